@@ -1,0 +1,349 @@
+/* The part file: what one node knows about one attempt of one job.
+ *
+ * A part is a struct jm_part_header followed by records. A record is a struct
+ * jm_record_header followed by `row_count` rows of `row_size` bytes. Numbers
+ * are little-endian. A part is readable up to its last whole record.
+ *
+ * JOB, WATCH, STEP and TASK each open a scope, and the records that follow
+ * belong to it. A TASK belongs to the STEP before it. Scopes are written as
+ * they end, so their order says nothing about time.
+ *
+ * Within a version, record types and attribute keys may be added: readers skip
+ * the ones that they do not know. Rows never change.
+ *
+ * A `*_time_s` is Unix time. A missing double is NaN, and a missing integer is
+ * JM_NONE. A job can write its parts, so readers trust nothing in them, not
+ * even that text is terminated or is UTF-8.
+ */
+#ifndef JM_RECORD_H
+#define JM_RECORD_H
+
+#include <stdint.h>
+
+#define JM_PART_MAGIC "JOULEPRT"
+#define JM_PART_VERSION 1
+#define JM_RECORD_BYTES_MAX (16u << 20)
+#define JM_NONE (-1)
+
+/* The parts of REPORT.h5 are the files REPORT.parts/NODE.part. */
+#define JM_REPORT_SUFFIX ".h5"
+#define JM_PARTS_SUFFIX ".parts"
+#define JM_PART_SUFFIX ".part"
+
+struct jm_part_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t reserved;
+};
+
+struct jm_record_header {
+    uint32_t type;
+    uint32_t row_size;
+    uint32_t row_count;
+    uint32_t crc32; /* zlib's, of the three fields above and then the rows */
+};
+
+enum jm_record_type {
+    /* In any scope. */
+    JM_RECORD_ATTRIBUTES = 1, /* bytes: "key=value\0" repeated */
+    JM_RECORD_NOTES = 2,      /* struct jm_note */
+
+    /* No rows. May repeat: a later attribute replaces an earlier one. */
+    JM_RECORD_JOB = 10,
+
+    JM_RECORD_WATCH = 20,        /* one struct jm_watch */
+    JM_RECORD_CPUS = 21,         /* struct jm_cpu */
+    JM_RECORD_SAMPLE_TIMES = 22, /* double: the times of the meters' points */
+    JM_RECORD_METER = 23,        /* one struct jm_meter */
+    JM_RECORD_METER_POINTS = 24, /* struct jm_meter_point, of the last METER */
+
+    /* One struct jm_step. Repeats if the step outlived a collector. */
+    JM_RECORD_STEP = 30,
+    JM_RECORD_COUNTERS = 31, /* struct jm_counter, of a STEP or of a TASK */
+
+    JM_RECORD_TASK = 40,        /* one struct jm_task */
+    JM_RECORD_TASK_POINTS = 41, /* struct jm_task_point */
+
+    /* Of a TASK that has a rank page. NAMES comes first, and the fields called
+     * `name` below are indexes into it.
+     */
+    JM_RECORD_NAMES = 50,          /* bytes: "text\0" repeated */
+    JM_RECORD_RANK = 51,           /* one struct jm_rank */
+    JM_RECORD_PHASES = 52,         /* struct jm_phase */
+    JM_RECORD_CALLS = 53,          /* struct jm_call */
+    JM_RECORD_PHASE_COUNTERS = 54, /* struct jm_phase_counter */
+    JM_RECORD_MESSAGE_SIZES = 55,  /* struct jm_message_size */
+    JM_RECORD_PEERS = 56,          /* struct jm_peer */
+    JM_RECORD_TIMELINE = 57,       /* struct jm_span */
+};
+
+/* Attributes of JOB. Any may be absent. Numbers are decimal. */
+#define JM_KEY_JOB_ID "job_id" /* absent under `joulemark run` */
+#define JM_KEY_RESTART_COUNT "restart_count"
+#define JM_KEY_ARRAY_JOB_ID "array_job_id"
+#define JM_KEY_ARRAY_TASK_ID "array_task_id"
+#define JM_KEY_CLUSTER "cluster"
+#define JM_KEY_JOB_NAME "job_name"
+#define JM_KEY_UID "uid"
+#define JM_KEY_USER "user"
+#define JM_KEY_ACCOUNT "account"
+#define JM_KEY_PARTITION "partition"
+#define JM_KEY_WORK_DIR "work_dir"
+#define JM_KEY_NODE_LIST "node_list"
+#define JM_KEY_NODE_COUNT "node_count"
+#define JM_KEY_SYSROOT "sysroot" /* absent if it is "/" */
+/* These describe the node that wrote the part. */
+#define JM_KEY_NODE "node"
+#define JM_KEY_CPU_MODEL "cpu_model"
+#define JM_KEY_ALLOCATED_CPUS "allocated_cpus" /* how many */
+#define JM_KEY_MEMORY_LIMIT_BYTES "memory_limit_bytes"
+
+/* Attributes of STEP. */
+#define JM_KEY_COMMAND "command" /* quoted as for a shell */
+
+/* Attributes of TASK. */
+#define JM_KEY_CPU_LIST "cpu_list" /* its binding, as "0-3,8" */
+
+/* In rising order of doubt. */
+enum jm_quality {
+    JM_QUALITY_MEASURED = 0,
+    JM_QUALITY_SCALED = 1, /* multiplexed */
+    JM_QUALITY_ESTIMATED = 2,
+    JM_QUALITY_MISSING = 3,
+};
+
+/* Why something is missing or doubtful. Cause and remedy are clauses, without
+ * a capital or a full stop.
+ */
+struct jm_note {
+    char topic[32];
+    char cause[240];
+    char remedy[240];
+};
+
+#define JM_TOPIC_ENERGY "energy"
+#define JM_TOPIC_BANDWIDTH "bandwidth"
+#define JM_TOPIC_COUNTERS "counters"
+#define JM_TOPIC_COLLECTOR "collector"
+#define JM_TOPIC_MPI "mpi"
+
+/* The life of one collector. A node's watches never overlap, and the time
+ * between them was not measured.
+ */
+struct jm_watch {
+    double start_time_s;
+    double end_time_s; /* of the last sample */
+    double interval_s;
+    double collector_cpu_s;
+    uint32_t flags;
+    uint32_t reserved;
+};
+
+enum jm_watch_flag {
+    /* The collector was ended before the job was: data after end_time_s is
+     * lost.
+     */
+    JM_WATCH_CUT_SHORT = 1 << 0,
+};
+
+struct jm_cpu {
+    int32_t cpu;
+    int32_t package;
+    int32_t core;
+    uint32_t used_by_job; /* whether a task of the job was allowed on it */
+    double busy_s;        /* whoever kept it busy */
+};
+
+enum jm_meter_kind {
+    JM_METER_ENERGY = 0,      /* joules */
+    JM_METER_READ_BYTES = 1,  /* from DRAM; the index is the package */
+    JM_METER_WRITE_BYTES = 2, /* to DRAM */
+    JM_METER_BYTES = 3,       /* both, where the hardware cannot tell */
+    JM_METER_BUSY_CPU = 4,    /* seconds of CPU time on a package */
+    JM_METER_JOB_CPU = 5,     /* the job's part of JM_METER_BUSY_CPU */
+};
+
+/* Node contains all others, and package contains core and uncore. */
+enum jm_domain {
+    JM_DOMAIN_NODE = 0,
+    JM_DOMAIN_PACKAGE = 1,
+    JM_DOMAIN_CORE = 2,
+    JM_DOMAIN_DRAM = 3,
+    JM_DOMAIN_GPU = 4,
+    JM_DOMAIN_UNCORE = 5,
+};
+
+/* A node-wide quantity that only grows. Kind, domain, index and channel are
+ * unique within a watch.
+ */
+struct jm_meter {
+    uint32_t kind;
+    uint32_t domain;
+    int32_t index;
+    int32_t channel; /* of a memory controller; JM_NONE for the whole */
+    uint32_t quality;
+    uint32_t flags;
+    double total;      /* over measured_s; NaN if nothing was measured */
+    double measured_s; /* less than the watch if readings were lost */
+    char source[32];
+};
+
+/* Running sums at each of the SAMPLE_TIMES. The first point is zero, and the
+ * last is the meter's total. A meter may have no points.
+ */
+struct jm_meter_point {
+    double total;
+    double measured_s;
+};
+
+#define JM_STEP_BATCH (-2)
+#define JM_STEP_INTERACTIVE (-3)
+
+/* A step's part on this node. */
+struct jm_step {
+    int32_t id; /* from 0, or a JM_STEP_ constant; 0 under `joulemark run` */
+    int32_t node_count; /* of the whole step */
+    int32_t task_count; /* of the whole step */
+    /* As from wait(2): the first failure on this node, else 0; JM_NONE until
+     * the step has ended.
+     */
+    int32_t wait_status;
+    double start_time_s;
+    double end_time_s; /* or when it was last seen running */
+};
+
+/* What a task, with its threads and children, or a CPU counted. */
+struct jm_counter {
+    char name[96];
+    char unit[16];
+    int32_t cpu; /* JM_NONE in a TASK */
+    uint32_t quality;
+    double value;
+    double coverage; /* the share of the time that it was counting, 0 to 1 */
+};
+
+/* Counters that the aggregator gives a meaning. */
+#define JM_COUNTER_CPU_TIME "cpu_time"
+#define JM_COUNTER_CYCLES "cycles"
+#define JM_COUNTER_INSTRUCTIONS "instructions"
+
+/* A task that Slurm or `joulemark run` started, or a descendant of one that
+ * asked for a rank page.
+ */
+struct jm_task {
+    int32_t id; /* in the step; a descendant has its ancestor's */
+    int32_t pid;
+    uint32_t flags;
+    int32_t wait_status; /* JM_NONE if unknown */
+    int32_t package;     /* JM_NONE if its binding spans several */
+    uint32_t reserved;
+    double start_time_s;
+    double end_time_s; /* or when it was last seen running */
+    double cpu_s;
+    double peak_rss_bytes;
+};
+
+enum jm_task_flag {
+    JM_TASK_ENDED = 1 << 0,
+    JM_TASK_DESCENDANT = 1 << 1,
+    /* It has descendants with TASKs of their own, which its figures include:
+     * mpirun, a batch script, a wrapper.
+     */
+    JM_TASK_LAUNCHER = 1 << 2,
+};
+
+struct jm_task_point {
+    float elapsed_s; /* since the task's start */
+    float cpu_s;     /* a running sum */
+    float rss_bytes;
+    float memory_bytes; /* a running sum of its DRAM traffic */
+};
+
+struct jm_rank {
+    int32_t rank; /* in MPI_COMM_WORLD; JM_NONE before or without MPI_Init */
+    int32_t world_size;
+    /* The same text in all ranks of one MPI_COMM_WORLD, where the launcher
+     * gives one; else JM_NONE.
+     */
+    int32_t world_name;
+    uint32_t flags;
+    int32_t last_call_name;
+    int32_t last_peer;  /* of that call, as a world rank */
+    int32_t last_phase; /* a row of PHASES */
+    uint32_t reserved;
+    uint64_t collective_count; /* entered so far */
+    double start_time_s;       /* on entering MPI_Init or the first phase */
+    double end_time_s; /* after MPI_Finalize, or when it was last seen */
+    double in_call_s;  /* how long it has been in its last call; else NaN */
+    double overhead_s; /* the profiler's estimated cost to this rank */
+    double peak_rss_bytes;
+};
+
+enum jm_rank_flag {
+    JM_RANK_FINALIZED = 1 << 0,
+    JM_RANK_BYTES_UNKNOWN = 1 << 1,     /* an MPI with an unknown ABI */
+    JM_RANK_TABLE_FULL = 1 << 2,        /* some went to an "other" row */
+    JM_RANK_UNBALANCED_PHASES = 1 << 3, /* an end did not match its begin */
+};
+
+enum jm_phase_origin {
+    JM_PHASE_MARKED = 0,    /* by the program */
+    JM_PHASE_AUTOMATIC = 1, /* cut at collectives */
+};
+
+/* Parent and name are unique within a rank. A parent precedes its children. */
+struct jm_phase {
+    int32_t parent; /* a row of PHASES, or JM_NONE */
+    int32_t name;
+    uint32_t origin;
+    uint32_t reserved;
+    uint64_t count;
+    double time_s; /* with its children's, and with a visit still open */
+};
+
+/* The calls made directly in one phase. Phase and name are unique within a
+ * rank. A call that has not returned is included.
+ */
+struct jm_call {
+    int32_t phase; /* a row of PHASES, or JM_NONE outside all phases */
+    int32_t name;
+    uint32_t time_quality; /* estimated if only a sample was timed */
+    uint32_t flags;
+    uint64_t count;
+    uint64_t bytes; /* sent */
+    double time_s;
+};
+
+enum jm_call_flag {
+    JM_CALL_SYNCHRONISES = 1 << 0, /* no rank leaves before all have entered */
+    JM_CALL_SETUP = 1 << 1,        /* MPI_Init, MPI_Finalize and their kin */
+};
+
+struct jm_phase_counter {
+    int32_t phase;
+    int32_t name; /* of one of the task's COUNTERS */
+    uint32_t quality;
+    uint32_t reserved;
+    double value; /* with the phase's children's */
+};
+
+struct jm_message_size {
+    uint64_t min_bytes; /* 0 or a power of two, up to the next one */
+    uint64_t count;
+};
+
+struct jm_peer {
+    int32_t rank; /* JM_NONE for all that did not fit */
+    uint32_t reserved;
+    uint64_t count;
+    uint64_t bytes;
+};
+
+/* One stretch of the timeline. */
+struct jm_span {
+    int32_t phase;
+    float start_s; /* since the rank's start */
+    float duration_s;
+};
+
+#endif
