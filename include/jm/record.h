@@ -25,10 +25,18 @@
 #define JM_RECORD_BYTES_MAX (16u << 20)
 #define JM_NONE (-1)
 
-/* The parts of REPORT.h5 are the files REPORT.parts/NODE.part. */
+/* Until they are merged into joulemark-JOBID.h5, a job's parts are the files
+ * joulemark-JOBID.parts/NODE.part. The folder holds other files too.
+ */
+#define JM_NAME_PREFIX "joulemark-"
 #define JM_REPORT_SUFFIX ".h5"
 #define JM_PARTS_SUFFIX ".parts"
 #define JM_PART_SUFFIX ".part"
+
+/* The exit status of `joulemark merge` when the parts were good but the report
+ * could not be written, so that another folder is worth a try.
+ */
+#define JM_EXIT_CANNOT_WRITE 3
 
 struct jm_part_header {
     char magic[8];
