@@ -1,0 +1,114 @@
+#include "agg/view/text.h"
+
+#include <locale.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+
+#define ESCAPE_BYTES 4
+#define CODE_POINT_MAX 0x10ffff
+
+/* Reports hold UTF-8 whatever the user's locale is. Returns the locale to go
+ * back to.
+ */
+static locale_t use_utf8(void)
+{
+    static locale_t utf8;
+
+    if (!utf8)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    return uselocale(utf8);
+}
+
+/* Returns the bytes in the character at `text`, or 0 if it is broken. */
+static size_t decode(const char *text, wchar_t *character)
+{
+    mbstate_t state = {0};
+    size_t length;
+
+    if ((unsigned char)*text < 0x80) {
+        *character = (unsigned char)*text;
+        return 1;
+    }
+    length = mbrtowc(character, text, strnlen(text, 4), &state);
+    return length <= 4 && *character <= CODE_POINT_MAX ? length : 0;
+}
+
+/* The last two ranges break lines or reverse the direction of writing. */
+static bool is_control(wchar_t character)
+{
+    return character < 0x20 || (character >= 0x7f && character < 0xa0)
+           || (character >= 0x2028 && character <= 0x202e)
+           || (character >= 0x2066 && character <= 0x2069);
+}
+
+char *jm_text_harmless(const char *text)
+{
+    char *result = malloc(strlen(text) * ESCAPE_BYTES + 1);
+    char *end = result;
+    locale_t previous;
+
+    if (!result)
+        return NULL;
+    previous = use_utf8();
+    while (*text) {
+        wchar_t character;
+        size_t length = decode(text, &character);
+
+        if (length == 0 || is_control(character)) {
+            end += snprintf(end, ESCAPE_BYTES + 1, "\\x%02x",
+                            (unsigned char)*text++);
+        } else {
+            end = mempcpy(end, text, length);
+            text += length;
+        }
+    }
+    *end = '\0';
+    uselocale(previous);
+    return result;
+}
+
+/* Returns how many bytes fit `limit` columns, and the columns they take. */
+static size_t measure(const char *text, size_t limit, size_t *width)
+{
+    locale_t previous = use_utf8();
+    size_t offset = 0;
+
+    *width = 0;
+    while (text[offset]) {
+        wchar_t character;
+        size_t length = decode(text + offset, &character);
+        int columns = length ? wcwidth(character) : 1;
+        size_t next_width = *width + (columns < 0 ? 1 : (size_t)columns);
+
+        if (next_width > limit)
+            break;
+        *width = next_width;
+        offset += length ? length : 1;
+    }
+    uselocale(previous);
+    return offset;
+}
+
+size_t jm_text_width(const char *text)
+{
+    size_t width;
+
+    measure(text, (size_t)-1, &width);
+    return width;
+}
+
+void jm_text_cut(char *text, size_t width)
+{
+    size_t kept_width;
+    size_t kept;
+
+    if (jm_text_width(text) <= width)
+        return;
+    kept = width ? measure(text, width - 1, &kept_width) : 0;
+    if (width)
+        text[kept++] = '+';
+    text[kept] = '\0';
+}

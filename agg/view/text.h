@@ -1,0 +1,21 @@
+/* Makes users' text safe to show. */
+#ifndef JM_VIEW_TEXT_H
+#define JM_VIEW_TEXT_H
+
+#include <stddef.h>
+
+/* Returns valid UTF-8 that cannot steer a terminal: each byte of a control
+ * character or of a broken sequence is spelt \xNN. The caller frees it. NULL if
+ * memory ran out.
+ */
+char *jm_text_harmless(const char *text);
+
+/* The terminal columns that harmless `text` takes. */
+size_t jm_text_width(const char *text);
+
+/* Cuts harmless `text` to at most `width` columns, the last of them "+" if
+ * anything was cut, as sacct does.
+ */
+void jm_text_cut(char *text, size_t width);
+
+#endif
