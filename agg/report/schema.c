@@ -1,0 +1,433 @@
+/* Every dataset of the report. Names and enum values are released for good:
+ * add to them, and never change one.
+ */
+#include "agg/report/columns.h"
+
+#include "jm/error.h"
+
+#define ENUM_OF(names, missing)                                                \
+    {                                                                          \
+        names, JM_COUNT(names), missing                                        \
+    }
+
+static const char *const state_names[] = {"UNKNOWN", "RUNNING", "COMPLETED",
+                                          "FAILED"};
+static const char *const quality_names[] = {"measured", "scaled", "estimated",
+                                            "missing"};
+static const char *const domain_names[] = {"node", "package", "core",
+                                           "dram", "gpu",     "uncore"};
+static const char *const kind_names[] = {"energy", "read_bytes", "write_bytes",
+                                         "bytes",  "busy_cpu",   "job_cpu"};
+static const char *const origin_names[] = {"marked", "automatic"};
+
+static const struct column_enum states =
+    ENUM_OF(state_names, REPORT_STATE_UNKNOWN);
+static const struct column_enum qualities =
+    ENUM_OF(quality_names, JM_QUALITY_MISSING);
+static const struct column_enum domains = ENUM_OF(domain_names, JM_NONE);
+static const struct column_enum kinds = ENUM_OF(kind_names, JM_NONE);
+static const struct column_enum origins = ENUM_OF(origin_names, JM_NONE);
+
+/* ROW is the struct of the table at hand. A field's type follows from it. */
+// clang-format off
+#define TYPE_OF(field) _Generic(((ROW *)0)->field, \
+    int32_t: COLUMN_INT32, int64_t: COLUMN_INT64, float: COLUMN_FLOAT, \
+    double: COLUMN_DOUBLE, bool: COLUMN_BOOL, const char *: COLUMN_TEXT)
+// clang-format on
+#define AT(label, field, text)                                                 \
+    .name = (label), .offset = offsetof(ROW, field), .description = (text)
+#define NAMED(label, field, unit, text)                                        \
+    {                                                                          \
+        AT(label, field, text), .type = TYPE_OF(field), .units = (unit)        \
+    }
+#define NAMED_ENUM(label, field, names, text)                                  \
+    {                                                                          \
+        AT(label, field, text), .type = COLUMN_ENUM, .values = &(names)        \
+    }
+#define QUANTITY(field, unit, text) NAMED(#field, field, unit, text)
+#define PLAIN(field, text) NAMED(#field, field, NULL, text)
+#define ENUM(field, names, text) NAMED_ENUM(#field, field, names, text)
+#define LINK(field, table, text)                                               \
+    {                                                                          \
+        AT(#field, field, text), .type = COLUMN_ROW, .target = (table)         \
+    }
+#define OPTIONAL_LINK(field, table, text)                                      \
+    {                                                                          \
+        AT(#field, field, text), .type = COLUMN_OPTIONAL_ROW,                  \
+                                 .target = (table)                             \
+    }
+
+#define ROW struct report_job
+static const struct column job_columns[] = {
+    PLAIN(job_id, "Slurm's job id"),
+    QUANTITY(restart_count, "1", "How often the job was requeued before"),
+    PLAIN(array_job_id, "Id of the job's array"),
+    PLAIN(array_task_id, "Index in the job's array"),
+    PLAIN(uid, "The owner's user id"),
+    PLAIN(cluster, "Slurm's cluster name"),
+    PLAIN(name, "The job's name"),
+    PLAIN(user, "The owner's name"),
+    PLAIN(account, "Slurm account"),
+    PLAIN(partition, "Slurm partition"),
+    PLAIN(work_dir, "Working directory"),
+    PLAIN(command, "Command line of the batch step or the first step"),
+    PLAIN(node_list, "The allocation, as a host list"),
+    PLAIN(sysroot, "What stood for / when sensors were read"),
+    QUANTITY(node_count, "1", "Nodes, with those that left no part"),
+    QUANTITY(start_time_s, "s", "Unix time of the start"),
+    QUANTITY(end_time_s, "s", "Unix time of the end, or when last seen"),
+    QUANTITY(elapsed_s, "s", "Wall time"),
+    NAMED_ENUM("state", ending.state, states, "How it ended"),
+    NAMED("exit_code", ending.exit_code, NULL, "Exit status, if it exited"),
+    NAMED("signal", ending.signal, NULL, "The signal that killed it"),
+    PLAIN(complete, "Whether all data arrived; if not, see /notes"),
+    NAMED("energy_j", energy.joules, "J", "Energy charged to the job"),
+    NAMED_ENUM("energy_quality", energy.quality, qualities,
+               "How energy_j was obtained"),
+    NAMED("energy_partial", energy.partial, NULL,
+          "Whether some nodes, meters or time went unmeasured"),
+    PLAIN(energy_covers, "The meter domains that energy_j adds up"),
+    QUANTITY(cpu_s, "s", "CPU time of all ranks"),
+    QUANTITY(compute_s, "s", "Time outside MPI, of all ranks"),
+    QUANTITY(mpi_s, "s", "Time in MPI, of all ranks"),
+    QUANTITY(overhead_s, "s", "The profiler's estimated cost to all ranks"),
+};
+#undef ROW
+
+#define ROW struct report_node
+static const struct column node_columns[] = {
+    PLAIN(name, "The node's name"),
+    PLAIN(cpu_model, "Processor model"),
+    QUANTITY(allocated_cpus, "1", "CPUs allocated to the job"),
+    QUANTITY(memory_limit_bytes, "B", "The job's memory limit"),
+    QUANTITY(rank_count, "1", "Its rows in /ranks"),
+    QUANTITY(start_time_s, "s", "Unix time of the start"),
+    QUANTITY(end_time_s, "s", "Unix time of the end, or when last seen"),
+    QUANTITY(watched_s, "s", "Time for which a collector ran"),
+    QUANTITY(interval_s, "s", "Sampling interval"),
+    QUANTITY(collector_cpu_s, "s", "The collector's own CPU time"),
+    PLAIN(complete, "Whether all of the node's data arrived"),
+    NAMED("energy_j", energy.joules, "J", "Energy charged to the job"),
+    NAMED_ENUM("energy_quality", energy.quality, qualities,
+               "How energy_j was obtained"),
+    NAMED("energy_partial", energy.partial, NULL,
+          "Whether some nodes, meters or time went unmeasured"),
+};
+#undef ROW
+
+#define ROW struct report_step
+static const struct column step_columns[] = {
+    PLAIN(step, "Step id; -2 is batch, -3 is interactive"),
+    PLAIN(command, "Command line, quoted as for a shell"),
+    QUANTITY(node_count, "1", "Nodes that it ran on"),
+    QUANTITY(nodes_seen, "1", "Nodes whose parts have it"),
+    QUANTITY(task_count, "1", "Tasks that were launched"),
+    QUANTITY(rank_count, "1", "Its rows in /ranks"),
+    QUANTITY(start_time_s, "s", "Unix time of the start"),
+    QUANTITY(end_time_s, "s", "Unix time of the end, or when last seen"),
+    QUANTITY(elapsed_s, "s", "Wall time"),
+    NAMED_ENUM("state", ending.state, states, "How it ended"),
+    NAMED("exit_code", ending.exit_code, NULL, "Exit status, if it exited"),
+    NAMED("signal", ending.signal, NULL, "The signal that killed it"),
+    QUANTITY(cpu_s, "s", "CPU time of its ranks"),
+    QUANTITY(energy_j, "J", "Share of the job's energy"),
+    ENUM(energy_quality, qualities, "How energy_j was obtained"),
+};
+#undef ROW
+
+#define ROW struct report_world
+static const struct column world_columns[] = {
+    PLAIN(name, "The launcher's name for it"),
+    QUANTITY(size, "1", "Ranks that it had"),
+    QUANTITY(rank_count, "1", "Its rows in /ranks"),
+};
+#undef ROW
+
+#define ROW struct report_binding
+static const struct column binding_columns[] = {
+    PLAIN(cpu_list, "CPUs, as in 0-3,8"),
+};
+#undef ROW
+
+#define ROW struct report_phase
+static const struct column phase_columns[] = {
+    PLAIN(path, "Name, nested as outer/inner"),
+    OPTIONAL_LINK(parent_row, REPORT_PHASES, "Row of /phases that contains it"),
+    ENUM(origin, origins, "What delimits it"),
+    QUANTITY(rank_count, "1", "Ranks that have it"),
+    QUANTITY(count, "1", "Visits"),
+    QUANTITY(time_s, "s", "Time, with inner phases"),
+    QUANTITY(time_min_s, "s", "Least time of one rank"),
+    QUANTITY(time_max_s, "s", "Most time of one rank"),
+    LINK(slowest_rank_row, REPORT_RANKS, "Row of /ranks with time_max_s"),
+    QUANTITY(mpi_s, "s", "Time in MPI, with inner phases"),
+    QUANTITY(energy_j, "J", "Share of the job's energy"),
+    ENUM(energy_quality, qualities, "How energy_j was obtained"),
+};
+#undef ROW
+
+#define ROW struct report_call
+static const struct column call_columns[] = {
+    PLAIN(name, "The function"),
+    PLAIN(synchronises, "Whether no rank leaves before all have entered"),
+    PLAIN(setup, "Whether it starts or ends MPI"),
+    QUANTITY(rank_count, "1", "Ranks that called it"),
+    QUANTITY(count, "1", "Calls"),
+    QUANTITY(bytes, "B", "Bytes sent"),
+    QUANTITY(time_s, "s", "Time in it"),
+    QUANTITY(time_max_s, "s", "Most time of one rank"),
+    ENUM(time_quality, qualities, "How time_s was obtained"),
+};
+#undef ROW
+
+#define ROW struct report_event
+static const struct column event_columns[] = {
+    PLAIN(name, "The event"),
+    PLAIN(unit, "Unit of its values"),
+    QUANTITY(value, "/events/unit", "What was counted"),
+    ENUM(quality, qualities, "How value was obtained"),
+};
+#undef ROW
+
+#define ROW struct report_note
+static const struct column note_columns[] = {
+    PLAIN(topic, "What it is about"),
+    PLAIN(cause, "What happened"),
+    PLAIN(remedy, "What would fix it"),
+    OPTIONAL_LINK(node_row, REPORT_NODES,
+                  "First row of /nodes that it concerns"),
+    QUANTITY(node_count, "1", "Nodes that it concerns"),
+};
+#undef ROW
+
+#define ROW struct report_rank
+static const struct column rank_columns[] = {
+    LINK(node_row, REPORT_NODES, "Row of /nodes"),
+    PLAIN(step, "Step id; -2 is batch, -3 is interactive"),
+    PLAIN(rank, "Rank in MPI_COMM_WORLD, else the task id"),
+    OPTIONAL_LINK(world_row, REPORT_WORLDS, "Row of /worlds; -1 without MPI"),
+    PLAIN(task, "Id of the task that it is or descends from"),
+    PLAIN(pid, "Process id"),
+    PLAIN(package, "The one package that it was bound to"),
+    OPTIONAL_LINK(binding_row, REPORT_BINDINGS, "Row of /bindings"),
+    QUANTITY(start_time_s, "s",
+             "Unix time of MPI_Init, its first phase or its start"),
+    QUANTITY(elapsed_s, "s", "Wall time"),
+    QUANTITY(compute_s, "s", "Wall time outside the MPI calls that were seen"),
+    QUANTITY(mpi_s, "s", "Time in MPI"),
+    QUANTITY(mpi_setup_s, "s", "The part of mpi_s that starts and ends MPI"),
+    QUANTITY(cpu_s, "s", "CPU time, with threads and children"),
+    QUANTITY(overhead_s, "s", "The profiler's estimated cost"),
+    QUANTITY(peak_rss_bytes, "B", "Peak resident memory"),
+    QUANTITY(mem_bw_bytes_per_s, "B/s", "Mean DRAM bandwidth"),
+    ENUM(mem_bw_quality, qualities, "How mem_bw_bytes_per_s was obtained"),
+    QUANTITY(energy_j, "J", "Share of the job's energy"),
+    ENUM(energy_quality, qualities, "How energy_j was obtained"),
+    NAMED_ENUM("state", ending.state, states, "How it ended"),
+    NAMED("exit_code", ending.exit_code, NULL, "Exit status, if it exited"),
+    NAMED("signal", ending.signal, NULL, "The signal that killed it"),
+    OPTIONAL_LINK(last_call_row, REPORT_CALLS,
+                  "Row of /calls that it last entered"),
+    OPTIONAL_LINK(last_phase_row, REPORT_PHASES,
+                  "Row of /phases where it was last seen"),
+    PLAIN(last_peer, "Peer of its last call"),
+    QUANTITY(in_call_s, "s", "Time in its last call, if that never returned"),
+    QUANTITY(collective_count, "1", "Collectives entered"),
+    PLAIN(finalized, "Whether it called MPI_Finalize"),
+    PLAIN(table_full, "Whether some data went to an 'other' row"),
+    PLAIN(unbalanced_phases, "Whether a phase's end did not match its begin"),
+};
+#undef ROW
+
+#define ROW struct report_cpu
+static const struct column cpu_columns[] = {
+    LINK(node_row, REPORT_NODES, "Row of /nodes"),
+    PLAIN(cpu, "The kernel's CPU number"),
+    PLAIN(package, "Its package"),
+    PLAIN(core, "Its core"),
+    PLAIN(used_by_job, "Whether a task of the job was allowed on it"),
+    QUANTITY(busy_s, "s", "Time busy, for whichever job"),
+};
+#undef ROW
+
+#define ROW struct report_cpu_counter
+static const struct column cpu_counter_columns[] = {
+    LINK(node_row, REPORT_NODES, "Row of /nodes"),
+    PLAIN(step, "Step id; -2 is batch, -3 is interactive"),
+    PLAIN(cpu, "The kernel's CPU number"),
+    LINK(event_row, REPORT_EVENTS, "Row of /events"),
+    QUANTITY(value, "/events/unit", "What was counted"),
+    ENUM(quality, qualities, "How value was obtained"),
+    QUANTITY(coverage, "1", "Share of the time that it was counting"),
+};
+#undef ROW
+
+#define ROW struct report_meter
+static const struct column meter_columns[] = {
+    LINK(node_row, REPORT_NODES, "Row of /nodes"),
+    ENUM(kind, kinds, "What it counts"),
+    ENUM(domain, domains, "What it covers"),
+    PLAIN(index, "Which package or GPU"),
+    PLAIN(channel, "Memory channel; -1 for the whole"),
+    PLAIN(source, "Where it was read"),
+    QUANTITY(total, "J, B or s, by kind", "What it counted"),
+    QUANTITY(measured_s, "s", "Time that total covers"),
+    ENUM(quality, qualities, "How total was obtained"),
+    QUANTITY(job_j, "J", "The job's share of an energy meter"),
+    PLAIN(in_total, "Whether job_j is a term of the job's energy"),
+};
+#undef ROW
+
+#define ROW struct report_meter_point
+static const struct column meter_point_columns[] = {
+    LINK(meter_row, REPORT_METERS, "Row of /meters"),
+    QUANTITY(elapsed_s, "s", "Time since the node's start_time_s"),
+    QUANTITY(total, "J, B or s, by kind", "Running sum of what it counted"),
+    QUANTITY(measured_s, "s", "Running sum of the time covered"),
+};
+#undef ROW
+
+#define ROW struct report_rank_phase
+static const struct column rank_phase_columns[] = {
+    LINK(rank_row, REPORT_RANKS, "Row of /ranks"),
+    LINK(phase_row, REPORT_PHASES, "Row of /phases"),
+    QUANTITY(count, "1", "Visits"),
+    QUANTITY(time_s, "s", "Time, with inner phases"),
+    QUANTITY(mpi_s, "s", "Time in MPI, with inner phases"),
+    QUANTITY(energy_j, "J", "Estimated share of the rank's energy"),
+};
+#undef ROW
+
+#define ROW struct report_rank_call
+static const struct column rank_call_columns[] = {
+    LINK(rank_row, REPORT_RANKS, "Row of /ranks"),
+    OPTIONAL_LINK(phase_row, REPORT_PHASES,
+                  "Row of /phases; -1 outside all phases"),
+    LINK(call_row, REPORT_CALLS, "Row of /calls"),
+    QUANTITY(count, "1", "Calls"),
+    QUANTITY(bytes, "B", "Bytes sent"),
+    QUANTITY(time_s, "s", "Time in them"),
+    ENUM(time_quality, qualities, "How time_s was obtained"),
+};
+#undef ROW
+
+#define ROW struct report_rank_counter
+static const struct column rank_counter_columns[] = {
+    LINK(rank_row, REPORT_RANKS, "Row of /ranks"),
+    LINK(event_row, REPORT_EVENTS, "Row of /events"),
+    QUANTITY(value, "/events/unit", "What was counted"),
+    ENUM(quality, qualities, "How value was obtained"),
+    QUANTITY(coverage, "1", "Share of the time that it was counting"),
+};
+#undef ROW
+
+#define ROW struct report_rank_point
+static const struct column rank_point_columns[] = {
+    LINK(rank_row, REPORT_RANKS, "Row of /ranks"),
+    QUANTITY(elapsed_s, "s", "Time since the rank's start_time_s"),
+    QUANTITY(cpu_s, "s", "Running sum of CPU time"),
+    QUANTITY(rss_bytes, "B", "Resident memory"),
+    QUANTITY(memory_bytes, "B", "Running sum of DRAM traffic"),
+};
+#undef ROW
+
+#define ROW struct report_phase_counter
+static const struct column phase_counter_columns[] = {
+    LINK(rank_row, REPORT_RANKS, "Row of /ranks"),
+    LINK(phase_row, REPORT_PHASES, "Row of /phases"),
+    LINK(event_row, REPORT_EVENTS, "Row of /events"),
+    QUANTITY(value, "/events/unit", "What was counted"),
+    ENUM(quality, qualities, "How value was obtained"),
+};
+#undef ROW
+
+#define ROW struct report_message_size
+static const struct column message_size_columns[] = {
+    LINK(rank_row, REPORT_RANKS, "Row of /ranks"),
+    QUANTITY(min_bytes, "B", "0 or a power of two, up to the next one"),
+    QUANTITY(count, "1", "Messages"),
+};
+#undef ROW
+
+#define ROW struct report_peer
+static const struct column peer_columns[] = {
+    LINK(rank_row, REPORT_RANKS, "Row of /ranks"),
+    PLAIN(peer, "Rank in the same world; -1 for all others"),
+    QUANTITY(count, "1", "Messages"),
+    QUANTITY(bytes, "B", "Bytes sent"),
+};
+#undef ROW
+
+#define ROW struct report_span
+static const struct column span_columns[] = {
+    LINK(rank_row, REPORT_RANKS, "Row of /ranks"),
+    OPTIONAL_LINK(phase_row, REPORT_PHASES,
+                  "Row of /phases; -1 outside all phases"),
+    QUANTITY(start_s, "s", "Time since the rank's start_time_s"),
+    QUANTITY(duration_s, "s", "Length of the stretch"),
+};
+#undef ROW
+
+#define TABLE(name, row, text)                                                 \
+    {                                                                          \
+        name, text, sizeof(struct report_##row), row##_columns,                \
+            JM_COUNT(row##_columns)                                            \
+    }
+
+const struct column_table column_tables[REPORT_TABLE_COUNT] = {
+    [REPORT_JOB] = TABLE("job", job, "The job: one row"),
+    [REPORT_NODES] = TABLE("nodes", node, "Nodes that left a part"),
+    [REPORT_STEPS] = TABLE("steps", step, "Job steps"),
+    [REPORT_WORLDS] = TABLE("worlds", world, "Each MPI_COMM_WORLD"),
+    [REPORT_BINDINGS] =
+        TABLE("bindings", binding, "CPU sets that ranks were bound to"),
+    [REPORT_PHASES] = TABLE("phases", phase, "Phases, summed over ranks"),
+    [REPORT_CALLS] =
+        TABLE("calls", call, "MPI functions, summed over ranks and phases"),
+    [REPORT_EVENTS] =
+        TABLE("events", event, "Counted events, summed over ranks"),
+    [REPORT_NOTES] =
+        TABLE("notes", note, "Why something is missing or doubtful"),
+    [REPORT_RANKS] = TABLE("ranks", rank, "MPI ranks, and tasks without MPI"),
+    [REPORT_CPUS] = TABLE("cpus", cpu, "Logical CPUs"),
+    [REPORT_CPU_COUNTERS] =
+        TABLE("cpu_counters", cpu_counter, "Events by step and CPU"),
+    [REPORT_METERS] = TABLE("meters", meter, "Node-wide meters"),
+    [REPORT_METER_POINTS] =
+        TABLE("meter_points", meter_point, "Series of the meters"),
+    [REPORT_RANK_PHASES] = TABLE("rank_phases", rank_phase, "Phases by rank"),
+    [REPORT_RANK_CALLS] =
+        TABLE("rank_calls", rank_call, "MPI calls by rank and innermost phase"),
+    [REPORT_RANK_COUNTERS] =
+        TABLE("rank_counters", rank_counter, "Events by rank"),
+    [REPORT_RANK_POINTS] =
+        TABLE("rank_points", rank_point, "Series of the ranks"),
+    [REPORT_PHASE_COUNTERS] =
+        TABLE("phase_counters", phase_counter,
+              "Events by rank and phase, with inner phases"),
+    [REPORT_MESSAGE_SIZES] = TABLE("message_sizes", message_size,
+                                   "Histogram of message sizes by rank"),
+    [REPORT_PEERS] = TABLE("peers", peer, "Whom each rank sent most to"),
+    [REPORT_SPANS] = TABLE("spans", span, "Timeline of phases by rank"),
+};
+
+static const char *name_of(const struct column_enum *values, int32_t value)
+{
+    return value >= 0 && value < values->count ? values->names[value]
+                                               : "unknown";
+}
+
+const char *report_state_name(int32_t state)
+{
+    return name_of(&states, state);
+}
+
+const char *report_quality_name(int32_t quality)
+{
+    return name_of(&qualities, quality);
+}
+
+const char *report_domain_name(int32_t domain)
+{
+    return name_of(&domains, domain);
+}

@@ -1,0 +1,334 @@
+/* The report's tables, each as the struct of one row. schema.c maps them to
+ * datasets and describes every field.
+ *
+ * A missing real is NaN, a missing integer is JM_NONE and missing text is "".
+ * A `*_row` is an index into another table, and may be JM_NONE only where a
+ * comment says so. A `step` is a step's id or a JM_STEP_ constant. A `*quality`
+ * is an enum jm_quality. Text is the user's: it may hold any byte.
+ */
+#ifndef REPORT_SCHEMA_H
+#define REPORT_SCHEMA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "jm/record.h"
+
+#define REPORT_FORMAT "joulemark-report"
+#define REPORT_VERSION 1
+
+/* The rows of REPORT_RANK_PHASES are struct report_rank_phase, and so on. */
+enum report_table {
+    REPORT_JOB,
+    REPORT_NODES,
+    REPORT_STEPS,
+    REPORT_WORLDS,
+    REPORT_BINDINGS,
+    REPORT_PHASES,
+    REPORT_CALLS,
+    REPORT_EVENTS,
+    REPORT_NOTES,
+    /* From here on, tables are sorted by their first field: see report_find. */
+    REPORT_RANKS,
+    REPORT_CPUS,
+    REPORT_CPU_COUNTERS,
+    REPORT_METERS,
+    REPORT_METER_POINTS,
+    REPORT_RANK_PHASES,
+    REPORT_RANK_CALLS,
+    REPORT_RANK_COUNTERS,
+    REPORT_RANK_POINTS,
+    REPORT_PHASE_COUNTERS,
+    REPORT_MESSAGE_SIZES,
+    REPORT_PEERS,
+    REPORT_SPANS,
+    REPORT_TABLE_COUNT,
+};
+
+enum report_state {
+    REPORT_STATE_UNKNOWN = 0,
+    REPORT_STATE_RUNNING = 1,
+    REPORT_STATE_COMPLETED = 2,
+    REPORT_STATE_FAILED = 3,
+};
+
+/* At most one of exit_code and signal is not missing. */
+struct report_ending {
+    int32_t state; /* enum report_state */
+    int32_t exit_code;
+    int32_t signal;
+};
+
+struct report_energy {
+    double joules;
+    int32_t quality;
+    bool partial; /* some nodes, meters or time were not measured */
+};
+
+struct report_job {
+    int64_t job_id; /* missing under `joulemark run` */
+    int64_t restart_count;
+    int64_t array_job_id;
+    int64_t array_task_id;
+    int64_t uid;
+    const char *cluster;
+    const char *name;
+    const char *user;
+    const char *account;
+    const char *partition;
+    const char *work_dir;
+    const char *command; /* of the batch step, else of the first step */
+    const char *node_list;
+    const char *sysroot; /* missing if it is "/" */
+    int32_t node_count;  /* with the nodes that have no row */
+    double start_time_s;
+    double end_time_s;
+    double elapsed_s;
+    struct report_ending ending;
+    bool complete; /* if not, notes with REPORT_TOPIC_REPORT say why */
+    struct report_energy energy;
+    const char *energy_covers; /* "node", "package+dram", ... */
+    /* Sums over all ranks. */
+    double cpu_s;
+    double compute_s;
+    double mpi_s;
+    double overhead_s;
+};
+
+/* In natural order of their names. */
+struct report_node {
+    const char *name;
+    const char *cpu_model;
+    int32_t allocated_cpus;
+    int64_t memory_limit_bytes;
+    int32_t rank_count;
+    double start_time_s;
+    double end_time_s;
+    double watched_s;
+    double interval_s;
+    double collector_cpu_s;
+    bool complete;
+    struct report_energy energy;
+};
+
+/* In order of their ids. */
+struct report_step {
+    int32_t step;
+    const char *command;
+    int32_t node_count;
+    int32_t nodes_seen;
+    int32_t task_count;
+    int32_t rank_count; /* its rows in REPORT_RANKS */
+    double start_time_s;
+    double end_time_s;
+    double elapsed_s;
+    struct report_ending ending;
+    double cpu_s;
+    double energy_j;
+    int32_t energy_quality;
+};
+
+/* One MPI_COMM_WORLD. Under mpirun it may span steps. */
+struct report_world {
+    const char *name;
+    int32_t size;
+    int32_t rank_count; /* its rows in REPORT_RANKS */
+};
+
+struct report_binding {
+    const char *cpu_list;
+};
+
+/* A phase, summed over the ranks that have it. Parents come first. */
+struct report_phase {
+    const char *path;   /* "outer/inner" */
+    int32_t parent_row; /* JM_NONE at the top */
+    int32_t origin;     /* enum jm_phase_origin */
+    int32_t rank_count;
+    int64_t count;
+    double time_s; /* this and the rest include the phase's children */
+    double time_min_s;
+    double time_max_s;
+    int32_t slowest_rank_row;
+    double mpi_s;
+    double energy_j;
+    int32_t energy_quality;
+};
+
+/* An MPI function, summed over all ranks and phases. */
+struct report_call {
+    const char *name;
+    bool synchronises;
+    bool setup;
+    int32_t rank_count;
+    int64_t count;
+    int64_t bytes; /* missing if any rank's are */
+    double time_s;
+    double time_max_s; /* of one rank */
+    int32_t time_quality;
+};
+
+/* Something that counters count, summed over all ranks. */
+struct report_event {
+    const char *name;
+    const char *unit;
+    double value;
+    int32_t quality;
+};
+
+/* The topic of the merge's own notes, beside the JM_TOPIC_ ones. */
+#define REPORT_TOPIC_REPORT "report"
+
+struct report_note {
+    const char *topic;
+    const char *cause;
+    const char *remedy;
+    int32_t node_row;   /* the first that it concerns, or JM_NONE */
+    int32_t node_count; /* how many it concerns */
+};
+
+/* An MPI rank, or a task without MPI. Sorted by node, step and rank. */
+struct report_rank {
+    int32_t node_row;
+    int32_t step;
+    int32_t rank;      /* the task's id if world_row is JM_NONE */
+    int32_t world_row; /* JM_NONE without MPI */
+    int32_t task;
+    int32_t pid;
+    int32_t package;
+    int32_t binding_row; /* or JM_NONE */
+    double start_time_s;
+    double elapsed_s; /* from MPI_Init or the first phase, if there is one */
+    double compute_s; /* elapsed_s less mpi_s */
+    double mpi_s;     /* missing if the preload never saw the task */
+    double mpi_setup_s;
+    double cpu_s;
+    double overhead_s;
+    double peak_rss_bytes;
+    double mem_bw_bytes_per_s;
+    int32_t mem_bw_quality;
+    double energy_j;
+    int32_t energy_quality;
+    struct report_ending ending;
+    int32_t last_call_row;  /* in REPORT_CALLS, or JM_NONE */
+    int32_t last_phase_row; /* in REPORT_PHASES, or JM_NONE */
+    int32_t last_peer;
+    double in_call_s;
+    int64_t collective_count;
+    bool finalized;
+    bool table_full;
+    bool unbalanced_phases;
+};
+
+struct report_cpu {
+    int32_t node_row;
+    int32_t cpu;
+    int32_t package;
+    int32_t core;
+    bool used_by_job;
+    double busy_s;
+};
+
+struct report_cpu_counter {
+    int32_t node_row;
+    int32_t step;
+    int32_t cpu;
+    int32_t event_row;
+    double value;
+    double coverage;
+    int32_t quality;
+};
+
+/* Only those of kind JM_METER_ENERGY count joules. */
+struct report_meter {
+    int32_t node_row;
+    int32_t kind;   /* enum jm_meter_kind */
+    int32_t domain; /* enum jm_domain */
+    int32_t index;
+    int32_t channel;
+    const char *source;
+    double total;
+    double measured_s;
+    int32_t quality;
+    double job_j;  /* the job's share of an energy meter */
+    bool in_total; /* whether job_j is a term of the job's energy */
+};
+
+struct report_meter_point {
+    int32_t meter_row;
+    float elapsed_s; /* since the node's start */
+    double total;    /* this and measured_s are running sums */
+    float measured_s;
+};
+
+struct report_rank_phase {
+    int32_t rank_row;
+    int32_t phase_row;
+    int64_t count;
+    double time_s; /* this and the rest include the phase's children */
+    double mpi_s;
+    double energy_j; /* of the rank's energy_quality */
+};
+
+/* The calls that a rank made directly in one phase. */
+struct report_rank_call {
+    int32_t rank_row;
+    int32_t phase_row; /* JM_NONE outside all phases */
+    int32_t call_row;
+    int64_t count;
+    int64_t bytes;
+    double time_s;
+    int32_t time_quality;
+};
+
+struct report_rank_counter {
+    int32_t rank_row;
+    int32_t event_row;
+    double value;
+    double coverage;
+    int32_t quality;
+};
+
+struct report_rank_point {
+    int32_t rank_row;
+    float elapsed_s; /* since the rank's start: negative before MPI_Init */
+    float cpu_s;
+    float rss_bytes;
+    float memory_bytes;
+};
+
+struct report_phase_counter {
+    int32_t rank_row;
+    int32_t phase_row;
+    int32_t event_row;
+    double value;
+    int32_t quality;
+};
+
+struct report_message_size {
+    int32_t rank_row;
+    int64_t min_bytes;
+    int64_t count;
+};
+
+struct report_peer {
+    int32_t rank_row;
+    int32_t peer; /* a rank of the same world; missing for "all others" */
+    int64_t count;
+    int64_t bytes;
+};
+
+struct report_span {
+    int32_t rank_row;
+    int32_t phase_row; /* JM_NONE outside all phases */
+    float start_s;
+    float duration_s;
+};
+
+/* The names that the report gives these values; "unknown" for any other. */
+const char *report_state_name(int32_t state);
+const char *report_quality_name(int32_t quality);
+const char *report_domain_name(int32_t domain);
+
+#endif
