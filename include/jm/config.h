@@ -1,0 +1,30 @@
+/* joulemark.conf. */
+#ifndef JM_CONFIG_H
+#define JM_CONFIG_H
+
+#include <limits.h>
+
+#include "jm/error.h"
+#include "jm/options.h"
+
+#define JM_CONFIG_VARIABLE "JOULEMARK_CONF"
+
+struct jm_config {
+    enum jm_level default_level;
+    double min_interval_s;
+    char spool[PATH_MAX];
+    char sysroot[PATH_MAX];
+};
+
+void jm_config_defaults(struct jm_config *config);
+
+/* Fills `config` from the defaults and the file. `node` is what %n stands for.
+ * An empty `path` means the installed place, where the file is optional.
+ *
+ * A bad line is skipped, so `config` is usable even after a failure. The error
+ * describes the first one.
+ */
+int jm_config_load(struct jm_config *config, const char *path, const char *node,
+                   struct jm_error *error);
+
+#endif

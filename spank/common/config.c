@@ -1,0 +1,182 @@
+#include "jm/config.h"
+
+#include <ini.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+#include <strings.h>
+
+#include "jm/spelling.h"
+
+#define LINE_BYTES_MAX (PATH_MAX + 256)
+
+struct parser {
+    struct jm_config *config;
+    const char *node;
+    FILE *file;
+    int line;
+    int problem_line; /* of the first problem, or 0 */
+    struct jm_error problem;
+};
+
+struct key {
+    const char *section;
+    const char *name;
+    int (*parse)(const struct parser *parser, const char *text, void *field,
+                 struct jm_error *error);
+    size_t offset;
+    const char *preset;
+};
+
+static int parse_level(const struct parser *parser, const char *text,
+                       void *field, struct jm_error *error)
+{
+    (void)parser;
+    return jm_parse_level(text, field, error);
+}
+
+static int parse_duration(const struct parser *parser, const char *text,
+                          void *field, struct jm_error *error)
+{
+    (void)parser;
+    return jm_parse_duration(text, field, error);
+}
+
+static int parse_folder(const struct parser *parser, const char *text,
+                        void *field, struct jm_error *error)
+{
+    const struct jm_placeholder placeholders[] = {{'n', parser->node}, {0}};
+    char path[PATH_MAX];
+
+    if (text[0] != '/')
+        return jm_fail(error, "\"%s\" is not an absolute path: begin it with /",
+                       text);
+    if (jm_expand_pattern(text, placeholders, path, sizeof(path), error) < 0)
+        return -1;
+    for (size_t end = strlen(path); end > 1 && path[end - 1] == '/'; end--)
+        path[end - 1] = '\0';
+    snprintf(field, PATH_MAX, "%s", path);
+    return 0;
+}
+
+#define FIELD(name) offsetof(struct jm_config, name)
+
+static const struct key keys[] = {
+    {"collect", "default", parse_level, FIELD(default_level), "off"},
+    {"collect", "min_interval", parse_duration, FIELD(min_interval_s), "100ms"},
+    {"collect", "spool", parse_folder, FIELD(spool), "/var/spool/joulemark"},
+    {"collect", "sysroot", parse_folder, FIELD(sysroot), "/"},
+};
+
+static int refuse_key(const char *section, const char *name,
+                      struct jm_error *error)
+{
+    const struct key *nearest = keys;
+
+    for (const struct key *key = keys; key < keys + JM_COUNT(keys); key++)
+        if (jm_edit_distance(name, key->name)
+            < jm_edit_distance(name, nearest->name))
+            nearest = key;
+    return jm_fail(error, "[%s] has no key \"%s\": the nearest is [%s] %s",
+                   section, name, nearest->section, nearest->name);
+}
+
+/* Copies text without the spaces or the quotes around it. */
+static void unwrap(const char *text, char *result, size_t size)
+{
+    size_t length;
+
+    text += strspn(text, " \t");
+    length = strlen(text);
+    while (length > 0 && strchr(" \t", text[length - 1]))
+        length--;
+    if (length >= 2 && strchr("\"'", text[0]) && text[length - 1] == text[0]) {
+        text++;
+        length -= 2;
+    }
+    snprintf(result, size, "%.*s", (int)length, text);
+}
+
+static int set_key(const struct parser *parser, const char *section,
+                   const char *name, const char *value, struct jm_error *error)
+{
+    struct jm_error cause;
+
+    for (const struct key *key = keys; key < keys + JM_COUNT(keys); key++) {
+        if (strcasecmp(section, key->section) != 0
+            || strcasecmp(name, key->name) != 0)
+            continue;
+        if (key->parse(parser, value, (char *)parser->config + key->offset,
+                       &cause)
+            < 0)
+            return jm_fail(error, "%s: %s", key->name, cause.text);
+        return 0;
+    }
+    return refuse_key(section, name, error);
+}
+
+static int on_entry(void *context, const char *raw_section, const char *name,
+                    const char *raw_value)
+{
+    struct parser *parser = context;
+    char section[64];
+    char value[LINE_BYTES_MAX];
+    struct jm_error error;
+
+    unwrap(raw_section, section, sizeof(section));
+    unwrap(raw_value, value, sizeof(value));
+    if (set_key(parser, section, name, value, &error) == 0)
+        return true;
+    if (!parser->problem_line) {
+        parser->problem_line = parser->line;
+        parser->problem = error;
+    }
+    return false;
+}
+
+/* inih does not tell its handler the line. */
+static char *read_line(char *line, int size, void *context)
+{
+    struct parser *parser = context;
+
+    parser->line++;
+    return fgets(line, size, parser->file);
+}
+
+void jm_config_defaults(struct jm_config *config)
+{
+    struct parser parser = {.config = config, .node = ""};
+
+    *config = (struct jm_config){0};
+    for (const struct key *key = keys; key < keys + JM_COUNT(keys); key++)
+        if (key->preset)
+            key->parse(&parser, key->preset, (char *)config + key->offset,
+                       &parser.problem);
+}
+
+int jm_config_load(struct jm_config *config, const char *path, const char *node,
+                   struct jm_error *error)
+{
+    static char comment_marks[] = ";#";
+    struct parser parser = {.config = config, .node = node};
+    const char *file_path = *path ? path : JM_CONFIG_PATH;
+    int bad_line;
+
+    jm_config_defaults(config);
+    parser.file = fopen(file_path, "re");
+    if (!parser.file && errno == ENOENT && !*path)
+        return 0;
+    if (!parser.file)
+        return jm_fail(error, "cannot read %s: %s", file_path, strerror(errno));
+    ini_allow_multiline = false;
+    ini_inline_comment_prefixes = comment_marks;
+    ini_max_line = LINE_BYTES_MAX;
+    bad_line = ini_parse_stream(read_line, &parser, on_entry, &parser);
+    fclose(parser.file);
+    if (bad_line == 0)
+        return 0;
+    return jm_fail(error, "%s:%d: %s", file_path, bad_line,
+                   bad_line == parser.problem_line
+                       ? parser.problem.text
+                       : "write the line as [section] or as key = value");
+}
