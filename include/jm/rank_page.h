@@ -1,0 +1,148 @@
+/* The rank page: the memory in which a rank keeps its figures, and from which
+ * the collector reads them at any moment, even after the rank was killed.
+ *
+ * It is never stored, so its layout may change freely with JM_PAGE_VERSION.
+ * Each table fills from its start, and the header says how far, so that unused
+ * rows are neither resident nor read. The collector trusts none of it.
+ *
+ * Times are ticks of the page's clock, which the collector calibrates.
+ */
+#ifndef JM_RANK_PAGE_H
+#define JM_RANK_PAGE_H
+
+#include <stdint.h>
+#include <time.h>
+
+#define JM_PAGE_VERSION 1
+
+#define JM_PAGE_THREADS_MAX 128
+#define JM_PAGE_CALLS_MAX 512
+#define JM_PAGE_PHASES_MAX 2048
+#define JM_PAGE_CELLS_MAX 6144
+#define JM_PAGE_TEXT_BYTES 65536
+#define JM_PAGE_NAME_BYTES 256 /* with the terminator */
+
+/* The first row of the phases stands for all that is outside them. */
+#define JM_PAGE_NO_PHASE 0
+/* The first cell is never used. */
+#define JM_PAGE_NO_CELL 0
+/* The name of a phase that takes what did not fit. */
+#define JM_PAGE_OTHER "(other)"
+
+enum jm_page_clock {
+    JM_PAGE_CLOCK_MONOTONIC = 0, /* nanoseconds */
+    JM_PAGE_CLOCK_CYCLES = 1,
+};
+
+struct jm_page_header {
+    uint32_t version; /* written last */
+    uint32_t clock;
+    uint32_t flags; /* enum jm_rank_flag */
+    int32_t rank;
+    int32_t world_size;
+    uint32_t phase; /* the current one */
+
+    uint32_t thread_count;
+    uint32_t call_count;
+    uint32_t phase_count;
+    uint32_t cell_count;
+    uint32_t text_bytes;
+
+    uint32_t clock_read_ticks; /* what one reading of the clock costs */
+    uint64_t joining_ticks;    /* what getting this page cost */
+    uint64_t start_ticks;
+    uint64_t end_ticks;      /* of MPI_Finalize, or of a phase if later */
+    uint64_t peak_rss_bytes; /* 0 until the rank ends */
+    char world_name[JM_PAGE_NAME_BYTES];
+};
+
+enum jm_page_thread_state {
+    JM_PAGE_OUTSIDE_CALL = 0,
+    JM_PAGE_IN_UNTIMED_CALL = 1,
+    JM_PAGE_IN_TIMED_CALL = 2, /* whose time is not in its cell yet */
+};
+
+/* A thread's current or last call. A new thread may take over an ended one's
+ * row, and its cells with it.
+ */
+struct jm_page_thread {
+    _Alignas(64) uint64_t entry_ticks; /* of its last timed call */
+    uint32_t state;
+    uint32_t cell;
+    int32_t peer; /* a world rank, or JM_NONE */
+};
+
+enum jm_page_call_flag {
+    JM_PAGE_CALL_SYNCHRONISES = 1 << 0,
+    JM_PAGE_CALL_SETUP = 1 << 1,
+    JM_PAGE_CALL_COLLECTIVE = 1 << 2,
+};
+
+/* An MPI function. */
+struct jm_page_call {
+    uint32_t name; /* an offset into the text */
+    uint32_t flags;
+};
+
+/* A parent precedes its children. */
+struct jm_page_phase {
+    uint32_t parent;
+    uint32_t name;
+    uint64_t count;
+    uint64_t ticks;       /* of the visits that have ended */
+    uint64_t entry_ticks; /* of the visit that is open; else 0 */
+};
+
+/* One thread's calls of one function in one phase. It has one writer and a
+ * cache line to itself, so that exact counts need no atomic instruction.
+ */
+struct jm_page_cell {
+    _Alignas(64) uint64_t count; /* of calls entered */
+    uint64_t bytes;
+    uint64_t ticks;         /* with an estimate for the untimed calls */
+    uint64_t untimed_count; /* how many that estimate stands for */
+    uint32_t phase;
+    uint16_t call;
+    uint16_t thread;
+
+    /* For the rank's own use. */
+    uint64_t next_timed_count;
+    uint32_t skipped_count; /* untimed calls before the next timed one */
+    uint32_t shared;
+};
+
+struct jm_page {
+    struct jm_page_header header;
+    struct jm_page_thread threads[JM_PAGE_THREADS_MAX];
+    struct jm_page_call calls[JM_PAGE_CALLS_MAX];
+    struct jm_page_phase phases[JM_PAGE_PHASES_MAX];
+    /* When cells or threads run out, JM_RANK_TABLE_FULL is set and a call goes
+     * to the cell JM_PAGE_CELLS_MAX + call, shared by all threads and phases.
+     */
+    struct jm_page_cell cells[JM_PAGE_CELLS_MAX + JM_PAGE_CALLS_MAX];
+    char text[JM_PAGE_TEXT_BYTES];
+};
+
+static inline uint64_t jm_page_monotonic_ns(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t jm_page_cycles(void)
+{
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    uint64_t cycles;
+
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(cycles));
+    return cycles;
+#else
+    return jm_page_monotonic_ns();
+#endif
+}
+
+#endif

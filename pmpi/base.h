@@ -1,0 +1,22 @@
+/* What all of the preloaded library uses. */
+#ifndef PMPI_BASE_H
+#define PMPI_BASE_H
+
+#include <stdint.h>
+
+/* An argument of an MPI function, whatever its type: none is floating-point or
+ * wider than a register. Above an int's own bits, the word holds garbage.
+ */
+typedef uintptr_t word;
+
+#define EXPORTED __attribute__((visibility("default")))
+/* Declared so, another file's variable is reached without the GOT. */
+#define INTERNAL extern __attribute__((visibility("hidden")))
+/* The other models call into the loader, which may allocate. */
+#define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
+#define HOT static inline __attribute__((always_inline))
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+#endif

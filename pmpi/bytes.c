@@ -1,0 +1,156 @@
+#include "pmpi/bytes.h"
+
+static int ask(int (*query)(word, int *), word comm)
+{
+    int answer = 0;
+
+    query(comm, &answer);
+    return answer;
+}
+
+static int receiver_count(word comm)
+{
+    bool is_inter = ask(abi.mpi.comm_test_inter, comm);
+
+    return ask(is_inter ? abi.mpi.comm_remote_size : abi.mpi.comm_size, comm);
+}
+
+static int neighbor_count(word comm)
+{
+    int kind = ask(abi.mpi.topo_test, comm);
+    int out = 0;
+    int in;
+    int weighted;
+
+    if (kind == abi.is.cartesian)
+        return 2 * ask(abi.mpi.cartdim_get, comm);
+    if (kind == abi.is.graph)
+        abi.mpi.graph_neighbors_count(comm, ask(abi.mpi.comm_rank, comm), &out);
+    else
+        abi.mpi.dist_graph_neighbors_count(comm, &in, &out, &weighted);
+    return out;
+}
+
+static bool is_root(int root, word comm)
+{
+    if (root < 0)
+        return root == abi.is.root;
+    return root == ask(abi.mpi.comm_rank, comm)
+           && !ask(abi.mpi.comm_test_inter, comm);
+}
+
+static uint64_t blocks(const int *counts, word type, int length)
+{
+    int64_t count = 0;
+
+    for (int i = 0; i < length; i++)
+        count += counts[i];
+    return bytes_block(count, type);
+}
+
+static uint64_t typed_blocks(const int *counts, const void *types, int length)
+{
+    uint64_t bytes = 0;
+
+    for (int i = 0; i < length; i++) {
+        if (counts[i] <= 0)
+            continue;
+        bytes += bytes_block(counts[i], abi.is.handle_mask == UINT32_MAX
+                                            ? ((const uint32_t *)types)[i]
+                                            : ((const word *)types)[i]);
+    }
+    return bytes;
+}
+
+uint64_t bytes_fetch(int64_t count, word type, int target, word op)
+{
+    if (abi_handle(op) == abi.is.no_op)
+        return 0;
+    return bytes_message(count, type, target);
+}
+
+uint64_t bytes_bcast(int64_t count, word type, int root, word comm)
+{
+    return is_root(root, comm) ? bytes_block(count, type) : 0;
+}
+
+uint64_t bytes_scatter(int64_t count, word type, int root, word comm)
+{
+    if (!is_root(root, comm))
+        return 0;
+    return bytes_block(count * receiver_count(comm), type);
+}
+
+uint64_t bytes_scatterv(const int *counts, word type, int root, word comm)
+{
+    return is_root(root, comm) ? blocks(counts, type, receiver_count(comm)) : 0;
+}
+
+uint64_t bytes_gather(word sendbuf, int64_t sendcount, word sendtype,
+                      int64_t recvcount, word recvtype, int root)
+{
+    if (sendbuf == abi.is.in_place)
+        return bytes_message(recvcount, recvtype, root);
+    return bytes_message(sendcount, sendtype, root);
+}
+
+uint64_t bytes_gatherv(word sendbuf, int64_t sendcount, word sendtype,
+                       const int *recvcounts, word recvtype, int root,
+                       word comm)
+{
+    if (root < 0)
+        return 0;
+    if (sendbuf == abi.is.in_place)
+        return bytes_block(recvcounts[ask(abi.mpi.comm_rank, comm)], recvtype);
+    return bytes_block(sendcount, sendtype);
+}
+
+uint64_t bytes_alltoall(word sendbuf, int64_t sendcount, word sendtype,
+                        int64_t recvcount, word recvtype, word comm)
+{
+    if (sendbuf == abi.is.in_place)
+        return bytes_block(recvcount * receiver_count(comm), recvtype);
+    return bytes_block(sendcount * receiver_count(comm), sendtype);
+}
+
+uint64_t bytes_alltoallv(word sendbuf, const int *sendcounts, word sendtype,
+                         const int *recvcounts, word recvtype, word comm)
+{
+    if (sendbuf == abi.is.in_place)
+        return blocks(recvcounts, recvtype, receiver_count(comm));
+    return blocks(sendcounts, sendtype, receiver_count(comm));
+}
+
+uint64_t bytes_alltoallw(word sendbuf, const int *sendcounts,
+                         const void *sendtypes, const int *recvcounts,
+                         const void *recvtypes, word comm)
+{
+    if (sendbuf == abi.is.in_place)
+        return typed_blocks(recvcounts, recvtypes, receiver_count(comm));
+    return typed_blocks(sendcounts, sendtypes, receiver_count(comm));
+}
+
+uint64_t bytes_reduce_scatter(const int *counts, word type, word comm)
+{
+    return blocks(counts, type, ask(abi.mpi.comm_size, comm));
+}
+
+uint64_t bytes_reduce_scatter_block(int64_t count, word type, word comm)
+{
+    return bytes_block(count * ask(abi.mpi.comm_size, comm), type);
+}
+
+uint64_t bytes_neighbors(int64_t count, word type, word comm)
+{
+    return bytes_block(count * neighbor_count(comm), type);
+}
+
+uint64_t bytes_neighborsv(const int *counts, word type, word comm)
+{
+    return blocks(counts, type, neighbor_count(comm));
+}
+
+uint64_t bytes_neighborsw(const int *counts, const void *types, word comm)
+{
+    return typed_blocks(counts, types, neighbor_count(comm));
+}

@@ -1,0 +1,24 @@
+/* Finds the functions that this library's own hide. */
+#ifndef PMPI_CHAIN_H
+#define PMPI_CHAIN_H
+
+#include "pmpi/base.h"
+
+/* Returns the next definition of the symbol after ours, be it another tool's
+ * or MPI's, or NULL. Keeps errno.
+ */
+void *chain_find(const char *name);
+
+/* As chain_find(), and stores what it found in `next`. Without a definition,
+ * returns a function that fails as an MPI call does.
+ */
+void *chain_resolve(void **next, const char *name);
+
+HOT void *chain_next(void **next, const char *name)
+{
+    void *function = __atomic_load_n(next, __ATOMIC_RELAXED);
+
+    return UNLIKELY(!function) ? chain_resolve(next, name) : function;
+}
+
+#endif

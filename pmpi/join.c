@@ -1,0 +1,136 @@
+#include "pmpi/join.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "jm/welcome.h"
+
+#define PATIENCE_NS 2000000000U
+#define DESCRIPTORS_MAX (1 + JM_WELCOME_COUNTERS_MAX)
+
+/* Set anew before each try, since a signal would restart the full wait. */
+static bool limit_wait(int fd, int option, uint64_t deadline_ns)
+{
+    int64_t left_us = (int64_t)(deadline_ns - jm_page_monotonic_ns()) / 1000;
+    struct timeval limit = {left_us / 1000000, left_us % 1000000};
+
+    return left_us > 0
+           && setsockopt(fd, SOL_SOCKET, option, &limit, sizeof(limit)) == 0;
+}
+
+static bool connect_to(int fd, const char *path, uint64_t deadline_ns)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    bool connected = false;
+    int path_fd = -1;
+
+    if (strlen(path) < sizeof(address.sun_path)) {
+        memcpy(address.sun_path, path, strlen(path));
+    } else {
+        path_fd = open(path, O_PATH | O_CLOEXEC);
+        if (path_fd < 0)
+            return false;
+        snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d",
+                 path_fd);
+    }
+    while (limit_wait(fd, SO_SNDTIMEO, deadline_ns)) {
+        connected =
+            connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0;
+        if (connected || errno != EINTR)
+            break;
+    }
+    if (path_fd >= 0)
+        close(path_fd);
+    return connected;
+}
+
+/* Returns the message's first descriptor, or -1, and closes the others. */
+static int take_first_descriptor(struct msghdr *message)
+{
+    int first = -1;
+
+    for (struct cmsghdr *part = CMSG_FIRSTHDR(message); part;
+         part = CMSG_NXTHDR(message, part)) {
+        size_t count = (part->cmsg_len - CMSG_LEN(0)) / sizeof(int);
+
+        if (part->cmsg_level != SOL_SOCKET || part->cmsg_type != SCM_RIGHTS)
+            continue;
+        for (size_t i = 0; i < count; i++) {
+            int fd;
+
+            memcpy(&fd, CMSG_DATA(part) + i * sizeof(fd), sizeof(fd));
+            if (first < 0)
+                first = fd;
+            else
+                close(fd);
+        }
+    }
+    return first;
+}
+
+static int receive_welcome(int fd, struct jm_welcome *welcome,
+                           uint64_t deadline_ns)
+{
+    _Alignas(
+        struct cmsghdr) char control[CMSG_SPACE(DESCRIPTORS_MAX * sizeof(int))];
+    struct iovec data = {welcome, sizeof(*welcome)};
+    struct msghdr message = {
+        .msg_iov = &data,
+        .msg_iovlen = 1,
+        .msg_control = control,
+        .msg_controllen = sizeof(control),
+    };
+
+    while (limit_wait(fd, SO_RCVTIMEO, deadline_ns)) {
+        if (recvmsg(fd, &message, MSG_CMSG_CLOEXEC) >= 0)
+            return take_first_descriptor(&message);
+        if (errno != EINTR)
+            break;
+    }
+    return -1;
+}
+
+static struct jm_page *map_page(int fd)
+{
+    struct stat status;
+    struct jm_page *page;
+
+    if (fstat(fd, &status) < 0 || status.st_size < (off_t)sizeof(*page))
+        return NULL;
+    page = mmap(NULL, sizeof(*page), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    return page == MAP_FAILED ? NULL : page;
+}
+
+struct jm_page *join_collector(void)
+{
+    uint64_t deadline_ns = jm_page_monotonic_ns() + PATIENCE_NS;
+    const char *path = secure_getenv(JM_SOCKET_VARIABLE);
+    struct jm_welcome welcome = {0};
+    struct jm_page *page = NULL;
+    int page_fd = -1;
+    int fd;
+
+    if (!path || !*path)
+        return NULL;
+    fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return NULL;
+    if (connect_to(fd, path, deadline_ns))
+        page_fd = receive_welcome(fd, &welcome, deadline_ns);
+    close(fd);
+    if (page_fd < 0)
+        return NULL;
+    if (welcome.page_version == JM_PAGE_VERSION)
+        page = map_page(page_fd);
+    close(page_fd);
+    return page;
+}

@@ -1,0 +1,120 @@
+#include "pmpi/rank.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "pmpi/join.h"
+#include "pmpi/kernel.h"
+
+struct jm_page *rank_page;
+bool rank_counts_cycles;
+
+static bool profiled;
+
+/* The child may be inside a wrapper, which goes on writing: it gets memory of
+ * its own at the same address.
+ */
+static void leave_page_to_parent(void)
+{
+    int saved_errno = errno;
+
+    profiled = false;
+    (void)mmap(rank_page, sizeof(*rank_page), PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    errno = saved_errno;
+}
+
+static uint32_t measure_clock_read_ticks(void)
+{
+    const int rounds = 4;
+    const int readings = 16;
+    uint64_t least = UINT32_MAX;
+
+    for (int round = 0; round < rounds; round++) {
+        uint64_t start = rank_ticks();
+        uint64_t end = start;
+
+        for (int i = 0; i < readings; i++)
+            end = rank_ticks();
+        if (end - start < least)
+            least = end - start;
+    }
+    return (uint32_t)(least / readings);
+}
+
+static void start_page(struct jm_page *page, uint64_t asking_ticks)
+{
+    struct jm_page_header *header = &page->header;
+
+    header->clock =
+        rank_counts_cycles ? JM_PAGE_CLOCK_CYCLES : JM_PAGE_CLOCK_MONOTONIC;
+    header->rank = JM_NONE;
+    header->world_size = JM_NONE;
+    header->phase_count = JM_PAGE_NO_PHASE + 1;
+    header->cell_count = JM_PAGE_NO_CELL + 1;
+    page->cells[JM_PAGE_NO_CELL].phase = UINT32_MAX; /* matches none */
+    header->clock_read_ticks = measure_clock_read_ticks();
+    header->start_ticks = rank_ticks();
+    header->joining_ticks =
+        rank_ticks_between(asking_ticks, header->start_ticks);
+    __atomic_store_n(&header->version, JM_PAGE_VERSION, __ATOMIC_RELEASE);
+}
+
+static void join_once(void)
+{
+    int saved_errno = errno;
+    uint64_t asking_ticks;
+
+    rank_counts_cycles = kernel_trusts_cycles();
+    asking_ticks = rank_ticks();
+    rank_page = join_collector();
+    if (rank_page && pthread_atfork(NULL, NULL, leave_page_to_parent) == 0) {
+        start_page(rank_page, asking_ticks);
+        __atomic_store_n(&profiled, true, __ATOMIC_RELEASE);
+    }
+    errno = saved_errno;
+}
+
+bool rank_join(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    if (__atomic_load_n(&profiled, __ATOMIC_ACQUIRE))
+        return true;
+    pthread_once(&once, join_once);
+    return profiled;
+}
+
+void rank_set_flag(uint32_t flag)
+{
+    uint32_t *flags = &rank_page->header.flags;
+
+    if (!(__atomic_load_n(flags, __ATOMIC_RELAXED) & flag))
+        __atomic_fetch_or(flags, flag, __ATOMIC_RELEASE);
+}
+
+int rank_add_text(const char *text, size_t length, size_t spare_bytes)
+{
+    uint32_t *used = &rank_page->header.text_bytes;
+    uint32_t offset = __atomic_load_n(used, __ATOMIC_RELAXED);
+
+    do {
+        if (offset + length + 1 + spare_bytes > JM_PAGE_TEXT_BYTES)
+            return -1;
+    } while (!__atomic_compare_exchange_n(used, &offset, offset + length + 1,
+                                          true, __ATOMIC_RELAXED,
+                                          __ATOMIC_RELAXED));
+    memcpy(rank_page->text + offset, text, length);
+    return (int)offset;
+}
+
+__attribute__((destructor)) void rank_note_peak_memory(void)
+{
+    int saved_errno = errno;
+
+    if (__atomic_load_n(&profiled, __ATOMIC_ACQUIRE))
+        rank_page->header.peak_rss_bytes = kernel_peak_rss_bytes();
+    errno = saved_errno;
+}

@@ -1,0 +1,44 @@
+/* This process's page, and its clock. */
+#ifndef PMPI_RANK_H
+#define PMPI_RANK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "jm/rank_page.h"
+#include "jm/record.h"
+#include "pmpi/base.h"
+
+/* NULL until rank_join() has succeeded. */
+INTERNAL struct jm_page *rank_page;
+INTERNAL bool rank_counts_cycles;
+
+/* Whether this process is profiled: the first call asks the collector, and a
+ * forked child never is. Keeps errno.
+ */
+bool rank_join(void);
+
+/* Sets an enum jm_rank_flag, from any thread. */
+void rank_set_flag(uint32_t flag);
+
+/* Copies `length` bytes into the page's text, from any thread. Returns their
+ * offset, or -1 if that would leave fewer than `spare_bytes`.
+ */
+int rank_add_text(const char *text, size_t length, size_t spare_bytes);
+
+void rank_note_peak_memory(void);
+
+HOT uint64_t rank_ticks(void)
+{
+    if (UNLIKELY(!rank_counts_cycles))
+        return jm_page_monotonic_ns();
+    return jm_page_cycles();
+}
+
+/* The counters of two CPUs may differ by a few ticks. */
+HOT uint64_t rank_ticks_between(uint64_t start, uint64_t end)
+{
+    return end > start ? end - start : 0;
+}
+
+#endif
