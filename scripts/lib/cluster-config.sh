@@ -21,13 +21,13 @@ free_ports() {
 
 # Slurm can listen only on every address or on that of the host's name.
 loopback_address() {
-    local address
-    read -r address _ < <(getent ahostsv4 "$HOSTNAME") || true
-    [[ $address == 127.* ]] ||
-        die "the host name $HOSTNAME stands for ${address:-no address}, not" \
+    local found
+    read -r found _ < <(getent ahostsv4 "$HOSTNAME") || true
+    [[ $found == 127.* ]] ||
+        die "the host name $HOSTNAME stands for ${found:-no address}, not" \
             "for loopback, so the cluster would not be private: run as root," \
             "or give the name the address 127.0.1.1 in /etc/hosts"
-    echo "$address"
+    echo "$found"
 }
 
 isolated_topology() {

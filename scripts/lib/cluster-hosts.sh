@@ -14,7 +14,7 @@ start_munged() {
     rm -f "$socket"
     munged --foreground --force --socket="$socket" \
         --key-file="$DIR/etc/munge.key" --seed-file="$socket.seed" \
-        --pid-file="$socket.pid" 2>>"$DIR/log/munged-$1.log" &
+        --pid-file="$socket.pid" 2>>"$DIR/log/munged-$1.stderr" &
     wait_until test -S "$socket"
 }
 
@@ -122,7 +122,7 @@ be_controller() {
     slurmctld -D -i 2>"$DIR/log/slurmctld.stderr" &
     local slurmctld=$!
     until is_listening "$PORT"; do
-        kill -0 "$slurmctld"
+        kill -0 "$slurmctld" 2>/dev/null || die "slurmctld has ended"
         sleep 0.05
     done
     for node in "${NODES[@]}"; do start_node "$node" & done
