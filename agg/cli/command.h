@@ -8,6 +8,9 @@
 
 #define JM_EXIT_USAGE 2
 
+/* The first code for options that have no letter. */
+#define JM_OPTION_LONG_ONLY 256
+
 struct jm_command {
     const char *name;
     const char *purpose; /* one short line, for `joulemark --help` */
@@ -17,6 +20,15 @@ struct jm_command {
     int (*run)(int argc, char **argv);
 };
 
+extern const struct jm_command jm_command_calls;
+extern const struct jm_command jm_command_energy;
+extern const struct jm_command jm_command_merge;
+extern const struct jm_command jm_command_nodes;
+extern const struct jm_command jm_command_phases;
+extern const struct jm_command jm_command_ranks;
+extern const struct jm_command jm_command_show;
+extern const struct jm_command jm_command_steps;
+
 /* getopt_long() with messages of our own. `letters` starts with ":", or with
  * "+:" to stop at the first operand. Returns '?' once it has reported a bad
  * option, after which the command returns JM_EXIT_USAGE.
@@ -24,11 +36,21 @@ struct jm_command {
 int jm_command_option(int argc, char **argv, const char *letters,
                       const struct option *options);
 
+/* The one report that follows the options; NULL after a usage error. */
+const char *jm_command_operand(int argc, char **argv);
+
+/* Prints one harmless line on standard error. */
+JM_PRINTF(1, 2)
+void jm_command_say(const char *format, ...);
+
 /* Prints one line that points to `command`'s help. Returns JM_EXIT_USAGE. */
 JM_PRINTF(2, 3)
 int jm_command_misused(const char *command, const char *format, ...);
 
 /* Prints `error` as one line. Returns EXIT_FAILURE. */
 int jm_command_failed(const struct jm_error *error);
+
+/* Fills `error` from errno after a failed write, and returns -1. */
+int jm_fail_output(struct jm_error *error);
 
 #endif

@@ -1,25 +1,17 @@
 #include "agg/view/text.h"
 
 #include <locale.h>
-#include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <wchar.h>
 
 #define ESCAPE_BYTES 4
 #define CODE_POINT_MAX 0x10ffff
 
-/* Reports hold UTF-8 whatever the user's locale is. Returns the locale to go
- * back to.
- */
-static locale_t use_utf8(void)
+void jm_text_use_utf8(void)
 {
-    static locale_t utf8;
-
-    if (!utf8)
-        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    return uselocale(utf8);
+    setlocale(LC_CTYPE, "C.UTF-8");
 }
 
 /* Returns the bytes in the character at `text`, or 0 if it is broken. */
@@ -48,11 +40,9 @@ char *jm_text_harmless(const char *text)
 {
     char *result = malloc(strlen(text) * ESCAPE_BYTES + 1);
     char *end = result;
-    locale_t previous;
 
     if (!result)
         return NULL;
-    previous = use_utf8();
     while (*text) {
         wchar_t character;
         size_t length = decode(text, &character);
@@ -66,14 +56,12 @@ char *jm_text_harmless(const char *text)
         }
     }
     *end = '\0';
-    uselocale(previous);
     return result;
 }
 
 /* Returns how many bytes fit `limit` columns, and the columns they take. */
 static size_t measure(const char *text, size_t limit, size_t *width)
 {
-    locale_t previous = use_utf8();
     size_t offset = 0;
 
     *width = 0;
@@ -88,7 +76,6 @@ static size_t measure(const char *text, size_t limit, size_t *width)
         *width = next_width;
         offset += length ? length : 1;
     }
-    uselocale(previous);
     return offset;
 }
 
@@ -111,4 +98,13 @@ void jm_text_cut(char *text, size_t width)
     if (width)
         text[kept++] = '+';
     text[kept] = '\0';
+}
+
+bool jm_text_may_colour(FILE *out)
+{
+    const char *no_color = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+
+    return !(no_color && *no_color) && terminal && strcmp(terminal, "dumb") != 0
+           && isatty(fileno(out));
 }

@@ -2,7 +2,16 @@
 #ifndef JM_VIEW_TEXT_H
 #define JM_VIEW_TEXT_H
 
-#include <stddef.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+#define JM_TEXT_BOLD "\033[1m"
+#define JM_TEXT_PLAIN "\033[0m"
+
+/* Call once, before all else here and before a table is written: reports hold
+ * UTF-8, whatever the user's locale is.
+ */
+void jm_text_use_utf8(void);
 
 /* Returns valid UTF-8 that cannot steer a terminal: each byte of a control
  * character or of a broken sequence is spelt \xNN. The caller frees it. NULL if
@@ -17,5 +26,8 @@ size_t jm_text_width(const char *text);
  * anything was cut, as sacct does.
  */
 void jm_text_cut(char *text, size_t width);
+
+/* Only on a terminal that can show it, and never under NO_COLOR. */
+bool jm_text_may_colour(FILE *out);
 
 #endif

@@ -1,0 +1,43 @@
+/* Lines of a label and a text, for people. Whatever the text holds, a line is
+ * harmless and stays one line.
+ */
+#ifndef JM_VIEW_SHEET_H
+#define JM_VIEW_SHEET_H
+
+#include <stdbool.h>
+
+#include "jm/error.h"
+
+#define JM_SHEET_WIDTH 80
+#define JM_SHEET_LABEL_WIDTH 11
+#define JM_SHEET_NAME_WIDTH_MAX 40
+
+/* Starts zeroed but for `out`. */
+struct jm_sheet {
+    FILE *out;
+    bool failed;     /* with errno; stays set */
+    char text[2048]; /* of the line that is being made */
+};
+
+/* A user's text, made harmless and cut to `width` columns. */
+struct jm_name {
+    char text[4 * JM_SHEET_NAME_WIDTH_MAX + 1];
+};
+
+struct jm_name jm_sheet_name(struct jm_sheet *sheet, const char *text,
+                             size_t width);
+
+JM_PRINTF(2, 3)
+void jm_sheet_add(struct jm_sheet *sheet, const char *format, ...);
+
+/* Adds all of the text or, if the line would then be cut, none. */
+JM_PRINTF(2, 3)
+bool jm_sheet_add_if_room(struct jm_sheet *sheet, const char *format, ...);
+
+/* These write the line, unless it is empty, and start the next. Only the first
+ * cuts it to the sheet's width.
+ */
+void jm_sheet_end_line(struct jm_sheet *sheet, const char *label);
+void jm_sheet_end_long_line(struct jm_sheet *sheet, const char *label);
+
+#endif

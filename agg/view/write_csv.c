@@ -1,0 +1,88 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "agg/view/text.h"
+#include "agg/view/view.h"
+
+/* Spreadsheets run such a cell unless an apostrophe comes first. */
+static bool looks_like_formula(const char *text)
+{
+    text += strspn(text, " ");
+    return *text && strchr("=+-@", *text);
+}
+
+static int write_string(const char *untrusted, FILE *out)
+{
+    char *text = jm_text_harmless(untrusted);
+    bool quoted;
+
+    if (!text)
+        return -1;
+    /* In much of the world, a spreadsheet splits cells at semicolons. */
+    quoted = strpbrk(text, ",;\"") != NULL;
+    if (quoted)
+        putc('"', out);
+    if (looks_like_formula(text))
+        putc('\'', out);
+    for (const char *letter = text; *letter; letter++) {
+        if (*letter == '"')
+            putc('"', out);
+        putc(*letter, out);
+    }
+    if (quoted)
+        putc('"', out);
+    free(text);
+    return 0;
+}
+
+static int write_cell(enum jm_kind kind, struct jm_value value, FILE *out)
+{
+    if (value.text)
+        return write_string(value.text, out);
+    if (jm_value_is_missing(value))
+        return 0;
+    if (kind == JM_KIND_FLAG)
+        fputs(value.number != 0 ? "true" : "false", out);
+    else if (jm_kind_is_whole(kind, value.number))
+        fprintf(out, "%lld", llround(value.number));
+    else
+        fprintf(out, "%.15g", value.number);
+    return 0;
+}
+
+static int write_row(const struct jm_view *view, const struct jm_value *values,
+                     FILE *out)
+{
+    for (size_t i = 0; i < view->field_count; i++) {
+        size_t column = view->fields[i].column;
+
+        if (i > 0)
+            putc(',', out);
+        if (write_cell(view->table->columns[column].kind, values[column], out)
+            < 0)
+            return -1;
+    }
+    /* Readers skip an empty line. */
+    if (view->field_count == 1
+        && jm_value_is_missing(values[view->fields[0].column]))
+        fputs("\"\"", out);
+    putc('\n', out);
+    return ferror(out) ? -1 : 0;
+}
+
+int jm_view_write_csv(const struct jm_view *view, FILE *out)
+{
+    const struct jm_table *table = view->table;
+    struct jm_value values[JM_COLUMNS_MAX] = {0};
+
+    for (size_t i = 0; i < table->column_count; i++)
+        values[i] = jm_string(table->columns[i].name);
+    if (write_row(view, values, out) < 0)
+        return -1;
+    for (size_t row = 0; row < table->row_count; row++) {
+        jm_view_get_row(view, row, values);
+        if (write_row(view, values, out) < 0)
+            return -1;
+    }
+    return 0;
+}
