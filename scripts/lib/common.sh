@@ -43,7 +43,10 @@ public_tmp() {
 # Inside a job of the machine's own Slurm, its variables would make srun look
 # for that job in the private cluster.
 forget_outer_slurm() {
-    unset "${!SLURM_@}" "${!SRUN_@}" "${!SBATCH_@}" "${!SALLOC_@}"
+    local name
+    for name in $(compgen -e); do
+        [[ ! $name =~ ^(SLURM|SRUN|SBATCH|SALLOC)_ ]] || unset "$name"
+    done
 }
 
 # Open MPI's settings for more ranks than cores.
