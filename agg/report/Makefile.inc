@@ -1,8 +1,21 @@
 noinst_LTLIBRARIES += agg/libreport.la
 agg_libreport_la_SOURCES = \
-	agg/merge/merge.h \
+	agg/analysis/ledger.c agg/analysis/ledger.h \
+	agg/merge/dict.c agg/merge/dict.h \
+	agg/merge/draft.c agg/merge/draft.h \
+	agg/merge/inputs.c agg/merge/inputs.h \
+	agg/merge/job.c agg/merge/job.h \
+	agg/merge/merge.c agg/merge/merge.h \
+	agg/merge/node.c agg/merge/node.h \
+	agg/merge/part.c agg/merge/part.h \
+	agg/merge/rank.c \
+	agg/merge/survey.c \
+	agg/merge/tasks.c \
+	agg/report/array.c agg/report/array.h \
 	agg/report/columns.c agg/report/columns.h \
-	agg/report/reader.h \
-	agg/report/schema.c agg/report/schema.h
+	agg/report/h5.c agg/report/h5.h \
+	agg/report/reader.c agg/report/reader.h \
+	agg/report/schema.c agg/report/schema.h \
+	agg/report/writer.c agg/report/writer.h
 agg_libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CFLAGS)
 agg_libreport_la_LIBADD = $(HDF5_LIBS) $(ZLIB_LIBS) -lm

@@ -1,0 +1,115 @@
+#include "agg/merge/draft.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define SLOT_COUNT 256
+/* Where locks do not work, a draft this old is taken as abandoned. */
+#define ABANDONED_AFTER_S 3600
+
+static bool is_still_named(int fd, const char *path)
+{
+    struct stat opened, named;
+
+    return fstat(fd, &opened) == 0 && lstat(path, &named) == 0
+           && opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+static bool is_abandoned(int fd)
+{
+    struct stat status;
+
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    return errno != EWOULDBLOCK && fstat(fd, &status) == 0
+           && time(NULL) - status.st_mtime > ABANDONED_AFTER_S;
+}
+
+static void remove_if_abandoned(const char *path)
+{
+    int fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+    if (fd < 0)
+        return;
+    if (is_abandoned(fd) && is_still_named(fd, path))
+        unlink(path);
+    close(fd);
+}
+
+/* Fails with EEXIST if another merge has the name. */
+static int claim(const char *path)
+{
+    int fd;
+
+    remove_if_abandoned(path);
+    fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return -1;
+    /* Until it is locked, another merge may take it for abandoned. */
+    if ((flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+        || !is_still_named(fd, path)) {
+        close(fd);
+        errno = EEXIST;
+        return -1;
+    }
+    return fd;
+}
+
+/* The name has the host in it because locks may not reach other hosts, and few
+ * variants so that litter is found without listing the folder.
+ */
+int draft_create(struct draft *draft, const char *target)
+{
+    const char *name = basename(target);
+    char host[HOST_NAME_MAX + 1] = "";
+    struct stat status;
+
+    /* Renaming would replace a device such as /dev/null. */
+    if (stat(target, &status) == 0 && !S_ISREG(status.st_mode)) {
+        errno = S_ISDIR(status.st_mode) ? EISDIR : EEXIST;
+        return -1;
+    }
+    gethostname(host, sizeof(host) - 1);
+    for (int slot = 0; slot < SLOT_COUNT; slot++) {
+        if (snprintf(draft->path, sizeof(draft->path), "%.*s.%.160s.%s.%d.tmp",
+                     (int)(name - target), target, name, host, slot)
+            >= (int)sizeof(draft->path)) {
+            errno = ENAMETOOLONG;
+            return -1;
+        }
+        draft->fd = claim(draft->path);
+        if (draft->fd >= 0)
+            return 0;
+        if (errno != EEXIST)
+            break;
+    }
+    return -1;
+}
+
+int draft_commit(struct draft *draft, const char *target)
+{
+    /* The parts may be removed next, and NFS reports a full disk only now. */
+    if ((fsync(draft->fd) < 0 && errno != EINVAL)
+        || rename(draft->path, target) < 0) {
+        draft_discard(draft);
+        return -1;
+    }
+    close(draft->fd);
+    return 0;
+}
+
+void draft_discard(struct draft *draft)
+{
+    int saved_errno = errno;
+
+    unlink(draft->path);
+    close(draft->fd);
+    errno = saved_errno;
+}

@@ -1,0 +1,21 @@
+/* The temporary file that becomes a report by renaming. */
+#ifndef MERGE_DRAFT_H
+#define MERGE_DRAFT_H
+
+#include <limits.h>
+
+struct draft {
+    char path[PATH_MAX];
+    int fd; /* holds the lock that marks it as in use */
+};
+
+/* Creates an empty file beside `target`, in place of one that a killed merge
+ * left on this host. Returns -1 with errno.
+ */
+int draft_create(struct draft *draft, const char *target);
+
+/* Either ends the draft. A failed commit discards it, and keeps errno. */
+int draft_commit(struct draft *draft, const char *target);
+void draft_discard(struct draft *draft);
+
+#endif

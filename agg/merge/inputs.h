@@ -1,0 +1,17 @@
+/* Chooses the parts to merge: one per node, all of one job. */
+#ifndef MERGE_INPUTS_H
+#define MERGE_INPUTS_H
+
+#include "agg/merge/job.h"
+
+/* The text belongs to the job. */
+struct input {
+    const char *path;
+    const char *node;
+};
+
+/* Fills `inputs` with at least one struct input, in natural order of nodes. */
+int inputs_choose(struct job *job, struct array *inputs,
+                  struct jm_error *error);
+
+#endif

@@ -1,0 +1,324 @@
+#include "agg/merge/job.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "agg/analysis/ledger.h"
+#include "agg/merge/part.h"
+#include "agg/report/columns.h"
+
+#define MERGE_AGAIN "merge again if more parts arrive"
+
+void job_init(struct job *job, const struct merge_request *request)
+{
+    *job = (struct job){
+        .request = request,
+        .texts.row_size = sizeof(const char *),
+        .steps.row_size = sizeof(struct job_step),
+        .worlds.row_size = sizeof(struct report_world),
+        .bindings.row_size = sizeof(struct report_binding),
+        .phases.row_size = sizeof(struct report_phase),
+        .calls.row_size = sizeof(struct job_call),
+        .events.row_size = sizeof(struct report_event),
+        .notes.row_size = sizeof(struct job_note),
+    };
+    column_clear_row(REPORT_JOB, &job->row);
+    job->row.complete = true;
+}
+
+void job_release(struct job *job)
+{
+    array_release(&job->nodes);
+    dict_release(&job->texts);
+    dict_release(&job->steps);
+    dict_release(&job->worlds);
+    dict_release(&job->bindings);
+    dict_release(&job->phases);
+    dict_release(&job->calls);
+    dict_release(&job->events);
+    dict_release(&job->notes);
+}
+
+void *job_get(struct job *job, struct dict *dict, int32_t number,
+              const char *text, const char **new_text)
+{
+    void *row = dict_get(dict, number, text, new_text);
+
+    job->out_of_memory |= !row;
+    return row;
+}
+
+void *job_append(struct job *job, struct array *array, const void *items,
+                 size_t item_size, size_t count)
+{
+    void *first = array_append(array, items, item_size, count);
+
+    job->out_of_memory |= !first;
+    return first;
+}
+
+const char *job_text(struct job *job, const char *text)
+{
+    const char *copy;
+    const char **row = job_get(job, &job->texts, 0, text, &copy);
+
+    if (!row)
+        return "";
+    if (copy)
+        *row = copy;
+    return *row;
+}
+
+void job_add_known(double *sum, double value)
+{
+    if (!isnan(value))
+        *sum = isnan(*sum) ? value : *sum + value;
+}
+
+void job_set_attribute(struct job *job, const char *key, const char *value)
+{
+    struct report_job *row = &job->row;
+    const struct {
+        const char *key;
+        const char **text;
+        int64_t *number;
+    } fields[] = {
+        {JM_KEY_JOB_ID, NULL, &row->job_id},
+        {JM_KEY_RESTART_COUNT, NULL, &row->restart_count},
+        {JM_KEY_ARRAY_JOB_ID, NULL, &row->array_job_id},
+        {JM_KEY_ARRAY_TASK_ID, NULL, &row->array_task_id},
+        {JM_KEY_UID, NULL, &row->uid},
+        {JM_KEY_CLUSTER, &row->cluster, NULL},
+        {JM_KEY_JOB_NAME, &row->name, NULL},
+        {JM_KEY_USER, &row->user, NULL},
+        {JM_KEY_ACCOUNT, &row->account, NULL},
+        {JM_KEY_PARTITION, &row->partition, NULL},
+        {JM_KEY_WORK_DIR, &row->work_dir, NULL},
+        {JM_KEY_NODE_LIST, &row->node_list, NULL},
+        {JM_KEY_SYSROOT, &row->sysroot, NULL},
+    };
+    int64_t number = part_decimal(value);
+
+    if (strcmp(key, JM_KEY_NODE_COUNT) == 0 && number > row->node_count
+        && number <= INT32_MAX)
+        row->node_count = (int32_t)number;
+    for (size_t i = 0; i < JM_COUNT(fields); i++) {
+        if (strcmp(key, fields[i].key) != 0)
+            continue;
+        if (fields[i].text)
+            *fields[i].text = job_text(job, value);
+        else
+            *fields[i].number = number;
+    }
+}
+
+int32_t job_event(struct job *job, const char *name, const char *unit)
+{
+    const char *copy;
+    struct report_event *event = job_get(job, &job->events, 0, name, &copy);
+
+    if (!event)
+        return JM_NONE;
+    if (copy)
+        *event = (struct report_event){copy, "", NAN, JM_QUALITY_MISSING};
+    if (!*event->unit && *unit)
+        event->unit = job_text(job, unit);
+    return dict_index(&job->events, event);
+}
+
+void job_note(struct job *job, int32_t node_row, const char *topic,
+              const char *cause, const char *remedy)
+{
+    char key[2048];
+    const char *is_new;
+    struct job_note *note;
+
+    snprintf(key, sizeof(key), "%s\n%s\n%s", topic, cause, remedy);
+    note = job_get(job, &job->notes, 0, key, &is_new);
+    if (!note)
+        return;
+    if (is_new)
+        *note = (struct job_note){
+            .row = {job_text(job, topic), job_text(job, cause),
+                    job_text(job, remedy), node_row, 0},
+            .last_node_row = JM_NONE,
+        };
+    note->row.node_count += node_row != note->last_node_row;
+    note->last_node_row = node_row;
+}
+
+void job_lose_part(struct job *job, int32_t node_row, const char *path,
+                   const char *what)
+{
+    struct jm_error line;
+
+    jm_fail(&line, "%s %s; the report is incomplete", path, what);
+    if (job->request->warn)
+        job->request->warn(line.text, job->request->context);
+    jm_fail(&line, "%s %s", basename(path), what);
+    job_note(job, node_row, REPORT_TOPIC_REPORT,
+             part_clean_text(line.text, sizeof(line.text)),
+             "merge again with a good copy of it");
+    job->row.complete = false;
+}
+
+struct report_ending job_ending(int32_t wait_status, bool running)
+{
+    struct report_ending ending = {running ? REPORT_STATE_RUNNING
+                                           : REPORT_STATE_UNKNOWN,
+                                   JM_NONE, JM_NONE};
+
+    if (wait_status < 0)
+        return ending;
+    if (WIFEXITED(wait_status))
+        ending.exit_code = WEXITSTATUS(wait_status);
+    else
+        ending.signal = WTERMSIG(wait_status);
+    ending.state =
+        ending.exit_code == 0 ? REPORT_STATE_COMPLETED : REPORT_STATE_FAILED;
+    return ending;
+}
+
+/* A whole ends as its gravest part does, and the first failure counts. */
+static void fold_ending(struct report_ending *whole, double *whole_time_s,
+                        struct report_ending part, double time_s)
+{
+    static const int gravity[] = {
+        [REPORT_STATE_COMPLETED] = 0,
+        [REPORT_STATE_UNKNOWN] = 1,
+        [REPORT_STATE_RUNNING] = 2,
+        [REPORT_STATE_FAILED] = 3,
+    };
+
+    if (gravity[part.state] > gravity[whole->state]
+        || (part.state == whole->state && time_s < *whole_time_s)) {
+        *whole = part;
+        *whole_time_s = time_s;
+    }
+}
+
+void job_add_step(struct job *job, const struct report_step *part)
+{
+    const char *is_new;
+    struct job_step *step = job_get(job, &job->steps, part->step, "", &is_new);
+    struct report_step *row;
+
+    if (!step)
+        return;
+    if (is_new) {
+        *step = (struct job_step){*part, part->end_time_s};
+        return;
+    }
+    row = &step->row;
+    if (!*row->command)
+        row->command = part->command;
+    if (part->node_count > row->node_count)
+        row->node_count = part->node_count;
+    if (part->task_count > row->task_count)
+        row->task_count = part->task_count;
+    row->nodes_seen++;
+    row->rank_count += part->rank_count;
+    row->start_time_s = fmin(row->start_time_s, part->start_time_s);
+    row->end_time_s = fmax(row->end_time_s, part->end_time_s);
+    job_add_known(&row->cpu_s, part->cpu_s);
+    job_add_known(&row->energy_j, part->energy_j);
+    fold_ending(&row->ending, &step->failure_time_s, part->ending,
+                part->end_time_s);
+}
+
+static void finish_step(struct job *job, struct job_step *step)
+{
+    struct report_step *row = &step->row;
+
+    row->elapsed_s = part_amount(row->end_time_s - row->start_time_s);
+    row->energy_quality = ledger_share_quality(row->energy_j);
+    if (row->node_count > job->row.node_count)
+        job->row.node_count = row->node_count;
+    if (row->nodes_seen < row->node_count) {
+        job->row.complete = false;
+        job_note(job, JM_NONE, REPORT_TOPIC_REPORT,
+                 "some nodes that ran a step left no data of it", MERGE_AGAIN);
+        fold_ending(&row->ending, &step->failure_time_s,
+                    job_ending(JM_NONE, false), NAN);
+    }
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+    const struct job_step *a = left, *b = right;
+
+    return ARRAY_ORDER(a->row.step, b->row.step);
+}
+
+static void finish_steps(struct job *job)
+{
+    struct job_step *steps = job->steps.rows.items;
+    const struct report_step *batch = NULL;
+    double failure_time_s = NAN;
+
+    array_sort(&job->steps.rows, sizeof(*steps), compare_steps);
+    if (job->steps.rows.count > 0) {
+        job->row.ending = job_ending(0, false);
+    } else {
+        job->row.complete = false;
+        job_note(job, JM_NONE, REPORT_TOPIC_REPORT, "the parts hold no step",
+                 MERGE_AGAIN);
+    }
+    for (size_t i = 0; i < job->steps.rows.count; i++) {
+        const struct report_step *step = &steps[i].row;
+
+        finish_step(job, &steps[i]);
+        fold_ending(&job->row.ending, &failure_time_s, step->ending,
+                    steps[i].failure_time_s);
+        if (step->step == JM_STEP_BATCH)
+            batch = step;
+        if (!*job->row.command || (step == batch && *step->command))
+            job->row.command = step->command;
+    }
+    if (batch)
+        job->row.ending = batch->ending;
+}
+
+static void finish_nodes(struct job *job)
+{
+    const struct report_node *nodes = job->nodes.items;
+    struct report_job *row = &job->row;
+    char covers[64];
+
+    for (size_t i = 0; i < job->nodes.count; i++) {
+        row->start_time_s = fmin(row->start_time_s, nodes[i].start_time_s);
+        row->end_time_s = fmax(row->end_time_s, nodes[i].end_time_s);
+        row->complete &= nodes[i].complete;
+        writer_add(job->writer, REPORT_NODES, &nodes[i]);
+    }
+    row->elapsed_s = part_amount(row->end_time_s - row->start_time_s);
+    if (row->node_count < (int32_t)job->nodes.count)
+        row->node_count = (int32_t)job->nodes.count;
+    row->energy =
+        ledger_sum_nodes(nodes, job->nodes.count, (size_t)row->node_count);
+    row->energy.partial |= !row->complete && !isnan(row->energy.joules);
+    ledger_name_domains(job->energy_domains, covers, sizeof(covers));
+    row->energy_covers = job_text(job, covers);
+}
+
+static void write_dict(struct job *job, enum report_table table,
+                       const struct dict *dict)
+{
+    for (size_t i = 0; i < dict->rows.count; i++)
+        writer_add(job->writer, table, dict_at(dict, i));
+}
+
+void job_finish(struct job *job)
+{
+    finish_steps(job);
+    finish_nodes(job);
+    writer_add(job->writer, REPORT_JOB, &job->row);
+    write_dict(job, REPORT_STEPS, &job->steps);
+    write_dict(job, REPORT_WORLDS, &job->worlds);
+    write_dict(job, REPORT_BINDINGS, &job->bindings);
+    write_dict(job, REPORT_PHASES, &job->phases);
+    write_dict(job, REPORT_CALLS, &job->calls);
+    write_dict(job, REPORT_EVENTS, &job->events);
+    write_dict(job, REPORT_NOTES, &job->notes);
+}

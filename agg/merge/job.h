@@ -1,0 +1,75 @@
+/* What a merge keeps from node to node: the job-wide tables. */
+#ifndef MERGE_JOB_H
+#define MERGE_JOB_H
+
+#include "agg/merge/dict.h"
+#include "agg/merge/merge.h"
+#include "agg/report/writer.h"
+
+/* Each of these starts with its report row. */
+struct job_step {
+    struct report_step row;
+    double failure_time_s; /* when the part that gave `ending` ended */
+};
+
+struct job_call {
+    struct report_call row;
+    int32_t rank_row; /* the last that called it */
+    double rank_time_s;
+};
+
+struct job_note {
+    struct report_note row;
+    int32_t last_node_row;
+};
+
+struct job {
+    const struct merge_request *request;
+    struct writer *writer;
+    bool out_of_memory; /* once set, the merge fails after the node at hand */
+    struct report_job row;
+    unsigned energy_domains;
+    int32_t rank_count;
+    int32_t meter_count;
+    struct array nodes; /* struct report_node */
+    struct dict texts, steps, worlds, bindings, phases, calls, events, notes;
+};
+
+void job_init(struct job *job, const struct merge_request *request);
+void job_release(struct job *job);
+
+/* Works out the job's own row, and writes all the job-wide tables. */
+void job_finish(struct job *job);
+
+/* As dict_get and array_append, but they set out_of_memory. */
+void *job_get(struct job *job, struct dict *dict, int32_t number,
+              const char *text, const char **new_text);
+void *job_append(struct job *job, struct array *array, const void *items,
+                 size_t item_size, size_t count);
+
+/* A copy that lives as long as the job. */
+const char *job_text(struct job *job, const char *text);
+
+/* Takes an attribute of a JOB record, if it is one about the whole job. */
+void job_set_attribute(struct job *job, const char *key, const char *value);
+
+/* The row of an event, or JM_NONE without memory. */
+int32_t job_event(struct job *job, const char *name, const char *unit);
+
+void job_note(struct job *job, int32_t node_row, const char *topic,
+              const char *cause, const char *remedy);
+
+/* Warns that some or all of a part is lost, and notes it in the report. */
+void job_lose_part(struct job *job, int32_t node_row, const char *path,
+                   const char *what);
+
+/* Adds a node's part of a step to the step. */
+void job_add_step(struct job *job, const struct report_step *part);
+
+/* How something ended, by a status from wait(2) or JM_NONE. */
+struct report_ending job_ending(int32_t wait_status, bool running);
+
+/* Adds unless `value` is missing. A sum is missing until it has a term. */
+void job_add_known(double *sum, double value);
+
+#endif

@@ -1,0 +1,82 @@
+#include "agg/merge/merge.h"
+
+#include <string.h>
+
+#include "agg/merge/draft.h"
+#include "agg/merge/inputs.h"
+#include "agg/merge/node.h"
+
+static enum merge_result fail_write(const char *output, struct jm_error *error)
+{
+    bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+
+    jm_fail(error, "cannot write %s: %s; %s", output, strerror(errno),
+            full ? "make room, or choose another folder"
+                 : "choose another output");
+    return MERGE_CANNOT_WRITE;
+}
+
+static int merge_nodes(struct job *job, const struct array *inputs,
+                       struct jm_error *error)
+{
+    const struct input *all = inputs->items;
+
+    for (size_t i = 0; i < inputs->count && !job->out_of_memory
+                       && !writer_failed(job->writer);
+         i++)
+        if (node_merge(job, &all[i], error) < 0)
+            return -1;
+    job_finish(job);
+    if (job->out_of_memory)
+        return jm_fail(
+            error, "cannot make %s: out of memory; merge where there is more",
+            job->request->output);
+    return 0;
+}
+
+static enum merge_result write_report(struct job *job,
+                                      const struct array *inputs,
+                                      const char *path, struct jm_error *error)
+{
+    int status;
+
+    job->writer = writer_open(path);
+    if (!job->writer)
+        return fail_write(job->request->output, error);
+    status = merge_nodes(job, inputs, error);
+    if (writer_close(job->writer) < 0 && status == 0)
+        return fail_write(job->request->output, error);
+    return status == 0 ? MERGE_DONE : MERGE_FAILED;
+}
+
+static enum merge_result publish(struct job *job, const struct array *inputs,
+                                 struct jm_error *error)
+{
+    const char *output = job->request->output;
+    enum merge_result result;
+    struct draft draft;
+
+    if (draft_create(&draft, output) < 0)
+        return fail_write(output, error);
+    result = write_report(job, inputs, draft.path, error);
+    if (result != MERGE_DONE)
+        draft_discard(&draft);
+    else if (draft_commit(&draft, output) < 0)
+        result = fail_write(output, error);
+    return result;
+}
+
+enum merge_result merge_parts(const struct merge_request *request,
+                              struct jm_error *error)
+{
+    enum merge_result result = MERGE_FAILED;
+    struct array inputs = {0};
+    struct job job;
+
+    job_init(&job, request);
+    if (inputs_choose(&job, &inputs, error) == 0)
+        result = publish(&job, &inputs, error);
+    array_release(&inputs);
+    job_release(&job);
+    return result;
+}

@@ -1,0 +1,160 @@
+#include "agg/merge/node.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "agg/report/columns.h"
+
+static void mark_incomplete(struct node *node, const char *cause,
+                            const char *remedy)
+{
+    node->row.complete = false;
+    job_note(node->job, node->index, REPORT_TOPIC_REPORT, cause, remedy);
+}
+
+static void check_completeness(struct node *node, const char *path)
+{
+    if (node->part.damaged) {
+        struct jm_error what;
+
+        jm_fail(&what,
+                "is truncated or damaged, and was read only up to byte %lld",
+                (long long)node->part.offset);
+        job_lose_part(node->job, node->index, path, what.text);
+        node->row.complete = false;
+        node->end_lost = true;
+    }
+    if (node->cut_short)
+        mark_incomplete(
+            node,
+            "a collector was ended before the job, and what came after is lost",
+            "look for the cause in the node's system log");
+    for (size_t i = 0; i < node->steps.rows.count; i++) {
+        struct node_step *step = dict_at(&node->steps, i);
+
+        step->row.ending = job_ending(step->wait_status, !node->end_lost);
+        if (step->wait_status == JM_NONE)
+            mark_incomplete(node, "the end of a step was not seen",
+                            "merge again if the job was still running");
+    }
+}
+
+static void count_ranks(struct node *node)
+{
+    const struct node_task *tasks = node->tasks.items;
+
+    node->row.rank_count = (int32_t)node->tasks.count;
+    for (size_t i = 0; i < node->tasks.count; i++) {
+        struct node_step *step =
+            dict_at(&node->steps, (size_t)tasks[i].step_index);
+        double cpu_s = part_amount(tasks[i].task.cpu_s);
+
+        step->row.rank_count++;
+        step->has_mpi |= tasks[i].rank != JM_NONE;
+        step->cpu_unknown |= isnan(cpu_s) != 0;
+        job_add_known(&step->row.cpu_s, cpu_s);
+    }
+}
+
+static void charge_energy(struct node *node)
+{
+    struct node_step *steps = node->steps.rows.items;
+    size_t count = node->steps.rows.count;
+    struct ledger_step *shares = calloc(count + 1, sizeof(*shares));
+
+    node->row.energy =
+        ledger_charge_node(node->meters.rows.items, node->meters.rows.count,
+                           node->row.end_time_s - node->row.start_time_s,
+                           &node->job->energy_domains);
+    node->row.energy.partial |=
+        !node->row.complete && !isnan(node->row.energy.joules);
+    for (size_t i = 0; shares && i < count; i++)
+        shares[i] = (struct ledger_step){
+            .start_time_s = steps[i].row.start_time_s,
+            .end_time_s = steps[i].row.end_time_s,
+            .cpu_s = steps[i].row.cpu_s,
+            .background = steps[i].row.step < 0 && !steps[i].has_mpi,
+        };
+    if (!shares
+        || ledger_spread_steps(node->meters.rows.items, node->meters.rows.count,
+                               shares, count)
+               < 0)
+        node->job->out_of_memory = true;
+    else
+        for (size_t i = 0; i < count; i++)
+            steps[i].row.energy_j = shares[i].joules;
+    free(shares);
+}
+
+static void write_meter(struct node *node, const struct ledger_meter *meter)
+{
+    const struct ledger_point *points = meter->points.items;
+    struct job *job = node->job;
+
+    writer_add(job->writer, REPORT_METERS, &meter->row);
+    for (size_t i = 0; i < meter->points.count; i++) {
+        struct report_meter_point row = {
+            .meter_row = job->meter_count,
+            .elapsed_s = (float)(points[i].time_s - node->row.start_time_s),
+            .total = points[i].total,
+            .measured_s = (float)points[i].measured_s,
+        };
+
+        writer_add(job->writer, REPORT_METER_POINTS, &row);
+    }
+    job->meter_count++;
+}
+
+static void write_node(struct node *node)
+{
+    struct job *job = node->job;
+
+    for (size_t i = 0; i < node->meters.rows.count; i++)
+        write_meter(node, dict_at(&node->meters, i));
+    for (size_t i = 0; i < node->cpus.rows.count; i++)
+        writer_add(job->writer, REPORT_CPUS, dict_at(&node->cpus, i));
+    node_write_ranks(node);
+    for (size_t i = 0; i < node->steps.rows.count; i++)
+        job_add_step(job, dict_at(&node->steps, i));
+    job_append(job, &job->nodes, &node->row, sizeof(node->row), 1);
+}
+
+static void release_node(struct node *node)
+{
+    for (size_t i = 0; i < node->meters.rows.count; i++)
+        array_release(
+            &((struct ledger_meter *)dict_at(&node->meters, i))->points);
+    dict_release(&node->meters);
+    dict_release(&node->cpus);
+    dict_release(&node->steps);
+    array_release(&node->tasks);
+    part_close(&node->part);
+}
+
+int node_merge(struct job *job, const struct input *input,
+               struct jm_error *error)
+{
+    struct node node = {
+        .job = job,
+        .index = (int32_t)job->nodes.count,
+        .meters.row_size = sizeof(struct ledger_meter),
+        .cpus.row_size = sizeof(struct report_cpu),
+        .steps.row_size = sizeof(struct node_step),
+    };
+    struct jm_error cause;
+
+    if (part_open(&node.part, input->path, &cause) < 0)
+        return jm_fail(error, "cannot read %s: %s", input->path, cause.text);
+    column_clear_row(REPORT_NODES, &node.row);
+    node.row.name = input->node;
+    node.row.complete = true;
+    node_survey(&node);
+    check_completeness(&node, input->path);
+    node_choose_tasks(&node);
+    count_ranks(&node);
+    charge_energy(&node);
+    write_node(&node);
+    job->out_of_memory |= node.part.out_of_memory;
+    release_node(&node);
+    return 0;
+}

@@ -1,0 +1,55 @@
+/* The node being merged. Its part is read twice: a survey finds what the ledger
+ * needs, and then the tasks are read again, one at a time and in order.
+ */
+#ifndef MERGE_NODE_H
+#define MERGE_NODE_H
+
+#include "agg/analysis/ledger.h"
+#include "agg/merge/inputs.h"
+#include "agg/merge/job.h"
+#include "agg/merge/part.h"
+
+struct node_step {
+    struct report_step row; /* this node's part of it */
+    int32_t wait_status;
+    bool has_mpi;
+    bool cpu_unknown; /* of some of its ranks */
+};
+
+struct node_task {
+    struct jm_task task;
+    off_t offset;      /* of the records after its TASK */
+    off_t step_offset; /* tells one STEP record from its repeats */
+    int32_t step_index;
+    int32_t step;
+    int32_t rank; /* in MPI, or JM_NONE */
+    bool has_page;
+};
+
+struct node {
+    struct job *job;
+    struct part part;
+    int32_t index;
+    struct report_node row;
+    bool cut_short;     /* in any watch */
+    bool end_lost;      /* in the last one, or by damage */
+    struct dict meters; /* struct ledger_meter */
+    struct dict cpus;   /* struct report_cpu */
+    struct dict steps;  /* struct node_step */
+    struct array tasks; /* struct node_task */
+};
+
+/* Adds one part to the report. */
+int node_merge(struct job *job, const struct input *input,
+               struct jm_error *error);
+
+/* Fills the node from its part. */
+void node_survey(struct node *node);
+
+/* Keeps the tasks that are rows of the report, in the report's order. */
+void node_choose_tasks(struct node *node);
+
+/* Writes them, once their steps have their energy. */
+void node_write_ranks(struct node *node);
+
+#endif

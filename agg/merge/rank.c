@@ -1,0 +1,486 @@
+/* The second pass over a part: a task's records become a rank's rows. */
+#include <math.h>
+#include <string.h>
+
+#include "agg/merge/node.h"
+#include "agg/report/columns.h"
+
+#define PHASE_PATH_BYTES_MAX 1024
+#define UNNAMED "?"
+
+/* The rank at hand. Its arrays keep their memory for the next. */
+struct rank {
+    struct job *job;
+    int32_t index;
+    struct report_rank row;
+    struct array records[JM_RECORD_TIMELINE + 1]; /* rows, by record type */
+    struct array names;                           /* const char * */
+    struct array phases; /* struct report_rank_phase, one per jm_phase */
+};
+
+static const char *name_at(const struct rank *rank, int32_t index)
+{
+    const char *const *names = rank->names.items;
+
+    return index >= 0 && (size_t)index < rank->names.count ? names[index]
+                                                           : UNNAMED;
+}
+
+static struct report_rank_phase *phase_at(const struct rank *rank,
+                                          int32_t index)
+{
+    struct report_rank_phase *phases = rank->phases.items;
+
+    return index >= 0 && (size_t)index < rank->phases.count ? &phases[index]
+                                                            : NULL;
+}
+
+static int32_t phase_row_at(const struct rank *rank, int32_t index)
+{
+    const struct report_rank_phase *phase = phase_at(rank, index);
+
+    return phase ? phase->phase_row : JM_NONE;
+}
+
+/* One missing term, or an overflow, makes the sum missing. */
+static void add_count(int64_t *sum, int64_t count)
+{
+    if (*sum < 0 || count < 0 || __builtin_add_overflow(*sum, count, sum))
+        *sum = JM_NONE;
+}
+
+static void take_binding(struct rank *rank, struct part_record *record)
+{
+    struct dict *bindings = &rank->job->bindings;
+    const char *key, *value, *copy;
+
+    while (part_take_attribute(record, &key, &value)) {
+        struct report_binding *binding;
+
+        if (strcmp(key, JM_KEY_CPU_LIST) != 0)
+            continue;
+        binding = job_get(rank->job, bindings, 0, value, &copy);
+        if (!binding)
+            return;
+        if (copy)
+            binding->cpu_list = copy;
+        rank->row.binding_row = dict_index(bindings, binding);
+    }
+}
+
+static void index_names(struct rank *rank)
+{
+    struct array *bytes = &rank->records[JM_RECORD_NAMES];
+    struct part_record text = {.count = bytes->count};
+    const char *name;
+
+    if (!job_append(rank->job, bytes, "", 1, 1))
+        return;
+    text.rows = bytes->items;
+    while ((name = part_take_text(&text)))
+        job_append(rank->job, &rank->names, &name, sizeof(name), 1);
+}
+
+static void load_records(struct rank *rank, struct part *part, off_t offset)
+{
+    struct part_record record;
+
+    for (size_t i = 0; i < JM_COUNT(rank->records); i++)
+        rank->records[i].count = 0;
+    rank->names.count = 0;
+    rank->phases.count = 0;
+    part_seek(part, offset);
+    while (part_next(part, &record) && !part_opens_scope(record.type)) {
+        if (record.type == JM_RECORD_ATTRIBUTES)
+            take_binding(rank, &record);
+        else if (record.type < JM_COUNT(rank->records))
+            job_append(rank->job, &rank->records[record.type], record.rows,
+                       record.row_size, record.count);
+    }
+    index_names(rank);
+}
+
+static int32_t find_phase(struct rank *rank, const struct jm_phase *phase)
+{
+    struct dict *phases = &rank->job->phases;
+    int32_t parent_row = phase_row_at(rank, phase->parent);
+    const char *name = name_at(rank, phase->name), *is_new;
+    struct report_phase *row =
+        job_get(rank->job, phases, parent_row, name, &is_new);
+    char path[PHASE_PATH_BYTES_MAX];
+
+    if (!row)
+        return JM_NONE;
+    if (is_new) {
+        if (parent_row == JM_NONE)
+            snprintf(path, sizeof(path), "%s", name);
+        else
+            snprintf(
+                path, sizeof(path), "%s/%s",
+                ((struct report_phase *)dict_at(phases, (size_t)parent_row))
+                    ->path,
+                name);
+        column_clear_row(REPORT_PHASES, row);
+        row->path = job_text(rank->job, part_clean_text(path, sizeof(path)));
+        row->parent_row = parent_row;
+        row->origin = phase->origin == JM_PHASE_AUTOMATIC ? JM_PHASE_AUTOMATIC
+                                                          : JM_PHASE_MARKED;
+        row->rank_count = 0;
+        row->count = 0;
+        row->slowest_rank_row = rank->index;
+    }
+    return dict_index(phases, row);
+}
+
+/* A parent that does not precede its child is not found, so there are no loops.
+ */
+static void list_phases(struct rank *rank, double lifetime_s)
+{
+    const struct array *records = &rank->records[JM_RECORD_PHASES];
+    const struct jm_phase *phases = records->items;
+
+    for (size_t i = 0; i < records->count; i++) {
+        struct report_rank_phase row = {
+            .rank_row = rank->index,
+            .phase_row = find_phase(rank, &phases[i]),
+            .count = part_count(phases[i].count),
+            .time_s = part_amount(phases[i].time_s),
+        };
+
+        row.energy_j = ledger_share(rank->row.energy_j, row.time_s, lifetime_s);
+        if (row.phase_row == JM_NONE
+            || !job_append(rank->job, &rank->phases, &row, sizeof(row), 1))
+            return;
+    }
+}
+
+static void add_to_phase(struct job *job, const struct report_rank_phase *part)
+{
+    struct report_phase *sum = dict_at(&job->phases, (size_t)part->phase_row);
+
+    sum->rank_count++;
+    add_count(&sum->count, part->count);
+    job_add_known(&sum->time_s, part->time_s);
+    job_add_known(&sum->mpi_s, part->mpi_s);
+    job_add_known(&sum->energy_j, part->energy_j);
+    sum->energy_quality = ledger_share_quality(sum->energy_j);
+    if (part->time_s > sum->time_max_s || isnan(sum->time_max_s))
+        sum->slowest_rank_row = part->rank_row;
+    sum->time_min_s = fmin(sum->time_min_s, part->time_s);
+    sum->time_max_s = fmax(sum->time_max_s, part->time_s);
+}
+
+static void write_phases(struct rank *rank)
+{
+    const struct jm_phase *records = rank->records[JM_RECORD_PHASES].items;
+    struct report_rank_phase *phases = rank->phases.items;
+
+    for (size_t i = rank->phases.count; i-- > 0;)
+        if (records[i].parent >= 0 && (size_t)records[i].parent < i)
+            phases[records[i].parent].mpi_s += phases[i].mpi_s;
+    for (size_t i = 0; i < rank->phases.count; i++) {
+        add_to_phase(rank->job, &phases[i]);
+        writer_add(rank->job->writer, REPORT_RANK_PHASES, &phases[i]);
+    }
+}
+
+static struct job_call *find_call(struct rank *rank, int32_t name)
+{
+    const char *copy;
+    struct job_call *call =
+        job_get(rank->job, &rank->job->calls, 0, name_at(rank, name), &copy);
+
+    if (call && copy) {
+        call->row.name = copy;
+        call->rank_row = JM_NONE;
+    }
+    return call;
+}
+
+static void add_to_call(struct job_call *sum,
+                        const struct report_rank_call *part, uint32_t flags)
+{
+    if (sum->rank_row != part->rank_row) {
+        sum->rank_row = part->rank_row;
+        sum->rank_time_s = 0;
+        sum->row.rank_count++;
+    }
+    sum->row.synchronises |= (flags & JM_CALL_SYNCHRONISES) != 0;
+    sum->row.setup |= (flags & JM_CALL_SETUP) != 0;
+    add_count(&sum->row.count, part->count);
+    add_count(&sum->row.bytes, part->bytes);
+    sum->row.time_s += part->time_s;
+    sum->rank_time_s += part->time_s;
+    sum->row.time_max_s = fmax(sum->row.time_max_s, sum->rank_time_s);
+    if (part->time_quality > sum->row.time_quality)
+        sum->row.time_quality = part->time_quality;
+}
+
+static void write_call(struct rank *rank, const struct jm_call *call,
+                       bool bytes_known)
+{
+    struct report_rank_phase *phase = phase_at(rank, call->phase);
+    struct job_call *sum = find_call(rank, call->name);
+    struct report_rank_call row = {
+        .rank_row = rank->index,
+        .phase_row = phase_row_at(rank, call->phase),
+        .count = part_count(call->count),
+        .bytes = bytes_known ? part_count(call->bytes) : JM_NONE,
+        .time_s = part_amount(call->time_s),
+        .time_quality = part_quality(call->time_quality, call->time_s),
+    };
+
+    if (!sum)
+        return;
+    row.call_row = dict_index(&rank->job->calls, sum);
+    add_to_call(sum, &row, call->flags);
+    rank->row.mpi_s += row.time_s;
+    if (call->flags & JM_CALL_SETUP)
+        rank->row.mpi_setup_s += row.time_s;
+    if (phase)
+        phase->mpi_s += row.time_s;
+    writer_add(rank->job->writer, REPORT_RANK_CALLS, &row);
+}
+
+static void write_counters(struct rank *rank)
+{
+    struct array *records = &rank->records[JM_RECORD_COUNTERS];
+
+    for (size_t i = 0; i < records->count; i++) {
+        struct jm_counter *counter = (struct jm_counter *)records->items + i;
+        struct report_rank_counter row = {
+            .rank_row = rank->index,
+            .event_row = job_event(
+                rank->job,
+                part_clean_text(counter->name, sizeof(counter->name)),
+                part_clean_text(counter->unit, sizeof(counter->unit))),
+            .value = NAN,
+            .coverage = part_amount(counter->coverage),
+            .quality = part_quality(counter->quality, counter->value),
+        };
+
+        if (row.event_row != JM_NONE && row.quality != JM_QUALITY_MISSING) {
+            struct report_event *sum =
+                dict_at(&rank->job->events, (size_t)row.event_row);
+
+            row.value = counter->value;
+            if (isnan(sum->value) || row.quality > sum->quality)
+                sum->quality = row.quality;
+            job_add_known(&sum->value, row.value);
+        }
+        writer_add(rank->job->writer, REPORT_RANK_COUNTERS, &row);
+    }
+}
+
+static void write_points(struct rank *rank, double task_start_s)
+{
+    const struct array *records = &rank->records[JM_RECORD_TASK_POINTS];
+    const struct jm_task_point *points = records->items;
+    double shift_s = part_amount(task_start_s) - rank->row.start_time_s;
+
+    for (size_t i = 0; i < records->count; i++) {
+        struct report_rank_point row = {
+            .rank_row = rank->index,
+            .elapsed_s = (float)(part_amount(points[i].elapsed_s) + shift_s),
+            .cpu_s = (float)part_amount(points[i].cpu_s),
+            .rss_bytes = (float)part_amount(points[i].rss_bytes),
+            .memory_bytes = (float)part_amount(points[i].memory_bytes),
+        };
+
+        writer_add(rank->job->writer, REPORT_RANK_POINTS, &row);
+    }
+}
+
+static void write_phase_counters(struct rank *rank)
+{
+    const struct array *records = &rank->records[JM_RECORD_PHASE_COUNTERS];
+    const struct jm_phase_counter *counters = records->items;
+
+    for (size_t i = 0; i < records->count; i++) {
+        int32_t quality = part_quality(counters[i].quality, counters[i].value);
+        struct report_phase_counter row = {
+            .rank_row = rank->index,
+            .phase_row = phase_row_at(rank, counters[i].phase),
+            .event_row =
+                job_event(rank->job, name_at(rank, counters[i].name), ""),
+            .value = quality == JM_QUALITY_MISSING ? NAN : counters[i].value,
+            .quality = quality,
+        };
+
+        if (row.phase_row != JM_NONE)
+            writer_add(rank->job->writer, REPORT_PHASE_COUNTERS, &row);
+    }
+}
+
+static void write_messages(struct rank *rank, bool bytes_known)
+{
+    const struct jm_message_size *sizes =
+        rank->records[JM_RECORD_MESSAGE_SIZES].items;
+    const struct jm_peer *peers = rank->records[JM_RECORD_PEERS].items;
+
+    for (size_t i = 0; i < rank->records[JM_RECORD_MESSAGE_SIZES].count; i++) {
+        struct report_message_size row = {rank->index,
+                                          part_count(sizes[i].min_bytes),
+                                          part_count(sizes[i].count)};
+
+        writer_add(rank->job->writer, REPORT_MESSAGE_SIZES, &row);
+    }
+    for (size_t i = 0; i < rank->records[JM_RECORD_PEERS].count; i++) {
+        struct report_peer row = {
+            rank->index, part_id(peers[i].rank), part_count(peers[i].count),
+            bytes_known ? part_count(peers[i].bytes) : JM_NONE};
+
+        writer_add(rank->job->writer, REPORT_PEERS, &row);
+    }
+}
+
+static void write_spans(struct rank *rank)
+{
+    const struct array *records = &rank->records[JM_RECORD_TIMELINE];
+    const struct jm_span *spans = records->items;
+
+    for (size_t i = 0; i < records->count; i++) {
+        struct report_span row = {rank->index,
+                                  phase_row_at(rank, spans[i].phase),
+                                  (float)part_amount(spans[i].start_s),
+                                  (float)part_amount(spans[i].duration_s)};
+
+        writer_add(rank->job->writer, REPORT_SPANS, &row);
+    }
+}
+
+/* Ranks whose launcher names no world are told apart by step and size. */
+static int32_t find_world(struct rank *rank, const struct jm_rank *page)
+{
+    struct dict *worlds = &rank->job->worlds;
+    const char *name = name_at(rank, page->world_name), *copy;
+    struct report_world *world;
+    char step_name[32];
+
+    if (page->world_name < 0) {
+        snprintf(step_name, sizeof(step_name), "step %d", rank->row.step);
+        name = step_name;
+    }
+    world = job_get(rank->job, worlds, page->world_size, name, &copy);
+    if (!world)
+        return JM_NONE;
+    if (copy)
+        *world = (struct report_world){copy, part_id(page->world_size), 0};
+    world->rank_count++;
+    return dict_index(worlds, world);
+}
+
+static void describe_page(struct rank *rank, const struct jm_rank *page)
+{
+    struct report_rank *row = &rank->row;
+    double elapsed_s = part_amount(part_amount(page->end_time_s)
+                                   - part_amount(page->start_time_s));
+    struct job_call *last_call = page->last_call_name >= 0
+                                     ? find_call(rank, page->last_call_name)
+                                     : NULL;
+
+    if (page->rank >= 0) {
+        row->rank = page->rank;
+        row->world_row = find_world(rank, page);
+    }
+    if (!isnan(elapsed_s)) {
+        row->start_time_s = page->start_time_s;
+        row->elapsed_s = elapsed_s;
+    }
+    if (last_call)
+        row->last_call_row = dict_index(&rank->job->calls, last_call);
+    row->mpi_s = 0;
+    row->mpi_setup_s = 0;
+    row->overhead_s = part_amount(page->overhead_s);
+    row->peak_rss_bytes =
+        fmax(row->peak_rss_bytes, part_amount(page->peak_rss_bytes));
+    row->last_peer = part_id(page->last_peer);
+    row->in_call_s = part_amount(page->in_call_s);
+    row->collective_count = part_count(page->collective_count);
+    row->finalized = page->flags & JM_RANK_FINALIZED;
+    row->table_full = page->flags & JM_RANK_TABLE_FULL;
+    row->unbalanced_phases = page->flags & JM_RANK_UNBALANCED_PHASES;
+}
+
+static void write_page(struct rank *rank, const struct jm_rank *page)
+{
+    const struct array *calls = &rank->records[JM_RECORD_CALLS];
+    bool bytes_known = !(page->flags & JM_RANK_BYTES_UNKNOWN);
+    double task_elapsed_s = rank->row.elapsed_s;
+
+    describe_page(rank, page);
+    list_phases(rank, fmax(task_elapsed_s, rank->row.elapsed_s));
+    rank->row.last_phase_row = phase_row_at(rank, page->last_phase);
+    for (size_t i = 0; i < calls->count; i++)
+        write_call(rank, (const struct jm_call *)calls->items + i, bytes_known);
+    write_phases(rank);
+    write_phase_counters(rank);
+    write_messages(rank, bytes_known);
+    write_spans(rank);
+    /* Threads in MPI at the same time can add up to more than the wall time. */
+    rank->row.compute_s = rank->row.elapsed_s - rank->row.mpi_s;
+    if (rank->row.compute_s < 0)
+        rank->row.compute_s = 0;
+}
+
+static void describe_task(struct report_rank *row, const struct jm_task *task,
+                          const struct node_step *step)
+{
+    bool running = !(task->flags & JM_TASK_ENDED)
+                   && step->row.ending.state == REPORT_STATE_RUNNING;
+
+    column_clear_row(REPORT_RANKS, row);
+    row->step = step->row.step;
+    row->rank = row->task = part_id(task->id);
+    row->pid = part_id(task->pid);
+    row->package = part_id(task->package);
+    row->start_time_s = part_amount(task->start_time_s);
+    row->elapsed_s = part_amount(task->end_time_s - row->start_time_s);
+    row->compute_s = row->elapsed_s;
+    row->cpu_s = part_amount(task->cpu_s);
+    row->peak_rss_bytes = part_amount(task->peak_rss_bytes);
+    row->ending = job_ending(task->wait_status, running);
+    if (step->cpu_unknown || step->row.cpu_s == 0)
+        row->energy_j =
+            ledger_share(step->row.energy_j, 1, step->row.rank_count);
+    else
+        row->energy_j =
+            ledger_share(step->row.energy_j, row->cpu_s, step->row.cpu_s);
+    row->energy_quality = ledger_share_quality(row->energy_j);
+}
+
+static void write_rank(struct rank *rank, struct node *node,
+                       const struct node_task *task)
+{
+    const struct array *pages = &rank->records[JM_RECORD_RANK];
+    struct job *job = rank->job;
+
+    rank->index = job->rank_count++;
+    describe_task(&rank->row, &task->task,
+                  dict_at(&node->steps, (size_t)task->step_index));
+    rank->row.node_row = node->index;
+    load_records(rank, &node->part, task->offset);
+    write_counters(rank);
+    if (pages->count > 0)
+        write_page(rank,
+                   (const struct jm_rank *)pages->items + pages->count - 1);
+    write_points(rank, task->task.start_time_s);
+    writer_add(job->writer, REPORT_RANKS, &rank->row);
+    job_add_known(&job->row.cpu_s, rank->row.cpu_s);
+    job_add_known(&job->row.compute_s, rank->row.compute_s);
+    job_add_known(&job->row.mpi_s, rank->row.mpi_s);
+    job_add_known(&job->row.overhead_s, rank->row.overhead_s);
+}
+
+void node_write_ranks(struct node *node)
+{
+    const struct node_task *tasks = node->tasks.items;
+    struct rank rank = {.job = node->job};
+
+    for (size_t i = 0; i < node->tasks.count && !rank.job->out_of_memory; i++)
+        write_rank(&rank, node, &tasks[i]);
+    for (size_t i = 0; i < JM_COUNT(rank.records); i++)
+        array_release(&rank.records[i]);
+    array_release(&rank.names);
+    array_release(&rank.phases);
+}

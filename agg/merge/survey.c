@@ -1,0 +1,343 @@
+/* The first pass over a part. */
+#include <math.h>
+#include <string.h>
+
+#include "agg/merge/node.h"
+#include "agg/report/columns.h"
+
+struct survey {
+    struct node *node;
+    struct job *job;
+    enum jm_record_type scope;
+    struct jm_watch watch;
+    double last_watch_end_s;
+    struct array sample_times;
+    struct ledger_meter *meter; /* if it may still get its points */
+    struct node_step *step;
+    off_t step_offset;
+    struct node_task *task;
+};
+
+static void take_job_attribute(struct survey *survey, const char *key,
+                               const char *value)
+{
+    struct report_node *row = &survey->node->row;
+    int64_t number = part_decimal(value);
+
+    if (strcmp(key, JM_KEY_CPU_MODEL) == 0)
+        row->cpu_model = job_text(survey->job, value);
+    else if (strcmp(key, JM_KEY_ALLOCATED_CPUS) == 0)
+        row->allocated_cpus = number <= INT32_MAX ? (int32_t)number : JM_NONE;
+    else if (strcmp(key, JM_KEY_MEMORY_LIMIT_BYTES) == 0)
+        row->memory_limit_bytes = number;
+    else
+        job_set_attribute(survey->job, key, value);
+}
+
+static void take_attributes(struct survey *survey, struct part_record *record)
+{
+    const char *key, *value;
+
+    while (part_take_attribute(record, &key, &value)) {
+        if (survey->scope == JM_RECORD_JOB)
+            take_job_attribute(survey, key, value);
+        else if (survey->scope == JM_RECORD_STEP && survey->step
+                 && strcmp(key, JM_KEY_COMMAND) == 0)
+            survey->step->row.command = job_text(survey->job, value);
+    }
+}
+
+static void take_notes(struct survey *survey, struct jm_note *notes,
+                       size_t count)
+{
+    for (struct jm_note *note = notes; note < notes + count; note++)
+        job_note(survey->job, survey->node->index,
+                 part_clean_text(note->topic, sizeof(note->topic)),
+                 part_clean_text(note->cause, sizeof(note->cause)),
+                 part_clean_text(note->remedy, sizeof(note->remedy)));
+}
+
+static void widen(double *start_s, double *end_s, double from_s, double to_s)
+{
+    *start_s = fmin(*start_s, part_amount(from_s));
+    *end_s = fmax(*end_s, part_amount(to_s));
+}
+
+static void take_watch(struct survey *survey, const struct jm_watch *watch)
+{
+    struct node *node = survey->node;
+    struct report_node *row = &node->row;
+    bool cut_short = watch->flags & JM_WATCH_CUT_SHORT;
+
+    survey->watch = *watch;
+    survey->sample_times.count = 0;
+    widen(&row->start_time_s, &row->end_time_s, watch->start_time_s,
+          watch->end_time_s);
+    job_add_known(&row->watched_s,
+                  part_amount(watch->end_time_s - watch->start_time_s));
+    job_add_known(&row->collector_cpu_s, part_amount(watch->collector_cpu_s));
+    row->interval_s = fmax(row->interval_s, part_amount(watch->interval_s));
+    node->cut_short |= cut_short;
+    if (watch->end_time_s >= survey->last_watch_end_s) {
+        survey->last_watch_end_s = watch->end_time_s;
+        node->end_lost = cut_short;
+    }
+}
+
+static void take_cpus(struct survey *survey, const struct jm_cpu *cpus,
+                      size_t count)
+{
+    for (const struct jm_cpu *cpu = cpus; cpu < cpus + count; cpu++) {
+        const char *is_new;
+        struct report_cpu *row =
+            job_get(survey->job, &survey->node->cpus, cpu->cpu, "", &is_new);
+
+        if (!row)
+            return;
+        if (is_new)
+            *row = (struct report_cpu){survey->node->index,
+                                       part_id(cpu->cpu),
+                                       part_id(cpu->package),
+                                       part_id(cpu->core),
+                                       false,
+                                       NAN};
+        row->used_by_job |= cpu->used_by_job != 0;
+        job_add_known(&row->busy_s, part_amount(cpu->busy_s));
+    }
+}
+
+/* Until the survey ends a point holds an increase, so that watches may come in
+ * any order.
+ */
+static void add_increase(struct survey *survey, double time_s, double total,
+                         double measured_s)
+{
+    struct ledger_point point = {time_s, total, measured_s};
+
+    job_append(survey->job, &survey->meter->points, &point, sizeof(point), 1);
+}
+
+static struct ledger_meter *find_meter(struct survey *survey,
+                                       struct jm_meter *meter)
+{
+    struct ledger_meter *found;
+    const char *is_new;
+    char key[64];
+
+    snprintf(key, sizeof(key), "%u %u %d", meter->kind, meter->domain,
+             part_id(meter->channel));
+    found =
+        job_get(survey->job, &survey->node->meters, meter->index, key, &is_new);
+    if (found && is_new) {
+        column_clear_row(REPORT_METERS, &found->row);
+        found->row.node_row = survey->node->index;
+        found->row.kind = (int32_t)meter->kind;
+        found->row.domain = (int32_t)meter->domain;
+        found->row.index = part_id(meter->index);
+        found->row.channel = part_id(meter->channel);
+        found->row.source = job_text(
+            survey->job, part_clean_text(meter->source, sizeof(meter->source)));
+    }
+    return found;
+}
+
+static void take_meter(struct survey *survey, struct jm_meter *meter)
+{
+    int32_t quality = part_quality(meter->quality, meter->total);
+    double start_s = part_amount(survey->watch.start_time_s);
+    double end_s = part_amount(survey->watch.end_time_s);
+    double measured_s = part_amount(meter->measured_s);
+    struct ledger_meter *found;
+
+    survey->meter = NULL;
+    if (meter->kind > JM_METER_JOB_CPU || meter->domain > JM_DOMAIN_UNCORE)
+        return;
+    found = find_meter(survey, meter);
+    if (!found || quality == JM_QUALITY_MISSING)
+        return;
+    if (isnan(found->row.total) || quality > found->row.quality)
+        found->row.quality = quality;
+    job_add_known(&found->row.total, meter->total);
+    job_add_known(&found->row.measured_s, measured_s);
+    if (!(start_s <= end_s))
+        return;
+    /* The watch's two ends are the series, unless a finer one follows. */
+    survey->meter = found;
+    add_increase(survey, start_s, 0, 0);
+    add_increase(survey, end_s, meter->total, measured_s);
+}
+
+static void take_meter_points(struct survey *survey,
+                              const struct jm_meter_point *points, size_t count)
+{
+    const double *times = survey->sample_times.items;
+    struct jm_meter_point last = {0, 0};
+
+    if (!survey->meter || count < 2 || count != survey->sample_times.count)
+        return;
+    survey->meter->points.count -= 2;
+    for (size_t i = 0; i < count; i++) {
+        double total = part_amount(points[i].total - last.total);
+
+        if (isnan(total) || isnan(part_amount(times[i])))
+            continue;
+        add_increase(survey, times[i], total,
+                     part_amount(points[i].measured_s - last.measured_s));
+        last = points[i];
+    }
+    survey->meter = NULL;
+}
+
+static int compare_points(const void *left, const void *right)
+{
+    const struct ledger_point *a = left, *b = right;
+
+    return a->time_s != b->time_s ? ARRAY_ORDER(a->time_s, b->time_s)
+                                  : ARRAY_ORDER(b->total, a->total);
+}
+
+static void accumulate_points(struct ledger_meter *meter)
+{
+    struct ledger_point *points = meter->points.items;
+
+    array_sort(&meter->points, sizeof(*points), compare_points);
+    for (size_t i = 1; i < meter->points.count; i++) {
+        points[i].total += points[i - 1].total;
+        points[i].measured_s += points[i - 1].measured_s;
+    }
+}
+
+static void take_step(struct survey *survey, const struct jm_step *step)
+{
+    struct node *node = survey->node;
+    const char *is_new;
+    struct node_step *found =
+        job_get(survey->job, &node->steps, step->id, "", &is_new);
+
+    survey->step = found;
+    survey->step_offset = node->part.offset;
+    if (!found)
+        return;
+    if (is_new) {
+        column_clear_row(REPORT_STEPS, &found->row);
+        found->row.step = step->id;
+        found->row.nodes_seen = 1;
+        found->row.rank_count = 0;
+        found->wait_status = JM_NONE;
+    }
+    if (step->node_count > 0)
+        found->row.node_count = step->node_count;
+    if (step->task_count > 0)
+        found->row.task_count = step->task_count;
+    if (found->wait_status <= 0 && step->wait_status >= 0)
+        found->wait_status = step->wait_status;
+    widen(&found->row.start_time_s, &found->row.end_time_s, step->start_time_s,
+          step->end_time_s);
+    widen(&node->row.start_time_s, &node->row.end_time_s, step->start_time_s,
+          step->end_time_s);
+}
+
+static void take_cpu_counters(struct survey *survey,
+                              struct jm_counter *counters, size_t count)
+{
+    for (struct jm_counter *counter = counters; counter < counters + count;
+         counter++) {
+        int32_t quality = part_quality(counter->quality, counter->value);
+        struct report_cpu_counter row = {
+            .node_row = survey->node->index,
+            .step = survey->step->row.step,
+            .cpu = part_id(counter->cpu),
+            .event_row = job_event(
+                survey->job,
+                part_clean_text(counter->name, sizeof(counter->name)),
+                part_clean_text(counter->unit, sizeof(counter->unit))),
+            .value = quality == JM_QUALITY_MISSING ? NAN : counter->value,
+            .coverage = part_amount(counter->coverage),
+            .quality = quality,
+        };
+
+        writer_add(survey->job->writer, REPORT_CPU_COUNTERS, &row);
+    }
+}
+
+static void take_task(struct survey *survey, const struct jm_task *task)
+{
+    struct node *node = survey->node;
+    struct node_task entry = {
+        .task = *task,
+        .offset = node->part.offset,
+        .step_offset = survey->step_offset,
+        .step_index = dict_index(&node->steps, survey->step),
+        .step = survey->step->row.step,
+        .rank = JM_NONE,
+    };
+
+    survey->task =
+        job_append(survey->job, &node->tasks, &entry, sizeof(entry), 1);
+}
+
+static void take_watch_record(struct survey *survey, struct part_record *record)
+{
+    switch (record->type) {
+    case JM_RECORD_WATCH:
+        take_watch(survey, record->rows);
+        break;
+    case JM_RECORD_CPUS:
+        take_cpus(survey, record->rows, record->count);
+        break;
+    case JM_RECORD_SAMPLE_TIMES:
+        survey->sample_times.count = 0;
+        job_append(survey->job, &survey->sample_times, record->rows,
+                   sizeof(double), record->count);
+        break;
+    case JM_RECORD_METER:
+        take_meter(survey, record->rows);
+        break;
+    case JM_RECORD_METER_POINTS:
+        take_meter_points(survey, record->rows, record->count);
+        break;
+    default:
+        break;
+    }
+}
+
+/* A record outside the scope where it has a meaning is ignored. */
+static void take_record(struct survey *survey, struct part_record *record)
+{
+    enum jm_record_type type = record->type;
+
+    if (part_opens_scope(type)) {
+        survey->scope = type;
+        survey->meter = NULL;
+        survey->task = NULL;
+    }
+    if (type == JM_RECORD_ATTRIBUTES) {
+        take_attributes(survey, record);
+    } else if (type == JM_RECORD_NOTES) {
+        take_notes(survey, record->rows, record->count);
+    } else if (survey->scope == JM_RECORD_WATCH) {
+        take_watch_record(survey, record);
+    } else if (type == JM_RECORD_STEP) {
+        take_step(survey, record->rows);
+    } else if (type == JM_RECORD_COUNTERS && survey->scope == JM_RECORD_STEP
+               && survey->step) {
+        take_cpu_counters(survey, record->rows, record->count);
+    } else if (type == JM_RECORD_TASK && survey->step) {
+        take_task(survey, record->rows);
+    } else if (type == JM_RECORD_RANK && survey->task) {
+        survey->task->has_page = true;
+        survey->task->rank = part_id(((struct jm_rank *)record->rows)->rank);
+    }
+}
+
+void node_survey(struct node *node)
+{
+    struct survey survey = {.node = node, .job = node->job};
+    struct part_record record;
+
+    while (!node->job->out_of_memory && part_next(&node->part, &record))
+        take_record(&survey, &record);
+    for (size_t i = 0; i < node->meters.rows.count; i++)
+        accumulate_points(dict_at(&node->meters, i));
+    array_release(&survey.sample_times);
+}
