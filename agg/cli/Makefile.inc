@@ -15,14 +15,33 @@ agg_libview_la_LIBADD = spank/libcommon.la $(JANSSON_LIBS) $(SMARTCOLS_LIBS) -lm
 
 bin_PROGRAMS += agg/joulemark
 agg_joulemark_SOURCES = \
+	agg/cli/call_sums.c agg/cli/call_sums.h \
+	agg/cli/calls.c \
 	agg/cli/command.c agg/cli/command.h \
-	agg/cli/main.c
-agg_joulemark_LDADD = agg/libview.la
+	agg/cli/digest.c agg/cli/digest.h \
+	agg/cli/energy.c \
+	agg/cli/listing.c agg/cli/listing.h \
+	agg/cli/main.c \
+	agg/cli/merge.c \
+	agg/cli/nodes.c \
+	agg/cli/operand.c agg/cli/operand.h \
+	agg/cli/phases.c \
+	agg/cli/ranks.c \
+	agg/cli/show.c \
+	agg/cli/source.c agg/cli/source.h \
+	agg/cli/steps.c \
+	agg/cli/summary.c agg/cli/summary.h
+agg_joulemark_LDADD = agg/libview.la agg/libreport.la
+
+dist_man_MANS += docs/man/joulemark.1
 
 if HAVE_CMOCKA
-check_PROGRAMS += tests/unit/test_view
-TESTS += tests/unit/test_view
+check_PROGRAMS += tests/unit/test_view tests/unit/test_digest
+TESTS += tests/unit/test_view tests/unit/test_digest
 tests_unit_test_view_SOURCES = tests/unit/test_view.c
 tests_unit_test_view_CFLAGS = $(TEST_CFLAGS)
 tests_unit_test_view_LDADD = agg/libview.la $(CMOCKA_LIBS)
+tests_unit_test_digest_SOURCES = tests/unit/test_digest.c agg/cli/digest.c
+tests_unit_test_digest_CFLAGS = $(TEST_CFLAGS)
+tests_unit_test_digest_LDADD = agg/libreport.la $(CMOCKA_LIBS)
 endif

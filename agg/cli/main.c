@@ -1,12 +1,15 @@
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "agg/cli/command.h"
+#include "agg/view/text.h"
+#include "jm/spelling.h"
 
 static const struct jm_command *const commands[] = {
-    NULL,
+    &jm_command_show,  &jm_command_ranks,  &jm_command_phases,
+    &jm_command_calls, &jm_command_energy, &jm_command_nodes,
+    &jm_command_steps, &jm_command_merge,
 };
 
 static int print_help(void)
@@ -15,7 +18,7 @@ static int print_help(void)
          "Say where a job's time and energy went.\n"
          "\n"
          "Commands:");
-    for (size_t i = 0; commands[i]; i++)
+    for (size_t i = 0; i < JM_COUNT(commands); i++)
         printf("  %-8s %s\n", commands[i]->name, commands[i]->purpose);
     puts("\n"
          "Options:\n"
@@ -26,6 +29,22 @@ static int print_help(void)
          "  srun --joulemark -n 4 ./solver\n"
          "  joulemark show 1234");
     return EXIT_SUCCESS;
+}
+
+static int refuse_command(const char *name)
+{
+    const char *names[JM_COUNT(commands)];
+    const char *nearest;
+
+    if (name[0] == '-')
+        return jm_command_misused("", "a command is needed before %s", name);
+    for (size_t i = 0; i < JM_COUNT(commands); i++)
+        names[i] = commands[i]->name;
+    nearest = jm_nearest(name, names, JM_COUNT(names));
+    if (nearest)
+        return jm_command_misused(
+            "", "unknown command '%s' (did you mean '%s'?)", name, nearest);
+    return jm_command_misused("", "unknown command '%s'", name);
 }
 
 static int dispatch(int argc, char **argv)
@@ -40,11 +59,11 @@ static int dispatch(int argc, char **argv)
         puts("joulemark " JM_VERSION);
         return EXIT_SUCCESS;
     }
-    for (size_t i = 0; commands[i]; i++) {
+    for (size_t i = 0; i < JM_COUNT(commands); i++) {
         if (strcasecmp(name, commands[i]->name) == 0)
             return commands[i]->run(argc, argv);
     }
-    return jm_command_misused("", "unknown command '%s'", name);
+    return refuse_command(name);
 }
 
 /* A full disk often shows only when the last buffer is flushed. */
@@ -56,13 +75,12 @@ static int finish_output(int status)
         return status;
     if (status != EXIT_SUCCESS)
         return status;
-    jm_fail(&error, "cannot write to standard output: %s", strerror(errno));
+    jm_fail_output(&error);
     return jm_command_failed(&error);
 }
 
 int main(int argc, char **argv)
 {
-    /* Not LC_NUMERIC: a decimal comma would break CSV. */
-    setlocale(LC_CTYPE, "");
+    jm_text_use_utf8();
     return finish_output(dispatch(argc - 1, argv + 1));
 }

@@ -1,0 +1,46 @@
+/* The frame of the commands that print a table: options, operand and output. */
+#ifndef JM_CLI_LISTING_H
+#define JM_CLI_LISTING_H
+
+#include "agg/cli/command.h"
+#include "agg/cli/source.h"
+#include "agg/view/table.h"
+
+/* What a listing's get_row() is given. */
+struct jm_rows {
+    struct jm_source source;
+    const void *rows;
+    size_t count;
+};
+
+struct jm_listing {
+    struct jm_table table;    /* the frame adds the rows */
+    const char *default_keys; /* as for --sort; NULL for the rows' own order */
+    const char *when_empty;   /* what people are told in place of no rows */
+    enum report_table report_table;
+    /* Optional. Makes the rows, in place of report_table's, and returns them
+     * for the frame to free. NULL means failure.
+     */
+    void *(*derive)(const struct jm_source *source, size_t *count,
+                    struct jm_error *error);
+};
+
+enum jm_breakdown {
+    JM_BY_RANK = 1 << 0,
+    JM_BY_PHASE = 1 << 1,
+    JM_BREAKDOWN_COUNT = 1 << 2,
+};
+
+struct jm_listing_command {
+    const char *description; /* whole lines, as are the next two */
+    const char *own_options; /* may be NULL */
+    const char *example;
+    /* By the sum of the jm_breakdown options; NULL where they do not apply. */
+    const struct jm_listing *listings[JM_BREAKDOWN_COUNT];
+};
+
+/* Returns the exit status. */
+int jm_listing_run(const struct jm_listing_command *command, int argc,
+                   char **argv);
+
+#endif

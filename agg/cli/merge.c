@@ -1,0 +1,149 @@
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "agg/cli/command.h"
+#include "agg/cli/operand.h"
+#include "agg/cli/summary.h"
+
+enum {
+    OPTION_SUMMARY = JM_OPTION_LONG_ONLY,
+};
+
+static int print_help(void)
+{
+    puts("Usage: joulemark merge [OPTION]... PARTS|JOBID...\n"
+         "Merge the parts that a job's nodes wrote into one report, and print "
+         "its path.\n"
+         "PARTS is a folder of parts, or one part. The parts are kept.\n"
+         "\n"
+         "Options:\n"
+         "  -o, --output=FILE  the report, or a folder for it (default: the\n"
+         "                     parts folder's name with .h5)\n"
+         "      --summary      print the job's summary before the path\n"
+         "  -h, --help         show this help\n"
+         "\n"
+         "Example:\n"
+         "  joulemark merge --summary joulemark-1234.parts");
+    return EXIT_SUCCESS;
+}
+
+/* `wanted` is the user's choice, or NULL. */
+static int name_output(const char *wanted, const char *first_operand,
+                       char output[PATH_MAX], struct jm_error *error)
+{
+    struct jm_operand operand;
+    struct stat status;
+    int length;
+
+    if (jm_operand_parse(first_operand, &operand, error) < 0)
+        return -1;
+    if (!wanted)
+        length = snprintf(output, PATH_MAX, "%s", operand.report);
+    else if (stat(wanted, &status) == 0 && S_ISDIR(status.st_mode))
+        length = snprintf(output, PATH_MAX, "%s/%s", wanted,
+                          basename(operand.report));
+    else
+        length = snprintf(output, PATH_MAX, "%s", wanted);
+    if (length >= PATH_MAX)
+        return jm_fail(error, "the path %.60s... is too long", output);
+    return 0;
+}
+
+/* Returns a path for the caller to free, or NULL. */
+static char *find_parts(const char *text, struct jm_error *error)
+{
+    struct jm_operand operand;
+    char *parts;
+
+    if (jm_operand_parse(text, &operand, error) < 0)
+        return NULL;
+    parts = strdup(*operand.parts ? operand.parts : text);
+    if (!parts)
+        jm_fail(error, "not enough memory for the list of parts");
+    return parts;
+}
+
+static enum merge_result merge_operands(char **operands, size_t count,
+                                        const char *output, bool quietly,
+                                        struct jm_error *error)
+{
+    char **inputs = calloc(count, sizeof(*inputs));
+    struct merge_request request = {.inputs = (const char *const *)inputs,
+                                    .input_count = count,
+                                    .output = output};
+    enum merge_result result = MERGE_FAILED;
+    size_t found = 0;
+
+    if (!inputs) {
+        jm_fail(error, "not enough memory for the list of parts");
+        return MERGE_FAILED;
+    }
+    while (found < count
+           && (inputs[found] = find_parts(operands[found], error)))
+        found++;
+    if (found == count)
+        result = jm_merge(request, quietly, error);
+    for (size_t i = 0; i < found; i++)
+        free(inputs[i]);
+    free(inputs);
+    return result;
+}
+
+static int merge(char **operands, size_t count, const char *wanted_output,
+                 bool with_summary)
+{
+    char output[PATH_MAX];
+    struct jm_error error;
+    enum merge_result result;
+
+    if (name_output(wanted_output, operands[0], output, &error) < 0)
+        return jm_command_failed(&error);
+    /* The summary has its own line for what the merge skipped. */
+    result = merge_operands(operands, count, output, with_summary, &error);
+    if (result == MERGE_DONE
+        && jm_summary_announce(output, with_summary, stdout, &error) == 0)
+        return EXIT_SUCCESS;
+    jm_command_failed(&error);
+    return result == MERGE_CANNOT_WRITE ? JM_EXIT_CANNOT_WRITE : EXIT_FAILURE;
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"help", no_argument, NULL, 'h'},
+        {"output", required_argument, NULL, 'o'},
+        {"summary", no_argument, NULL, OPTION_SUMMARY},
+        {0},
+    };
+    const char *output = NULL;
+    const char *suffix;
+    bool with_summary = false;
+    int code;
+
+    while ((code = jm_command_option(argc, argv, ":ho:", options)) != -1) {
+        if (code == 'h')
+            return print_help();
+        if (code == 'o')
+            output = optarg;
+        else if (code == OPTION_SUMMARY)
+            with_summary = true;
+        else
+            return JM_EXIT_USAGE;
+    }
+    /* As in "merge -o *.part", where the report's name was forgotten. */
+    suffix = output ? strrchr(output, '.') : NULL;
+    if (suffix && strcmp(suffix, JM_PART_SUFFIX) == 0)
+        return jm_command_misused(
+            argv[0], "the report must not be called %s, like a part", output);
+    if (optind == argc)
+        return jm_command_misused(argv[0],
+                                  "a parts folder or a job id is needed");
+    return merge(argv + optind, (size_t)(argc - optind), output, with_summary);
+}
+
+const struct jm_command jm_command_merge = {
+    .name = "merge",
+    .purpose = "turn a job's parts into its report",
+    .run = run,
+};

@@ -1,0 +1,31 @@
+/* From what a user names (a report, parts or a job id) to files. */
+#ifndef JM_CLI_OPERAND_H
+#define JM_CLI_OPERAND_H
+
+#include <limits.h>
+
+#include "agg/merge/merge.h"
+#include "agg/report/reader.h"
+
+/* Where an operand's files are or would be. Either may not exist. */
+struct jm_operand {
+    char report[PATH_MAX];
+    char parts[PATH_MAX]; /* a folder or one part; "" if there can be none */
+    bool is_job_id;
+};
+
+int jm_operand_parse(const char *text, struct jm_operand *operand,
+                     struct jm_error *error);
+
+/* Opens the report, after merging the parts if they are newer. Says on standard
+ * error what the merge skipped.
+ */
+struct report *jm_operand_open(const char *text, struct jm_error *error);
+
+/* merge_parts(). After a success, and unless `quietly`, says on standard error
+ * what was skipped. After a failure, `error` is all that there is to say.
+ */
+enum merge_result jm_merge(struct merge_request request, bool quietly,
+                           struct jm_error *error);
+
+#endif

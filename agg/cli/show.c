@@ -1,0 +1,159 @@
+#include <stdlib.h>
+
+#include "agg/cli/command.h"
+#include "agg/cli/digest.h"
+#include "agg/cli/operand.h"
+#include "agg/cli/summary.h"
+#include "agg/view/view.h"
+
+enum {
+    OPTION_CSV = JM_OPTION_LONG_ONLY,
+    OPTION_JSON,
+};
+
+static const struct jm_column columns[] = {
+    {"job_id", JM_KIND_INTEGER},       {"job_name", JM_KIND_TEXT},
+    {"state", JM_KIND_TEXT},           {"exit_code", JM_KIND_INTEGER},
+    {"signal", JM_KIND_INTEGER},       {"complete", JM_KIND_FLAG},
+    {"elapsed_s", JM_KIND_SECONDS},    {"energy_j", JM_KIND_JOULES},
+    {"energy_quality", JM_KIND_TEXT},  {"energy_partial", JM_KIND_FLAG},
+    {"energy_covers", JM_KIND_TEXT},   {"energy_cause", JM_KIND_TEXT},
+    {"energy_remedy", JM_KIND_TEXT},   {"power_w", JM_KIND_WATTS},
+    {"nodes", JM_KIND_INTEGER},        {"ranks", JM_KIND_INTEGER},
+    {"steps", JM_KIND_INTEGER},        {"cpu_s", JM_KIND_SECONDS},
+    {"compute_s", JM_KIND_SECONDS},    {"mpi_s", JM_KIND_SECONDS},
+    {"peak_rss_bytes", JM_KIND_BYTES}, {"overhead_s", JM_KIND_SECONDS},
+    {"start_time_s", JM_KIND_TIME},    {"end_time_s", JM_KIND_TIME},
+    {"cluster", JM_KIND_TEXT},         {"user", JM_KIND_TEXT},
+    {"uid", JM_KIND_INTEGER},          {"account", JM_KIND_TEXT},
+    {"partition", JM_KIND_TEXT},       {"node_list", JM_KIND_TEXT},
+    {"work_dir", JM_KIND_TEXT},        {"command", JM_KIND_TEXT},
+    {"sysroot", JM_KIND_TEXT},         {"restart_count", JM_KIND_INTEGER},
+    {"array_job_id", JM_KIND_INTEGER}, {"array_task_id", JM_KIND_INTEGER},
+};
+
+static void get_row(const void *context, size_t row, struct jm_value *values)
+{
+    const struct jm_source *source = context;
+    const struct report_job *job = source->job;
+    const struct report_note *note = jm_digest_note(source, JM_TOPIC_ENERGY);
+    const struct report_rank *largest = jm_digest_largest_rank(source);
+
+    (void)row;
+
+    *values++ = jm_natural(job->job_id);
+    *values++ = jm_string(job->name);
+    *values++ = jm_string(report_state_name(job->ending.state));
+    *values++ = jm_natural(job->ending.exit_code);
+    *values++ = jm_natural(job->ending.signal);
+    *values++ = jm_number(job->complete);
+    *values++ = jm_number(job->elapsed_s);
+    *values++ = jm_figure(job->energy.joules, job->energy.quality);
+    *values++ = jm_quality_value(job->energy.quality);
+    *values++ = jm_number(job->energy.partial);
+    *values++ = jm_string(job->energy_covers);
+    *values++ = jm_string(note ? note->cause : NULL);
+    *values++ = jm_string(note ? note->remedy : NULL);
+    *values++ =
+        jm_figure(job->energy.joules / job->elapsed_s, job->energy.quality);
+    *values++ = jm_natural(job->node_count);
+    *values++ = jm_natural(jm_digest_rank_count(source));
+    *values++ = jm_number((double)report_count(source->report, REPORT_STEPS));
+    *values++ = jm_number(job->cpu_s);
+    *values++ = jm_number(job->compute_s);
+    *values++ = jm_number(job->mpi_s);
+    *values++ = jm_number(largest ? largest->peak_rss_bytes : NAN);
+    *values++ = jm_estimate(job->overhead_s, true);
+    *values++ = jm_number(job->start_time_s);
+    *values++ = jm_number(job->end_time_s);
+    *values++ = jm_string(job->cluster);
+    *values++ = jm_string(job->user);
+    *values++ = jm_natural(job->uid);
+    *values++ = jm_string(job->account);
+    *values++ = jm_string(job->partition);
+    *values++ = jm_string(job->node_list);
+    *values++ = jm_string(job->work_dir);
+    *values++ = jm_string(job->command);
+    *values++ = jm_string(job->sysroot);
+    *values++ = jm_natural(job->restart_count);
+    *values++ = jm_natural(job->array_job_id);
+    *values = jm_natural(job->array_task_id);
+}
+
+static int print_help(void)
+{
+    puts("Usage: joulemark show [OPTION]... REPORT|PARTS|JOBID\n"
+         "Show on one screen where the job's time and energy went.\n"
+         "\n"
+         "Options:\n"
+         "      --json  write the job's figures as one object, in base units\n"
+         "      --csv   write them as a header and one row\n"
+         "  -h, --help  show this help\n"
+         "\n"
+         "Example:\n"
+         "  joulemark show 1234 --json | jq .energy_j");
+    return EXIT_SUCCESS;
+}
+
+/* `form` is one of the options, or 0 for text. */
+static int write_job(const struct jm_source *source, int form,
+                     struct jm_error *error)
+{
+    const struct jm_table table = {.columns = columns,
+                                   .column_count = JM_COUNT(columns),
+                                   .row_count = 1,
+                                   .source = source,
+                                   .get_row = get_row};
+    struct jm_view view = {.table = &table};
+    int result;
+
+    if (jm_view_choose_columns(&view, "all", error) < 0)
+        return -1;
+    if (form == OPTION_JSON)
+        result = jm_view_write_json_object(&view, stdout);
+    else if (form == OPTION_CSV)
+        result = jm_view_write_csv(&view, stdout);
+    else
+        result = jm_summary_write(source, JM_SUMMARY_SCREEN, stdout);
+    return result < 0 ? jm_fail_output(error) : 0;
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"csv", no_argument, NULL, OPTION_CSV},
+        {"help", no_argument, NULL, 'h'},
+        {"json", no_argument, NULL, OPTION_JSON},
+        {0},
+    };
+    struct jm_source source;
+    struct jm_error error;
+    const char *operand;
+    int form = 0;
+    int code;
+    int result;
+
+    while ((code = jm_command_option(argc, argv, ":h", options)) != -1) {
+        if (code == 'h')
+            return print_help();
+        if (code == '?')
+            return JM_EXIT_USAGE;
+        if (form && form != code)
+            return jm_command_misused(argv[0], "choose either --csv or --json");
+        form = code;
+    }
+    operand = jm_command_operand(argc, argv);
+    if (!operand)
+        return JM_EXIT_USAGE;
+    if (jm_source_load(&source, jm_operand_open(operand, &error), &error) < 0)
+        return jm_command_failed(&error);
+    result = write_job(&source, form, &error);
+    jm_source_close(&source);
+    return result < 0 ? jm_command_failed(&error) : EXIT_SUCCESS;
+}
+
+const struct jm_command jm_command_show = {
+    .name = "show",
+    .purpose = "the job on one screen",
+    .run = run,
+};
