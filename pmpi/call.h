@@ -33,7 +33,7 @@ INTERNAL PER_THREAD struct call_thread call_self;
 void call_enable(const struct call_description *calls, unsigned count);
 
 /* Gives the thread its row. Returns false if calls are not being recorded. */
-bool call_attach_thread(void);
+__attribute__((cold)) bool call_attach_thread(void);
 
 /* Counts a call whose cell is not the one that it had last. */
 struct jm_page_cell *call_count_elsewhere(unsigned call);

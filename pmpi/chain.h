@@ -12,7 +12,7 @@ void *chain_find(const char *name);
 /* As chain_find(), and stores what it found in `next`. Without a definition,
  * returns a function that fails as an MPI call does.
  */
-void *chain_resolve(void **next, const char *name);
+__attribute__((cold)) void *chain_resolve(void **next, const char *name);
 
 HOT void *chain_next(void **next, const char *name)
 {

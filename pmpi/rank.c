@@ -87,6 +87,11 @@ bool rank_join(void)
     return profiled;
 }
 
+uint64_t rank_monotonic_ns(void)
+{
+    return jm_page_monotonic_ns();
+}
+
 void rank_set_flag(uint32_t flag)
 {
     uint32_t *flags = &rank_page->header.flags;

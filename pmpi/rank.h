@@ -28,10 +28,13 @@ int rank_add_text(const char *text, size_t length, size_t spare_bytes);
 
 void rank_note_peak_memory(void);
 
+/* Out of line, so that no wrapper needs a stack frame for it. */
+__attribute__((cold)) uint64_t rank_monotonic_ns(void);
+
 HOT uint64_t rank_ticks(void)
 {
     if (UNLIKELY(!rank_counts_cycles))
-        return jm_page_monotonic_ns();
+        return rank_monotonic_ns();
     return jm_page_cycles();
 }
 
