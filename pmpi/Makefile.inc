@@ -2,11 +2,10 @@ noinst_HEADERS += include/jm/rank_page.h
 EXTRA_DIST += pmpi/calls.txt pmpi/wrappers.awk pmpi/joulemark.pc.in
 CLEANFILES += pmpi/wrappers.c pmpi/joulemark.pc
 
-# What writes the page, and knows neither MPI nor the collector.
+# What writes the page, and knows nothing of MPI, the kernel or the collector.
 pmpi_page_sources = \
 	pmpi/base.h \
 	pmpi/call.c pmpi/call.h \
-	pmpi/kernel.c pmpi/kernel.h \
 	pmpi/phase.c \
 	pmpi/rank.c pmpi/rank.h
 
@@ -17,6 +16,7 @@ pmpi_libjoulemark_pmpi_la_SOURCES = \
 	pmpi/bytes.c pmpi/bytes.h \
 	pmpi/chain.c pmpi/chain.h \
 	pmpi/join.c pmpi/join.h \
+	pmpi/kernel.c pmpi/kernel.h \
 	pmpi/peer.c pmpi/peer.h \
 	pmpi/world.c pmpi/world.h
 nodist_pmpi_libjoulemark_pmpi_la_SOURCES = pmpi/wrappers.c
@@ -41,3 +41,27 @@ pmpi/joulemark.pc: pmpi/joulemark.pc.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) pmpi && sed -e 's|@libdir[@]|$(libdir)|' \
 	    -e 's|@includedir[@]|$(includedir)|' -e 's|@VERSION[@]|$(VERSION)|' \
 	    $(srcdir)/pmpi/joulemark.pc.in >$@
+
+if HAVE_CMOCKA
+pmpi_units = tests/unit/join_test tests/unit/page_test tests/unit/rank_test
+check_PROGRAMS += $(pmpi_units)
+TESTS += $(pmpi_units)
+
+pmpi_unit_sources = spank/collector/page.c \
+	tests/unit/decoded.c tests/unit/decoded.h
+pmpi_unit_libs = spank/librecords.la $(CMOCKA_LIBS) $(ZLIB_LIBS) -lpthread
+
+tests_unit_join_test_SOURCES = tests/unit/join_test.c pmpi/join.c \
+	spank/collector/page.c
+tests_unit_join_test_CFLAGS = $(TEST_CFLAGS)
+tests_unit_join_test_LDADD = $(pmpi_unit_libs)
+
+tests_unit_page_test_SOURCES = tests/unit/page_test.c $(pmpi_unit_sources)
+tests_unit_page_test_CFLAGS = $(TEST_CFLAGS)
+tests_unit_page_test_LDADD = $(pmpi_unit_libs)
+
+tests_unit_rank_test_SOURCES = tests/unit/rank_test.c $(pmpi_unit_sources) \
+	$(pmpi_page_sources)
+tests_unit_rank_test_CFLAGS = $(TEST_CFLAGS)
+tests_unit_rank_test_LDADD = $(pmpi_unit_libs)
+endif
