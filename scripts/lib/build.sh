@@ -16,14 +16,6 @@ choose_build() {
     export JOULEMARK_BUILD=$BUILD_HOME/build JOULEMARK_PREFIX=$BUILD_HOME/prefix
 }
 
-# quietly COMMAND...: show its output only if it fails.
-quietly() {
-    local output
-    output=$("$@" 2>&1) && return
-    echo "$output" >&2
-    return 1
-}
-
 run_make() {
     make -C "$JOULEMARK_BUILD" --no-print-directory -s -j"$JOBS" "$@"
 }

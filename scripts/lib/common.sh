@@ -15,6 +15,14 @@ usage() {
     sed -n '2,/^[^#]/s/^# \?//p' "$0"
 }
 
+# quietly COMMAND...: show its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) && return
+    echo "$output" >&2
+    return 1
+}
+
 # wait_until COMMAND...: repeat COMMAND until it succeeds. The limit is far
 # above any honest wait, so that a loaded machine does not reach it.
 wait_until() {

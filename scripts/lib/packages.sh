@@ -56,7 +56,7 @@ install_without_daemons() (
         printf '#!/bin/sh\nexit 101\n' |
             "${SUDO[@]}" install -m 755 /dev/stdin "$START_POLICY"
     fi
-    apt_get "$@" >/dev/null || status=$?
+    quietly apt_get "$@" || status=$?
     for daemon in "${daemons[@]}"; do
         [[ ! -e /etc/init.d/$daemon ]] ||
             "${SUDO[@]}" /usr/sbin/update-rc.d "$daemon" disable
