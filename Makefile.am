@@ -39,4 +39,5 @@ include spank/Makefile.inc
 include pmpi/Makefile.inc
 include agg/report/Makefile.inc
 include agg/cli/Makefile.inc
+include tests/parts/Makefile.inc
 include tests/Makefile.inc

@@ -1,0 +1,44 @@
+/* Writes the parts of a synthetic job, for tests and benchmarks. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/parts/synthetic.h"
+
+int main(int argc, char **argv)
+{
+    struct synthetic_job job = {2, 2, 4, 101, 16};
+    const struct {
+        int *value;
+        int least, most;
+    } arguments[] = {
+        {&job.node_count, 1, 100000},
+        {&job.ranks_per_node, 1, 4096},
+        {&job.phase_count, 0, SYNTHETIC_PHASES_MAX},
+        {&job.meter_points, 0, SYNTHETIC_POINTS_MAX},
+        {&job.rank_points, 0, SYNTHETIC_POINTS_MAX},
+    };
+
+    if (argc < 2 || argc > 2 + (int)JM_COUNT(arguments) || argv[1][0] == '-') {
+        fputs("usage: generate FOLDER [NODES [RANKS_PER_NODE [PHASES "
+              "[METER_POINTS [RANK_POINTS]]]]]\n",
+              stderr);
+        return 2;
+    }
+    for (int i = 2; i < argc; i++) {
+        int least = arguments[i - 2].least, most = arguments[i - 2].most;
+        char *end;
+        long value = strtol(argv[i], &end, 10);
+
+        if (end == argv[i] || *end || value < least || value > most) {
+            fprintf(stderr, "generate: '%s' is not a number from %d to %d\n",
+                    argv[i], least, most);
+            return 2;
+        }
+        *arguments[i - 2].value = (int)value;
+    }
+    if (synthetic_folder(&job, argv[1]) < 0) {
+        fprintf(stderr, "generate: %s: %s\n", argv[1], strerror(errno));
+        return 1;
+    }
+    return 0;
+}

@@ -1,0 +1,33 @@
+/* Real parts of a made-up job of any size, the same for the same arguments.
+ *
+ * Job 4242 runs step 0 for 100 s on nodes n1, n2, ... Each node draws about
+ * 250 W in two packages and their DRAM. Odd phases lie inside the even phase
+ * before them, and rank 1 computes for longer than the others.
+ */
+#ifndef TESTS_SYNTHETIC_H
+#define TESTS_SYNTHETIC_H
+
+#include "spank/collector/records.h"
+
+#define SYNTHETIC_PHASES_MAX 256
+#define SYNTHETIC_POINTS_MAX 1024
+
+struct synthetic_job {
+    int node_count;
+    int ranks_per_node;
+    int phase_count;
+    int meter_points; /* 0 for nodes without meters, else 2 or more */
+    int rank_points;
+};
+
+/* Appends the whole part of a node, counted from 0. */
+void synthetic_part(struct records *records, const struct synthetic_job *job,
+                    int node);
+
+/* Writes a file. Returns -1 with errno. */
+int synthetic_save(const struct records *records, const char *path);
+
+/* Creates the folder if need be, with a part for each node. */
+int synthetic_folder(const struct synthetic_job *job, const char *folder);
+
+#endif
