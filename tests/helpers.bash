@@ -155,7 +155,7 @@ assert_no_node_drained() {
 }
 
 # For teardown: end what the test left running, and check that the nodes are
-# fit for the next. bats shows the logs only if the test failed.
+# fit for the next. A test that kills a node must have booted it again.
 cluster_settle() {
     [[ ${BATS_TEST_COMPLETED:-} ]] || cluster logs
     as_admin squeue --noheader --format=%A | as_admin xargs -r scancel --quiet
