@@ -18,7 +18,7 @@
 
 /* Unlike cmocka's own, this fails on NaN. */
 #define assert_near(value, expected)                                           \
-    assert_true(fabs((value) - (expected)) < 1e-6)
+    assert_true(fabs((double)(value) - (expected)) < 1e-6)
 #define assert_contains(text, part)                                            \
     assert_string_equal(strstr(text, part) ? (part) : (text), part)
 #define SCRATCH_TEST(name)                                                     \
@@ -42,6 +42,9 @@ static inline int enter_scratch(void **state)
 static inline int remove_entry(const char *path, const struct stat *status,
                                int type, struct FTW *walk)
 {
+    (void)status;
+    (void)type;
+    (void)walk;
     return remove(path);
 }
 

@@ -20,6 +20,7 @@ static void a_part_is_never_added_to_its_whole(void **state)
     unsigned domains = 0;
     char covers[64];
 
+    (void)state;
     meters[4].row.kind = JM_METER_READ_BYTES;
     assert_near(ledger_charge_node(meters, 5, 10, &domains).joules, 420);
     ledger_name_domains(domains, covers, sizeof(covers));
@@ -39,6 +40,7 @@ static void gaps_make_a_total_partial(void **state)
     struct report_node nodes[2];
     unsigned domains = 0;
 
+    (void)state;
     assert_false(ledger_charge_node(meters, 1, 10, &domains).partial);
     assert_true(ledger_charge_node(meters, 1, 12, &domains).partial);
     assert_true(ledger_charge_node(meters, 2, 10, &domains).partial);
@@ -64,6 +66,7 @@ static void overlapping_steps_count_once(void **state)
         {30, 40, 10},
     };
 
+    (void)state;
     assert_int_equal(ledger_spread_steps(&package, 1, steps, JM_COUNT(steps)),
                      0);
     assert_near(steps[0].joules, 20 + 80);

@@ -75,6 +75,7 @@ static void phases_nest_and_share_the_energy(void **state)
     const struct report_rank *ranks;
     const struct report_call *send;
 
+    (void)state;
     begin("n1");
     step(0, 1, 0, 0, 10);
     for (int rank = 1; rank >= 0; rank--) {
@@ -117,6 +118,7 @@ static void what_was_not_measured_is_missing(void **state)
 {
     const struct report_rank *ranks;
 
+    (void)state;
     begin("n1");
     step(0, 1, 0, 0, 10);
     task(0, 100, 0, 0, 1);
@@ -139,6 +141,7 @@ static void launchers_are_not_ranks(void **state)
 {
     const struct report_rank *ranks;
 
+    (void)state;
     begin("n1");
     step(JM_STEP_BATCH, 1, EXITED(2), 0, 10);
     task(0, 100, JM_TASK_LAUNCHER, EXITED(2), 9);
@@ -191,6 +194,7 @@ static void the_state_comes_from_the_steps(void **state)
         {{0, 0}, 2, 0, {REPORT_STATE_UNKNOWN, JM_NONE, JM_NONE}, false},
     };
 
+    (void)state;
     for (size_t i = 0; i < JM_COUNT(cases); i++) {
         const struct report_job *job;
 
@@ -215,6 +219,7 @@ static void a_step_outlives_its_collector(void **state)
     const struct report_meter_point *points;
     const struct report_job *job;
 
+    (void)state;
     begin("n1");
     step(0, 1, JM_NONE, 0, 4);
     task(0, 100, 0, JM_NONE, 4);
@@ -246,6 +251,7 @@ static void nodes_sort_naturally_and_share_notes(void **state)
 {
     const struct report_node *nodes;
 
+    (void)state;
     assert_int_equal(synthetic_folder(&(struct synthetic_job){11, 1, 1}, "."),
                      0);
     assert_true(merge()->complete);
@@ -258,6 +264,7 @@ static void nodes_sort_naturally_and_share_notes(void **state)
 
 static void the_more_recent_part_of_a_node_counts(void **state)
 {
+    (void)state;
     for (int newer = 0; newer < 2; newer++) {
         for (int i = 0; i < 2; i++) {
             begin("n1");
@@ -272,6 +279,7 @@ static void the_more_recent_part_of_a_node_counts(void **state)
 
 static void unknown_records_are_skipped(void **state)
 {
+    (void)state;
     begin("n1");
     records_add(&part, 999, "later", 1, 5);
     records_add_attribute(&part, "later", "release");

@@ -16,6 +16,7 @@ static char warning[1024];
 
 static void keep_warning(const char *text, void *context)
 {
+    (void)context;
     snprintf(warning, sizeof(warning), "%s", text);
 }
 
@@ -79,6 +80,7 @@ static void a_damaged_part_counts_up_to_the_damage(void **state)
 {
     struct records part = {0};
 
+    (void)state;
     generate(&small);
     for (int cut = 0; cut < 2; cut++) {
         synthetic_part(&part, &small, 1);
@@ -99,6 +101,7 @@ static void a_foreign_part_is_named_and_skipped(void **state)
 {
     struct records part = {0};
 
+    (void)state;
     generate(&small);
     assert_int_equal(mkfifo("p/x.part", 0600), 0);
     assert_int_equal(merge_to("r.h5"), MERGE_DONE);
@@ -121,6 +124,7 @@ static void parts_of_two_jobs_are_refused(void **state)
 {
     struct records part = {0};
 
+    (void)state;
     generate(&small);
     records_add_part_header(&part);
     records_add(&part, JM_RECORD_JOB, NULL, 0, 0);
@@ -164,6 +168,7 @@ static void any_values_give_a_valid_report(void **state)
     struct records part = {0};
     char path[32];
 
+    (void)state;
     mkdir("p", 0700);
     for (int round = 0; round < 10; round++) {
         for (int node = 0; node < job.node_count; node++) {
@@ -186,6 +191,7 @@ static void a_full_disk_leaves_the_old_report(void **state)
     struct stat whole;
     uLong before;
 
+    (void)state;
     generate(&(struct synthetic_job){3, 128, 16, 101, 64});
     assert_int_equal(merge_to("r.h5"), MERGE_DONE);
     before = checksum("r.h5");
@@ -208,6 +214,7 @@ static void a_full_disk_leaves_the_old_report(void **state)
 
 static void a_bad_output_is_told_apart(void **state)
 {
+    (void)state;
     generate(&small);
     assert_int_equal(merge_to("absent/r.h5"), MERGE_CANNOT_WRITE);
     assert_contains(error.text, "absent/r.h5: No such file");
@@ -220,6 +227,7 @@ static void merges_at_once_give_the_same_bytes(void **state)
 {
     pid_t children[4];
 
+    (void)state;
     generate(&small);
     for (size_t i = 0; i < JM_COUNT(children); i++) {
         children[i] = start_child();
@@ -239,6 +247,7 @@ static void only_abandoned_drafts_are_removed(void **state)
     struct draft other;
     struct stat status;
 
+    (void)state;
     generate(&small);
     assert_int_equal(draft_create(&other, "r.h5"), 0);
     assert_int_equal(merge_to("r.h5"), MERGE_DONE);

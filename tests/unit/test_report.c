@@ -64,6 +64,7 @@ static void rows_come_back(void **state)
     const struct report_binding *bindings;
     const struct report_rank *ranks;
 
+    (void)state;
     write_sample(0);
     assert_int_equal(open_report("r.h5")->job_id, JM_NONE);
     ranks = rows_of(REPORT_RANKS, RANKS);
@@ -84,6 +85,7 @@ static void one_ranks_rows_are_found(void **state)
     struct report_peer peers[2];
     size_t first, count;
 
+    (void)state;
     write_sample(0);
     open_report("r.h5");
     for (int rank = 0; rank < RANKS; rank += 97) {
@@ -105,6 +107,7 @@ static void an_absent_column_is_missing(void **state)
 {
     const struct report_rank *ranks;
 
+    (void)state;
     write_sample(0);
     H5Fclose(edit_without("/ranks/cpu_s"));
     open_report("r.h5");
@@ -115,6 +118,7 @@ static void an_absent_column_is_missing(void **state)
 
 static void an_index_outside_its_table_is_refused(void **state)
 {
+    (void)state;
     for (int32_t node_row = -1; node_row <= 1; node_row += 2) {
         write_sample(node_row);
         open_report("r.h5");
@@ -129,6 +133,7 @@ static void a_link_to_another_file_is_refused(void **state)
 {
     hid_t file;
 
+    (void)state;
     write_sample(0);
     rename("r.h5", "other.h5");
     write_sample(0);
@@ -143,6 +148,7 @@ static void a_length_beyond_the_file_is_refused(void **state)
 {
     hid_t file, dataset;
 
+    (void)state;
     write_sample(0);
     file = H5Fopen("r.h5", H5F_ACC_RDWR, H5P_DEFAULT);
     dataset = H5Dopen2(file, "/ranks/node_row", H5P_DEFAULT);
@@ -156,6 +162,7 @@ static void other_files_get_one_clear_line(void **state)
 {
     hid_t file, attribute;
 
+    (void)state;
     assert_refused("absent.h5", "No such file");
     assert_int_equal(errno, ENOENT);
     mkfifo("fifo.h5", 0600);
@@ -177,6 +184,7 @@ static void other_files_get_one_clear_line(void **state)
 /* A field without a column would silently never be stored. */
 static void columns_cover_their_rows(void **state)
 {
+    (void)state;
     for (size_t table = 0; table < REPORT_TABLE_COUNT; table++) {
         const struct column_table *layout = &column_tables[table];
         char uses[512] = {0};
