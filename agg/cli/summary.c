@@ -42,11 +42,11 @@ static void add_ending(struct jm_sheet *sheet, const struct report_job *job)
     case REPORT_STATE_RUNNING:
         jm_sheet_add(sheet, "last seen running");
         break;
-    case REPORT_STATE_UNKNOWN:
-        jm_sheet_add(sheet, "last seen");
+    case REPORT_STATE_FAILED:
+        jm_sheet_add(sheet, "failed");
         break;
     default:
-        jm_sheet_add(sheet, "%s", report_state_name(job->ending.state));
+        jm_sheet_add(sheet, "last seen");
     }
     if (job->ending.signal > 0)
         jm_sheet_add(sheet, " (signal %d)", job->ending.signal);
