@@ -1,3 +1,4 @@
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -81,6 +82,8 @@ static int finish_output(int status)
 
 int main(int argc, char **argv)
 {
+    /* Tables make millions of small writes, all from this thread. */
+    __fsetlocking(stdout, FSETLOCKING_BYCALLER);
     jm_text_use_utf8();
     return finish_output(dispatch(argc - 1, argv + 1));
 }

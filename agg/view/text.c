@@ -68,7 +68,7 @@ static size_t measure(const char *text, size_t limit, size_t *width)
     while (text[offset]) {
         wchar_t character;
         size_t length = decode(text + offset, &character);
-        int columns = length ? wcwidth(character) : 1;
+        int columns = length > 1 ? wcwidth(character) : 1;
         size_t next_width = *width + (columns < 0 ? 1 : (size_t)columns);
 
         if (next_width > limit)
