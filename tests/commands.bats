@@ -25,8 +25,11 @@ generate() {
     "$JOULEMARK_BUILD/tests/parts/generate" "$PARTS" "$@"
 }
 
+# Every node hears of the job's attributes, but only n1 of a new step.
 amend() {
-    "$JOULEMARK_BUILD/tests/parts/amend" "$@" >>"$PARTS/n1.part"
+    local parts=("$PARTS/n1.part")
+    [[ $1 != job ]] || parts=("$PARTS"/*.part)
+    "$JOULEMARK_BUILD/tests/parts/amend" "$@" | tee -a "${parts[@]}" >/dev/null
 }
 
 # holds FILTER ARGUMENT...: jq's filter is true of the command's JSON.

@@ -45,8 +45,3 @@ tests_unit_test_digest_SOURCES = tests/unit/test_digest.c agg/cli/digest.c
 tests_unit_test_digest_CFLAGS = $(TEST_CFLAGS)
 tests_unit_test_digest_LDADD = agg/libreport.la $(CMOCKA_LIBS)
 endif
-
-check_PROGRAMS += tests/parts/amend
-tests_parts_amend_SOURCES = tests/parts/amend.c
-tests_parts_amend_CFLAGS = $(TEST_CFLAGS)
-tests_parts_amend_LDADD = spank/librecords.la

@@ -32,3 +32,7 @@ tests_unit_test_report_SOURCES = \
 tests_unit_test_report_CFLAGS = $(TEST_CFLAGS) $(HDF5_CFLAGS)
 tests_unit_test_report_LDADD = $(report_unit_libs)
 endif
+
+check_PROGRAMS += tests/parts/amend
+tests_parts_amend_SOURCES = tests/parts/amend.c
+tests_parts_amend_LDADD = spank/librecords.la
