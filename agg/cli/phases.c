@@ -38,12 +38,10 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
 }
 
 static const struct jm_listing totals = {
-    .table =
-        {.columns = columns,
-         .column_count = JM_COUNT(columns),
-         .brief_format =
-             "phase,count,time_mean,time_max,slowest_rank,mpi_share,energy",
-         .get_row = get_row},
+    .table = {.columns = columns,
+              .column_count = JM_COUNT(columns),
+              .brief_format = "phase,count,time_mean,time_max,mpi_share,energy",
+              .get_row = get_row},
     .when_empty = NO_PHASES,
     .report_table = REPORT_PHASES,
 };
