@@ -2,7 +2,9 @@
 # half that needs only libc.
 noinst_LTLIBRARIES += spank/libclient.la spank/libcommon.la
 spank_libclient_la_SOURCES = \
-	spank/common/options.c include/jm/options.h
+	spank/common/options.c include/jm/options.h \
+	spank/common/preload.c \
+	spank/common/session.c include/jm/session.h include/jm/control.h
 spank_libcommon_la_SOURCES = \
 	spank/common/config.c include/jm/config.h \
 	spank/common/spelling.c include/jm/spelling.h
@@ -13,3 +15,67 @@ noinst_LTLIBRARIES += spank/librecords.la
 spank_librecords_la_SOURCES = \
 	spank/collector/records.c spank/collector/records.h
 spank_librecords_la_LIBADD = $(ZLIB_LIBS)
+
+if WITH_SLURM
+slurmplugindir = $(libdir)/slurm
+slurmplugin_LTLIBRARIES = spank/joulemark.la
+spank_joulemark_la_SOURCES = \
+	spank/plugin/flags.c spank/plugin/flags.h \
+	spank/plugin/identity.c spank/plugin/identity.h \
+	spank/plugin/job_script.c \
+	spank/plugin/plugin.c spank/plugin/plugin.h \
+	spank/plugin/srun.c \
+	spank/plugin/step.c
+spank_joulemark_la_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_CFLAGS)
+spank_joulemark_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version
+spank_joulemark_la_LIBADD = spank/libclient.la
+endif
+
+noinst_LTLIBRARIES += spank/libsensors.la
+spank_libsensors_la_SOURCES = \
+	spank/sensors/counters.c spank/sensors/counters.h \
+	spank/sensors/cpu_list.c spank/sensors/cpu_list.h \
+	spank/sensors/events.c spank/sensors/events.h \
+	spank/sensors/machine.c spank/sensors/machine.h \
+	spank/sensors/meters.c spank/sensors/meters.h \
+	spank/sensors/notes.c spank/sensors/notes.h \
+	spank/sensors/powercap.c \
+	spank/sensors/sensor.h \
+	spank/sensors/tally.c spank/sensors/tally.h \
+	spank/sensors/text_file.c spank/sensors/text_file.h
+spank_libsensors_la_LIBADD = $(PFM_LIBS) -lm
+
+noinst_LTLIBRARIES += spank/libcollector.la
+spank_libcollector_la_SOURCES = \
+	spank/collector/client.c \
+	spank/collector/clock.c spank/collector/clock.h \
+	spank/collector/collector.c spank/collector/collector.h \
+	spank/collector/cpu_counters.c spank/collector/cpu_counters.h \
+	spank/collector/cpu_use.c spank/collector/cpu_use.h \
+	spank/collector/files.c spank/collector/files.h \
+	spank/collector/job.c spank/collector/job.h \
+	spank/collector/journal.c spank/collector/journal.h \
+	spank/collector/level.h \
+	spank/collector/loop.c spank/collector/loop.h \
+	spank/collector/page.c spank/collector/page.h \
+	spank/collector/process.c spank/collector/process.h \
+	spank/collector/ranks.c \
+	spank/collector/reply.c spank/collector/reply.h \
+	spank/collector/series.c spank/collector/series.h \
+	spank/collector/sockets.c spank/collector/sockets.h \
+	spank/collector/spool.c spank/collector/spool.h \
+	spank/collector/step.c spank/collector/step.h \
+	spank/collector/task.c spank/collector/task.h \
+	spank/collector/watch.c spank/collector/watch.h \
+	spank/collector/publish/destination.c spank/collector/publish/destination.h \
+	spank/collector/publish/merge_call.c spank/collector/publish/merge_call.h \
+	spank/collector/publish/part_file.c spank/collector/publish/part_file.h \
+	spank/collector/publish/publication.c spank/collector/publish/publication.h \
+	spank/collector/publish/publisher.c spank/collector/publish/publisher.h \
+	spank/collector/publish/roll.c spank/collector/publish/roll.h
+spank_libcollector_la_LIBADD = spank/libsensors.la spank/librecords.la \
+	spank/libcommon.la
+
+pkglibexec_PROGRAMS += spank/joulemark-collect
+spank_joulemark_collect_SOURCES = spank/collector/main.c
+spank_joulemark_collect_LDADD = spank/libcollector.la

@@ -27,6 +27,7 @@ agg_joulemark_SOURCES = \
 	agg/cli/operand.c agg/cli/operand.h \
 	agg/cli/phases.c \
 	agg/cli/ranks.c \
+	agg/cli/run.c \
 	agg/cli/show.c \
 	agg/cli/source.c agg/cli/source.h \
 	agg/cli/steps.c \

@@ -26,6 +26,7 @@ extern const struct jm_command jm_command_merge;
 extern const struct jm_command jm_command_nodes;
 extern const struct jm_command jm_command_phases;
 extern const struct jm_command jm_command_ranks;
+extern const struct jm_command jm_command_run;
 extern const struct jm_command jm_command_show;
 extern const struct jm_command jm_command_steps;
 

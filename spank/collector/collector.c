@@ -1,0 +1,257 @@
+#include "spank/collector/collector.h"
+
+#include <math.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "spank/collector/clock.h"
+#include "spank/collector/sockets.h"
+
+/* A checkpoint of many tasks is put off until it costs no more than this share
+ * of a core.
+ */
+#define DEFAULT_CHECKPOINT_SHARE 0.0005
+#define CHOSEN_CHECKPOINT_SHARE 0.01
+#define CHECKPOINT_GAP_MIN_S 0.05
+#define CHECKPOINT_GAP_MAX_S 60.0
+
+/* The user's folder lags by at most this share of the job's time so far. */
+#define PUBLISH_LAG_SHARE 0.25
+#define PUBLISH_GAP_MIN_S 2.0
+#define PUBLISH_GAP_MAX_S 300.0
+
+#define HANDOVER_TIMEOUT_MS 1000
+
+static void add_job(const struct collector *collector, struct records *records)
+{
+    job_add_records(&collector->job, &collector->machine,
+                    collector->config.sysroot, records);
+}
+
+static void add_running(struct collector *collector, uint32_t watch_flags,
+                        struct records *records)
+{
+    add_job(collector, records);
+    if (collector->watch)
+        watch_add_records(collector->watch, watch_flags, records);
+    for (const struct client *client = LIST_FIRST(&collector->clients); client;
+         client = LIST_NEXT(client, link))
+        if (client->step)
+            step_add_records(client->step, records);
+}
+
+static void add_unlogged(void *context, struct records *records)
+{
+    struct collector *collector = context;
+
+    records_add_bytes(records, collector->journal.pending.data,
+                      collector->journal.pending.size);
+    add_running(collector, 0, records);
+}
+
+/* Young steps are sampled sooner, so that short ones are seen at all. */
+static double checkpoint_gap_s(const struct collector *collector, double cost_s)
+{
+    double gap_s = collector->watch->row.interval_s;
+    double share = collector->interval_chosen ? CHOSEN_CHECKPOINT_SHARE
+                                              : DEFAULT_CHECKPOINT_SHARE;
+
+    for (const struct client *client = LIST_FIRST(&collector->clients); client;
+         client = LIST_NEXT(client, link))
+        if (client->step)
+            gap_s = fmin(gap_s, client->step->row.end_time_s
+                                    - client->step->row.start_time_s);
+    return fmin(fmax(fmax(gap_s, cost_s / share), CHECKPOINT_GAP_MIN_S),
+                CHECKPOINT_GAP_MAX_S);
+}
+
+void collector_checkpoint(struct collector *collector)
+{
+    double start_cpu_s = clock_cpu_s();
+    struct records running = {0};
+
+    for (struct client *client = LIST_FIRST(&collector->clients); client;
+         client = LIST_NEXT(client, link))
+        if (client->step)
+            step_sample(client->step);
+    if (collector->watch)
+        cpu_use_read(collector->watch->cpu_use);
+    /* A checkpoint is read only if this collector dies. */
+    add_running(collector, JM_WATCH_CUT_SHORT, &running);
+    if (journal_commit(&collector->journal, &running) < 0
+        && !collector->spool_errno)
+        collector->spool_errno = errno;
+    records_release(&running);
+    if (collector->watch)
+        collector->checkpoint_time_s =
+            clock_now_s()
+            + checkpoint_gap_s(collector, clock_cpu_s() - start_cpu_s);
+}
+
+static void publish_progress(struct collector *collector, double time_s)
+{
+    double age_s = time_s - collector->watch->row.start_time_s;
+
+    if (collector->job.wants_report
+        && !publisher_is_busy(&collector->publisher))
+        publisher_add(&collector->publisher,
+                      &(struct publication){.kind = PUBLISH_PROGRESS}, -1);
+    collector->publish_time_s =
+        time_s
+        + fmin(fmax(age_s * PUBLISH_LAG_SHARE, PUBLISH_GAP_MIN_S),
+               PUBLISH_GAP_MAX_S);
+}
+
+/* Does what is due, and returns when something is due next. */
+static double tick(struct collector *collector)
+{
+    double time_s = clock_now_s();
+    double sampled_time_s;
+    double next_time_s;
+
+    if (!collector->watch || collector->job_ended)
+        return INFINITY;
+    sampled_time_s = collector->watch->row.end_time_s;
+    next_time_s = watch_tick(collector->watch, time_s);
+    if (collector->watch->row.end_time_s != sampled_time_s)
+        publisher_note_change(&collector->publisher);
+    if (time_s >= collector->checkpoint_time_s)
+        collector_checkpoint(collector);
+    if (time_s >= collector->publish_time_s)
+        publish_progress(collector, time_s);
+    return fmin(next_time_s,
+                fmin(collector->checkpoint_time_s, collector->publish_time_s));
+}
+
+static void on_signal(void *context)
+{
+    struct collector *collector = context;
+    struct signalfd_siginfo signal;
+
+    if (read(collector->signals.fd, &signal, sizeof(signal)) != sizeof(signal))
+        return;
+    if (signal.ssi_signo == SIGCHLD)
+        publisher_reap(&collector->publisher);
+    else
+        collector->terminated = true;
+}
+
+static void on_handover(void *context)
+{
+    struct collector *collector = context;
+    int launcher_fd =
+        accept4(collector->control_socket.fd, NULL, NULL, SOCK_CLOEXEC);
+    int client_fd;
+
+    if (launcher_fd < 0)
+        return;
+    client_fd = sockets_receive_fd(launcher_fd, HANDOVER_TIMEOUT_MS);
+    if (client_fd >= 0) {
+        sockets_send(launcher_fd, "", 1, NULL, 0);
+        client_accept(collector, client_fd);
+    }
+    close(launcher_fd);
+}
+
+static int listen_all(struct collector *collector)
+{
+    int folder_fd = collector->spool.fd;
+    sigset_t signals;
+
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    sigaddset(&signals, SIGTERM);
+    collector->signals =
+        (struct loop_source){signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK),
+                             on_signal, collector};
+    collector->control_socket = (struct loop_source){
+        sockets_listen(folder_fd, SPOOL_CONTROL_SOCKET, geteuid()), on_handover,
+        collector};
+    if (collector->control_socket.fd < 0)
+        return -1;
+    collector->rank_socket = (struct loop_source){
+        sockets_listen(folder_fd, SPOOL_RANK_SOCKET, collector->job.facts.uid),
+        ranks_accept, collector};
+    if (collector->rank_socket.fd < 0 || loop_init() < 0
+        || loop_add(&collector->signals) < 0
+        || loop_add(&collector->control_socket) < 0)
+        return -1;
+    return loop_add(&collector->rank_socket);
+}
+
+static int start(struct collector *collector, enum jm_role role,
+                 struct jm_error *error)
+{
+    if (machine_open(&collector->machine, collector->config.sysroot, error) < 0)
+        return -1;
+    if (journal_open(&collector->journal, collector->spool.fd) < 0
+        || listen_all(collector) < 0)
+        return jm_fail(error, "cannot write in the spool %s: %s",
+                       collector->spool.base, strerror(errno));
+    if (collector->journal.log_bytes == 0)
+        add_job(collector, &collector->journal.pending);
+    collector->publisher = (struct publisher){
+        .job = &collector->job,
+        .spool = &collector->spool,
+        .journal = &collector->journal,
+        .add_unlogged = add_unlogged,
+        .context = collector,
+        .up_to_date = spool_take_published(&collector->spool),
+    };
+    if (role == JM_ROLE_EPILOG)
+        return 0;
+    collector->watch =
+        watch_create(&collector->machine, collector->config.min_interval_s);
+    if (!collector->watch)
+        return jm_fail(error, "cannot start sampling: %s", strerror(errno));
+    collector->publish_time_s = clock_now_s() + PUBLISH_GAP_MIN_S;
+    return 0;
+}
+
+static bool has_work(const struct collector *collector)
+{
+    return publisher_is_busy(&collector->publisher)
+           || !LIST_EMPTY(&collector->clients)
+           || (collector->until_epilog && !collector->job_ended);
+}
+
+static void finish(struct collector *collector)
+{
+    const struct records nothing = {0};
+
+    if (collector->terminated) {
+        collector_checkpoint(collector);
+    } else if (collector->publisher.job_delivered) {
+        spool_remove(&collector->spool);
+        if (collector->job.without_slurm)
+            rmdir(collector->spool.base);
+    } else {
+        add_running(collector, 0, &collector->journal.pending);
+        journal_commit(&collector->journal, &nothing);
+        if (collector->publisher.up_to_date)
+            spool_mark_published(&collector->spool);
+    }
+}
+
+int collector_run(struct collector *collector, enum jm_role role,
+                  struct jm_error *error)
+{
+    if (start(collector, role, error) < 0)
+        return -1;
+    client_accept(collector, JM_CONTROL_FD);
+    while (has_work(collector) && !collector->terminated)
+        loop_wait(tick(collector));
+    finish(collector);
+    for (struct client *client = LIST_FIRST(&collector->clients), *next; client;
+         client = next) {
+        next = LIST_NEXT(client, link);
+        client_destroy(client);
+    }
+    watch_destroy(collector->watch);
+    journal_close(&collector->journal);
+    machine_close(&collector->machine);
+    return 0;
+}

@@ -1,0 +1,63 @@
+/* The collector of one job on one node. */
+#ifndef COLLECTOR_COLLECTOR_H
+#define COLLECTOR_COLLECTOR_H
+
+#include "jm/config.h"
+#include "spank/collector/journal.h"
+#include "spank/collector/publish/publisher.h"
+#include "spank/collector/spool.h"
+#include "spank/collector/step.h"
+#include "spank/collector/watch.h"
+
+/* A connection of jm/control.h. */
+struct client {
+    LIST_ENTRY(client) link;
+    struct collector *collector;
+    struct loop_source source;
+    struct jm_open open;
+    struct step *step; /* NULL for an epilog */
+};
+
+struct collector {
+    struct jm_config config;
+    struct spool spool;
+    struct job job;
+
+    struct machine machine;
+    struct journal journal;
+    struct watch *watch; /* NULL if the job had ended before this started */
+    struct publisher publisher;
+    LIST_HEAD(, client) clients;
+    struct loop_source signals;
+    struct loop_source control_socket;
+    struct loop_source rank_socket;
+
+    bool until_epilog;
+    bool interval_chosen; /* by the user */
+    bool job_ended;
+    bool terminated;
+    int spool_errno; /* of the first write that failed */
+    double checkpoint_time_s;
+    double publish_time_s;
+    /* Until then, what a step's end published can stand as the job's end. */
+    double settled_until_time_s;
+};
+
+/* Serves JM_CONTROL_FD and later clients until the job, or without a prolog its
+ * last step, has ended. The first three fields are filled and the spool is
+ * locked. Fails only at the start.
+ */
+int collector_run(struct collector *collector, enum jm_role role,
+                  struct jm_error *error);
+
+/* Samples the steps and saves everything. */
+void collector_checkpoint(struct collector *collector);
+
+/* In client.c. Takes `fd`, on which an OPEN is waiting. */
+void client_accept(struct collector *collector, int fd);
+void client_destroy(struct client *client);
+
+/* In ranks.c. Serves one connection to the ranks' socket. */
+void ranks_accept(void *collector);
+
+#endif

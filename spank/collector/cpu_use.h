@@ -1,0 +1,20 @@
+/* How busy each CPU has been, from /proc/stat. */
+#ifndef COLLECTOR_CPU_USE_H
+#define COLLECTOR_CPU_USE_H
+
+#include "spank/collector/records.h"
+#include "spank/sensors/machine.h"
+
+struct cpu_use;
+
+/* Counts from now. NULL if memory ran out. */
+struct cpu_use *cpu_use_create(const struct machine *machine);
+void cpu_use_destroy(struct cpu_use *use);
+
+void cpu_use_read(struct cpu_use *use);
+
+void cpu_use_add_records(struct cpu_use *use,
+                         const struct cpu_list *used_by_job,
+                         struct records *records);
+
+#endif

@@ -1,0 +1,54 @@
+#include "spank/collector/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+int files_write_at(int fd, const void *data, size_t size, off_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = pwrite(fd, (const char *)data + done, size - done,
+                                 offset + (off_t)done);
+
+        if (written < 0)
+            return -1;
+        done += (size_t)written;
+    }
+    return 0;
+}
+
+int files_read_at(int fd, void *data, size_t size, off_t offset)
+{
+    ssize_t length = pread(fd, data, size, offset);
+
+    if (length >= 0 && (size_t)length < size)
+        errno = ENODATA;
+    return length >= 0 && (size_t)length == size ? 0 : -1;
+}
+
+int files_create_mark(int folder_fd, const char *name)
+{
+    int fd =
+        openat(folder_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+    return fd < 0 ? -1 : close(fd);
+}
+
+int files_remove_folder(int parent_fd, const char *path)
+{
+    int fd = openat(parent_fd, path,
+                    O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    const struct dirent *entry;
+
+    if (!folder) {
+        if (fd >= 0)
+            close(fd);
+        return -1;
+    }
+    while ((entry = readdir(folder)))
+        unlinkat(fd, entry->d_name, 0);
+    closedir(folder);
+    return unlinkat(parent_fd, path, AT_REMOVEDIR);
+}

@@ -1,0 +1,19 @@
+/* Plain file work that the spool and the publisher share. */
+#ifndef COLLECTOR_FILES_H
+#define COLLECTOR_FILES_H
+
+#include <stddef.h>
+#include <sys/types.h>
+
+int files_write_at(int fd, const void *data, size_t size, off_t offset);
+
+/* A file that is too short is an error. */
+int files_read_at(int fd, void *data, size_t size, off_t offset);
+
+/* Creates an empty file, or fails with EEXIST. */
+int files_create_mark(int folder_fd, const char *name);
+
+/* Removes a folder that holds no folders. */
+int files_remove_folder(int parent_fd, const char *path);
+
+#endif

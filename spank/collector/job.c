@@ -1,0 +1,106 @@
+#include "spank/collector/job.h"
+
+#include <pwd.h>
+#include <string.h>
+
+void job_init(struct job *job, const struct jm_open *open)
+{
+    const struct passwd *account = getpwuid(open->job.uid);
+
+    memset(job, 0, sizeof(*job));
+    job->version = JM_CONTROL_VERSION;
+    job->facts = open->job;
+    job->without_slurm = open->role == JM_ROLE_COMMAND;
+    if (account) {
+        snprintf(job->user, sizeof(job->user), "%s", account->pw_name);
+        snprintf(job->home, sizeof(job->home), "%s", account->pw_dir);
+    }
+}
+
+static void learn_number(uint32_t *known, uint32_t told)
+{
+    if (*known == JM_UNKNOWN)
+        *known = told;
+}
+
+#define LEARN_TEXT(known, told)                                                \
+    (*(known) ? 0 : snprintf(known, sizeof(known), "%s", told))
+
+static void learn_facts(struct jm_job *known, const struct jm_job *told)
+{
+    learn_number(&known->restart_count, told->restart_count);
+    learn_number(&known->array_job_id, told->array_job_id);
+    learn_number(&known->array_task_id, told->array_task_id);
+    learn_number(&known->node_count, told->node_count);
+    learn_number(&known->allocated_cores, told->allocated_cores);
+    learn_number(&known->memory_limit_mib, told->memory_limit_mib);
+    learn_number(&known->umask, told->umask);
+    LEARN_TEXT(known->cluster, told->cluster);
+    LEARN_TEXT(known->name, told->name);
+    LEARN_TEXT(known->account, told->account);
+    LEARN_TEXT(known->partition, told->partition);
+    LEARN_TEXT(known->node_list, told->node_list);
+    LEARN_TEXT(known->work_dir, told->work_dir);
+}
+
+void job_learn(struct job *job, const struct jm_open *open)
+{
+    bool is_step = open->role == JM_ROLE_STEP || open->role == JM_ROLE_COMMAND;
+
+    /* A prolog that a step sets off is given srun's folder, not the job's. */
+    if (is_step && !job->has_step && *open->job.work_dir)
+        job->facts.work_dir[0] = '\0';
+    job->has_step |= is_step;
+    learn_facts(&job->facts, &open->job);
+    if (open->step.ending == JM_ENDING_OWN_REPORT) {
+        job->unreported_step_count += !open->step.resumed;
+    } else if (open->role != JM_ROLE_EPILOG && !job->wants_report) {
+        job->wants_report = true;
+        LEARN_TEXT(job->output, open->options.output);
+    }
+}
+
+static void add_number(struct records *records, const char *key, uint32_t value)
+{
+    if (value != JM_UNKNOWN)
+        records_add_attribute(records, key, "%u", value);
+}
+
+static void add_node(const struct jm_job *facts, const struct machine *machine,
+                     struct records *records)
+{
+    records_add_attribute(records, JM_KEY_NODE, "%s", facts->node);
+    records_add_attribute(records, JM_KEY_CPU_MODEL, "%s", machine->cpu_model);
+    if (facts->allocated_cores != JM_UNKNOWN)
+        add_number(records, JM_KEY_ALLOCATED_CPUS,
+                   facts->allocated_cores * machine->threads_per_core);
+    if (facts->memory_limit_mib != JM_UNKNOWN)
+        records_add_attribute(records, JM_KEY_MEMORY_LIMIT_BYTES, "%llu",
+                              (unsigned long long)facts->memory_limit_mib
+                                  << 20);
+}
+
+void job_add_records(const struct job *job, const struct machine *machine,
+                     const char *sysroot, struct records *records)
+{
+    const struct jm_job *facts = &job->facts;
+
+    records_add(records, JM_RECORD_JOB, NULL, 0, 0);
+    if (!job->without_slurm)
+        add_number(records, JM_KEY_JOB_ID, facts->id);
+    add_number(records, JM_KEY_RESTART_COUNT, facts->restart_count);
+    add_number(records, JM_KEY_ARRAY_JOB_ID, facts->array_job_id);
+    add_number(records, JM_KEY_ARRAY_TASK_ID, facts->array_task_id);
+    add_number(records, JM_KEY_UID, facts->uid);
+    add_number(records, JM_KEY_NODE_COUNT, facts->node_count);
+    records_add_attribute(records, JM_KEY_CLUSTER, "%s", facts->cluster);
+    records_add_attribute(records, JM_KEY_JOB_NAME, "%s", facts->name);
+    records_add_attribute(records, JM_KEY_USER, "%s", job->user);
+    records_add_attribute(records, JM_KEY_ACCOUNT, "%s", facts->account);
+    records_add_attribute(records, JM_KEY_PARTITION, "%s", facts->partition);
+    records_add_attribute(records, JM_KEY_WORK_DIR, "%s", facts->work_dir);
+    records_add_attribute(records, JM_KEY_NODE_LIST, "%s", facts->node_list);
+    if (strcmp(sysroot, "/") != 0)
+        records_add_attribute(records, JM_KEY_SYSROOT, "%s", sysroot);
+    add_node(facts, machine, records);
+}

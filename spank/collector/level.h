@@ -1,0 +1,19 @@
+#ifndef COLLECTOR_LEVEL_H
+#define COLLECTOR_LEVEL_H
+
+#include "jm/config.h"
+
+/* The level for a job or a step, from its flag and the site's default. A user
+ * can free the counters, but cannot opt out of the site's energy accounting.
+ */
+static inline enum jm_level level_in_force(enum jm_level asked,
+                                           const struct jm_config *config)
+{
+    if (asked == JM_LEVEL_UNSET)
+        return config->default_level;
+    if (asked == JM_LEVEL_OFF && config->default_level != JM_LEVEL_OFF)
+        return JM_LEVEL_ENERGY;
+    return asked;
+}
+
+#endif

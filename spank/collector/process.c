@@ -1,0 +1,131 @@
+#include "spank/collector/process.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "spank/sensors/text_file.h"
+
+/* Bounds the work that a job can cause by forking. */
+#define TREE_PROCESSES_MAX 512
+/* In /proc/PID/stat, counted from the field after the name. */
+#define STAT_FIRST_TIME_FIELD 11
+#define STAT_TIME_FIELDS 4
+
+int process_open(pid_t pid)
+{
+    char path[32];
+
+    snprintf(path, sizeof(path), "/proc/%d", (int)pid);
+    return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+static double number_field(const char *text, const char *name)
+{
+    const char *value = text_file_field(text, name);
+
+    return value ? strtod(value, NULL) : NAN;
+}
+
+/* The kernel escapes the one field that a job names, so it cannot forge
+ * another.
+ */
+static int read_status(int process_fd, struct process_status *status,
+                       pid_t *pid)
+{
+    char text[16384];
+    const char *cpus;
+
+    if (text_file_read(process_fd, "status", text, sizeof(text)) < 0
+        || isnan(number_field(text, "Uid")))
+        return -1;
+    cpus = text_file_field(text, "Cpus_allowed_list");
+    *pid = (pid_t)number_field(text, "Pid");
+    status->parent = (pid_t)number_field(text, "PPid");
+    status->uid = (uid_t)number_field(text, "Uid");
+    status->rss_bytes = 1024 * number_field(text, "VmRSS");
+    status->peak_rss_bytes = 1024 * number_field(text, "VmHWM");
+    snprintf(status->cpu_list, sizeof(status->cpu_list), "%.*s",
+             cpus ? (int)strcspn(cpus, "\n") : 0, cpus ? cpus : "");
+    return 0;
+}
+
+int process_read_status(int process_fd, struct process_status *status)
+{
+    pid_t pid;
+
+    return read_status(process_fd, status, &pid);
+}
+
+/* Its own and that of the children that it has reaped. */
+static double read_cpu_s(int process_fd)
+{
+    char text[1024];
+    char *field;
+    double ticks = 0;
+
+    if (text_file_read(process_fd, "stat", text, sizeof(text)) < 0)
+        return 0;
+    field = strrchr(text, ')');
+    for (int i = 0; field && i <= STAT_FIRST_TIME_FIELD; i++)
+        field = strchr(field + 1, ' ');
+    for (int i = 0; field && i < STAT_TIME_FIELDS; i++)
+        ticks += strtod(field, &field);
+    return ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
+struct tree {
+    pid_t pids[TREE_PROCESSES_MAX];
+    size_t count;
+};
+
+static void add_children(int process_fd, pid_t pid, struct tree *tree)
+{
+    char path[48];
+    char text[4096];
+    char *next = text;
+    long child;
+
+    snprintf(path, sizeof(path), "task/%d/children", (int)pid);
+    if (text_file_read(process_fd, path, text, sizeof(text)) < 0)
+        return;
+    while (tree->count < TREE_PROCESSES_MAX
+           && (child = strtol(next, &next, 10)) > 0)
+        tree->pids[tree->count++] = (pid_t)child;
+}
+
+int process_read_tree(int process_fd, struct process_status *status,
+                      double *cpu_s)
+{
+    struct tree tree;
+    pid_t pid;
+
+    tree.count = 0;
+    if (read_status(process_fd, status, &pid) < 0 || isnan(status->rss_bytes))
+        return -1;
+    if (cpu_s)
+        *cpu_s = read_cpu_s(process_fd);
+    add_children(process_fd, pid, &tree);
+    for (size_t i = 0; i < tree.count; i++) {
+        int fd = process_open(tree.pids[i]);
+        struct process_status child;
+
+        if (fd < 0)
+            continue;
+        if (read_status(fd, &child, &pid) == 0 && !isnan(child.rss_bytes)
+            && child.uid == status->uid) {
+            status->rss_bytes += child.rss_bytes;
+            status->peak_rss_bytes =
+                fmax(status->peak_rss_bytes, child.peak_rss_bytes);
+            if (cpu_s)
+                *cpu_s += read_cpu_s(fd);
+            add_children(fd, pid, &tree);
+        }
+        close(fd);
+    }
+    status->peak_rss_bytes = fmax(status->peak_rss_bytes, status->rss_bytes);
+    return 0;
+}

@@ -1,0 +1,16 @@
+/* Replies of jm/control.h. A client that is gone or slow just misses them. */
+#ifndef COLLECTOR_REPLY_H
+#define COLLECTOR_REPLY_H
+
+#include "jm/control.h"
+
+void reply_text(int fd, const char *text);
+
+JM_PRINTF(2, 3)
+void reply_warning(int fd, const char *format, ...);
+
+void reply_ready(int fd, enum jm_level level, const char *rank_socket,
+                 const char *work_dir);
+void reply_accepted(int fd);
+
+#endif

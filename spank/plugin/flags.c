@@ -1,0 +1,93 @@
+#include "spank/plugin/flags.h"
+
+#include <unistd.h>
+
+static int on_flag(int option, const char *value, int remote);
+
+/* struct spank_option lacks const. */
+#define FLAG(option, suffix, argument, takes, help)                            \
+    [option] = {(char *)"joulemark" suffix,                                    \
+                (char *)(argument),                                            \
+                (char *)(help),                                                \
+                takes,                                                         \
+                option,                                                        \
+                on_flag}
+#define REQUIRED 1
+#define OPTIONAL 2
+
+static struct spank_option flags[] = {
+    FLAG(JM_OPTION_LEVEL, "", "on|energy|off", OPTIONAL,
+         "profile the job into joulemark-JOBID.h5"),
+    FLAG(JM_OPTION_OUTPUT, "-output", "PATH", REQUIRED,
+         "file or folder for Joulemark's report; takes %j %x %u %A %a"),
+    FLAG(JM_OPTION_INTERVAL, "-interval", "TIME", REQUIRED,
+         "time between Joulemark's samples, such as 500ms or 2s"),
+    FLAG(JM_OPTION_EVENTS, "-events", "LIST", REQUIRED,
+         "more events for Joulemark to count, separated by commas"),
+    FLAG(JM_OPTION_SCOPE, "-scope", "task|cpu", REQUIRED,
+         "whether Joulemark's events follow each task or each CPU"),
+};
+
+static const char *const flag_variables[] = {
+    [JM_OPTION_LEVEL] = FLAGS_VARIABLE("joulemark"),
+    [JM_OPTION_OUTPUT] = FLAGS_VARIABLE("joulemark_output"),
+    [JM_OPTION_INTERVAL] = FLAGS_VARIABLE("joulemark_interval"),
+    [JM_OPTION_EVENTS] = FLAGS_VARIABLE("joulemark_events"),
+    [JM_OPTION_SCOPE] = FLAGS_VARIABLE("joulemark_scope"),
+};
+
+static struct jm_options options;
+
+static int on_flag(int option, const char *value, int remote)
+{
+    struct jm_error error;
+
+    /* On a node it is too late to refuse: the value is left out instead. */
+    if (jm_options_set(&options, (enum jm_option)option, value, &error) == 0
+        || remote)
+        return 0;
+    slurm_error("--%s: %s", flags[option].name, error.text);
+    return -1;
+}
+
+void flags_register(spank_t spank)
+{
+    for (size_t i = 0; i < JM_COUNT(flags); i++)
+        spank_option_register(spank, &flags[i]);
+}
+
+const struct jm_options *flags_of_command(void)
+{
+    return &options;
+}
+
+const struct jm_options *flags_of_step(spank_t spank)
+{
+    char value[PATH_MAX];
+
+    if (options.level != JM_LEVEL_UNSET)
+        return &options;
+    /* Under sbatch --export=NONE, Slurm 22.05 skips the callbacks. */
+    for (size_t i = 0; i < JM_COUNT(flags); i++)
+        if (spank_getenv(spank, flag_variables[i], value, sizeof(value))
+            == ESPANK_SUCCESS)
+            on_flag((int)i, value, true);
+    return &options;
+}
+
+const struct jm_options *flags_of_allocation(spank_t spank)
+{
+    char *value = NULL;
+
+    for (size_t i = 0; i < JM_COUNT(flags); i++)
+        if (spank_option_getopt(spank, &flags[i], &value) == ESPANK_SUCCESS)
+            on_flag((int)i, value, true);
+    return &options;
+}
+
+bool flags_or_config_exist(const struct jm_options *given,
+                           const char *config_path)
+{
+    return given->level != JM_LEVEL_UNSET || *config_path
+           || access(JM_CONFIG_PATH, F_OK) == 0;
+}

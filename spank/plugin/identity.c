@@ -1,0 +1,104 @@
+#include "spank/plugin/identity.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+const char *identity_variable(spank_t spank, const char *name)
+{
+    size_t length = strlen(name);
+    char **entry = NULL;
+
+    if (spank_context() != S_CTX_REMOTE)
+        return getenv(name);
+    if (spank_get_item(spank, S_JOB_ENV, &entry) != ESPANK_SUCCESS)
+        return NULL;
+    for (; entry && *entry; entry++)
+        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+            return *entry + length + 1;
+    return NULL;
+}
+
+static void read_text(spank_t spank, const char *name, char *text, size_t size)
+{
+    const char *value = identity_variable(spank, name);
+
+    if (value)
+        snprintf(text, size, "%s", value);
+}
+
+static void read_number(spank_t spank, const char *name, int base,
+                        uint32_t *number)
+{
+    const char *text = identity_variable(spank, name);
+    unsigned long value;
+    char *end;
+
+    if (!text)
+        return;
+    value = strtoul(text, &end, base);
+    if (end != text && !*end && value < JM_UNKNOWN)
+        *number = (uint32_t)value;
+}
+
+/* Slurm's cores, as in "0-3,8". */
+static uint32_t count_cores(const char *list)
+{
+    uint32_t count = 0;
+
+    while (list && *list) {
+        char *end;
+        unsigned long first = strtoul(list, &end, 10);
+        unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
+
+        count += (uint32_t)(last - first + 1);
+        list = *end == ',' ? end + 1 : NULL;
+    }
+    return count ? count : JM_UNKNOWN;
+}
+
+static void read_step_facts(spank_t spank, struct jm_job *job)
+{
+    uint64_t memory_mib = 0;
+    char *cores = NULL;
+
+    job->restart_count = 0;
+    read_number(spank, "SLURM_RESTART_COUNT", 10, &job->restart_count);
+    read_number(spank, "SLURM_UMASK", 8, &job->umask);
+    read_text(spank, "SLURM_JOB_NODELIST", job->node_list,
+              sizeof(job->node_list));
+    if (spank_get_item(spank, S_JOB_ALLOC_MEM, &memory_mib) == ESPANK_SUCCESS
+        && memory_mib > 0 && memory_mib < JM_UNKNOWN)
+        job->memory_limit_mib = (uint32_t)memory_mib;
+    if (spank_get_item(spank, S_JOB_ALLOC_CORES, &cores) == ESPANK_SUCCESS)
+        job->allocated_cores = count_cores(cores);
+}
+
+void identity_read(spank_t spank, struct jm_job *job)
+{
+    /* The job's own variable of this name can be forged. */
+    const char *node = getenv("SLURMD_NODENAME");
+
+    if (node)
+        snprintf(job->node, sizeof(job->node), "%s", node);
+    else
+        gethostname(job->node, sizeof(job->node) - 1);
+    spank_get_item(spank, S_JOB_ID, &job->id);
+    spank_get_item(spank, S_JOB_UID, &job->uid);
+    spank_get_item(spank, S_JOB_GID, &job->gid);
+    read_number(spank, "SLURM_JOB_NUM_NODES", 10, &job->node_count);
+    read_number(spank, "SLURM_ARRAY_JOB_ID", 10, &job->array_job_id);
+    read_number(spank, "SLURM_ARRAY_TASK_ID", 10, &job->array_task_id);
+    read_text(spank, "SLURM_CLUSTER_NAME", job->cluster, sizeof(job->cluster));
+    read_text(spank, "SLURM_JOB_NAME", job->name, sizeof(job->name));
+    read_text(spank, "SLURM_JOB_ACCOUNT", job->account, sizeof(job->account));
+    read_text(spank, "SLURM_JOB_PARTITION", job->partition,
+              sizeof(job->partition));
+    if (spank_context() == S_CTX_REMOTE) {
+        read_step_facts(spank, job);
+        return;
+    }
+    read_number(spank, "SLURM_JOB_RESTART_COUNT", 10, &job->restart_count);
+    read_text(spank, "SLURM_JOB_WORK_DIR", job->work_dir,
+              sizeof(job->work_dir));
+}

@@ -1,0 +1,21 @@
+/* Who and what a job is, from what Slurm tells a hook. */
+#ifndef PLUGIN_IDENTITY_H
+#define PLUGIN_IDENTITY_H
+
+#include <stdint.h>
+
+#include <slurm/spank.h>
+
+#include "jm/control.h"
+
+/* The id, the user and the node come from Slurm itself. In a step the rest
+ * comes from the job's environment, and so from the user.
+ */
+void identity_read(spank_t spank, struct jm_job *job);
+
+/* The job's variable in a step, and the process's in a prolog or an epilog.
+ * NULL if it is not set. Valid until the job's environment changes.
+ */
+const char *identity_variable(spank_t spank, const char *name);
+
+#endif

@@ -1,0 +1,34 @@
+/* The hooks of each Slurm context. None of them can fail: a fault of ours must
+ * not fail a job or drain a node.
+ */
+#ifndef PLUGIN_PLUGIN_H
+#define PLUGIN_PLUGIN_H
+
+#include <stdint.h>
+
+#include <slurm/spank.h>
+
+#include "jm/session.h"
+
+/* What a batch step or srun tells the steps that it launches. Slurm keeps
+ * SLURM_ variables under --export=NONE.
+ */
+#define PLUGIN_BATCH_VARIABLE "SLURM_JOULEMARK_BATCH"       /* the job's id */
+#define PLUGIN_WORK_DIR_VARIABLE "SLURM_JOULEMARK_WORK_DIR" /* the job's */
+/* srun's own folder, if it has an output path that the allocation has not. */
+#define PLUGIN_STEP_DIR_VARIABLE "SLURM_JOULEMARK_STEP_DIR"
+
+/* In srun. */
+void srun_init(void);
+void srun_launch(void);
+
+/* In slurmstepd. */
+void step_begin(spank_t spank, const char *config_path);
+void step_task_begin(spank_t spank);
+void step_task_end(spank_t spank);
+void step_end(void);
+
+/* In the prolog's and the epilog's processes. */
+void job_script_run(spank_t spank, enum jm_role role, const char *config_path);
+
+#endif

@@ -1,0 +1,182 @@
+/* In slurmstepd: joins the collector and sets the tasks' environment. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "jm/record.h"
+#include "jm/welcome.h"
+#include "spank/plugin/flags.h"
+#include "spank/plugin/identity.h"
+#include "spank/plugin/plugin.h"
+
+/* From slurm.h, whose other contents change between releases. */
+#define BATCH_STEP_ID 0xfffffffbU
+#define INTERACTIVE_STEP_ID 0xfffffffaU
+#define NORMAL_STEP_ID_MAX 0x7fffffffU
+
+static struct jm_session session;
+static bool profiled;
+static uint32_t running_tasks;
+static long largest_child_kib;
+
+static void show_messages(void)
+{
+    if (*session.messages)
+        slurm_spank_log("%s", session.messages);
+    session.messages[0] = '\0';
+}
+
+/* Fails for a step that runs nothing of the user's, such as extern. */
+static int read_step(spank_t spank, struct jm_step_start *step)
+{
+    uint32_t id = UINT32_MAX;
+    char **argv = NULL;
+    int argc = 0;
+
+    spank_get_item(spank, S_JOB_STEPID, &id);
+    if (id == BATCH_STEP_ID || id == INTERACTIVE_STEP_ID) {
+        step->id = id == BATCH_STEP_ID ? JM_STEP_BATCH : JM_STEP_INTERACTIVE;
+        step->node_count = 1;
+        step->task_count = 1;
+    } else if (id <= NORMAL_STEP_ID_MAX) {
+        step->id = (int32_t)id;
+        spank_get_item(spank, S_JOB_NODEID, &step->node_index);
+        spank_get_item(spank, S_JOB_NNODES, &step->node_count);
+        spank_get_item(spank, S_JOB_TOTAL_TASK_COUNT, &step->task_count);
+    } else {
+        return -1;
+    }
+    spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &running_tasks);
+    if (spank_get_item(spank, S_JOB_ARGV, &argc, &argv) == ESPANK_SUCCESS)
+        jm_session_set_command(&session, argc, argv);
+    return 0;
+}
+
+static void choose_ending(spank_t spank, struct jm_open *open)
+{
+    const char *work_dir = identity_variable(spank, PLUGIN_WORK_DIR_VARIABLE);
+    const char *step_dir = identity_variable(spank, PLUGIN_STEP_DIR_VARIABLE);
+
+    open->step.ending = JM_ENDING_REPORT;
+    if (open->step.id == JM_STEP_BATCH)
+        return;
+    if (identity_variable(spank, PLUGIN_BATCH_VARIABLE))
+        open->step.ending = JM_ENDING_NONE;
+    if (work_dir)
+        snprintf(open->job.work_dir, sizeof(open->job.work_dir), "%s",
+                 work_dir);
+    if (step_dir && *open->options.output) {
+        open->step.ending = JM_ENDING_OWN_REPORT;
+        snprintf(open->step.work_dir, sizeof(open->step.work_dir), "%s",
+                 step_dir);
+    }
+}
+
+/* A step that is not at level on drops what it inherited from one that is. */
+static void set_preload(spank_t spank, bool on)
+{
+    char *list;
+
+    if (!on && !identity_variable(spank, JM_SOCKET_VARIABLE))
+        return;
+    list = jm_preload_list(identity_variable(spank, "LD_PRELOAD"), on);
+    if (list && *list)
+        spank_setenv(spank, "LD_PRELOAD", list, true);
+    else if (list)
+        spank_unsetenv(spank, "LD_PRELOAD");
+    free(list);
+    if (on)
+        spank_setenv(spank, JM_SOCKET_VARIABLE, session.ready.text, true);
+    else
+        spank_unsetenv(spank, JM_SOCKET_VARIABLE);
+}
+
+static void announce_batch(spank_t spank)
+{
+    char id[16];
+
+    snprintf(id, sizeof(id), "%u", session.open.job.id);
+    spank_setenv(spank, PLUGIN_BATCH_VARIABLE, id, true);
+    spank_setenv(spank, PLUGIN_WORK_DIR_VARIABLE, session.ready.work_dir, true);
+}
+
+void step_begin(spank_t spank, const char *config_path)
+{
+    const struct jm_options *options = flags_of_step(spank);
+    struct jm_open *open = &session.open;
+    struct rusage self;
+    enum jm_level level;
+
+    if (!flags_or_config_exist(options, config_path))
+        return;
+    jm_session_init(&session, JM_ROLE_STEP);
+    if (read_step(spank, &open->step) < 0)
+        return;
+    open->options = *options;
+    snprintf(open->config_path, sizeof(open->config_path), "%s", config_path);
+    identity_read(spank, &open->job);
+    choose_ending(spank, open);
+    level = jm_session_open(&session);
+    set_preload(spank, level == JM_LEVEL_ON);
+    profiled = level != JM_LEVEL_OFF;
+    if (profiled && open->step.id == JM_STEP_BATCH)
+        announce_batch(spank);
+    /* A task starts as a copy of this process, and a larger one by then. */
+    getrusage(RUSAGE_SELF, &self);
+    largest_child_kib = 2 * self.ru_maxrss;
+}
+
+void step_task_begin(spank_t spank)
+{
+    uint32_t id = 0;
+    pid_t pid = 0;
+
+    if (profiled && spank_get_item(spank, S_TASK_PID, &pid) == ESPANK_SUCCESS) {
+        spank_get_item(spank, S_TASK_GLOBAL_ID, &id);
+        jm_session_task_begin(&session, (int32_t)id, pid);
+    }
+    /* The first hook whose output reaches the user. */
+    show_messages();
+}
+
+/* Samples can miss a late peak. The kernel keeps the largest of all reaped
+ * children, so when that has grown it is this task's.
+ */
+static double peak_rss_of_reaped_task(void)
+{
+    struct rusage children;
+
+    if (getrusage(RUSAGE_CHILDREN, &children) < 0
+        || children.ru_maxrss <= largest_child_kib)
+        return NAN;
+    largest_child_kib = children.ru_maxrss;
+    return 1024.0 * (double)largest_child_kib;
+}
+
+void step_task_end(spank_t spank)
+{
+    struct jm_request ended = {.cpu_s = NAN};
+
+    if (!profiled)
+        return;
+    ended.peak_rss_bytes = peak_rss_of_reaped_task();
+    spank_get_item(spank, S_TASK_PID, &ended.pid);
+    spank_get_item(spank, S_TASK_EXIT_STATUS, &ended.wait_status);
+    jm_session_task_end(&session, ended);
+    /* srun waits for this hook, but not always for the step's exit hook. */
+    if (--running_tasks == 0)
+        step_end();
+}
+
+void step_end(void)
+{
+    if (!profiled)
+        return;
+    profiled = false;
+    /* Some tasks never started. */
+    if (running_tasks > 0 && session.wait_status == 0)
+        session.wait_status = JM_NONE;
+    jm_session_close(&session);
+    show_messages();
+}

@@ -1,0 +1,147 @@
+#include "spank/sensors/machine.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "jm/record.h"
+#include "spank/sensors/text_file.h"
+
+static void read_cpu_model(struct machine *machine)
+{
+    char cpuinfo[1024];
+    const char *model;
+
+    if (machine_read_text(machine, cpuinfo, sizeof(cpuinfo), "proc/cpuinfo")
+        < 0)
+        return;
+    model = text_file_field(cpuinfo, "model name");
+    if (model)
+        snprintf(machine->cpu_model, sizeof(machine->cpu_model), "%.*s",
+                 (int)strcspn(model, "\n"), model);
+}
+
+static uint32_t count_threads_per_core(const struct machine *machine)
+{
+    struct cpu_list siblings = {0};
+    char text[256];
+
+    if (machine_read_text(
+            machine, text, sizeof(text),
+            "sys/devices/system/cpu/cpu0/topology/thread_siblings_list")
+        < 0)
+        return 1;
+    cpu_list_add(&siblings, text);
+    return (uint32_t)cpu_list_count(&siblings);
+}
+
+int machine_open(struct machine *machine, const char *sysroot,
+                 struct jm_error *error)
+{
+    *machine = (struct machine){
+        .root_fd = open(sysroot, O_PATH | O_DIRECTORY | O_CLOEXEC)};
+    if (machine->root_fd < 0)
+        return jm_fail(error, "cannot open the sysroot %s: %s", sysroot,
+                       strerror(errno));
+    read_cpu_model(machine);
+    machine->threads_per_core = count_threads_per_core(machine);
+    return 0;
+}
+
+void machine_close(struct machine *machine)
+{
+    if (machine->root_fd >= 0)
+        close(machine->root_fd);
+    machine->root_fd = -1;
+}
+
+JM_PRINTF(4, 0)
+static int read_text(const struct machine *machine, char *text, size_t size,
+                     const char *path_format, va_list arguments)
+{
+    char path[PATH_MAX];
+
+    vsnprintf(path, sizeof(path), path_format, arguments);
+    return text_file_read(machine->root_fd, path, text, size);
+}
+
+int machine_read_text(const struct machine *machine, char *text, size_t size,
+                      const char *path_format, ...)
+{
+    va_list arguments;
+    int result;
+
+    va_start(arguments, path_format);
+    result = read_text(machine, text, size, path_format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+int machine_read_number(const struct machine *machine, uint64_t *number,
+                        const char *path_format, ...)
+{
+    char text[64];
+    va_list arguments;
+    int result;
+
+    va_start(arguments, path_format);
+    result = read_text(machine, text, sizeof(text), path_format, arguments);
+    va_end(arguments);
+    if (result < 0)
+        return -1;
+    if (!isdigit((unsigned char)text[0])) {
+        errno = EINVAL;
+        return -1;
+    }
+    *number = strtoull(text, NULL, 10);
+    return 0;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+struct listing machine_list(const struct machine *machine, const char *path)
+{
+    struct listing listing = {0};
+    int count = scandirat(machine->root_fd, path, &listing.entries, is_visible,
+                          versionsort);
+
+    listing.count = count > 0 ? (size_t)count : 0;
+    return listing;
+}
+
+void listing_release(struct listing *listing)
+{
+    for (size_t i = 0; i < listing->count; i++)
+        free(listing->entries[i]);
+    free(listing->entries);
+    *listing = (struct listing){0};
+}
+
+static int32_t topology_id(const struct machine *machine, int cpu,
+                           const char *name)
+{
+    uint64_t id;
+
+    if (machine_read_number(
+            machine, &id, "sys/devices/system/cpu/cpu%d/topology/%s", cpu, name)
+            < 0
+        || id > INT32_MAX)
+        return JM_NONE;
+    return (int32_t)id;
+}
+
+int32_t machine_package_of(const struct machine *machine, int cpu)
+{
+    return topology_id(machine, cpu, "physical_package_id");
+}
+
+int32_t machine_core_of(const struct machine *machine, int cpu)
+{
+    return topology_id(machine, cpu, "core_id");
+}

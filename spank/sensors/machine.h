@@ -1,0 +1,49 @@
+/* A node as its /sys and /proc/cpuinfo describe it, under a replaceable root.
+ * Paths are relative to that root, as in "sys/class/powercap".
+ */
+#ifndef SENSORS_MACHINE_H
+#define SENSORS_MACHINE_H
+
+#include <dirent.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "jm/error.h"
+#include "spank/sensors/cpu_list.h"
+
+struct machine {
+    int root_fd;
+    char cpu_model[128]; /* empty if unknown */
+    uint32_t threads_per_core;
+};
+
+int machine_open(struct machine *machine, const char *sysroot,
+                 struct jm_error *error);
+void machine_close(struct machine *machine);
+
+/* Reads a small file, without its trailing white space. */
+JM_PRINTF(4, 5)
+int machine_read_text(const struct machine *machine, char *text, size_t size,
+                      const char *path_format, ...);
+
+/* Reads a file that begins with a decimal number, else fails with EINVAL. */
+JM_PRINTF(3, 4)
+int machine_read_number(const struct machine *machine, uint64_t *number,
+                        const char *path_format, ...);
+
+/* The entries of a folder that do not begin with a dot, in natural order. A
+ * missing folder is empty.
+ */
+struct listing {
+    struct dirent **entries;
+    size_t count;
+};
+
+struct listing machine_list(const struct machine *machine, const char *path);
+void listing_release(struct listing *listing);
+
+/* JM_NONE if unknown. */
+int32_t machine_package_of(const struct machine *machine, int cpu);
+int32_t machine_core_of(const struct machine *machine, int cpu);
+
+#endif
