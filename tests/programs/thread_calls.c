@@ -1,0 +1,43 @@
+/* Four threads poll and send at once, and then a forked child marks a phase. */
+#include <joulemark.h>
+#include <mpi.h>
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define THREADS 4
+#define ROUNDS 50000
+
+static void *call_often(void *unused)
+{
+    int found;
+
+    for (int i = 0; i < ROUNDS; i++) {
+        MPI_Iprobe(MPI_PROC_NULL, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+        MPI_Send(&found, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD);
+    }
+    return unused;
+}
+
+int main(int argc, char **argv)
+{
+    pthread_t threads[THREADS];
+    int provided;
+
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
+    if (provided != MPI_THREAD_MULTIPLE)
+        MPI_Abort(MPI_COMM_WORLD, 1);
+    joulemark_phase_begin("threads");
+    for (int i = 0; i < THREADS; i++)
+        pthread_create(&threads[i], NULL, call_often, NULL);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    joulemark_phase_end("threads");
+    if (fork() == 0) {
+        joulemark_phase_begin("child");
+        _exit(0);
+    }
+    wait(NULL);
+    MPI_Finalize();
+    return 0;
+}
