@@ -79,3 +79,22 @@ spank_libcollector_la_LIBADD = spank/libsensors.la spank/librecords.la \
 pkglibexec_PROGRAMS += spank/joulemark-collect
 spank_joulemark_collect_SOURCES = spank/collector/main.c
 spank_joulemark_collect_LDADD = spank/libcollector.la
+
+if HAVE_CMOCKA
+spank_units = tests/unit/test_config tests/unit/test_options \
+	tests/unit/test_sampling tests/unit/test_spool_files
+check_PROGRAMS += $(spank_units)
+TESTS += $(spank_units)
+
+tests_unit_test_config_CFLAGS = $(TEST_CFLAGS)
+tests_unit_test_config_LDADD = spank/libcollector.la $(CMOCKA_LIBS)
+
+tests_unit_test_options_CFLAGS = $(TEST_CFLAGS)
+tests_unit_test_options_LDADD = spank/libcollector.la $(CMOCKA_LIBS)
+
+tests_unit_test_sampling_CFLAGS = $(TEST_CFLAGS)
+tests_unit_test_sampling_LDADD = spank/libcollector.la $(CMOCKA_LIBS)
+
+tests_unit_test_spool_files_CFLAGS = $(TEST_CFLAGS)
+tests_unit_test_spool_files_LDADD = spank/libcollector.la $(CMOCKA_LIBS)
+endif

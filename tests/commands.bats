@@ -4,6 +4,7 @@
 # shellcheck disable=SC2154 # `run --separate-stderr` sets stderr and its lines
 
 load helpers
+load report
 
 PARTS=joulemark-4242.parts
 REPORT=joulemark-4242.h5
@@ -30,13 +31,6 @@ amend() {
     local parts=("$PARTS/n1.part")
     [[ $1 != job ]] || parts=("$PARTS"/*.part)
     "$JOULEMARK_BUILD/tests/parts/amend" "$@" | tee -a "${parts[@]}" >/dev/null
-}
-
-# holds FILTER ARGUMENT...: jq's filter is true of the command's JSON.
-holds() {
-    local json
-    json=$(joulemark "${@:2}" --json)
-    jq -e "$1" <<<"$json" || { echo "$json" && false; }
 }
 
 # refuses STATUS TEXT ARGUMENT...: with one line, and nothing else.

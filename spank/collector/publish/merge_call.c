@@ -63,11 +63,17 @@ static int run(const char **arguments, char *output, size_t size)
     return -1;
 }
 
+/* Without the remedy after the semicolon: the caller has its own. */
 static void keep_error(const char *output, struct jm_error *error)
 {
+    char *remedy;
+
     if (strncmp(output, OWN_PREFIX, strlen(OWN_PREFIX)) == 0)
         output += strlen(OWN_PREFIX);
     jm_fail(error, "%.*s", (int)strcspn(output, "\n"), output);
+    remedy = strrchr(error->text, ';');
+    if (remedy)
+        *remedy = '\0';
 }
 
 void merge_call(const struct destination *destination,

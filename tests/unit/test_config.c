@@ -1,0 +1,79 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "jm/config.h"
+
+static struct jm_config config;
+static struct jm_error error;
+
+static int load(const char *text)
+{
+    int fd = memfd_create("config", 0);
+    char path[32];
+    int result;
+
+    dprintf(fd, "%s", text);
+    snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+    result = jm_config_load(&config, path, "n7", &error);
+    close(fd);
+    return result;
+}
+
+static void files_as_people_save_them(void **state)
+{
+    assert_int_equal(load("\xef\xbb\xbf# site\r\n[ Collect ]\r\n"
+                          "DEFAULT = Yes   # for all\r\n"
+                          "\tspool=\"/local/a b/%n/\" ; here\r\n"
+                          "  Min_Interval : '250 ms'"),
+                     0);
+    assert_int_equal(config.default_level, JM_LEVEL_ON);
+    assert_string_equal(config.spool, "/local/a b/n7");
+    assert_float_equal(config.min_interval_s, 0.25, 1e-6);
+    assert_string_equal(config.sysroot, "/");
+}
+
+static void a_bad_line_is_named_and_the_rest_holds(void **state)
+{
+    static const char *const cases[][2] = {
+        {"spoool = /a",
+         ":2: [collect] has no key \"spoool\": the nearest is [collect] spool"},
+        {"spool = a", ":2: spool: \"a\" is not an absolute path"},
+        {"min_interval = often", ":2: min_interval: \"often\" is not a time"},
+        {"nonsense", ":2: write the line as"},
+    };
+    char text[256];
+
+    for (size_t i = 0; i < JM_COUNT(cases); i++) {
+        snprintf(text, sizeof(text), "[collect]\n%s\ndefault = energy\n",
+                 cases[i][0]);
+        assert_int_equal(load(text), -1);
+        assert_non_null(strstr(error.text, cases[i][1]));
+        assert_int_equal(config.default_level, JM_LEVEL_ENERGY);
+        assert_string_equal(config.spool, "/var/spool/joulemark");
+    }
+}
+
+static void a_named_file_must_exist(void **state)
+{
+    assert_int_equal(jm_config_load(&config, "/nonexistent", "", &error), -1);
+    assert_int_equal(config.default_level, JM_LEVEL_OFF);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(files_as_people_save_them),
+        cmocka_unit_test(a_bad_line_is_named_and_the_rest_holds),
+        cmocka_unit_test(a_named_file_must_exist),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,142 @@
+/* The journal, the part file and the roll, each in a scratch folder. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "spank/collector/files.h"
+#include "spank/collector/journal.h"
+#include "spank/collector/publish/part_file.h"
+#include "spank/collector/publish/roll.h"
+
+static char folder[32];
+static int folder_fd;
+
+static int make_folder(void **state)
+{
+    snprintf(folder, sizeof(folder), "spool-test.XXXXXX");
+    folder_fd = mkdtemp(folder) ? open(folder, O_RDONLY) : -1;
+    return folder_fd < 0;
+}
+
+static int remove_folder(void **state)
+{
+    close(folder_fd);
+    return files_remove_folder(AT_FDCWD, folder);
+}
+
+static void commit(struct journal *journal, const char *ended,
+                   const char *running)
+{
+    struct records records = {0};
+
+    records_add_attribute(&journal->pending, "ended", "%s", ended);
+    records_add_attribute(&records, "running", "%s", running);
+    assert_int_equal(journal_commit(journal, &records), 0);
+    records_release(&records);
+}
+
+/* How often a new collector would publish the text. */
+static int salvaged(const char *text)
+{
+    struct journal journal;
+    char part[1024];
+    char *end;
+    int count = 0;
+
+    assert_int_equal(journal_open(&journal, folder_fd), 0);
+    assert_int_equal(files_read_at(journal.log_fd, part, journal.log_bytes, 0),
+                     0);
+    end = mempcpy(part + journal.log_bytes, journal.pending.data,
+                  journal.pending.size);
+    journal_close(&journal);
+    assert_memory_equal(part, JM_PART_MAGIC, strlen(JM_PART_MAGIC));
+    for (char *at = part; (at = memmem(at, end - at, text, strlen(text))); at++)
+        count++;
+    return count;
+}
+
+static void everything_is_salvaged_once(void **state)
+{
+    struct journal journal;
+
+    assert_int_equal(journal_open(&journal, folder_fd), 0);
+    commit(&journal, "step-0", "step-1");
+    commit(&journal, "step-1", "step-2");
+    assert_int_equal(
+        salvaged("step-0") * salvaged("step-1") * salvaged("step-2"), 1);
+
+    /* As if killed while writing the second checkpoint. */
+    assert_int_equal(ftruncate(journal.checkpoint_fds[0], 40), 0);
+    assert_int_equal(salvaged("running=step-1"), 1);
+    assert_int_equal(salvaged("ended=step-1") + salvaged("step-2"), 0);
+
+    /* As after a power cut. */
+    assert_int_equal(ftruncate(journal.log_fd, 20), 0);
+    assert_int_equal(salvaged("step-0"), 0);
+    assert_int_equal(salvaged("step-1"), 1);
+    journal_close(&journal);
+}
+
+static void a_large_part_is_extended_in_place(void **state)
+{
+    enum {
+        SIZE = 3 << 20
+    };
+    static uint32_t log[SIZE / 4];
+    static char part[SIZE + 4];
+    struct part_source source = {
+        .log_fd = openat(folder_fd, "log", O_RDWR | O_CREAT, 0600),
+        .log_bytes = 2 << 20};
+    int fd;
+
+    for (uint32_t i = 0; i < SIZE / 4; i++)
+        log[i] = i;
+    assert_int_equal(files_write_at(source.log_fd, log, SIZE, 0), 0);
+    records_add_bytes(&source.rest, "rest", 4);
+    assert_int_equal(part_file_write(folder_fd, "n1", &source), 0);
+    fd = openat(folder_fd, "n1.part", O_RDONLY);
+    source.log_bytes = SIZE;
+    assert_int_equal(part_file_write(folder_fd, "n1", &source), 0);
+    assert_int_equal(files_read_at(fd, part, sizeof(part), 0), 0);
+    assert_memory_equal(part, log, SIZE);
+    assert_memory_equal(part + SIZE, "rest", 4);
+    records_release(&source.rest);
+    close(source.log_fd);
+    close(fd);
+}
+
+static void one_node_is_last(void **state)
+{
+    assert_false(roll_sign_last(folder_fd, "step", "n1", 3));
+    assert_false(roll_sign_last(folder_fd, "step", "n1", 3));
+    assert_false(roll_sign_last(folder_fd, "step", "n3", 3));
+    assert_true(roll_sign_last(folder_fd, "step", "n2", 3));
+
+    assert_int_equal(roll_sign(folder_fd, "job", "n1"), 0);
+    assert_int_equal(roll_sign(folder_fd, "job", "n2"), 0);
+    assert_false(roll_leave_last(folder_fd, "job", "n2"));
+    assert_true(roll_leave_last(folder_fd, "job", "n1"));
+    assert_false(roll_leave_last(folder_fd, "job", "n1"));
+}
+
+#define IN_FOLDER(test)                                                        \
+    cmocka_unit_test_setup_teardown(test, make_folder, remove_folder)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        IN_FOLDER(everything_is_salvaged_once),
+        IN_FOLDER(a_large_part_is_extended_in_place),
+        IN_FOLDER(one_node_is_last),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
