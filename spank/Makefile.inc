@@ -16,6 +16,8 @@ spank_librecords_la_SOURCES = \
 	spank/collector/records.c spank/collector/records.h
 spank_librecords_la_LIBADD = $(ZLIB_LIBS)
 
+dist_man_MANS += docs/man/joulemark-slurm.7 docs/man/joulemark.conf.5
+
 if WITH_SLURM
 slurmplugindir = $(libdir)/slurm
 slurmplugin_LTLIBRARIES = spank/joulemark.la

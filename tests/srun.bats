@@ -127,7 +127,7 @@ time.sleep(1.5)'
     run --separate-stderr -0 as_user srun -N2 --joulemark-interval=1min \
         bash -c './burn $SLURMD_NODENAME 25'
     never_warns
-    [[ $stderr == *"600 J"* && $stderr == *"$WORKDIR/n"* ]]
+    [[ $stderr == *"600 J"* && $stderr == *sysroot* ]]
     wait_for_empty_queue
     holds '(.energy_j - 600 | fabs) < 0.01 and .energy_quality == "measured"
         and .energy_covers == "package+dram"' show "$(the_report)"

@@ -196,6 +196,10 @@ struct jm_meter {
     char source[32];
 };
 
+enum jm_meter_flag {
+    JM_METER_FOREIGN = 1 << 0, /* of a GPU that is not the job's */
+};
+
 /* Running sums at each of the SAMPLE_TIMES. The first point is zero, and the
  * last is the meter's total. A meter may have no points.
  */

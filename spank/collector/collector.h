@@ -57,7 +57,7 @@ void collector_checkpoint(struct collector *collector);
 void client_accept(struct collector *collector, int fd);
 void client_destroy(struct client *client);
 
-/* In ranks.c. Serves one connection to the ranks' socket. */
-void ranks_accept(void *collector);
+/* In ranks.c. Serves one connection to the socket of a collector's ranks. */
+void ranks_accept(void *context);
 
 #endif
