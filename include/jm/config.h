@@ -14,6 +14,8 @@ struct jm_config {
     double min_interval_s;
     char spool[PATH_MAX];
     char sysroot[PATH_MAX];
+    char archive[PATH_MAX];            /* "" for none */
+    char archive_user[LOGIN_NAME_MAX]; /* a name or a number; "" for root */
 };
 
 void jm_config_defaults(struct jm_config *config);

@@ -59,6 +59,18 @@ static int parse_folder(const struct parser *parser, const char *text,
     return 0;
 }
 
+/* Not looked up here: the commands may run where the user is unknown. */
+static int parse_user(const struct parser *parser, const char *text,
+                      void *field, struct jm_error *error)
+{
+    (void)parser;
+    if (strlen(text) >= LOGIN_NAME_MAX || text[strcspn(text, " \t/:")])
+        return jm_fail(error, "\"%.40s\" is not a user: give one name or uid",
+                       text);
+    snprintf(field, LOGIN_NAME_MAX, "%s", text);
+    return 0;
+}
+
 #define FIELD(name) offsetof(struct jm_config, name)
 
 static const struct key keys[] = {
@@ -66,6 +78,8 @@ static const struct key keys[] = {
     {"collect", "min_interval", parse_duration, FIELD(min_interval_s), "100ms"},
     {"collect", "spool", parse_folder, FIELD(spool), "/var/spool/joulemark"},
     {"collect", "sysroot", parse_folder, FIELD(sysroot), "/"},
+    {"site", "archive", parse_folder, FIELD(archive), NULL},
+    {"site", "archive_user", parse_user, FIELD(archive_user), NULL},
 };
 
 static int refuse_key(const char *section, const char *name,
