@@ -145,6 +145,8 @@ static void list_phases(struct rank *rank, double lifetime_s)
             .phase_row = find_phase(rank, &phases[i]),
             .count = part_count(phases[i].count),
             .time_s = part_amount(phases[i].time_s),
+            .mem_bytes = NAN,
+            .mem_quality = JM_QUALITY_MISSING,
         };
 
         row.energy_j = ledger_share(rank->row.energy_j, row.time_s, lifetime_s);

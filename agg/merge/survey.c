@@ -30,6 +30,8 @@ static void take_job_attribute(struct survey *survey, const char *key,
         row->allocated_cpus = number <= INT32_MAX ? (int32_t)number : JM_NONE;
     else if (strcmp(key, JM_KEY_MEMORY_LIMIT_BYTES) == 0)
         row->memory_limit_bytes = number;
+    else if (strcmp(key, JM_KEY_PEAK_BANDWIDTH) == 0)
+        row->peak_bandwidth_bytes_per_s = number > 0 ? (double)number : NAN;
     else
         job_set_attribute(survey->job, key, value);
 }

@@ -19,6 +19,8 @@ static const char *const domain_names[] = {"node", "package", "core",
 static const char *const kind_names[] = {"energy", "read_bytes", "write_bytes",
                                          "bytes",  "busy_cpu",   "job_cpu"};
 static const char *const origin_names[] = {"marked", "automatic"};
+static const char *const method_names[] = {"none", "mbm", "socket_share",
+                                           "core_events"};
 
 static const struct column_enum states =
     ENUM_OF(state_names, REPORT_STATE_UNKNOWN);
@@ -27,6 +29,8 @@ static const struct column_enum qualities =
 static const struct column_enum domains = ENUM_OF(domain_names, JM_NONE);
 static const struct column_enum kinds = ENUM_OF(kind_names, JM_NONE);
 static const struct column_enum origins = ENUM_OF(origin_names, JM_NONE);
+static const struct column_enum methods =
+    ENUM_OF(method_names, REPORT_BANDWIDTH_NONE);
 
 /* ROW is the struct of the table at hand. A field's type follows from it. */
 // clang-format off
@@ -100,6 +104,8 @@ static const struct column node_columns[] = {
     PLAIN(cpu_model, "Processor model"),
     QUANTITY(allocated_cpus, "1", "CPUs allocated to the job"),
     QUANTITY(memory_limit_bytes, "B", "The job's memory limit"),
+    QUANTITY(peak_bandwidth_bytes_per_s, "B/s",
+             "Peak DRAM bandwidth of one socket, as the site states it"),
     QUANTITY(rank_count, "1", "Its rows in /ranks"),
     QUANTITY(start_time_s, "s", "Unix time of the start"),
     QUANTITY(end_time_s, "s", "Unix time of the end, or when last seen"),
@@ -163,6 +169,8 @@ static const struct column phase_columns[] = {
     QUANTITY(mpi_s, "s", "Time in MPI, with inner phases"),
     QUANTITY(energy_j, "J", "Share of the job's energy"),
     ENUM(energy_quality, qualities, "How energy_j was obtained"),
+    QUANTITY(mem_bytes, "B", "DRAM traffic, with inner phases"),
+    ENUM(mem_quality, qualities, "How mem_bytes was obtained"),
 };
 #undef ROW
 
@@ -221,6 +229,11 @@ static const struct column rank_columns[] = {
     QUANTITY(peak_rss_bytes, "B", "Peak resident memory"),
     QUANTITY(mem_bw_bytes_per_s, "B/s", "Mean DRAM bandwidth"),
     ENUM(mem_bw_quality, qualities, "How mem_bw_bytes_per_s was obtained"),
+    ENUM(mem_bw_method, methods, "Where its DRAM traffic comes from"),
+    QUANTITY(mem_bytes, "B", "DRAM traffic"),
+    QUANTITY(clock_hz, "Hz", "Cycles per second of CPU time"),
+    QUANTITY(ipc, "1", "Instructions per cycle"),
+    QUANTITY(flops_per_s, "1/s", "Mean rate of floating-point operations"),
     QUANTITY(energy_j, "J", "Share of the job's energy"),
     ENUM(energy_quality, qualities, "How energy_j was obtained"),
     NAMED_ENUM("state", ending.state, states, "How it ended"),
@@ -275,6 +288,7 @@ static const struct column meter_columns[] = {
     ENUM(quality, qualities, "How total was obtained"),
     QUANTITY(job_j, "J", "The job's share of an energy meter"),
     PLAIN(in_total, "Whether job_j is a term of the job's energy"),
+    QUANTITY(job_bytes, "B", "The ranks' part of a socket's DRAM traffic"),
 };
 #undef ROW
 
@@ -295,6 +309,8 @@ static const struct column rank_phase_columns[] = {
     QUANTITY(time_s, "s", "Time, with inner phases"),
     QUANTITY(mpi_s, "s", "Time in MPI, with inner phases"),
     QUANTITY(energy_j, "J", "Estimated share of the rank's energy"),
+    QUANTITY(mem_bytes, "B", "DRAM traffic, with inner phases"),
+    ENUM(mem_quality, qualities, "How mem_bytes was obtained"),
 };
 #undef ROW
 
@@ -430,4 +446,9 @@ const char *report_quality_name(int32_t quality)
 const char *report_domain_name(int32_t domain)
 {
     return name_of(&domains, domain);
+}
+
+const char *report_bandwidth_method_name(int32_t method)
+{
+    return name_of(&methods, method);
 }

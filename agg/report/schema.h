@@ -53,6 +53,14 @@ enum report_state {
     REPORT_STATE_FAILED = 3,
 };
 
+/* Where a rank's DRAM traffic comes from, best first. */
+enum report_bandwidth_method {
+    REPORT_BANDWIDTH_NONE = 0,
+    REPORT_BANDWIDTH_MBM = 1,
+    REPORT_BANDWIDTH_SOCKET_SHARE = 2, /* the socket's, shared out by fills */
+    REPORT_BANDWIDTH_CORE_EVENTS = 3,  /* its fills alone, without writes */
+};
+
 /* At most one of exit_code and signal is not missing. */
 struct report_ending {
     int32_t state; /* enum report_state */
@@ -102,6 +110,7 @@ struct report_node {
     const char *cpu_model;
     int32_t allocated_cpus;
     int64_t memory_limit_bytes;
+    double peak_bandwidth_bytes_per_s; /* of one socket */
     int32_t rank_count;
     double start_time_s;
     double end_time_s;
@@ -154,6 +163,8 @@ struct report_phase {
     double mpi_s;
     double energy_j;
     int32_t energy_quality;
+    double mem_bytes;
+    int32_t mem_quality;
 };
 
 /* An MPI function, summed over all ranks and phases. */
@@ -208,6 +219,11 @@ struct report_rank {
     double peak_rss_bytes;
     double mem_bw_bytes_per_s;
     int32_t mem_bw_quality;
+    int32_t mem_bw_method; /* enum report_bandwidth_method */
+    double mem_bytes;      /* of mem_bw_quality */
+    double clock_hz;       /* while it ran in user mode */
+    double ipc;
+    double flops_per_s;
     double energy_j;
     int32_t energy_quality;
     struct report_ending ending;
@@ -253,6 +269,9 @@ struct report_meter {
     int32_t quality;
     double job_j;  /* the job's share of an energy meter */
     bool in_total; /* whether job_j is a term of the job's energy */
+    /* Of a whole socket's traffic, the ranks' part. The rest is not this job's.
+     */
+    double job_bytes;
 };
 
 struct report_meter_point {
@@ -269,6 +288,8 @@ struct report_rank_phase {
     double time_s; /* this and the rest include the phase's children */
     double mpi_s;
     double energy_j; /* of the rank's energy_quality */
+    double mem_bytes;
+    int32_t mem_quality;
 };
 
 /* The calls that a rank made directly in one phase. */
@@ -330,5 +351,6 @@ struct report_span {
 const char *report_state_name(int32_t state);
 const char *report_quality_name(int32_t quality);
 const char *report_domain_name(int32_t domain);
+const char *report_bandwidth_method_name(int32_t method);
 
 #endif

@@ -105,6 +105,7 @@ enum jm_record_type {
 #define JM_KEY_CPU_MODEL "cpu_model"
 #define JM_KEY_ALLOCATED_CPUS "allocated_cpus" /* how many */
 #define JM_KEY_MEMORY_LIMIT_BYTES "memory_limit_bytes"
+#define JM_KEY_PEAK_BANDWIDTH "peak_bandwidth" /* of one socket, in B/s */
 
 /* Attributes of STEP. */
 #define JM_KEY_COMMAND "command" /* quoted as for a shell */
@@ -238,6 +239,10 @@ struct jm_counter {
 #define JM_COUNTER_CPU_TIME "cpu_time"
 #define JM_COUNTER_CYCLES "cycles"
 #define JM_COUNTER_INSTRUCTIONS "instructions"
+#define JM_COUNTER_FLOPS "flops"
+#define JM_COUNTER_CACHE_MISSES "cache_misses"
+#define JM_COUNTER_DRAM_FILL_BYTES "dram_fill_bytes" /* reads, by core events */
+#define JM_COUNTER_MBM_BYTES "mbm_bytes" /* reads and writes, by resctrl */
 
 /* A task that Slurm or `joulemark run` started, or a descendant of one that
  * asked for a rank page.
