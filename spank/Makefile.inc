@@ -41,6 +41,7 @@ spank_libsensors_la_SOURCES = \
 	spank/sensors/machine.c spank/sensors/machine.h \
 	spank/sensors/meters.c spank/sensors/meters.h \
 	spank/sensors/notes.c spank/sensors/notes.h \
+	spank/sensors/pmu.c spank/sensors/pmu.h \
 	spank/sensors/powercap.c \
 	spank/sensors/sensor.h \
 	spank/sensors/tally.c spank/sensors/tally.h \

@@ -14,6 +14,8 @@ struct jm_config {
     double min_interval_s;
     char spool[PATH_MAX];
     char sysroot[PATH_MAX];
+    double idle_watts; /* of the whole node; 0 if not stated */
+    double full_watts; /* likewise */
     char archive[PATH_MAX];            /* "" for none */
     char archive_user[LOGIN_NAME_MAX]; /* a name or a number; "" for root */
 };

@@ -3,12 +3,14 @@
 #include <ini.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "jm/spelling.h"
 
 #define LINE_BYTES_MAX (PATH_MAX + 256)
+#define WATTS_MAX 1e5
 
 struct parser {
     struct jm_config *config;
@@ -71,6 +73,35 @@ static int parse_user(const struct parser *parser, const char *text,
     return 0;
 }
 
+static int parse_watts(const struct parser *parser, const char *text,
+                       void *field, struct jm_error *error)
+{
+    static const struct {
+        const char *name;
+        double watts;
+    } units[] = {{"", 1},           {"W", 1},    {"watt", 1},
+                 {"watts", 1},      {"kW", 1e3}, {"kilowatt", 1e3},
+                 {"kilowatts", 1e3}};
+    char *unit;
+    double number = strtod(text, &unit);
+
+    (void)parser;
+    unit += strspn(unit, " \t");
+    for (size_t i = 0; i < JM_COUNT(units); i++) {
+        double watts = number * units[i].watts;
+
+        if (strcasecmp(unit, units[i].name) == 0 && watts > 0
+            && watts <= WATTS_MAX) {
+            *(double *)field = watts;
+            return 0;
+        }
+    }
+    return jm_fail(error,
+                   "\"%s\" is not a node's power: write it as 180, 180 W or "
+                   "1.2 kW, up to %g kW",
+                   text, WATTS_MAX / 1e3);
+}
+
 #define FIELD(name) offsetof(struct jm_config, name)
 
 static const struct key keys[] = {
@@ -78,6 +109,8 @@ static const struct key keys[] = {
     {"collect", "min_interval", parse_duration, FIELD(min_interval_s), "100ms"},
     {"collect", "spool", parse_folder, FIELD(spool), "/var/spool/joulemark"},
     {"collect", "sysroot", parse_folder, FIELD(sysroot), "/"},
+    {"node", "idle_watts", parse_watts, FIELD(idle_watts), NULL},
+    {"node", "full_watts", parse_watts, FIELD(full_watts), NULL},
     {"site", "archive", parse_folder, FIELD(archive), NULL},
     {"site", "archive_user", parse_user, FIELD(archive_user), NULL},
 };

@@ -10,9 +10,28 @@
 #include "jm/record.h"
 #include "spank/sensors/text_file.h"
 
-static void read_cpu_model(struct machine *machine)
+#define ONLINE_CPUS "sys/devices/system/cpu/online"
+
+static uint32_t number_field(const char *cpuinfo, const char *name)
 {
-    char cpuinfo[1024];
+    const char *value = text_file_field(cpuinfo, name);
+
+    return value ? (uint32_t)strtoul(value, NULL, 0) : 0;
+}
+
+static enum vendor vendor_of(const char *cpuinfo)
+{
+    if (strstr(cpuinfo, "AMD") || strstr(cpuinfo, "HygonGenuine"))
+        return VENDOR_AMD;
+    if (strstr(cpuinfo, "Intel"))
+        return VENDOR_INTEL;
+    return text_file_field(cpuinfo, "CPU implementer") ? VENDOR_ARM
+                                                       : VENDOR_UNKNOWN;
+}
+
+static void read_processor(struct machine *machine)
+{
+    char cpuinfo[2048];
     const char *model;
 
     if (machine_read_text(machine, cpuinfo, sizeof(cpuinfo), "proc/cpuinfo")
@@ -22,6 +41,23 @@ static void read_cpu_model(struct machine *machine)
     if (model)
         snprintf(machine->cpu_model, sizeof(machine->cpu_model), "%.*s",
                  (int)strcspn(model, "\n"), model);
+    machine->processor = (struct processor){
+        .vendor = vendor_of(cpuinfo),
+        .family = number_field(cpuinfo, "cpu family"),
+        .model = number_field(cpuinfo, "model"),
+        .stepping = number_field(cpuinfo, "stepping"),
+        .implementer = number_field(cpuinfo, "CPU implementer"),
+        .part = number_field(cpuinfo, "CPU part"),
+    };
+}
+
+static void read_online_cpus(struct machine *machine)
+{
+    char text[4096];
+
+    if (machine_read_text(machine, text, sizeof(text), ONLINE_CPUS) == 0
+        || text_file_read(AT_FDCWD, "/" ONLINE_CPUS, text, sizeof(text)) == 0)
+        cpu_list_add(&machine->online_cpus, text);
 }
 
 static uint32_t count_threads_per_core(const struct machine *machine)
@@ -29,9 +65,11 @@ static uint32_t count_threads_per_core(const struct machine *machine)
     struct cpu_list siblings = {0};
     char text[256];
 
+    /* CPU 0 may be offline, and then has no topology. */
     if (machine_read_text(
             machine, text, sizeof(text),
-            "sys/devices/system/cpu/cpu0/topology/thread_siblings_list")
+            "sys/devices/system/cpu/cpu%d/topology/thread_siblings_list",
+            cpu_list_next(&machine->online_cpus, -1))
         < 0)
         return 1;
     cpu_list_add(&siblings, text);
@@ -46,7 +84,8 @@ int machine_open(struct machine *machine, const char *sysroot,
     if (machine->root_fd < 0)
         return jm_fail(error, "cannot open the sysroot %s: %s", sysroot,
                        strerror(errno));
-    read_cpu_model(machine);
+    read_processor(machine);
+    read_online_cpus(machine);
     machine->threads_per_core = count_threads_per_core(machine);
     return 0;
 }

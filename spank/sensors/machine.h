@@ -11,9 +11,28 @@
 #include "jm/error.h"
 #include "spank/sensors/cpu_list.h"
 
+enum vendor {
+    VENDOR_UNKNOWN,
+    VENDOR_INTEL,
+    VENDOR_AMD, /* Hygon too, whose family 0x18 is a Zen1 */
+    VENDOR_ARM, /* any implementer */
+};
+
+/* Of the first CPU in /proc/cpuinfo. What it does not state is 0. */
+struct processor {
+    enum vendor vendor;
+    uint32_t family; /* x86 */
+    uint32_t model;
+    uint32_t stepping;
+    uint32_t implementer; /* Arm */
+    uint32_t part;
+};
+
 struct machine {
     int root_fd;
     char cpu_model[128]; /* empty if unknown */
+    struct processor processor;
+    struct cpu_list online_cpus; /* the running kernel's if sysfs has none */
     uint32_t threads_per_core;
 };
 
