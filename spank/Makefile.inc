@@ -7,6 +7,7 @@ spank_libclient_la_SOURCES = \
 	spank/common/session.c include/jm/session.h include/jm/control.h
 spank_libcommon_la_SOURCES = \
 	spank/common/config.c include/jm/config.h \
+	spank/common/rates.c include/jm/rates.h \
 	spank/common/spelling.c include/jm/spelling.h
 spank_libcommon_la_CPPFLAGS = $(AM_CPPFLAGS) $(INIH_CFLAGS)
 spank_libcommon_la_LIBADD = spank/libclient.la $(INIH_LIBS)

@@ -145,6 +145,7 @@ static void list_phases(struct rank *rank, double lifetime_s)
             .phase_row = find_phase(rank, &phases[i]),
             .count = part_count(phases[i].count),
             .time_s = part_amount(phases[i].time_s),
+            .mpi_energy_j = NAN,
             .mem_bytes = NAN,
             .mem_quality = JM_QUALITY_MISSING,
         };

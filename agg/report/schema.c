@@ -91,6 +91,15 @@ static const struct column job_columns[] = {
     NAMED("energy_partial", energy.partial, NULL,
           "Whether some nodes, meters or time went unmeasured"),
     PLAIN(energy_covers, "The meter domains that energy_j adds up"),
+    QUANTITY(outside_steps_j, "J", "The part of energy_j that no step has"),
+    QUANTITY(mpi_energy_j, "J", "The part of energy_j spent in MPI"),
+    QUANTITY(shared_node_count, "1", "Nodes that also had other jobs"),
+    QUANTITY(price_per_kwh, "/job/currency per kWh", "The site's tariff"),
+    PLAIN(currency, "The tariff's currency"),
+    QUANTITY(pue, "1", "The site's power usage effectiveness"),
+    QUANTITY(co2_kg_per_kwh, "kg/kWh", "The grid's carbon intensity"),
+    QUANTITY(cost, "/job/currency", "Price of energy_j, times pue if given"),
+    QUANTITY(co2_kg, "kg", "CO2 of energy_j, times pue if given"),
     QUANTITY(cpu_s, "s", "CPU time of all ranks"),
     QUANTITY(compute_s, "s", "Time outside MPI, of all ranks"),
     QUANTITY(mpi_s, "s", "Time in MPI, of all ranks"),
@@ -118,6 +127,7 @@ static const struct column node_columns[] = {
                "How energy_j was obtained"),
     NAMED("energy_partial", energy.partial, NULL,
           "Whether some nodes, meters or time went unmeasured"),
+    QUANTITY(shared_s, "s", "Time for which other jobs were on the node"),
 };
 #undef ROW
 
@@ -137,6 +147,7 @@ static const struct column step_columns[] = {
     NAMED("signal", ending.signal, NULL, "The signal that killed it"),
     QUANTITY(cpu_s, "s", "CPU time of its ranks"),
     QUANTITY(energy_j, "J", "Share of the job's energy"),
+    QUANTITY(mpi_energy_j, "J", "The part of energy_j spent in MPI"),
     ENUM(energy_quality, qualities, "How energy_j was obtained"),
 };
 #undef ROW
@@ -168,6 +179,7 @@ static const struct column phase_columns[] = {
     LINK(slowest_rank_row, REPORT_RANKS, "Row of /ranks with time_max_s"),
     QUANTITY(mpi_s, "s", "Time in MPI, with inner phases"),
     QUANTITY(energy_j, "J", "Share of the job's energy"),
+    QUANTITY(mpi_energy_j, "J", "The part of energy_j spent in MPI"),
     ENUM(energy_quality, qualities, "How energy_j was obtained"),
     QUANTITY(mem_bytes, "B", "DRAM traffic, with inner phases"),
     ENUM(mem_quality, qualities, "How mem_bytes was obtained"),
@@ -235,6 +247,7 @@ static const struct column rank_columns[] = {
     QUANTITY(ipc, "1", "Instructions per cycle"),
     QUANTITY(flops_per_s, "1/s", "Mean rate of floating-point operations"),
     QUANTITY(energy_j, "J", "Share of the job's energy"),
+    QUANTITY(mpi_energy_j, "J", "The part of energy_j spent in MPI"),
     ENUM(energy_quality, qualities, "How energy_j was obtained"),
     NAMED_ENUM("state", ending.state, states, "How it ended"),
     NAMED("exit_code", ending.exit_code, NULL, "Exit status, if it exited"),
@@ -287,6 +300,8 @@ static const struct column meter_columns[] = {
     QUANTITY(measured_s, "s", "Time that total covers"),
     ENUM(quality, qualities, "How total was obtained"),
     QUANTITY(job_j, "J", "The job's share of an energy meter"),
+    QUANTITY(idle_j, "J", "Idle energy of CPUs that the job did not hold"),
+    QUANTITY(others_j, "J", "The share of other jobs and the system"),
     PLAIN(in_total, "Whether job_j is a term of the job's energy"),
     QUANTITY(job_bytes, "B", "The ranks' part of a socket's DRAM traffic"),
 };
@@ -309,6 +324,7 @@ static const struct column rank_phase_columns[] = {
     QUANTITY(time_s, "s", "Time, with inner phases"),
     QUANTITY(mpi_s, "s", "Time in MPI, with inner phases"),
     QUANTITY(energy_j, "J", "Estimated share of the rank's energy"),
+    QUANTITY(mpi_energy_j, "J", "The part of energy_j spent in MPI"),
     QUANTITY(mem_bytes, "B", "DRAM traffic, with inner phases"),
     ENUM(mem_quality, qualities, "How mem_bytes was obtained"),
 };

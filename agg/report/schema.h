@@ -97,6 +97,16 @@ struct report_job {
     bool complete; /* if not, notes with REPORT_TOPIC_REPORT say why */
     struct report_energy energy;
     const char *energy_covers; /* "node", "package+dram", ... */
+    double outside_steps_j;    /* the part of the energy that no step has */
+    double mpi_energy_j;       /* the part that ranks spent in MPI */
+    int32_t shared_node_count; /* nodes that also had other jobs */
+    /* The site's rates when the job ran, and what they make of the energy. */
+    double price_per_kwh;
+    const char *currency;
+    double pue;
+    double co2_kg_per_kwh;
+    double cost; /* this and co2_kg include the PUE, if there is one */
+    double co2_kg;
     /* Sums over all ranks. */
     double cpu_s;
     double compute_s;
@@ -119,6 +129,7 @@ struct report_node {
     double collector_cpu_s;
     bool complete;
     struct report_energy energy;
+    double shared_s; /* with other jobs; missing if that was not known */
 };
 
 /* In order of their ids. */
@@ -135,6 +146,7 @@ struct report_step {
     struct report_ending ending;
     double cpu_s;
     double energy_j;
+    double mpi_energy_j; /* the part of energy_j spent in MPI */
     int32_t energy_quality;
 };
 
@@ -162,6 +174,7 @@ struct report_phase {
     int32_t slowest_rank_row;
     double mpi_s;
     double energy_j;
+    double mpi_energy_j; /* the part of energy_j spent in MPI */
     int32_t energy_quality;
     double mem_bytes;
     int32_t mem_quality;
@@ -225,6 +238,7 @@ struct report_rank {
     double ipc;
     double flops_per_s;
     double energy_j;
+    double mpi_energy_j; /* the part of energy_j spent in MPI */
     int32_t energy_quality;
     struct report_ending ending;
     int32_t last_call_row;  /* in REPORT_CALLS, or JM_NONE */
@@ -268,6 +282,8 @@ struct report_meter {
     double measured_s;
     int32_t quality;
     double job_j;  /* the job's share of an energy meter */
+    double idle_j; /* these two are the rest of the total */
+    double others_j;
     bool in_total; /* whether job_j is a term of the job's energy */
     /* Of a whole socket's traffic, the ranks' part. The rest is not this job's.
      */
@@ -288,6 +304,7 @@ struct report_rank_phase {
     double time_s; /* this and the rest include the phase's children */
     double mpi_s;
     double energy_j; /* of the rank's energy_quality */
+    double mpi_energy_j;
     double mem_bytes;
     int32_t mem_quality;
 };

@@ -6,6 +6,7 @@
 
 #include "jm/error.h"
 #include "jm/options.h"
+#include "jm/rates.h"
 
 #define JM_CONFIG_VARIABLE "JOULEMARK_CONF"
 
@@ -14,6 +15,7 @@ struct jm_config {
     double min_interval_s;
     char spool[PATH_MAX];
     char sysroot[PATH_MAX];
+    struct jm_rates rates;
     double idle_watts; /* of the whole node; 0 if not stated */
     double full_watts; /* likewise */
     char archive[PATH_MAX];            /* "" for none */

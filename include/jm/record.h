@@ -100,6 +100,11 @@ enum jm_record_type {
 #define JM_KEY_NODE_LIST "node_list"
 #define JM_KEY_NODE_COUNT "node_count"
 #define JM_KEY_SYSROOT "sysroot" /* absent if it is "/" */
+/* The site's rates when the job ran. These may have a fraction. */
+#define JM_KEY_PRICE_PER_KWH "price_per_kwh"
+#define JM_KEY_CURRENCY "currency"
+#define JM_KEY_PUE "pue"
+#define JM_KEY_CO2_KG_PER_KWH "co2_kg_per_kwh"
 /* These describe the node that wrote the part. */
 #define JM_KEY_NODE "node"
 #define JM_KEY_CPU_MODEL "cpu_model"

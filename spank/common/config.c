@@ -1,6 +1,7 @@
 #include "jm/config.h"
 
 #include <ini.h>
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -102,6 +103,34 @@ static int parse_watts(const struct parser *parser, const char *text,
                    text, WATTS_MAX / 1e3);
 }
 
+static int parse_tariff(const struct parser *parser, const char *text,
+                        void *field, struct jm_error *error)
+{
+    (void)parser;
+    return jm_parse_tariff(text, field, error);
+}
+
+static int parse_currency(const struct parser *parser, const char *text,
+                          void *field, struct jm_error *error)
+{
+    (void)parser;
+    return jm_parse_currency(text, field, error);
+}
+
+static int parse_pue(const struct parser *parser, const char *text, void *field,
+                     struct jm_error *error)
+{
+    (void)parser;
+    return jm_parse_pue(text, field, error);
+}
+
+static int parse_grid_intensity(const struct parser *parser, const char *text,
+                                void *field, struct jm_error *error)
+{
+    (void)parser;
+    return jm_parse_grid_intensity(text, field, error);
+}
+
 #define FIELD(name) offsetof(struct jm_config, name)
 
 static const struct key keys[] = {
@@ -111,6 +140,11 @@ static const struct key keys[] = {
     {"collect", "sysroot", parse_folder, FIELD(sysroot), "/"},
     {"node", "idle_watts", parse_watts, FIELD(idle_watts), NULL},
     {"node", "full_watts", parse_watts, FIELD(full_watts), NULL},
+    {"site", "tariff", parse_tariff, FIELD(rates.tariff), NULL},
+    {"site", "currency", parse_currency, FIELD(rates.tariff), NULL},
+    {"site", "pue", parse_pue, FIELD(rates.pue), NULL},
+    {"site", "grid_intensity", parse_grid_intensity,
+     FIELD(rates.co2_kg_per_kwh), NULL},
     {"site", "archive", parse_folder, FIELD(archive), NULL},
     {"site", "archive_user", parse_user, FIELD(archive_user), NULL},
 };
@@ -195,6 +229,7 @@ void jm_config_defaults(struct jm_config *config)
     struct parser parser = {.config = config, .node = ""};
 
     *config = (struct jm_config){0};
+    config->rates = (struct jm_rates){{NAN, ""}, NAN, NAN};
     for (const struct key *key = keys; key < keys + JM_COUNT(keys); key++)
         if (key->preset)
             key->parse(&parser, key->preset, (char *)config + key->offset,
