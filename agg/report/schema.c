@@ -10,8 +10,9 @@
         names, JM_COUNT(names), missing                                        \
     }
 
-static const char *const state_names[] = {"UNKNOWN", "RUNNING", "COMPLETED",
-                                          "FAILED"};
+static const char *const state_names[] = {
+    "UNKNOWN", "RUNNING",       "COMPLETED", "FAILED",   "CANCELLED",
+    "TIMEOUT", "OUT_OF_MEMORY", "NODE_FAIL", "REQUEUED", "PREEMPTED"};
 static const char *const quality_names[] = {"measured", "scaled", "estimated",
                                             "missing"};
 static const char *const domain_names[] = {"node", "package", "core",
@@ -78,12 +79,14 @@ static const struct column job_columns[] = {
     PLAIN(node_list, "The allocation, as a host list"),
     PLAIN(sysroot, "What stood for / when sensors were read"),
     QUANTITY(node_count, "1", "Nodes, with those that left no part"),
+    QUANTITY(submit_time_s, "s", "Unix time of the submission"),
     QUANTITY(start_time_s, "s", "Unix time of the start"),
     QUANTITY(end_time_s, "s", "Unix time of the end, or when last seen"),
     QUANTITY(elapsed_s, "s", "Wall time"),
     NAMED_ENUM("state", ending.state, states, "How it ended"),
     NAMED("exit_code", ending.exit_code, NULL, "Exit status, if it exited"),
     NAMED("signal", ending.signal, NULL, "The signal that killed it"),
+    OPTIONAL_LINK(failed_rank_row, REPORT_RANKS, "The rank that failed first"),
     PLAIN(complete, "Whether all data arrived; if not, see /notes"),
     NAMED("energy_j", energy.joules, "J", "Energy charged to the job"),
     NAMED_ENUM("energy_quality", energy.quality, qualities,

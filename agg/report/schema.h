@@ -51,6 +51,13 @@ enum report_state {
     REPORT_STATE_RUNNING = 1,
     REPORT_STATE_COMPLETED = 2,
     REPORT_STATE_FAILED = 3,
+    /* Only a job ends in these, but for OUT_OF_MEMORY. */
+    REPORT_STATE_CANCELLED = 4,
+    REPORT_STATE_TIMEOUT = 5,
+    REPORT_STATE_OUT_OF_MEMORY = 6,
+    REPORT_STATE_NODE_FAIL = 7,
+    REPORT_STATE_REQUEUED = 8,
+    REPORT_STATE_PREEMPTED = 9,
 };
 
 /* Where a rank's DRAM traffic comes from, best first. */
@@ -75,7 +82,10 @@ struct report_energy {
 };
 
 struct report_job {
-    int64_t job_id; /* missing under `joulemark run` */
+    /* Missing under `joulemark run`. A heterogeneous job has one report, with
+     * the id of its first component.
+     */
+    int64_t job_id;
     int64_t restart_count;
     int64_t array_job_id;
     int64_t array_task_id;
@@ -93,7 +103,12 @@ struct report_job {
     double start_time_s;
     double end_time_s;
     double elapsed_s;
+    double submit_time_s;
     struct report_ending ending;
+    /* The rank that failed first, by itself or by a signal that was not
+     * Slurm's ending the job; else JM_NONE.
+     */
+    int32_t failed_rank_row;
     bool complete; /* if not, notes with REPORT_TOPIC_REPORT say why */
     struct report_energy energy;
     const char *energy_covers; /* "node", "package+dram", ... */
