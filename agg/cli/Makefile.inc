@@ -18,7 +18,6 @@ agg_joulemark_SOURCES = \
 	agg/cli/call_sums.c agg/cli/call_sums.h \
 	agg/cli/calls.c \
 	agg/cli/command.c agg/cli/command.h \
-	agg/cli/digest.c agg/cli/digest.h \
 	agg/cli/energy.c \
 	agg/cli/listing.c agg/cli/listing.h \
 	agg/cli/main.c \
@@ -32,17 +31,14 @@ agg_joulemark_SOURCES = \
 	agg/cli/source.c agg/cli/source.h \
 	agg/cli/steps.c \
 	agg/cli/summary.c agg/cli/summary.h
-agg_joulemark_LDADD = agg/libview.la agg/libreport.la
+agg_joulemark_LDADD = agg/libanalysis.la agg/libview.la agg/libreport.la
 
 dist_man_MANS += docs/man/joulemark.1
 
 if HAVE_CMOCKA
-check_PROGRAMS += tests/unit/test_view tests/unit/test_digest
-TESTS += tests/unit/test_view tests/unit/test_digest
+check_PROGRAMS += tests/unit/test_view
+TESTS += tests/unit/test_view
 tests_unit_test_view_SOURCES = tests/unit/test_view.c
 tests_unit_test_view_CFLAGS = $(TEST_CFLAGS)
 tests_unit_test_view_LDADD = agg/libview.la $(CMOCKA_LIBS)
-tests_unit_test_digest_SOURCES = tests/unit/test_digest.c agg/cli/digest.c
-tests_unit_test_digest_CFLAGS = $(TEST_CFLAGS)
-tests_unit_test_digest_LDADD = agg/libreport.la $(CMOCKA_LIBS)
 endif

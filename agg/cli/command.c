@@ -23,6 +23,15 @@ void jm_command_say(const char *format, ...)
     free(line);
 }
 
+void jm_command_config(struct jm_config *config)
+{
+    const char *path = getenv(JM_CONFIG_VARIABLE);
+    struct jm_error error;
+
+    if (jm_config_load(config, path ? path : "", "", &error) < 0)
+        jm_command_say("%s", error.text);
+}
+
 int jm_command_failed(const struct jm_error *error)
 {
     jm_command_say("%s", error->text);

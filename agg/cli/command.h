@@ -4,6 +4,7 @@
 
 #include <getopt.h>
 
+#include "jm/config.h"
 #include "jm/error.h"
 
 #define JM_EXIT_USAGE 2
@@ -39,6 +40,11 @@ int jm_command_option(int argc, char **argv, const char *letters,
 
 /* The one report that follows the options; NULL after a usage error. */
 const char *jm_command_operand(int argc, char **argv);
+
+/* From JOULEMARK_CONF or the installed place. A mistake in the file is said on
+ * standard error, and leaves that key's default.
+ */
+void jm_command_config(struct jm_config *config);
 
 /* Prints one harmless line on standard error. */
 JM_PRINTF(1, 2)

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
+#include "agg/analysis/digest.h"
 #include "agg/cli/command.h"
-#include "agg/cli/digest.h"
 #include "agg/cli/operand.h"
 #include "agg/cli/summary.h"
 #include "agg/view/view.h"

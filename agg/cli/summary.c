@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agg/analysis/digest.h"
 #include "agg/cli/command.h"
-#include "agg/cli/digest.h"
 #include "agg/view/sheet.h"
 #include "agg/view/text.h"
 
@@ -219,24 +219,6 @@ static void add_rank(struct jm_sheet *sheet, const struct jm_source *source,
                          .text);
 }
 
-static void write_laggard(struct jm_sheet *sheet,
-                          const struct jm_source *source)
-{
-    struct jm_laggard laggard =
-        jm_digest_laggard(source->ranks, count_of(source, REPORT_RANKS),
-                          count_of(source, REPORT_WORLDS));
-
-    if (!laggard.rank)
-        return;
-    jm_sheet_add(sheet, "for ");
-    add_rank(sheet, source, laggard.rank);
-    jm_sheet_add_if_room(sheet, ": it computed %s",
-                         SPELL(JM_KIND_SECONDS, laggard.rank->compute_s));
-    jm_sheet_add_if_room(sheet, ", the others %s",
-                         SPELL(JM_KIND_SECONDS, laggard.others_compute_s));
-    jm_sheet_end_line(sheet, "Waiting");
-}
-
 /* In full, each call has a line; else they share one. */
 static void write_calls(struct jm_sheet *sheet, const struct jm_source *source,
                         bool in_full)
@@ -401,7 +383,6 @@ int jm_summary_write(const struct jm_source *source, enum jm_summary_size size,
     write_energy(&sheet, source);
     write_sysroot(&sheet, source->job);
     write_time(&sheet, source);
-    write_laggard(&sheet, source);
     write_calls(&sheet, source, in_full);
     write_phases(&sheet, source, in_full);
     write_cpu(&sheet, source);

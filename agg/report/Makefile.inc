@@ -16,6 +16,7 @@ agg_libreport_la_SOURCES = \
 	agg/report/h5.c agg/report/h5.h \
 	agg/report/reader.c agg/report/reader.h \
 	agg/report/schema.c agg/report/schema.h \
+	agg/report/source.c agg/report/source.h \
 	agg/report/writer.c agg/report/writer.h
 agg_libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CFLAGS)
 agg_libreport_la_LIBADD = $(HDF5_LIBS) $(ZLIB_LIBS) -lm

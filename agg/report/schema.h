@@ -242,6 +242,9 @@ struct report_rank {
     double compute_s; /* elapsed_s less mpi_s */
     double mpi_s;     /* missing if the preload never saw the task */
     double mpi_setup_s;
+    /* Of its main thread, between MPI_Init and MPI_Finalize. */
+    double on_cpu_s;
+    double cpu_wait_s;
     double cpu_s;
     double overhead_s;
     double peak_rss_bytes;

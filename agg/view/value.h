@@ -66,6 +66,8 @@ struct jm_spelling {
  */
 struct jm_spelling jm_value_spell(enum jm_kind kind, struct jm_value value);
 
+#define JM_SPELL(kind, number) jm_value_spell(kind, jm_number(number)).text
+
 /* How the names of columns of this kind end, such as "_j". May be "". */
 const char *jm_kind_unit_suffix(enum jm_kind kind);
 

@@ -10,16 +10,32 @@
 
 #define JM_CONFIG_VARIABLE "JOULEMARK_CONF"
 
+/* [findings]: what a rule must see before it speaks. Shares are of 1. */
+struct jm_thresholds {
+    double min_loss_s; /* that a straggler costs each rank */
+    double min_run_s;  /* before the use of resources is judged */
+    double hang_wait_s;
+    double straggler_share;
+    double slow_node_share;
+    double bandwidth_share;
+    double idle_share;
+    double mpi_share;
+    double tiny_messages_share;
+    double memory_share;
+    double memory_growth_share;
+};
+
 struct jm_config {
     enum jm_level default_level;
     double min_interval_s;
     char spool[PATH_MAX];
     char sysroot[PATH_MAX];
     struct jm_rates rates;
-    double idle_watts; /* of the whole node; 0 if not stated */
-    double full_watts; /* likewise */
+    double idle_watts;                 /* of the whole node; 0 if not stated */
+    double full_watts;                 /* likewise */
     char archive[PATH_MAX];            /* "" for none */
     char archive_user[LOGIN_NAME_MAX]; /* a name or a number; "" for root */
+    struct jm_thresholds findings;
 };
 
 void jm_config_defaults(struct jm_config *config);

@@ -54,6 +54,9 @@ int jm_parse_level(const char *text, enum jm_level *level,
 int jm_parse_duration(const char *text, double *seconds,
                       struct jm_error *error);
 
+/* "5%" is 0.05. The sign is needed, as "0.5" could mean either. */
+int jm_parse_percent(const char *text, double *share, struct jm_error *error);
+
 /* Copies the next name of an event list and moves `list` past it. Commas
  * between slashes, as in "cpu/event=1,umask=2/", do not separate names.
  * Returns 1, 0 at the end of the list, or -1.

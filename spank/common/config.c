@@ -131,6 +131,14 @@ static int parse_grid_intensity(const struct parser *parser, const char *text,
     return jm_parse_grid_intensity(text, field, error);
 }
 
+static int parse_share(const struct parser *parser, const char *text,
+                       void *field, struct jm_error *error)
+{
+    (void)parser;
+    return jm_parse_percent(text, field, error);
+}
+
+#define THRESHOLD(name) offsetof(struct jm_config, findings.name)
 #define FIELD(name) offsetof(struct jm_config, name)
 
 static const struct key keys[] = {
@@ -147,6 +155,19 @@ static const struct key keys[] = {
      FIELD(rates.co2_kg_per_kwh), NULL},
     {"site", "archive", parse_folder, FIELD(archive), NULL},
     {"site", "archive_user", parse_user, FIELD(archive_user), NULL},
+    {"findings", "min_loss", parse_duration, THRESHOLD(min_loss_s), "150ms"},
+    {"findings", "min_run", parse_duration, THRESHOLD(min_run_s), "20s"},
+    {"findings", "hang_wait", parse_duration, THRESHOLD(hang_wait_s), "1s"},
+    {"findings", "straggler", parse_share, THRESHOLD(straggler_share), "20%"},
+    {"findings", "slow_node", parse_share, THRESHOLD(slow_node_share), "15%"},
+    {"findings", "bandwidth", parse_share, THRESHOLD(bandwidth_share), "70%"},
+    {"findings", "idle", parse_share, THRESHOLD(idle_share), "60%"},
+    {"findings", "mpi", parse_share, THRESHOLD(mpi_share), "30%"},
+    {"findings", "tiny_messages", parse_share, THRESHOLD(tiny_messages_share),
+     "80%"},
+    {"findings", "memory", parse_share, THRESHOLD(memory_share), "90%"},
+    {"findings", "memory_growth", parse_share, THRESHOLD(memory_growth_share),
+     "25%"},
 };
 
 static int refuse_key(const char *section, const char *name,

@@ -76,6 +76,20 @@ int jm_parse_duration(const char *text, double *seconds, struct jm_error *error)
     return 0;
 }
 
+int jm_parse_percent(const char *text, double *share, struct jm_error *error)
+{
+    char *sign;
+    double percent = strtod(text, &sign);
+
+    if (sign == text || !isfinite(percent) || percent < 0 || strpbrk(text, "xX")
+        || !is_one_of(sign, "%"))
+        return jm_fail(error,
+                       "\"%s\" is not a percentage: write it as 5%% or 2.5%%",
+                       text);
+    *share = percent / 100;
+    return 0;
+}
+
 int jm_next_event(const char **list, char name[JM_EVENT_BYTES_MAX],
                   struct jm_error *error)
 {

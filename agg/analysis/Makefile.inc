@@ -1,0 +1,8 @@
+noinst_LTLIBRARIES += agg/libanalysis.la
+agg_libanalysis_la_SOURCES = \
+	agg/analysis/digest.c agg/analysis/digest.h \
+	agg/analysis/efficiency.c agg/analysis/efficiency.h \
+	agg/analysis/findings.c agg/analysis/findings.h \
+	agg/analysis/inquiry.c agg/analysis/inquiry.h \
+	agg/analysis/rules/imbalance.c \
+	agg/analysis/rules/rules.h

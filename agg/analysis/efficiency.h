@@ -1,0 +1,30 @@
+/* The efficiencies of the POP model. With U a rank's time outside MPI and T the
+ * elapsed time without MPI's start and end: load balance is mean(U) / max(U),
+ * communication is max(U) / T, and parallel is their product.
+ */
+#ifndef ANALYSIS_EFFICIENCY_H
+#define ANALYSIS_EFFICIENCY_H
+
+#include "agg/report/schema.h"
+
+/* Each is from 0 to 1, or NaN without MPI ranks. */
+struct efficiency {
+    double parallel;
+    double load_balance;
+    double communication;
+};
+
+/* The ranks of one MPI_COMM_WORLD whose times are known. */
+struct world {
+    const struct report_rank **ranks; /* least compute_s first */
+    size_t count;
+};
+
+/* Time in MPI, and wall time, without the calls that start and end MPI. */
+double efficiency_communication_s(const struct report_rank *rank);
+double efficiency_active_s(const struct report_rank *rank);
+
+/* Each world weighs as much as the time of its ranks. */
+struct efficiency efficiency_of(const struct world *worlds, size_t count);
+
+#endif

@@ -1,0 +1,89 @@
+#include "agg/analysis/findings.h"
+
+#include <stdlib.h>
+
+#include "agg/analysis/rules/rules.h"
+
+/* A job of many steps may have the same fault in each. */
+#define FINDINGS_PER_RULE_MAX 5
+
+struct rule {
+    const char *name;
+    void (*apply)(struct inquiry *inquiry);
+    bool fatal; /* explains why the job died */
+};
+
+/* A rule may leave out what an earlier one has explained. */
+static const struct rule rules[] = {
+    {"slow_node", rule_slow_node, false},
+    {"straggler", rule_straggler, false},
+};
+
+static const struct rule *rule_of(const struct finding *finding)
+{
+    const struct rule *rule = rules;
+
+    while (rule->name != finding->rule)
+        rule++;
+    return rule;
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const struct finding *a = left, *b = right;
+    const struct rule *a_rule = rule_of(a), *b_rule = rule_of(b);
+    double a_saving = fmax(a->core_hours, 0), b_saving = fmax(b->core_hours, 0);
+
+    if (a_rule != b_rule
+        && (a_rule->fatal || b_rule->fatal || a_saving == b_saving))
+        return ARRAY_ORDER(a_rule, b_rule);
+    if (a_saving != b_saving)
+        return ARRAY_ORDER(b_saving, a_saving);
+    return a->step != b->step ? ARRAY_ORDER(a->step, b->step)
+                              : ARRAY_ORDER(a->node_row, b->node_row);
+}
+
+static size_t keep_the_first(struct finding *findings, size_t count)
+{
+    size_t counts[JM_COUNT(rules)] = {0};
+    size_t kept = 0;
+
+    for (size_t i = 0; i < count; i++)
+        if (++counts[rule_of(&findings[i]) - rules] <= FINDINGS_PER_RULE_MAX)
+            findings[kept++] = findings[i];
+    return kept;
+}
+
+int findings_diagnose(const struct jm_source *source,
+                      const struct jm_config *config,
+                      struct diagnosis *diagnosis, struct jm_error *error)
+{
+    struct inquiry inquiry = {
+        .source = source, .limits = &config->findings, .error = error};
+
+    inquiry_start(&inquiry);
+    for (size_t i = 0; i < JM_COUNT(rules) && !inquiry.failed; i++) {
+        inquiry.rule = rules[i].name;
+        rules[i].apply(&inquiry);
+    }
+    if (inquiry.failed) {
+        array_release(&inquiry.findings);
+    } else {
+        array_sort(&inquiry.findings, sizeof(struct finding), compare_findings);
+        *diagnosis = (struct diagnosis){
+            .efficiency = efficiency_of(inquiry.worlds, inquiry.world_count),
+            .findings = inquiry.findings.items,
+            .finding_count =
+                keep_the_first(inquiry.findings.items, inquiry.findings.count),
+        };
+    }
+    inquiry_end(&inquiry);
+    return inquiry.failed ? -1 : 0;
+}
+
+void findings_release(struct diagnosis *diagnosis)
+{
+    free(diagnosis->findings);
+    diagnosis->findings = NULL;
+    diagnosis->finding_count = 0;
+}

@@ -1,0 +1,87 @@
+/* What the rules look at, and how they word a finding. */
+#ifndef ANALYSIS_INQUIRY_H
+#define ANALYSIS_INQUIRY_H
+
+#include "agg/analysis/findings.h"
+#include "agg/report/array.h"
+#include "agg/view/value.h"
+
+/* These are for the arguments of finding_say(). */
+#define SECONDS(number) JM_SPELL(JM_KIND_SECONDS, number)
+#define PERCENT(number) JM_SPELL(JM_KIND_SHARE, number)
+#define BYTES(number) JM_SPELL(JM_KIND_BYTES, number)
+#define BANDWIDTH(number) JM_SPELL(JM_KIND_BYTES_PER_S, number)
+#define PLURAL(count) ((count) == 1 ? "" : "s")
+
+/* The ranks of one step on one node. */
+struct crew {
+    const struct report_rank *ranks;
+    size_t count;
+};
+
+struct inquiry {
+    const struct jm_source *source;
+    const struct jm_thresholds *limits;
+    size_t rank_count;
+    size_t node_count;
+    struct world *worlds; /* one for each row of REPORT_WORLDS */
+    size_t world_count;
+    const struct report_rank **members; /* the memory of the worlds' ranks */
+
+    const char *rule; /* the one at work */
+    struct array findings;
+    struct finding spare;
+    /* After a failure the functions here go on harmlessly. */
+    bool failed;
+    struct jm_error *error;
+};
+
+void inquiry_start(struct inquiry *inquiry);
+/* Leaves the findings. */
+void inquiry_end(struct inquiry *inquiry);
+
+/* Zeroed memory for the caller to free, or NULL. */
+void *inquiry_allocate(struct inquiry *inquiry, size_t count, size_t size);
+
+/* One owner's rows of a sorted table, for the caller to free. */
+void *inquiry_read(struct inquiry *inquiry, enum report_table table,
+                   int32_t owner_row, size_t *count);
+
+/* A whole table, which belongs to the report. */
+const void *inquiry_rows(struct inquiry *inquiry, enum report_table table,
+                         size_t *count);
+
+int32_t inquiry_row(const struct inquiry *inquiry,
+                    const struct report_rank *rank);
+
+/* Moves `crew`, which starts zeroed, to the next. False after the last. */
+bool inquiry_next_crew(const struct inquiry *inquiry, struct crew *crew);
+
+/* Whether `rule` has a finding on that step and node; JM_NONE matches all. */
+bool inquiry_found(const struct inquiry *inquiry, const char *rule,
+                   int32_t step, int32_t node_row);
+
+/* Adds a finding that blames `rank`, or nothing yet if that is NULL, and could
+ * save `core_s`. It is valid until the next is added, and never NULL.
+ */
+struct finding *inquiry_add(struct inquiry *inquiry,
+                            const struct report_rank *rank, double core_s);
+
+/* The CPUs that a rank stands for: its share of its node's. */
+double inquiry_rank_cpus(const struct inquiry *inquiry,
+                         const struct report_rank *rank);
+/* The core-seconds of keeping all of a world's ranks for `time_s`. */
+double inquiry_world_core_s(const struct inquiry *inquiry,
+                            const struct world *world, double time_s);
+
+/* Appends to one of a finding's texts. */
+JM_PRINTF(2, 3)
+void finding_say(char *text, const char *format, ...);
+/* Appends "rank 5 on n2", with the step if other steps have ranks. */
+void finding_say_rank(char *text, const struct inquiry *inquiry,
+                      const struct report_rank *rank);
+/* Appends `before` and " in phase solve", unless `phase_row` is JM_NONE. */
+void finding_say_phase(char *text, const struct inquiry *inquiry,
+                       const char *before, int32_t phase_row);
+
+#endif
