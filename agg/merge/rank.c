@@ -195,6 +195,7 @@ static struct job_call *find_call(struct rank *rank, int32_t name)
 
     if (call && copy) {
         call->row.name = copy;
+        call->row.wait_s = NAN;
         call->rank_row = JM_NONE;
     }
     return call;

@@ -200,6 +200,7 @@ static const struct column call_columns[] = {
     QUANTITY(time_s, "s", "Time in it"),
     QUANTITY(time_max_s, "s", "Most time of one rank"),
     ENUM(time_quality, qualities, "How time_s was obtained"),
+    QUANTITY(wait_s, "s", "Estimated part of time_s spent on the last rank"),
 };
 #undef ROW
 
@@ -239,6 +240,7 @@ static const struct column rank_columns[] = {
     QUANTITY(compute_s, "s", "Wall time outside the MPI calls that were seen"),
     QUANTITY(mpi_s, "s", "Time in MPI"),
     QUANTITY(mpi_setup_s, "s", "The part of mpi_s that starts and ends MPI"),
+    QUANTITY(wait_s, "s", "Estimated part of mpi_s spent on the last rank"),
     QUANTITY(on_cpu_s, "s",
              "Time that its main thread ran, from MPI_Init to MPI_Finalize"),
     QUANTITY(cpu_wait_s, "s", "Time that it was then ready but had no CPU"),

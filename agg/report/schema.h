@@ -206,6 +206,10 @@ struct report_call {
     double time_s;
     double time_max_s; /* of one rank */
     int32_t time_quality;
+    /* The estimated part of time_s that was waiting for the last rank to enter.
+     * Missing unless the function synchronises.
+     */
+    double wait_s;
 };
 
 /* Something that counters count, summed over all ranks. */
@@ -242,6 +246,7 @@ struct report_rank {
     double compute_s; /* elapsed_s less mpi_s */
     double mpi_s;     /* missing if the preload never saw the task */
     double mpi_setup_s;
+    double wait_s; /* the estimated part of mpi_s: see struct report_call */
     /* Of its main thread, between MPI_Init and MPI_Finalize. */
     double on_cpu_s;
     double cpu_wait_s;
