@@ -39,6 +39,7 @@ include spank/Makefile.inc
 include pmpi/Makefile.inc
 include agg/report/Makefile.inc
 include agg/analysis/Makefile.inc
+include agg/html/Makefile.inc
 include agg/cli/Makefile.inc
 include tests/parts/Makefile.inc
 include tests/Makefile.inc

@@ -31,7 +31,7 @@ agg_joulemark_SOURCES = \
 	agg/cli/source.c agg/cli/source.h \
 	agg/cli/steps.c \
 	agg/cli/summary.c agg/cli/summary.h
-agg_joulemark_LDADD = agg/libanalysis.la agg/libview.la agg/libreport.la
+agg_joulemark_LDADD = agg/libhtml.la agg/libanalysis.la agg/libview.la agg/libreport.la
 
 dist_man_MANS += docs/man/joulemark.1
 

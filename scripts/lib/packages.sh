@@ -15,12 +15,18 @@ CLUSTER_PACKAGES=(
     util-linux
 )
 # shellcheck disable=SC2034
-LINT_PACKAGES=(clang-format clang-tidy git libcmocka-dev shellcheck)
+LINT_PACKAGES=(
+    clang-format clang-tidy git libcmocka-dev node-typescript shellcheck
+)
 # shellcheck disable=SC2034
 TEST_PACKAGES=(
     bats binutils g++ gfortran hdf5-tools jq lammps libcmocka-dev
     libmpich-dev mpich python3-h5py
 )
+# Ubuntu has Chromium only as a snap. Without one in PATH, its tests are skipped.
+if grep -qsx 'ID=debian' /etc/os-release; then
+    TEST_PACKAGES+=(chromium chromium-driver curl)
+fi
 
 DAEMON_PACKAGES=(munge slurmctld slurmd)
 START_POLICY=/usr/sbin/policy-rc.d

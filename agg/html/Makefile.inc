@@ -1,0 +1,28 @@
+# $(HTML_EMBED) makes X.c from its prerequisites, as the string html_X.
+HTML_EMBED = $(AM_V_GEN)$(MKDIR_P) $(@D) && LC_ALL=C $(AWK) \
+	-v name=html_$(basename $(@F)) -f $^ >$@.new && mv $@.new $@
+
+html_kit_modules = \
+	agg/html/kit/dom.js \
+	agg/html/kit/units.js \
+	agg/html/kit/layout.js \
+	agg/html/kit/axis.js \
+	agg/html/kit/chart.js \
+	agg/html/kit/time_chart.js \
+	agg/html/kit/bars.js \
+	agg/html/kit/table.js
+html_styles = agg/html/kit/page.css agg/html/kit/chart.css
+
+agg/html/kit_script.c: agg/html/embed.awk $(html_kit_modules)
+	$(HTML_EMBED)
+agg/html/kit_style.c: agg/html/embed.awk $(html_styles)
+	$(HTML_EMBED)
+
+noinst_LTLIBRARIES += agg/libhtml.la
+agg_libhtml_la_SOURCES = agg/html/page.c agg/html/page.h
+nodist_agg_libhtml_la_SOURCES = agg/html/kit_script.c agg/html/kit_style.c
+agg_libhtml_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
+agg_libhtml_la_LIBADD = $(JANSSON_LIBS) -lm
+
+CLEANFILES += $(nodist_agg_libhtml_la_SOURCES)
+EXTRA_DIST += agg/html/embed.awk $(html_kit_modules) $(html_styles)

@@ -1,0 +1,110 @@
+// The page's frame, and the blocks that sections are made of.
+import {html, refill} from './dom.js';
+
+/** @typedef {import('./dom.js').Child} Child */
+
+/**
+ * Puts the page on the screen, with a link to each section.
+ * @param {{kind: string, title: string, facts: Child[]}} head
+ * @param {Child[]} sections
+ */
+export function showPage(head, sections) {
+  const main = html('main', {}, sections);
+  const links = [...main.querySelectorAll('section[data-link]')].map(
+      part => html('a', {href: `#${part.id}`}, part.getAttribute('data-link')));
+  const maker = document.querySelector('meta[name=generator]');
+
+  document.body.append(
+      html(
+          'header', {},
+          html('p', {class: 'brand'}, html('b', {}, 'Joulemark'), head.kind),
+          html('h1', {}, head.title),
+          html(
+              'p', {class: 'facts'},
+              head.facts.map(fact => fact && html('span', {}, fact)))),
+      html('nav', {'aria-label': 'Sections'}, links), main,
+      html(
+          'footer', {}, `Made by ${maker?.getAttribute('content')}. `,
+          'Figures with ~ and hatched bars are estimates. ',
+          'A dash is a figure that is not known; it is never zero.'));
+}
+
+/**
+ * @param {{id: string, title: string, link?: string, lead?: string}} head
+ *     `link` names it in the navigation; `lead` says how to read it
+ * @param {...(Child|Child[])} children
+ */
+export function section({id, title, link, lead}, ...children) {
+  return html(
+      'section', {id, 'data-link': link ?? title}, html('h2', {}, title),
+      lead && html('p', {class: 'lead'}, lead), ...children);
+}
+
+/**
+ * One line in place of a section that has no data.
+ * @param {{id: string, title: string}} head
+ * @param {string} reason the cause and the remedy
+ */
+export function absentSection({id, title}, reason) {
+  return html(
+      'section', {id, class: 'absent'}, html('h2', {}, title),
+      html('p', {}, reason));
+}
+
+/** @param {string} title @param {...(Child|Child[])} children */
+export function panel(title, ...children) {
+  return html('div', {class: 'panel'}, html('h3', {}, title), ...children);
+}
+
+/** @param {...Child} panels side by side, where there is room */
+export function columns(...panels) {
+  return html('div', {class: 'columns'}, panels);
+}
+
+/** @param {...(Child|Child[])} children small print */
+export function remark(...children) {
+  return html('p', {class: 'remark'}, ...children);
+}
+
+/** @param {({label: string, value: Child, detail?: Child}|false)[]} items */
+export function tiles(items) {
+  return html(
+      'dl', {class: 'tiles'},
+      items.map(
+          item => item &&
+              html('div', {}, html('dt', {}, item.label),
+                   html('dd', {class: 'big'}, item.value),
+                   html('dd', {}, item.detail))));
+}
+
+/**
+ * Buttons that choose what is shown beneath them, or a menu if they are many.
+ * @template {{label: string}} Option
+ * @param {string} label
+ * @param {Option[]} options at least one
+ * @param {(option: Option) => Child|Child[]} show
+ */
+export function chooser(label, options, show) {
+  const BUTTONS_MAX = 8;
+  const shown = html('div', {}, show(options[0]));
+  const menu = html(
+      'select', {'aria-label': label},
+      options.map(option => html('option', {}, option.label)));
+  const buttons = options.map(
+      (option, i) =>
+          html('button', {'aria-pressed': String(i === 0)}, option.label));
+
+  menu.onchange = () => refill(shown, show(options[menu.selectedIndex]));
+  buttons.forEach((button, i) => button.onclick = () => {
+    for (const other of buttons)
+      other.setAttribute('aria-pressed', String(other === button));
+    refill(shown, show(options[i]));
+  });
+  return html(
+      'div', {},
+      options.length > 1 &&
+          html(
+              'div', {class: 'chooser', role: 'group'}, html('span', {}, label),
+              options.length > BUTTONS_MAX ? menu : buttons),
+      shown);
+}

@@ -1,0 +1,168 @@
+// Spells figures as the commands do: "1.25 kJ", "~1.25 kJ" for an estimate, and
+// a dash for what is missing.
+import {html} from './dom.js';
+
+/** @typedef {number|{about: number}|null} Figure */
+/** @typedef {Figure|string|boolean} Value */
+/**
+ * @typedef {'text'|'integer'|'number'|'share'|'seconds'|'time'|'bytes'|
+ *     'bytesPerS'|'joules'|'kwh'|'watts'|'hertz'} Kind
+ * A 'time' is Unix time. A 'kwh' is given in joules too.
+ */
+/** @typedef {{size: number, name: string}} Unit */
+
+export const MISSING = '–';
+
+/**
+ * @param {number} size of the first
+ * @param {number} step
+ * @param {string} names
+ * @returns {Unit[]}
+ */
+function unitsOf(size, step, names) {
+  return names.split(' ').map((name, i) => ({size: size * step ** i, name}));
+}
+
+/** @type {Partial<Record<Kind, Unit[]>>} */
+const UNITS = {
+  share: [{size: 0.01, name: '%'}],
+  seconds: unitsOf(1e-9, 1000, 'ns µs ms s'),
+  bytes: unitsOf(1, 1024, 'B KiB MiB GiB TiB PiB EiB'),
+  bytesPerS: unitsOf(1, 1000, 'B/s kB/s MB/s GB/s TB/s PB/s'),
+  joules: unitsOf(1, 1000, 'J kJ MJ GJ TJ'),
+  kwh: unitsOf(3600, 1000, 'Wh kWh MWh GWh'),
+  watts: unitsOf(1, 1000, 'W kW MW'),
+  hertz: unitsOf(1, 1000, 'Hz kHz MHz GHz'),
+};
+
+/**
+ * The largest unit in which `number` is at least 1.
+ * @param {Kind} kind
+ * @param {number} number
+ * @returns {Unit}
+ */
+export function unitFor(kind, number) {
+  const units = UNITS[kind] ?? [{size: 1, name: ''}];
+
+  return units.find(unit => Math.abs(number) / unit.size < 999.5) ??
+      units[units.length - 1];
+}
+
+/**
+ * @param {Value|undefined} value
+ * @returns {number} NaN if it is missing, or text
+ */
+export function numberOf(value) {
+  if (typeof value === 'number') return value;
+  return value && typeof value === 'object' ? value.about : NaN;
+}
+
+/** @param {Value|undefined} value */
+export function isEstimate(value) {
+  return value !== null && typeof value === 'object';
+}
+
+/** @param {Value|undefined} value */
+export function isKnown(value) {
+  return typeof value === 'string' || typeof value === 'boolean' ||
+      Number.isFinite(numberOf(value));
+}
+
+/**
+ * A result that is as doubtful as the figures that it was made of.
+ * @param {number} number
+ * @param {...Figure} inputs
+ * @returns {Figure}
+ */
+export function derived(number, ...inputs) {
+  if (!Number.isFinite(number)) return null;
+  return inputs.some(isEstimate) ? {about: number} : number;
+}
+
+/** @param {Figure} top @param {Figure} bottom */
+export function ratio(top, bottom) {
+  return derived(numberOf(top) / numberOf(bottom), top, bottom);
+}
+
+/**
+ * @param {(Value|undefined)[]} values
+ * @returns {number} the largest that is known, and at least 0
+ */
+export function largest(values) {
+  return values.map(numberOf).reduce((most, n) => n > most ? n : most, 0);
+}
+
+/** @param {number} number */
+function threeDigits(number) {
+  const size = Math.abs(number);
+
+  if (size < 0.1) return String(Number(number.toPrecision(3)));
+  if (size >= 99.95) return Math.round(number).toLocaleString('en-US');
+  return number.toFixed(size >= 9.995 ? 1 : 2);
+}
+
+/** @param {number} number */
+function twoPlaces(number) {
+  return String(Math.floor(number)).padStart(2, '0');
+}
+
+/** @param {number} seconds at least a minute */
+function spellDuration(seconds) {
+  const s = Math.round(seconds);
+
+  if (s < 3600) return `${Math.floor(s / 60)}m${twoPlaces(s % 60)}s`;
+  if (s < 86400) return `${Math.floor(s / 3600)}h${twoPlaces(s % 3600 / 60)}m`;
+  return `${Math.floor(s / 86400)}d${twoPlaces(s % 86400 / 3600)}h`;
+}
+
+/** @param {Kind} kind @param {number} number */
+function spellNumber(kind, number) {
+  const unit = unitFor(kind, number || 1);
+
+  if (kind === 'text') return String(number);
+  if (kind === 'integer') return Math.round(number).toLocaleString('en-US');
+  if (kind === 'share')
+    return `${(100 * number).toFixed(Math.abs(number) < 0.0995 ? 1 : 0)}%`;
+  if (kind === 'time') {
+    // Sweden writes dates as ISO 8601 does.
+    return new Date(1000 * number)
+        .toLocaleString('sv', {dateStyle: 'short', timeStyle: 'short'});
+  }
+  if (kind === 'seconds' && number >= 120) return spellDuration(number);
+  if (unit.name === 'B') return `${Math.round(number)}\u00a0B`;
+  return `${threeDigits(number / unit.size)}\u00a0${unit.name}`.trim();
+}
+
+/** @param {Kind} kind @param {Value|undefined} value */
+export function spell(kind, value) {
+  if (typeof value === 'string') return value;
+  if (typeof value === 'boolean') return value ? 'yes' : 'no';
+  if (!isKnown(value)) return MISSING;
+  return (isEstimate(value) ? '~' : '') + spellNumber(kind, numberOf(value));
+}
+
+/**
+ * spell(), styled by the value's quality.
+ * @param {Kind} kind
+ * @param {Value|undefined} value
+ */
+export function figure(kind, value) {
+  const text = spell(kind, value);
+
+  if (!isKnown(value))
+    return html('span', {class: 'missing', title: 'not known'}, text);
+  if (isEstimate(value))
+    return html('span', {class: 'estimate', title: 'an estimate'}, text);
+  return text;
+}
+
+/** @param {number} count @param {string} noun as in "1 node", "2 nodes" */
+export function counted(count, noun) {
+  return `${spell('integer', count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** @param {string} clause which gets a capital and a full stop */
+export function sentence(clause) {
+  return clause.replace(/^[a-z](?=[a-z]*[ ,])/, first => first.toUpperCase())
+      .replace(/\.?$/, '.');
+}

@@ -1,0 +1,169 @@
+#include "agg/html/page.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "agg/merge/draft.h"
+#include "agg/view/text.h"
+
+#define DIGITS 6
+
+/* Trusted types leave a script no way to turn text into markup. */
+#define POLICY                                                                 \
+    "default-src 'none'; script-src 'unsafe-inline'; "                         \
+    "style-src 'unsafe-inline'; img-src data:; base-uri 'none'; "              \
+    "form-action 'none'; require-trusted-types-for 'script'"
+
+extern const char html_kit_style[];
+extern const char html_kit_script[];
+
+json_t *html_text(const char *untrusted)
+{
+    char *text;
+    json_t *json;
+
+    if (!untrusted || !*untrusted)
+        return json_null();
+    text = jm_text_harmless(untrusted);
+    json = text ? json_string(text) : NULL;
+    free(text);
+    return json;
+}
+
+json_t *html_number(double number)
+{
+    if (!isfinite(number))
+        return json_null();
+    if (number == trunc(number) && fabs(number) < 0x1p53)
+        return json_integer((json_int_t)number);
+    return json_real(number);
+}
+
+json_t *html_value(struct jm_value value)
+{
+    if (value.text)
+        return html_text(value.text);
+    if (value.estimated && isfinite(value.number))
+        return json_pack("{so}", "about", html_number(value.number));
+    return html_number(value.number);
+}
+
+json_t *html_append(json_t *array, json_t *item)
+{
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+static int write_line(const char *untrusted, size_t length, FILE *out)
+{
+    char *line = strndup(untrusted, length);
+    char *text = line ? jm_text_harmless(line) : NULL;
+
+    free(line);
+    if (!text)
+        return -1;
+    for (const char *c = text; *c; c++) {
+        if (*c == '<' || *c == '&')
+            fprintf(out, "&#%d;", *c);
+        else
+            putc(*c, out);
+    }
+    putc('\n', out);
+    free(text);
+    return 0;
+}
+
+static int write_lines(const char *untrusted, FILE *out)
+{
+    while (untrusted && *untrusted) {
+        size_t length = strcspn(untrusted, "\n");
+
+        if (write_line(untrusted, length, out) < 0)
+            return -1;
+        untrusted += length + (untrusted[length] != '\0');
+    }
+    return 0;
+}
+
+/* Without a "<", nothing in the data can end its element. */
+static int write_data(const char *json, size_t size, void *out)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (json[i] == '<')
+            fputs("\\u003c", out);
+        else
+            putc(json[i], out);
+    }
+    return 0;
+}
+
+static int write_page(const struct html_page *page, FILE *out)
+{
+    fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+          "<meta http-equiv=\"Content-Security-Policy\" content=\"" POLICY
+          "\">\n<meta name=\"viewport\" content=\"width=device-width\">\n"
+          "<meta name=\"generator\" content=\"Joulemark " JM_VERSION "\">\n"
+          "<link rel=\"icon\" href=\"data:,\">\n<title>",
+          out);
+    if (write_line(page->title, strlen(page->title), out) < 0)
+        return -1;
+    fprintf(out,
+            "</title>\n<style>\n%s</style>\n<body>\n<noscript><p>Open this "
+            "file in a browser, with JavaScript, for the charts.</p><pre>\n",
+            html_kit_style);
+    if (write_lines(page->summary, out) < 0)
+        return -1;
+    fputs("</pre></noscript>\n<script id=\"data\" type=\"application/json\">\n",
+          out);
+    if (json_dump_callback(page->data, write_data, out,
+                           JSON_COMPACT | JSON_REAL_PRECISION(DIGITS))
+        < 0)
+        return -1;
+    fprintf(out, "\n</script>\n<script type=\"module\">\n%s%s</script>\n",
+            html_kit_script, page->script);
+    fputs("</body>\n</html>\n", out);
+    return fflush(out) == 0 && !ferror(out) ? 0 : -1;
+}
+
+static int write_file(const struct html_page *page, const char *path)
+{
+    FILE *out = fopen(path, "we");
+    int result;
+
+    if (!out)
+        return -1;
+    result = write_page(page, out);
+    return fclose(out) == 0 ? result : -1;
+}
+
+static int replace_file(const struct html_page *page, const char *path)
+{
+    struct draft draft;
+    struct stat status;
+
+    /* Renaming would replace a pipe, or a link such as /dev/stdout. */
+    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return write_file(page, path);
+    if (draft_create(&draft, path) < 0)
+        return -1;
+    if (write_file(page, draft.path) < 0) {
+        draft_discard(&draft);
+        return -1;
+    }
+    return draft_commit(&draft, path);
+}
+
+int html_page_save(const struct html_page *page, const char *path,
+                   struct jm_error *error)
+{
+    bool to_stdout = strcmp(path, "-") == 0;
+
+    if ((to_stdout ? write_page(page, stdout) : replace_file(page, path)) < 0)
+        return jm_fail(
+            error, "cannot write %s: %s; choose another file with -o",
+            to_stdout ? "to standard output" : path, strerror(errno));
+    return 0;
+}
