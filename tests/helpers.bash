@@ -67,9 +67,11 @@ build_program() {
 }
 
 # cluster COMMAND...: scripts/cluster on this suite's cluster, for instance
-# `cluster restart n1`, `cluster kill n2` or `cluster logs`.
+# `cluster restart n1`, `cluster kill n2` or `cluster logs`. It runs through the
+# words of CLUSTER_WRAPPER.
+CLUSTER_WRAPPER=()
 cluster() {
-    "$SOURCE_DIR/scripts/cluster" --dir "$CLUSTER_DIR" "$@"
+    "${CLUSTER_WRAPPER[@]}" "$SOURCE_DIR/scripts/cluster" --dir "$CLUSTER_DIR" "$@"
 }
 
 # cluster_start [OPTION...]: nodes n1 and n2 with the plugin, whose
