@@ -52,3 +52,15 @@ uint64_t kernel_peak_rss_bytes(void)
     line = strstr(status, key);
     return line ? strtoull(line + strlen(key), NULL, 10) * 1024 : 0;
 }
+
+struct kernel_scheduling kernel_scheduling(void)
+{
+    struct kernel_scheduling times;
+    char text[96];
+    char *rest;
+
+    read_text("/proc/thread-self/schedstat", text, sizeof(text));
+    times.on_cpu_ns = strtoull(text, &rest, 10);
+    times.cpu_wait_ns = strtoull(rest, NULL, 10);
+    return times;
+}

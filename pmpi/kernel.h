@@ -11,4 +11,12 @@ bool kernel_trusts_cycles(void);
 /* Returns 0 if it is unknown. */
 uint64_t kernel_peak_rss_bytes(void);
 
+struct kernel_scheduling {
+    uint64_t on_cpu_ns;
+    uint64_t cpu_wait_ns;
+};
+
+/* Of the calling thread so far; zeros if it is unknown. */
+struct kernel_scheduling kernel_scheduling(void);
+
 #endif

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "pmpi/abi.h"
+#include "pmpi/kernel.h"
 
 /* The innermost launcher first: mpirun may run inside a Slurm step. */
 static const char *const name_variables[] = {"PMIX_NAMESPACE",
@@ -14,6 +15,8 @@ static const char *const rank_variables[] = {"PMIX_RANK", "PMI_RANK",
                                              "OMPI_COMM_WORLD_RANK", NULL};
 static const char *const size_variables[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
                                              NULL};
+
+static struct kernel_scheduling after_init;
 
 static const char *first_value(const char *const *variables)
 {
@@ -72,6 +75,22 @@ void world_after_init(void)
         header->world_size = first_number(size_variables);
         header->rank = first_number(rank_variables);
     }
+    after_init = kernel_scheduling();
+    errno = saved_errno;
+}
+
+/* This tells a rank that has more work from one that was kept off its CPU. */
+static void note_scheduling(void)
+{
+    int saved_errno = errno;
+    struct kernel_scheduling now = kernel_scheduling();
+
+    if (now.on_cpu_ns > after_init.on_cpu_ns
+        && now.cpu_wait_ns >= after_init.cpu_wait_ns) {
+        rank_page->header.cpu_wait_ns =
+            now.cpu_wait_ns - after_init.cpu_wait_ns;
+        rank_page->header.on_cpu_ns = now.on_cpu_ns - after_init.on_cpu_ns;
+    }
     errno = saved_errno;
 }
 
@@ -80,5 +99,6 @@ void world_after_finalize(void)
     abi.known = false; /* MPI takes no more queries */
     rank_page->header.end_ticks = rank_ticks();
     rank_set_flag(JM_RANK_FINALIZED);
+    note_scheduling();
     rank_note_peak_memory();
 }

@@ -398,6 +398,10 @@ static void describe_page(struct rank *rank, const struct jm_rank *page)
     row->overhead_s = part_amount(page->overhead_s);
     row->peak_rss_bytes =
         fmax(row->peak_rss_bytes, part_amount(page->peak_rss_bytes));
+    if (page->on_cpu_s > 0) {
+        row->on_cpu_s = part_amount(page->on_cpu_s);
+        row->cpu_wait_s = part_amount(page->cpu_wait_s);
+    }
     row->last_peer = part_id(page->last_peer);
     row->in_call_s = part_amount(page->in_call_s);
     row->collective_count = part_count(page->collective_count);

@@ -53,6 +53,8 @@ struct jm_page_header {
     uint64_t start_ticks;
     uint64_t end_ticks;      /* of MPI_Finalize, or of a phase if later */
     uint64_t peak_rss_bytes; /* 0 until the rank ends */
+    uint64_t on_cpu_ns;      /* these two are 0 until MPI_Finalize */
+    uint64_t cpu_wait_ns;
     char world_name[JM_PAGE_NAME_BYTES];
 };
 

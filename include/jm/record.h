@@ -246,7 +246,8 @@ struct jm_counter {
 #define JM_COUNTER_INSTRUCTIONS "instructions"
 #define JM_COUNTER_FLOPS "flops"
 #define JM_COUNTER_CACHE_MISSES "cache_misses"
-#define JM_COUNTER_DRAM_FILL_BYTES "dram_fill_bytes" /* reads, by core events */
+#define JM_COUNTER_DRAM_FILL_BYTES "dram_fill_bytes" /* reads, by core events  \
+                                                      */
 #define JM_COUNTER_MBM_BYTES "mbm_bytes" /* reads and writes, by resctrl */
 
 /* A task that Slurm or `joulemark run` started, or a descendant of one that
@@ -299,6 +300,11 @@ struct jm_rank {
     double in_call_s;  /* how long it has been in its last call; else NaN */
     double overhead_s; /* the profiler's estimated cost to this rank */
     double peak_rss_bytes;
+    /* How long its main thread ran, and waited for a CPU, from MPI_Init to
+     * MPI_Finalize. Both are unknown unless the first is above 0.
+     */
+    double on_cpu_s;
+    double cpu_wait_s;
 };
 
 enum jm_rank_flag {

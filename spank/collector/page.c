@@ -439,6 +439,8 @@ static void decode_header(struct decoder *decoder,
                    owner->start_time_s, end_time_s),
         .end_time_s = end_time_s,
         .in_call_s = NAN,
+        .on_cpu_s = (double)header->on_cpu_ns / 1e9,
+        .cpu_wait_s = (double)header->cpu_wait_ns / 1e9,
         .peak_rss_bytes =
             header->peak_rss_bytes ? (double)header->peak_rss_bytes : NAN,
     };
