@@ -1,0 +1,66 @@
+/* The site's archive, and who is looking at it.
+ *
+ *   CLUSTER/YYYY/MM/DD/UID-KEY/STEM.h5    a report, under the UTC day of its end
+ *   CLUSTER/YYYY/MM/DD/UID-KEY/STEM.json  its accounting row, which outlives it
+ *   .incoming/                            parts, as the nodes deliver them
+ *   .keys/UID                             KEY, for that user's eyes only
+ *   .index/                               the index, its lock and its shards
+ *
+ * One user, the keeper, owns all of it. Others cannot list a day's folder, nor
+ * guess the name of a folder in it that is not theirs.
+ */
+#ifndef SITE_ARCHIVE_H
+#define SITE_ARCHIVE_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "jm/error.h"
+
+#define ARCHIVE_INCOMING ".incoming"
+#define ARCHIVE_KEYS ".keys"
+#define ARCHIVE_INDEX ".index"
+#define ARCHIVE_ROW_SUFFIX ".json"
+/* Leaves room for the names below it. */
+#define ARCHIVE_ROOT_MAX (PATH_MAX - 1024)
+
+struct archive {
+    char root[ARCHIVE_ROOT_MAX];
+    bool is_keeper; /* else the caller sees their own jobs, and writes nothing */
+    bool was_root;
+    gid_t root_gid;
+    /* Told of each thing that was skipped. */
+    void (*warn)(const char *text);
+};
+
+/* `folder` is NULL for the configuration's, and errno is ENOTSUP if that has
+ * none. Until archive_close(), root is the keeper: root may be squashed, and
+ * must leave no file that the keeper cannot change.
+ */
+int archive_open(struct archive *archive, const char *folder,
+                 void (*warn)(const char *text), struct jm_error *error);
+void archive_close(struct archive *archive);
+
+/* Writes the root, a slash and the rest into `path`, and returns that. */
+JM_PRINTF(3, 4)
+char *archive_path(const struct archive *archive, char path[PATH_MAX],
+                   const char *format, ...);
+
+/* Makes the folder unless it is there, whatever the umask. */
+int archive_make_folder(const char *path, mode_t mode, struct jm_error *error);
+
+/* Opens `path` and waits for its lock, which ends with the descriptor. Where
+ * the file system has no locks, fails only if the lock is `needed`.
+ */
+int archive_lock(const char *path, bool needed);
+
+/* Lets `uid` read a file or folder of the keeper's, and nobody else. Does
+ * nothing for a negative uid, or where the file system has no ACLs.
+ */
+int archive_grant(const char *path, long long uid, struct jm_error *error);
+
+/* Fills `error` with "cannot VERB PATH" and errno. */
+int archive_fail(struct jm_error *error, const char *verb, const char *path);
+
+#endif

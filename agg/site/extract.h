@@ -1,0 +1,12 @@
+/* Works out a job's accounting row from its report. */
+#ifndef SITE_EXTRACT_H
+#define SITE_EXTRACT_H
+
+#include <jansson.h>
+
+#include "agg/report/reader.h"
+
+/* Adds "job", "nodes" and "findings" to `row`. Fails if `row` is NULL. */
+int extract_row(struct report *report, json_t *row, struct jm_error *error);
+
+#endif
