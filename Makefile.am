@@ -40,6 +40,7 @@ include pmpi/Makefile.inc
 include agg/report/Makefile.inc
 include agg/analysis/Makefile.inc
 include agg/html/Makefile.inc
+include agg/site/Makefile.inc
 include agg/cli/Makefile.inc
 include tests/parts/Makefile.inc
 include tests/Makefile.inc

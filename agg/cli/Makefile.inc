@@ -15,6 +15,7 @@ agg_libview_la_LIBADD = spank/libcommon.la $(JANSSON_LIBS) $(SMARTCOLS_LIBS) -lm
 
 bin_PROGRAMS += agg/joulemark
 agg_joulemark_SOURCES = \
+	agg/cli/archive.c \
 	agg/cli/call_sums.c agg/cli/call_sums.h \
 	agg/cli/calls.c \
 	agg/cli/command.c agg/cli/command.h \
@@ -31,7 +32,8 @@ agg_joulemark_SOURCES = \
 	agg/cli/source.c agg/cli/source.h \
 	agg/cli/steps.c \
 	agg/cli/summary.c agg/cli/summary.h
-agg_joulemark_LDADD = agg/libhtml.la agg/libanalysis.la agg/libview.la agg/libreport.la
+agg_joulemark_LDADD = agg/libsite.la \
+	agg/libhtml.la agg/libanalysis.la agg/libview.la agg/libreport.la
 
 dist_man_MANS += docs/man/joulemark.1
 

@@ -21,6 +21,7 @@ struct jm_command {
     int (*run)(int argc, char **argv);
 };
 
+extern const struct jm_command jm_command_archive;
 extern const struct jm_command jm_command_calls;
 extern const struct jm_command jm_command_energy;
 extern const struct jm_command jm_command_merge;

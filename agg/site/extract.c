@@ -4,10 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agg/analysis/findings.h"
+#include "agg/report/array.h"
+#include "agg/view/text.h"
+
 /* A job that has less of a node than this says little about its power. */
 #define WHOLE_NODE_MIN_SHARE 0.99
 /* Over less time than this, differences between nodes are noise. */
 #define COMPARE_MIN_S 1.0
+#define FINDINGS_MAX 8
 
 struct extraction {
     struct report *report;
@@ -45,8 +50,17 @@ static void put_integer(struct extraction *from, json_t *object,
 static void put_text(struct extraction *from, json_t *object, const char *name,
                      const char *text)
 {
+    json_t *value = *text ? json_string(text) : NULL;
+
+    /* What was cut in the middle of a letter is not UTF-8. */
+    if (*text && !value) {
+        char *mended = jm_text_harmless(text);
+
+        value = json_string(mended);
+        free(mended);
+    }
     if (*text)
-        put(from, object, name, json_string(text));
+        put(from, object, name, value);
 }
 
 static void put_energy(struct extraction *from, json_t *object,
@@ -212,26 +226,104 @@ static int put_nodes(struct extraction *from, json_t *nodes,
     return result;
 }
 
-int extract_row(struct report *report, json_t *row, struct jm_error *error)
+/* The program of the step that used most CPU time. A script has no useful name,
+ * so the job's stands in.
+ */
+static void put_application(struct extraction *from, json_t *object,
+                            const struct jm_source *source)
+{
+    const struct report_step *busiest = NULL;
+    char program[PATH_MAX] = "";
+
+    for (size_t i = 0; i < report_count(from->report, REPORT_STEPS); i++) {
+        const struct report_step *step = &source->steps[i];
+
+        if (step->step >= 0 && (!busiest || step->cpu_s > busiest->cpu_s))
+            busiest = step;
+    }
+    if (busiest) {
+        bool quoted = busiest->command[0] == '\'';
+        const char *word = busiest->command + quoted;
+
+        snprintf(program, sizeof(program), "%.*s",
+                 (int)strcspn(word, quoted ? "'" : " "), word);
+    }
+    put_text(from, object, "application",
+             *basename(program) ? basename(program) : source->job->name);
+}
+
+/* Findings overlap, so the job's waste is the largest of theirs. Keeps the first
+ * of each rule.
+ */
+static void put_diagnosis(struct extraction *from, json_t *row,
+                          const struct diagnosis *diagnosis)
+{
+    json_t *job = json_object_get(row, "job");
+    json_t *findings = json_object_get(row, "findings");
+    const char *rules[FINDINGS_MAX];
+    double energy_j = report_job(from->report)->energy.joules;
+    double wasted_j = NAN;
+    bool hung = false;
+    size_t count = 0;
+
+    for (size_t i = 0; i < diagnosis->finding_count; i++) {
+        const struct finding *finding = &diagnosis->findings[i];
+        bool is_new = count < FINDINGS_MAX;
+        json_t *object;
+
+        wasted_j = fmax(wasted_j, finding->joules);
+        hung |= strcmp(finding->rule, "hang") == 0;
+        for (size_t j = 0; j < count; j++)
+            is_new &= strcmp(rules[j], finding->rule) != 0;
+        if (!is_new)
+            continue;
+        rules[count++] = finding->rule;
+        object = add_object(from, findings);
+        put_text(from, object, "rule", finding->rule);
+        put_number(from, object, "wasted_j", finding->joules);
+        put_text(from, object, "message", finding->message);
+        put_text(from, object, "action", finding->action);
+    }
+    put_number(from, job, "wasted_j", wasted_j > energy_j ? energy_j : wasted_j);
+    put_integer(from, job, "hung", hung);
+    put_number(from, job, "efficiency", diagnosis->efficiency.parallel);
+}
+
+static int put_findings(struct extraction *from, json_t *row,
+                        const struct jm_source *source, struct jm_error *error)
+{
+    const char *path = getenv(JM_CONFIG_VARIABLE);
+    struct diagnosis diagnosis;
+    struct jm_config config;
+
+    /* A bad line leaves its default, and is no reason to lose a job. */
+    jm_config_load(&config, path ? path : "", "", error);
+    if (findings_diagnose(source, &config, &diagnosis, error) < 0)
+        return -1;
+    put_diagnosis(from, row, &diagnosis);
+    findings_release(&diagnosis);
+    return 0;
+}
+
+int extract_row(const struct jm_source *source, json_t *row,
+                struct jm_error *error)
 {
     struct extraction from = {
-        .report = report,
-        .nodes = report_rows(report, REPORT_NODES, error),
-        .node_count = report_count(report, REPORT_NODES),
+        .report = source->report,
+        .nodes = source->nodes,
+        .node_count = report_count(source->report, REPORT_NODES),
     };
 
-    if (!from.nodes)
-        return -1;
     put(&from, row, "job", json_object());
     put(&from, row, "nodes", json_array());
     put(&from, row, "findings", json_array());
     put_identity(&from, json_object_get(row, "job"));
+    put_application(&from, json_object_get(row, "job"), source);
     put_usage(&from, json_object_get(row, "job"));
-    if (put_nodes(&from, json_object_get(row, "nodes"), error) < 0)
+    if (put_nodes(&from, json_object_get(row, "nodes"), error) < 0
+        || put_findings(&from, row, source, error) < 0)
         return -1;
     if (from.out_of_memory)
-        return jm_fail(error,
-                       "cannot make an accounting row: the report has text "
-                       "that is not UTF-8, or memory ran out");
+        return jm_fail(error, "not enough memory for an accounting row");
     return 0;
 }

@@ -4,9 +4,10 @@
 
 #include <jansson.h>
 
-#include "agg/report/reader.h"
+#include "agg/report/source.h"
 
 /* Adds "job", "nodes" and "findings" to `row`. Fails if `row` is NULL. */
-int extract_row(struct report *report, json_t *row, struct jm_error *error);
+int extract_row(const struct jm_source *source, json_t *row,
+                struct jm_error *error);
 
 #endif

@@ -37,18 +37,18 @@ const char *row_text(const json_t *row, const char *name)
 
 json_t *row_from_report(const char *path, struct jm_error *error)
 {
-    struct report *report = report_open(path, error);
+    struct jm_source source;
     json_t *row;
 
-    if (!report)
+    if (jm_source_load(&source, report_open(path, error), error) < 0)
         return NULL;
     row = json_pack("{ss si}", "format", ROW_FORMAT, "format_version",
                     ROW_VERSION);
-    if (extract_row(report, row, error) < 0) {
+    if (extract_row(&source, row, error) < 0) {
         json_decref(row);
         row = NULL;
     }
-    report_close(report);
+    jm_source_close(&source);
     return row;
 }
 
