@@ -8,9 +8,9 @@
 #include "jm/spelling.h"
 
 static const struct jm_command *const commands[] = {
-    &jm_command_show,  &jm_command_ranks,  &jm_command_phases,
-    &jm_command_calls, &jm_command_energy, &jm_command_nodes,
-    &jm_command_steps, &jm_command_merge,  &jm_command_run,
+    &jm_command_show,    &jm_command_ranks,  &jm_command_phases,
+    &jm_command_calls,   &jm_command_energy, &jm_command_nodes,
+    &jm_command_steps,   &jm_command_merge,  &jm_command_run,
     &jm_command_archive,
 };
 

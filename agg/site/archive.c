@@ -72,8 +72,10 @@ int archive_open(struct archive *archive, const char *folder,
                        "mounted here",
                        folder, strerror(errno));
     if (!S_ISDIR(owned.st_mode) || strlen(path) >= sizeof(archive->root))
-        return jm_fail(error, "the archive %.200s must be a folder with a "
-                       "path under %d bytes", folder, ARCHIVE_ROOT_MAX);
+        return jm_fail(error,
+                       "the archive %.200s must be a folder with a "
+                       "path under %d bytes",
+                       folder, ARCHIVE_ROOT_MAX);
     snprintf(archive->root, sizeof(archive->root), "%s", path);
     /* The nodes make this folder, so it shows who really writes. */
     if (lstat(archive_path(archive, path, ARCHIVE_INCOMING), &incoming) == 0)
@@ -145,7 +147,8 @@ int archive_grant(const char *path, long long uid, struct jm_error *error)
     acl = acl_from_text(text);
     result = acl ? acl_set_file(path, ACL_TYPE_ACCESS, acl) : -1;
     if (result < 0)
-        result = errno == ENOTSUP ? 0 : archive_fail(error, "set the ACL of", path);
+        result =
+            errno == ENOTSUP ? 0 : archive_fail(error, "set the ACL of", path);
     acl_free(acl);
     return result;
 }

@@ -1,8 +1,8 @@
 /* The site's archive, and who is looking at it.
  *
- *   CLUSTER/YYYY/MM/DD/UID-KEY/STEM.h5    a report, under the UTC day of its end
- *   CLUSTER/YYYY/MM/DD/UID-KEY/STEM.json  its accounting row, which outlives it
- *   .incoming/                            parts, as the nodes deliver them
+ *   CLUSTER/YYYY/MM/DD/UID-KEY/STEM.h5    a report, under the UTC day of its
+ * end CLUSTER/YYYY/MM/DD/UID-KEY/STEM.json  its accounting row, which outlives
+ * it .incoming/                            parts, as the nodes deliver them
  *   .keys/UID                             KEY, for that user's eyes only
  *   .index/                               the index, its lock and its shards
  *
@@ -27,7 +27,8 @@
 
 struct archive {
     char root[ARCHIVE_ROOT_MAX];
-    bool is_keeper; /* else the caller sees their own jobs, and writes nothing */
+    bool
+        is_keeper; /* else the caller sees their own jobs, and writes nothing */
     bool was_root;
     gid_t root_gid;
     /* Told of each thing that was skipped. */

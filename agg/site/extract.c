@@ -192,10 +192,11 @@ static int measure_power(struct extraction *from, struct mean *means,
         if (!meter->in_total)
             continue;
         mean->weight = 1;
-        mean->sum += meter->measured_s >= COMPARE_MIN_S
-                             && meter->job_j >= WHOLE_NODE_MIN_SHARE * meter->total
-                         ? meter->total / meter->measured_s
-                         : NAN;
+        mean->sum +=
+            meter->measured_s >= COMPARE_MIN_S
+                    && meter->job_j >= WHOLE_NODE_MIN_SHARE * meter->total
+                ? meter->total / meter->measured_s
+                : NAN;
     }
     return meters ? 0 : -1;
 }
@@ -252,8 +253,8 @@ static void put_application(struct extraction *from, json_t *object,
              *basename(program) ? basename(program) : source->job->name);
 }
 
-/* Findings overlap, so the job's waste is the largest of theirs. Keeps the first
- * of each rule.
+/* Findings overlap, so the job's waste is the largest of theirs. Keeps the
+ * first of each rule.
  */
 static void put_diagnosis(struct extraction *from, json_t *row,
                           const struct diagnosis *diagnosis)
@@ -284,7 +285,8 @@ static void put_diagnosis(struct extraction *from, json_t *row,
         put_text(from, object, "message", finding->message);
         put_text(from, object, "action", finding->action);
     }
-    put_number(from, job, "wasted_j", wasted_j > energy_j ? energy_j : wasted_j);
+    put_number(from, job, "wasted_j",
+               wasted_j > energy_j ? energy_j : wasted_j);
     put_integer(from, job, "hung", hung);
     put_number(from, job, "efficiency", diagnosis->efficiency.parallel);
 }

@@ -111,8 +111,8 @@ static int search_day(struct placing *placing, double time_s)
 static int search(struct placing *placing)
 {
     double end_time_s = placing->owner.time_s;
-    double days = (end_time_s - row_number(placing->row, "start_time_s"))
-                  / SHELF_DAY_S;
+    double days =
+        (end_time_s - row_number(placing->row, "start_time_s")) / SHELF_DAY_S;
     int last = (int)fmin(ceil(fmax(days, 0)), SEARCH_DAYS_MAX);
 
     for (int day = -1; day <= last; day++)

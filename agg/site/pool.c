@@ -120,7 +120,8 @@ static int take_all(const struct pool *pool)
 int pool_run(const struct pool_work *work, struct jm_error *error)
 {
     struct pool pool = {.work = work};
-    size_t size = sizeof(*pool.board) + work->count * sizeof(*pool.board->texts);
+    size_t size =
+        sizeof(*pool.board) + work->count * sizeof(*pool.board->texts);
     int result;
 
     if (work->count == 0)

@@ -16,7 +16,7 @@
 
 #define KEY_DIGITS 16
 #define CLUSTER_NAME_MAX 64
-#define DAY_DEPTH 4 /* CLUSTER/YYYY/MM/DD */
+#define DAY_DEPTH 4                /* CLUSTER/YYYY/MM/DD */
 #define LAST_TIME_S 253402300799.0 /* of the year 9999 */
 
 /* What a visitor of a folder's entries is given. */
@@ -82,7 +82,7 @@ static int find_key(const struct archive *archive, long long uid,
 {
     char path[PATH_MAX], keys[PATH_MAX];
 
-    archive_path(archive, path, ARCHIVE_KEYS "/%lld", uid);
+    archive_path(archive, path, ARCHIVE_KEYS "/%u", (uid_t)uid);
     if (faccessat(AT_FDCWD, path, F_OK, AT_EACCESS) < 0 && archive->is_keeper
         && (archive_make_folder(archive_path(archive, keys, ARCHIVE_KEYS), 0711,
                                 error)
@@ -107,8 +107,9 @@ int shelf_name(const struct archive *archive, const struct shelf_owner *owner,
     if (find_key(archive, owner->uid, key, error) < 0)
         return -1;
     gmtime_r(&time, &day);
-    snprintf(folder, SHELF_PATH_MAX, "%s/%04d/%02d/%02d/%lld-%s", cluster,
-             day.tm_year + 1900, day.tm_mon + 1, day.tm_mday, owner->uid, key);
+    snprintf(folder, SHELF_PATH_MAX, "%s/%04d/%02d/%02d/%u-%s", cluster,
+             day.tm_year + 1900, day.tm_mon + 1, day.tm_mday, (uid_t)owner->uid,
+             key);
     return 0;
 }
 
@@ -252,7 +253,8 @@ static int visit_file(const struct walk *walk, const char *name)
     if (join(walk, name, item.stem) < 0)
         return -1;
     if (fstatat(walk->folder_fd, name, &status, 0) < 0)
-        return errno == ENOENT ? 0 : archive_fail(walk->error, "read", item.stem);
+        return errno == ENOENT ? 0
+                               : archive_fail(walk->error, "read", item.stem);
     *strrchr(item.stem, '.') = '\0';
     item.stamp = shelf_stamp(&status);
     return keep(walk, &item, sizeof(item));
