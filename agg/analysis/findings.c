@@ -15,8 +15,19 @@ struct rule {
 
 /* A rule may leave out what an earlier one has explained. */
 static const struct rule rules[] = {
+    {"failed_rank", rule_failed_rank, true},
+    {"hang", rule_hang, true},
+    {"shared_cpu", rule_shared_cpu, false},
     {"slow_node", rule_slow_node, false},
     {"straggler", rule_straggler, false},
+    {"tiny_messages", rule_tiny_messages, false},
+    {"mpi_time", rule_mpi_time, false},
+    {"idle_nodes", rule_idle_nodes, false},
+    {"idle_cpus", rule_idle_cpus, false},
+    {"idle_gpus", rule_idle_gpus, false},
+    {"bandwidth_saturation", rule_bandwidth_saturation, false},
+    {"memory_limit", rule_memory_limit, false},
+    {"memory_growth", rule_memory_growth, false},
 };
 
 static const struct rule *rule_of(const struct finding *finding)
@@ -28,11 +39,18 @@ static const struct rule *rule_of(const struct finding *finding)
     return rule;
 }
 
+/* Where a job's energy is known, so are the joules of what it could save. */
+static double saving(const struct finding *finding)
+{
+    return fmax(isnan(finding->joules) ? finding->core_hours : finding->joules,
+                0);
+}
+
 static int compare_findings(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
     const struct rule *a_rule = rule_of(a), *b_rule = rule_of(b);
-    double a_saving = fmax(a->core_hours, 0), b_saving = fmax(b->core_hours, 0);
+    double a_saving = saving(a), b_saving = saving(b);
 
     if (a_rule != b_rule
         && (a_rule->fatal || b_rule->fatal || a_saving == b_saving))

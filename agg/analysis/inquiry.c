@@ -126,6 +126,13 @@ bool inquiry_next_crew(const struct inquiry *inquiry, struct crew *crew)
     return crew->count > 0;
 }
 
+bool inquiry_ran_together(const struct report_rank *a,
+                          const struct report_rank *b)
+{
+    return a->start_time_s <= b->start_time_s + b->elapsed_s
+           && b->start_time_s <= a->start_time_s + a->elapsed_s;
+}
+
 bool inquiry_found(const struct inquiry *inquiry, const char *rule,
                    int32_t step, int32_t node_row)
 {

@@ -57,6 +57,10 @@ int32_t inquiry_row(const struct inquiry *inquiry,
 /* Moves `crew`, which starts zeroed, to the next. False after the last. */
 bool inquiry_next_crew(const struct inquiry *inquiry, struct crew *crew);
 
+/* One step may run several programs in turn. */
+bool inquiry_ran_together(const struct report_rank *a,
+                          const struct report_rank *b);
+
 /* Whether `rule` has a finding on that step and node; JM_NONE matches all. */
 bool inquiry_found(const struct inquiry *inquiry, const char *rule,
                    int32_t step, int32_t node_row);

@@ -5,6 +5,7 @@
 
 /* A lag matters only if it is this much of the whole run. */
 #define LAG_MIN_SHARE_OF_RUN 0.05
+#define OBVIOUS_FACTOR 3
 /* How much of a lag must show as waiting, or in a phase that is blamed. */
 #define EXPLAINING_SHARE 0.5
 /* Below this share of its peer's, a clock rate or a bandwidth is a cause. */
@@ -58,15 +59,17 @@ static bool is_clear(const struct inquiry *inquiry, const struct lag *lag,
                      double share)
 {
     double run_s = efficiency_active_s(lag->slow);
+    double own_share = own_lag_s(lag) / own_work_s(lag->typical);
+    /* Where ranks share CPUs, one that sleeps also waits less for its turn. */
+    double wall_share = own_share >= OBVIOUS_FACTOR * share ? share / 2 : share;
 
     if (lag_s(lag) < inquiry->limits->min_loss_s
-        || lag_s(lag) < share * lag->typical->compute_s
+        || lag_s(lag) < wall_share * lag->typical->compute_s
         || lag_s(lag) < LAG_MIN_SHARE_OF_RUN * run_s
         || extra_wait_s(lag) < EXPLAINING_SHARE * lag_s(lag))
         return false;
     /* In a short run, who had to wait for a CPU is the scheduler's whim. */
-    return run_s >= inquiry->limits->min_run_s
-           || own_lag_s(lag) >= share * own_work_s(lag->typical);
+    return run_s >= inquiry->limits->min_run_s || own_share >= share;
 }
 
 static void add_compute(struct inquiry *inquiry, const struct report_rank *rank,
@@ -217,6 +220,7 @@ static bool is_explained(const struct inquiry *inquiry,
                          const struct report_rank *slow)
 {
     return inquiry_found(inquiry, "hang", slow->step, JM_NONE)
+           || inquiry_found(inquiry, "shared_cpu", slow->step, slow->node_row)
            || inquiry_found(inquiry, "slow_node", slow->step, slow->node_row);
 }
 

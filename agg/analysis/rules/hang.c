@@ -1,0 +1,344 @@
+/* Ranks that were stuck in MPI when last seen, and whom they waited for. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "agg/analysis/rules/rules.h"
+
+/* A wait is a hang if it lasted this long, or this share of the rank's run. */
+#define LONG_WAIT_S 60
+#define WAIT_MIN_SHARE_OF_RUN 0.1
+/* With no one to blame, the call itself may just be slow. */
+#define BLAMELESS_MIN_SHARE_OF_RUN 0.5
+/* It must also be this many times the usual wait at that place. */
+#define UNUSUAL_FACTOR 2
+
+struct hang {
+    struct inquiry *inquiry;
+    const struct world *world;
+    const struct report_rank **by_number; /* NULL for a rank without data */
+    size_t size;
+    size_t waiting;
+    size_t in_same_call;
+    const struct report_rank *witness; /* waits in the most common call */
+};
+
+static double end_time_s(const struct report_rank *rank)
+{
+    return rank->start_time_s + rank->elapsed_s;
+}
+
+static bool waits(const struct hang *hang, const struct report_rank *rank)
+{
+    return rank->last_call_row != JM_NONE
+           && rank->in_call_s >= hang->inquiry->limits->hang_wait_s;
+}
+
+static const struct report_call *last_call(const struct hang *hang,
+                                           const struct report_rank *rank)
+{
+    return &hang->inquiry->source->calls[rank->last_call_row];
+}
+
+static bool ended_early(const struct hang *hang, const struct report_rank *rank)
+{
+    return rank->ending.state != REPORT_STATE_RUNNING
+           && end_time_s(rank)
+                  < end_time_s(hang->witness) - hang->witness->in_call_s / 2;
+}
+
+/* Such a rank waits too, though never long in one call. */
+static bool polls(const struct hang *hang, const struct report_rank *rank)
+{
+    const char *name =
+        rank->last_call_row == JM_NONE ? "" : last_call(hang, rank)->name;
+
+    return strstr(name, "MPI_Test") || strstr(name, "MPI_Iprobe")
+           || strstr(name, "MPI_Improbe");
+}
+
+/* A rank in MPI_Finalize has done its part, so other calls say more. */
+static bool is_better_witness(const struct hang *hang, const size_t *counts,
+                              const struct report_rank *rank)
+{
+    const struct report_rank *best = hang->witness;
+
+    if (!best)
+        return true;
+    if (last_call(hang, rank)->setup != last_call(hang, best)->setup)
+        return last_call(hang, best)->setup;
+    if (counts[rank->last_call_row] != counts[best->last_call_row])
+        return counts[rank->last_call_row] > counts[best->last_call_row];
+    if (rank->collective_count != best->collective_count)
+        return rank->collective_count > best->collective_count;
+    return rank->in_call_s > best->in_call_s;
+}
+
+static void find_witness(struct hang *hang)
+{
+    const struct world *world = hang->world;
+    size_t *counts = inquiry_allocate(
+        hang->inquiry,
+        report_count(hang->inquiry->source->report, REPORT_CALLS),
+        sizeof(*counts));
+
+    for (size_t i = 0; counts && i < world->count; i++) {
+        if (waits(hang, world->ranks[i])) {
+            counts[world->ranks[i]->last_call_row]++;
+            hang->waiting++;
+        }
+    }
+    for (size_t i = 0; counts && i < world->count; i++) {
+        if (waits(hang, world->ranks[i])
+            && is_better_witness(hang, counts, world->ranks[i])) {
+            hang->witness = world->ranks[i];
+            hang->in_same_call = counts[hang->witness->last_call_row];
+        }
+    }
+    free(counts);
+}
+
+static bool is_long(const struct report_rank *rank, double share_of_run)
+{
+    return rank->in_call_s >= LONG_WAIT_S
+           || rank->in_call_s >= share_of_run * efficiency_active_s(rank);
+}
+
+/* A job with uneven work has a wait like this in every iteration. */
+static bool is_unusual(const struct hang *hang, const struct report_rank *rank)
+{
+    size_t count;
+    struct report_rank_call *calls =
+        inquiry_read(hang->inquiry, REPORT_RANK_CALLS,
+                     inquiry_row(hang->inquiry, rank), &count);
+    double earlier_s = -rank->in_call_s, earlier_calls = -1;
+
+    for (size_t i = 0; i < count; i++) {
+        if (calls[i].call_row == rank->last_call_row) {
+            earlier_s += calls[i].time_s;
+            earlier_calls += (double)calls[i].count;
+        }
+    }
+    free(calls);
+    return earlier_calls < 1
+           || rank->in_call_s >= UNUSUAL_FACTOR * earlier_s / earlier_calls;
+}
+
+/* A master that waits for its workers is no hang. */
+static bool is_stalled(const struct hang *hang)
+{
+    size_t working = 0;
+
+    for (size_t i = 0; i < hang->world->count; i++) {
+        const struct report_rank *rank = hang->world->ranks[i];
+
+        if (ended_early(hang, rank) && !rank->finalized)
+            return true;
+        working += !waits(hang, rank) && !polls(hang, rank)
+                   && !ended_early(hang, rank);
+    }
+    return hang->waiting >= working;
+}
+
+enum suspicion {
+    WAITS_WITH_THE_REST,
+    WAITS_ELSEWHERE,
+    POLLS,
+    IS_BUSY_IN_MPI,
+    IS_OUTSIDE_MPI,
+    IS_GONE,
+};
+
+static enum suspicion suspect(const struct hang *hang,
+                              const struct report_rank *rank)
+{
+    if (ended_early(hang, rank))
+        return IS_GONE;
+    if (waits(hang, rank))
+        return rank->last_call_row == hang->witness->last_call_row
+                   ? WAITS_WITH_THE_REST
+                   : WAITS_ELSEWHERE;
+    if (polls(hang, rank))
+        return POLLS;
+    return isnan(rank->in_call_s) ? IS_OUTSIDE_MPI : IS_BUSY_IN_MPI;
+}
+
+/* Collectives are counted over all communicators, so they only break ties. */
+static const struct report_rank *most_suspect(const struct hang *hang)
+{
+    const struct report_rank *best = hang->witness;
+
+    for (size_t i = hang->world->count; i-- > 0;) {
+        const struct report_rank *rank = hang->world->ranks[i];
+        int order = ARRAY_ORDER(suspect(hang, rank), suspect(hang, best));
+
+        if (order > 0
+            || (order == 0 && rank->collective_count < best->collective_count))
+            best = rank;
+    }
+    return best;
+}
+
+/* Follows who waits for whom. Returns the number of the rank at the end or, if
+ * there is no end, of one in the circle.
+ */
+static int32_t follow_peers(const struct hang *hang, bool *circle)
+{
+    const struct report_rank *rank = hang->witness;
+
+    for (size_t hops = 0; hops <= hang->waiting; hops++) {
+        int32_t peer = rank->last_peer;
+
+        if (!waits(hang, rank) || peer < 0 || (size_t)peer >= hang->size)
+            return rank->rank;
+        if (!hang->by_number[peer])
+            return peer;
+        rank = hang->by_number[peer];
+    }
+    *circle = true;
+    return rank->rank;
+}
+
+/* Returns a rank's number, or JM_NONE. */
+static int32_t find_culprit(const struct hang *hang, bool *circle)
+{
+    int32_t end = follow_peers(hang, circle);
+    const struct report_rank *last = hang->by_number[end];
+    const struct report_rank *best = most_suspect(hang);
+
+    if (!last || suspect(hang, last) >= IS_OUTSIDE_MPI)
+        return end;
+    /* A rooted collective names its root, which need not be the one late. */
+    *circle = *circle && last->last_peer != end;
+    if (*circle && suspect(hang, best) < IS_OUTSIDE_MPI)
+        return end;
+    *circle = false;
+    if (suspect(hang, best) >= IS_OUTSIDE_MPI)
+        return best->rank;
+    for (size_t i = 0; i < hang->size; i++)
+        if (!hang->by_number[i])
+            return (int32_t)i;
+    if (last != hang->witness && suspect(hang, last) == suspect(hang, best)
+        && suspect(hang, last) != WAITS_WITH_THE_REST)
+        return end;
+    return suspect(hang, best) != WAITS_WITH_THE_REST
+                   || best->collective_count < hang->witness->collective_count
+               ? best->rank
+               : JM_NONE;
+}
+
+static void describe_culprit(const struct hang *hang, struct finding *finding,
+                             const struct report_rank *rank, bool circle)
+{
+    finding->phase_row = rank->last_phase_row;
+    finding_say_rank(finding->message, hang->inquiry, rank);
+    if (circle)
+        finding_say(finding->message, " and rank %d are in a deadlock",
+                    rank->last_peer);
+    else
+        finding_say(finding->message, " never arrived");
+    finding_say_phase(finding->message, hang->inquiry, ", last seen",
+                      rank->last_phase_row);
+    finding_say(finding->evidence, "rank %d ", rank->rank);
+    if (ended_early(hang, rank))
+        finding_say(finding->evidence, "ended %s before the others",
+                    SECONDS(end_time_s(hang->witness) - end_time_s(rank)));
+    else if (waits(hang, rank))
+        finding_say(finding->evidence, "itself waited %s in %s",
+                    SECONDS(rank->in_call_s), last_call(hang, rank)->name);
+    else if (rank->last_call_row != JM_NONE)
+        finding_say(finding->evidence, "last called %s",
+                    last_call(hang, rank)->name);
+    else
+        finding_say(finding->evidence, "made no MPI call");
+    finding_say(finding->evidence,
+                "; it had entered %lld collectives, rank %d "
+                "%lld",
+                (long long)rank->collective_count, hang->witness->rank,
+                (long long)hang->witness->collective_count);
+    if (ended_early(hang, rank))
+        finding_say(finding->action,
+                    "find why rank %d ended; srun --kill-on-bad-exit spares "
+                    "the others the wait",
+                    rank->rank);
+    else if (waits(hang, rank))
+        finding_say(finding->action, "check that the ranks' calls, tags and "
+                                     "communicators match, and their order");
+    else
+        finding_say(finding->action,
+                    "look at what rank %d does there: a loop, "
+                    "a lock, I/O or a skipped call",
+                    rank->rank);
+}
+
+static void report_hang(const struct hang *hang)
+{
+    const struct report_rank *witness = hang->witness;
+    bool circle = false;
+    int32_t number = find_culprit(hang, &circle);
+    const struct report_rank *culprit =
+        number == JM_NONE ? NULL : hang->by_number[number];
+    struct finding *finding;
+
+    if (number == JM_NONE && !is_long(witness, BLAMELESS_MIN_SHARE_OF_RUN))
+        return;
+    finding = inquiry_add(
+        hang->inquiry, culprit,
+        inquiry_world_core_s(hang->inquiry, hang->world, witness->in_call_s));
+    finding->step = witness->step;
+    finding->rank = number;
+    finding_say(finding->message, "%zu rank%s waited %s in %s%s; ",
+                hang->waiting, PLURAL(hang->waiting),
+                SECONDS(witness->in_call_s), last_call(hang, witness)->name,
+                hang->in_same_call < hang->waiting ? " and other calls" : "");
+    if (culprit) {
+        describe_culprit(hang, finding, culprit, circle);
+    } else if (number != JM_NONE) {
+        finding_say(finding->message, "rank %d left no data", number);
+        finding_say(finding->evidence, "the report has %zu of %zu ranks",
+                    hang->world->count, hang->size);
+        finding_say(finding->action, "check with sacct whether a node failed");
+    } else {
+        finding->phase_row = witness->last_phase_row;
+        finding_say(finding->message, "none is missing");
+        finding_say(finding->evidence, "all had entered as many collectives");
+        finding_say(finding->action, "check that the ranks' calls, tags and "
+                                     "communicators match, and the network");
+    }
+}
+
+/* False if the ranks' numbers make no sense. */
+static bool index_ranks(struct hang *hang, int32_t size)
+{
+    const struct world *world = hang->world;
+
+    /* The size is the job's own claim, so it must not size our memory. */
+    if (size < 1 || (size_t)size / 1024 > world->count)
+        return false;
+    hang->size = (size_t)size;
+    hang->by_number = inquiry_allocate(hang->inquiry, hang->size,
+                                       sizeof(const struct report_rank *));
+    for (size_t i = 0; hang->by_number && i < world->count; i++) {
+        if (world->ranks[i]->rank < 0 || world->ranks[i]->rank >= size)
+            return false;
+        hang->by_number[world->ranks[i]->rank] = world->ranks[i];
+    }
+    return hang->by_number != NULL;
+}
+
+void rule_hang(struct inquiry *inquiry)
+{
+    size_t count;
+    const struct report_world *worlds =
+        inquiry_rows(inquiry, REPORT_WORLDS, &count);
+
+    for (size_t i = 0; i < count; i++) {
+        struct hang hang = {.inquiry = inquiry, .world = &inquiry->worlds[i]};
+
+        find_witness(&hang);
+        if (hang.witness && is_long(hang.witness, WAIT_MIN_SHARE_OF_RUN)
+            && is_stalled(&hang) && is_unusual(&hang, hang.witness)
+            && index_ranks(&hang, worlds[i].size))
+            report_hang(&hang);
+        free(hang.by_number);
+    }
+}
