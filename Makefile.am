@@ -6,6 +6,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir) \
 	-DJM_COMMAND_PATH='"$(bindir)/joulemark"' \
 	-DJM_COLLECTOR_PATH='"$(pkglibexecdir)/joulemark-collect"' \
 	-DJM_PRELOAD_PATH='"$(pkglibdir)/libjoulemark-pmpi.so"' \
+	-DJM_SQUEUE_PATH='"$(SQUEUE)"' \
 	-DJM_CONFIG_PATH='"$(sysconfdir)/joulemark.conf"'
 
 BASE_CFLAGS = -std=c11 -fvisibility=hidden -fstack-protector-strong

@@ -46,6 +46,8 @@ AS_IF([test "$with_slurm" != no], [
     CPPFLAGS=$saved_CPPFLAGS
 ])
 AC_SUBST([SLURM_CFLAGS])
+AC_PATH_PROG([SQUEUE], [squeue], [/usr/bin/squeue],
+    [$with_slurm/bin$PATH_SEPARATOR$PATH])
 AM_CONDITIONAL([WITH_SLURM], [test "$with_slurm" != no])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])

@@ -2,8 +2,10 @@
 # half that needs only libc.
 noinst_LTLIBRARIES += spank/libclient.la spank/libcommon.la
 spank_libclient_la_SOURCES = \
+	spank/common/child.c spank/common/child.h \
 	spank/common/options.c include/jm/options.h \
 	spank/common/preload.c \
+	spank/common/queue.c include/jm/queue.h \
 	spank/common/session.c include/jm/session.h include/jm/control.h
 spank_libcommon_la_SOURCES = \
 	spank/common/config.c include/jm/config.h \
@@ -25,7 +27,7 @@ slurmplugin_LTLIBRARIES = spank/joulemark.la
 spank_joulemark_la_SOURCES = \
 	spank/plugin/flags.c spank/plugin/flags.h \
 	spank/plugin/identity.c spank/plugin/identity.h \
-	spank/plugin/job_script.c \
+	spank/plugin/node.c \
 	spank/plugin/plugin.c spank/plugin/plugin.h \
 	spank/plugin/srun.c \
 	spank/plugin/step.c
@@ -61,17 +63,22 @@ spank_libcollector_la_SOURCES = \
 	spank/collector/journal.c spank/collector/journal.h \
 	spank/collector/level.h \
 	spank/collector/loop.c spank/collector/loop.h \
+	spank/collector/oom.c spank/collector/oom.h \
 	spank/collector/page.c spank/collector/page.h \
 	spank/collector/process.c spank/collector/process.h \
 	spank/collector/ranks.c \
+	spank/collector/recovery.c spank/collector/recovery.h \
 	spank/collector/reply.c spank/collector/reply.h \
 	spank/collector/series.c spank/collector/series.h \
 	spank/collector/sockets.c spank/collector/sockets.h \
 	spank/collector/spool.c spank/collector/spool.h \
 	spank/collector/step.c spank/collector/step.h \
 	spank/collector/task.c spank/collector/task.h \
+	spank/collector/verdict.c spank/collector/verdict.h \
 	spank/collector/watch.c spank/collector/watch.h \
+	spank/collector/publish/become.c spank/collector/publish/become.h \
 	spank/collector/publish/destination.c spank/collector/publish/destination.h \
+	spank/collector/publish/filing.c spank/collector/publish/filing.h \
 	spank/collector/publish/merge_call.c spank/collector/publish/merge_call.h \
 	spank/collector/publish/part_file.c spank/collector/publish/part_file.h \
 	spank/collector/publish/publication.c spank/collector/publish/publication.h \

@@ -16,6 +16,7 @@ struct identity {
     const char *job_id;
     const char *restart_count;
     const char *cluster;
+    const char *component_id;
 };
 
 struct chooser {
@@ -40,6 +41,8 @@ static void take_identity(struct job *job, struct part_record *record,
             identity->restart_count = job_text(job, value);
         else if (strcmp(key, JM_KEY_CLUSTER) == 0)
             identity->cluster = job_text(job, value);
+        else if (strcmp(key, JM_KEY_COMPONENT_ID) == 0)
+            identity->component_id = job_text(job, value);
     }
 }
 
@@ -101,7 +104,7 @@ static int skip(struct chooser *chooser, const char *path, const char *cause)
 static int add_part(struct chooser *chooser, const char *path)
 {
     struct job *job = chooser->job;
-    struct identity identity = {job_text(job, path), "", "", "", ""};
+    struct identity identity = {job_text(job, path), "", "", "", "", ""};
     struct jm_error cause;
     struct stat status;
     struct part part;
@@ -125,9 +128,10 @@ static int add_part(struct chooser *chooser, const char *path)
     part_close(&part);
     if (!*identity.node)
         return skip(chooser, path, "it is damaged before it names its node");
-    job_append(job, chooser->inputs,
-               &(struct input){identity.path, identity.node},
-               sizeof(struct input), 1);
+    job_append(
+        job, chooser->inputs,
+        &(struct input){identity.path, identity.node, identity.component_id},
+        sizeof(struct input), 1);
     return check_same_job(chooser, &identity);
 }
 
@@ -198,10 +202,18 @@ static bool is_more_recent(const char *path, const char *other_path)
     return a.time_s != b.time_s ? a.time_s > b.time_s : a.bytes > b.bytes;
 }
 
+/* Two components of a heterogeneous job can share a node. */
+static int compare_writers(const struct input *a, const struct input *b)
+{
+    int order = strverscmp(a->node, b->node);
+
+    return order ? order : strverscmp(a->component_id, b->component_id);
+}
+
 static int compare_inputs(const void *left, const void *right)
 {
     const struct input *a = left, *b = right;
-    int order = strverscmp(a->node, b->node);
+    int order = compare_writers(a, b);
 
     return order ? order : strcmp(a->path, b->path);
 }
@@ -213,7 +225,7 @@ static void keep_one_per_node(struct array *inputs)
 
     array_sort(inputs, sizeof(*all), compare_inputs);
     for (size_t i = 0; i < inputs->count; i++) {
-        if (kept == 0 || strcmp(all[i].node, all[kept - 1].node) != 0)
+        if (kept == 0 || compare_writers(&all[i], &all[kept - 1]) != 0)
             all[kept++] = all[i];
         else if (is_more_recent(all[i].path, all[kept - 1].path))
             all[kept - 1] = all[i];

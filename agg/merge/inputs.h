@@ -8,6 +8,7 @@
 struct input {
     const char *path;
     const char *node;
+    const char *component_id;
 };
 
 /* Fills `inputs` with at least one struct input, in natural order of nodes. */

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/wait.h>
 
 #include "agg/analysis/ledger.h"
 #include "agg/merge/part.h"
@@ -100,6 +99,10 @@ void job_set_attribute(struct job *job, const char *key, const char *value)
     };
     int64_t number = part_decimal(value);
 
+    if (strcmp(key, JM_KEY_STATE) == 0)
+        post_mortem_add_state(&job->post_mortem, value);
+    if (strcmp(key, JM_KEY_SUBMIT_TIME) == 0 && number > 0)
+        row->submit_time_s = (double)number;
     if (strcmp(key, JM_KEY_NODE_COUNT) == 0 && number > row->node_count
         && number <= INT32_MAX)
         row->node_count = (int32_t)number;
@@ -163,41 +166,6 @@ void job_lose_part(struct job *job, int32_t node_row, const char *path,
     job->row.complete = false;
 }
 
-struct report_ending job_ending(int32_t wait_status, bool running)
-{
-    struct report_ending ending = {running ? REPORT_STATE_RUNNING
-                                           : REPORT_STATE_UNKNOWN,
-                                   JM_NONE, JM_NONE};
-
-    if (wait_status < 0)
-        return ending;
-    if (WIFEXITED(wait_status))
-        ending.exit_code = WEXITSTATUS(wait_status);
-    else
-        ending.signal = WTERMSIG(wait_status);
-    ending.state =
-        ending.exit_code == 0 ? REPORT_STATE_COMPLETED : REPORT_STATE_FAILED;
-    return ending;
-}
-
-/* A whole ends as its gravest part does, and the first failure counts. */
-static void fold_ending(struct report_ending *whole, double *whole_time_s,
-                        struct report_ending part, double time_s)
-{
-    static const int gravity[] = {
-        [REPORT_STATE_COMPLETED] = 0,
-        [REPORT_STATE_UNKNOWN] = 1,
-        [REPORT_STATE_RUNNING] = 2,
-        [REPORT_STATE_FAILED] = 3,
-    };
-
-    if (gravity[part.state] > gravity[whole->state]
-        || (part.state == whole->state && time_s < *whole_time_s)) {
-        *whole = part;
-        *whole_time_s = time_s;
-    }
-}
-
 void job_add_step(struct job *job, const struct report_step *part)
 {
     const char *is_new;
@@ -223,7 +191,7 @@ void job_add_step(struct job *job, const struct report_step *part)
     row->end_time_s = fmax(row->end_time_s, part->end_time_s);
     job_add_known(&row->cpu_s, part->cpu_s);
     job_add_known(&row->energy_j, part->energy_j);
-    fold_ending(&row->ending, &step->failure_time_s, part->ending,
+    ending_fold(&row->ending, &step->failure_time_s, part->ending,
                 part->end_time_s);
 }
 
@@ -239,8 +207,8 @@ static void finish_step(struct job *job, struct job_step *step)
         job->row.complete = false;
         job_note(job, JM_NONE, REPORT_TOPIC_REPORT,
                  "some nodes that ran a step left no data of it", MERGE_AGAIN);
-        fold_ending(&row->ending, &step->failure_time_s,
-                    job_ending(JM_NONE, false), NAN);
+        ending_fold(&row->ending, &step->failure_time_s,
+                    ending_of_status(JM_NONE, false), NAN);
     }
 }
 
@@ -259,7 +227,7 @@ static void finish_steps(struct job *job)
 
     array_sort(&job->steps.rows, sizeof(*steps), compare_steps);
     if (job->steps.rows.count > 0) {
-        job->row.ending = job_ending(0, false);
+        job->row.ending = ending_of_status(0, false);
     } else {
         job->row.complete = false;
         job_note(job, JM_NONE, REPORT_TOPIC_REPORT, "the parts hold no step",
@@ -269,7 +237,8 @@ static void finish_steps(struct job *job)
         const struct report_step *step = &steps[i].row;
 
         finish_step(job, &steps[i]);
-        fold_ending(&job->row.ending, &failure_time_s, step->ending,
+        post_mortem_settle_step(&job->post_mortem, &steps[i].row);
+        ending_fold(&job->row.ending, &failure_time_s, step->ending,
                     steps[i].failure_time_s);
         if (step->step == JM_STEP_BATCH)
             batch = step;
@@ -278,6 +247,7 @@ static void finish_steps(struct job *job)
     }
     if (batch)
         job->row.ending = batch->ending;
+    post_mortem_settle_job(&job->post_mortem, &job->row);
 }
 
 static void finish_nodes(struct job *job)

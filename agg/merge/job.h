@@ -3,6 +3,7 @@
 #define MERGE_JOB_H
 
 #include "agg/merge/dict.h"
+#include "agg/merge/ending.h"
 #include "agg/merge/merge.h"
 #include "agg/report/writer.h"
 
@@ -28,6 +29,7 @@ struct job {
     struct writer *writer;
     bool out_of_memory; /* once set, the merge fails after the node at hand */
     struct report_job row;
+    struct post_mortem post_mortem;
     unsigned energy_domains;
     int32_t rank_count;
     int32_t meter_count;
@@ -65,9 +67,6 @@ void job_lose_part(struct job *job, int32_t node_row, const char *path,
 
 /* Adds a node's part of a step to the step. */
 void job_add_step(struct job *job, const struct report_step *part);
-
-/* How something ended, by a status from wait(2) or JM_NONE. */
-struct report_ending job_ending(int32_t wait_status, bool running);
 
 /* Adds unless `value` is missing. A sum is missing until it has a term. */
 void job_add_known(double *sum, double value);

@@ -32,7 +32,7 @@ static void check_completeness(struct node *node, const char *path)
     for (size_t i = 0; i < node->steps.rows.count; i++) {
         struct node_step *step = dict_at(&node->steps, i);
 
-        step->row.ending = job_ending(step->wait_status, !node->end_lost);
+        step->row.ending = ending_of_status(step->wait_status, !node->end_lost);
         if (step->wait_status == JM_NONE)
             mark_incomplete(node, "the end of a step was not seen",
                             "merge again if the job was still running");

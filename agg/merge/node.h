@@ -49,6 +49,10 @@ void node_survey(struct node *node);
 /* Keeps the tasks that are rows of the report, in the report's order. */
 void node_choose_tasks(struct node *node);
 
+/* Tells the job's post-mortem of a rank, whose ending that may refine. */
+void node_add_to_post_mortem(struct node *node, const struct node_task *task,
+                             struct report_rank *row, int32_t index);
+
 /* Writes them, once their steps have their energy. */
 void node_write_ranks(struct node *node);
 

@@ -447,7 +447,7 @@ static void describe_task(struct report_rank *row, const struct jm_task *task,
     row->compute_s = row->elapsed_s;
     row->cpu_s = part_amount(task->cpu_s);
     row->peak_rss_bytes = part_amount(task->peak_rss_bytes);
-    row->ending = job_ending(task->wait_status, running);
+    row->ending = ending_of_status(task->wait_status, running);
     if (step->cpu_unknown || step->row.cpu_s == 0)
         row->energy_j =
             ledger_share(step->row.energy_j, 1, step->row.rank_count);
@@ -473,6 +473,7 @@ static void write_rank(struct rank *rank, struct node *node,
         write_page(rank,
                    (const struct jm_rank *)pages->items + pages->count - 1);
     write_points(rank, task->task.start_time_s);
+    node_add_to_post_mortem(node, task, &rank->row, rank->index);
     writer_add(job->writer, REPORT_RANKS, &rank->row);
     job_add_known(&job->row.cpu_s, rank->row.cpu_s);
     job_add_known(&job->row.compute_s, rank->row.compute_s);

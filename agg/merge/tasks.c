@@ -96,3 +96,25 @@ void node_choose_tasks(struct node *node)
     node->tasks.count = kept;
     array_sort(&node->tasks, sizeof(*tasks), compare_ranks);
 }
+
+void node_add_to_post_mortem(struct node *node, const struct node_task *task,
+                             struct report_rank *row, int32_t index)
+{
+    const struct node_step *step =
+        dict_at(&node->steps, (size_t)task->step_index);
+    struct post_mortem_rank rank = {
+        .row = row,
+        .index = index,
+        .task = &task->task,
+        .step_state = step->row.ending.state,
+        .memory_limit_bytes = node->row.memory_limit_bytes,
+    };
+
+    if (row->last_call_row != JM_NONE) {
+        const struct report_call *call =
+            dict_at(&node->job->calls, (size_t)row->last_call_row);
+
+        rank.last_call = call->name;
+    }
+    post_mortem_add_rank(&node->job->post_mortem, &rank);
+}

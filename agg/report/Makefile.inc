@@ -3,6 +3,7 @@ agg_libreport_la_SOURCES = \
 	agg/analysis/ledger.c agg/analysis/ledger.h \
 	agg/merge/dict.c agg/merge/dict.h \
 	agg/merge/draft.c agg/merge/draft.h \
+	agg/merge/ending.c agg/merge/ending.h \
 	agg/merge/inputs.c agg/merge/inputs.h \
 	agg/merge/job.c agg/merge/job.h \
 	agg/merge/merge.c agg/merge/merge.h \

@@ -29,6 +29,7 @@ struct jm_config {
     enum jm_level default_level;
     double min_interval_s;
     char spool[PATH_MAX];
+    size_t spool_limit_bytes; /* for one job */
     char sysroot[PATH_MAX];
     struct jm_rates rates;
     double idle_watts;                 /* of the whole node; 0 if not stated */

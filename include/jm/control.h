@@ -30,12 +30,14 @@ enum jm_role {
     JM_ROLE_PROLOG, /* starts a collector that lasts until the epilog */
     JM_ROLE_STEP,
     JM_ROLE_EPILOG,
-    JM_ROLE_COMMAND, /* a job of one step, without Slurm */
+    JM_ROLE_NODE_START, /* of slurmd, which may find jobs left in the spool */
+    JM_ROLE_COMMAND,    /* a job of one step, without Slurm */
 };
 
 /* No hook knows all of this. What it does not know is JM_UNKNOWN or empty. */
 struct jm_job {
-    uint32_t id; /* the client's pid for JM_ROLE_COMMAND */
+    uint32_t id;                 /* the client's pid for JM_ROLE_COMMAND */
+    uint32_t first_component_id; /* of a heterogeneous job */
     uint32_t uid;
     uint32_t gid;
     uint32_t restart_count;

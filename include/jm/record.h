@@ -29,9 +29,12 @@
  * joulemark-JOBID.parts/NODE.part. The folder holds other files too.
  */
 #define JM_NAME_PREFIX "joulemark-"
+#define JM_ATTEMPT_PREFIX "-r" /* and the restart count, after a requeue */
 #define JM_REPORT_SUFFIX ".h5"
 #define JM_PARTS_SUFFIX ".parts"
 #define JM_PART_SUFFIX ".part"
+/* In a site's archive. It holds CLUSTER.UID.joulemark-JOBID.parts folders. */
+#define JM_ARCHIVE_INBOX ".incoming"
 
 /* The exit status of `joulemark merge` when the parts were good but the report
  * could not be written, so that another folder is worth a try.
@@ -99,6 +102,9 @@ enum jm_record_type {
 #define JM_KEY_WORK_DIR "work_dir"
 #define JM_KEY_NODE_LIST "node_list"
 #define JM_KEY_NODE_COUNT "node_count"
+#define JM_KEY_SUBMIT_TIME "submit_time_s"
+/* As sacct spells it. Absent where the steps' statuses tell it all. */
+#define JM_KEY_STATE "state"
 #define JM_KEY_SYSROOT "sysroot" /* absent if it is "/" */
 /* The site's rates when the job ran. These may have a fraction. */
 #define JM_KEY_PRICE_PER_KWH "price_per_kwh"
@@ -107,6 +113,8 @@ enum jm_record_type {
 #define JM_KEY_CO2_KG_PER_KWH "co2_kg_per_kwh"
 /* These describe the node that wrote the part. */
 #define JM_KEY_NODE "node"
+/* The id of its component of a heterogeneous job, if that is not the first. */
+#define JM_KEY_COMPONENT_ID "component_id"
 #define JM_KEY_CPU_MODEL "cpu_model"
 #define JM_KEY_ALLOCATED_CPUS "allocated_cpus" /* how many */
 #define JM_KEY_MEMORY_LIMIT_BYTES "memory_limit_bytes"
@@ -273,6 +281,7 @@ enum jm_task_flag {
      * mpirun, a batch script, a wrapper.
      */
     JM_TASK_LAUNCHER = 1 << 2,
+    JM_TASK_OUT_OF_MEMORY = 1 << 3,
 };
 
 struct jm_task_point {

@@ -1,4 +1,5 @@
 /* The collector's side of jm/control.h. */
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,11 +10,16 @@
 #include "spank/collector/collector.h"
 #include "spank/collector/level.h"
 #include "spank/collector/reply.h"
+#include "spank/collector/verdict.h"
 
 /* Long enough for a task to have started and been bound. */
 #define FIRST_SAMPLE_DELAY_S 0.05
 /* How soon the epilog follows a job's last step. */
 #define SETTLE_S 2.0
+/* So many of a failed step's nodes ask Slurm why, and spare it the rest. */
+#define ASKING_NODES_MAX 8
+/* Past the spool's limit a step keeps this much: enough for its own row. */
+#define STEP_BYTES_MIN 512
 
 /* All nodes would say the same, so one speaks for them. */
 static void tell_warnings(const struct client *client, struct notes *notes)
@@ -60,6 +66,7 @@ static void begin_step(struct client *client)
         client_destroy(client);
         return;
     }
+    client->step->ended_tasks.limit = collector->config.spool_limit_bytes;
     choose_interval(client);
     if (options.level == JM_LEVEL_ON && !collector->spool.open_to_users
         && collector->job.facts.uid != geteuid())
@@ -88,11 +95,38 @@ static bool has_steps(const struct collector *collector)
 
 static void log_step(struct client *client, int32_t wait_status)
 {
+    struct collector *collector = client->collector;
+    struct records *pending = &collector->journal.pending;
+    size_t used = (size_t)collector->journal.log_bytes + pending->size;
+    size_t limit = collector->config.spool_limit_bytes;
+    struct records step = {
+        .limit = used + STEP_BYTES_MIN < limit ? limit - used : STEP_BYTES_MIN};
+
     step_end(client->step, wait_status);
-    step_add_records(client->step, &client->collector->journal.pending);
+    step_add_records(client->step, &step);
+    records_add_bytes(pending, step.data, step.size);
+    if (step.failed || client->step->ended_tasks.failed)
+        notes_add(&collector->watch->notes, JM_TOPIC_COLLECTOR,
+                  "run fewer steps in a job, or ask for a larger spool_limit",
+                  "the job filled its share of the spool, so later tasks are "
+                  "left out; its energy is whole");
+    records_release(&step);
     step_destroy(client->step);
     client->step = NULL;
-    publisher_note_change(&client->collector->publisher);
+    collector->job.had_trouble |= wait_status != 0;
+    publisher_note_change(&collector->publisher);
+}
+
+/* Whoever waits for the end of the job sees it only when this process exits,
+ * with the spool gone.
+ */
+static void mark_job_ended(struct collector *collector, int reply_fd)
+{
+    fcntl(reply_fd, F_DUPFD_CLOEXEC, 0);
+    if (collector->job.end_time_s == 0)
+        collector->job.end_time_s = clock_now_s();
+    spool_save_job(&collector->spool, &collector->job);
+    spool_set_aside(&collector->spool);
 }
 
 static void describe_trouble(const struct client *client,
@@ -133,7 +167,8 @@ static void publish_step(const struct client *client)
     }
     if (collector->job.without_slurm) {
         publication.kind = PUBLISH_COMMAND;
-        collector->job_ended = true;
+        collector->job.delivered[JOB_FOR_SITE] = true;
+        mark_job_ended(collector, client->source.fd);
     }
     describe_trouble(client, &publication.trouble);
     publisher_add(&collector->publisher, &publication, client->source.fd);
@@ -148,6 +183,10 @@ static void end_step(struct client *client, int32_t wait_status)
     log_step(client, wait_status);
     time_s = clock_now_s();
     sampled = watch_sample_on_demand(collector->watch, time_s);
+    if (wait_status != 0 && client->open.step.ending != JM_ENDING_NONE
+        && client->open.step.node_index < ASKING_NODES_MAX)
+        verdict_ask(&collector->job, VERDICT_AT_STEP_END);
+    spool_save_job(&collector->spool, &collector->job);
     collector_checkpoint(collector);
     collector->settled_until_time_s = 0;
     /* If the job ends here, its report stays the one that the user was shown.
@@ -161,9 +200,21 @@ static void end_step(struct client *client, int32_t wait_status)
     publish_step(client);
 }
 
-static void end_job(struct client *epilog)
+/* A job that went well, and is not billed, costs the controller nothing. */
+static void ask_for_verdict(struct collector *collector)
 {
-    struct collector *collector = epilog->collector;
+    struct job *job = &collector->job;
+    bool unseen_end = !collector->watch && !collector->publisher.up_to_date;
+
+    job->had_trouble |= unseen_end;
+    if (job->leads && (job->had_trouble || *collector->config.archive)
+        && verdict_ask(job, VERDICT_AT_JOB_END))
+        publisher_note_change(&collector->publisher);
+}
+
+void client_end_job(struct collector *collector, int reply_fd)
+{
+    const struct publication end = {.kind = PUBLISH_JOB_END};
     double time_s = clock_now_s();
 
     for (struct client *client = LIST_FIRST(&collector->clients), *next; client;
@@ -174,16 +225,17 @@ static void end_job(struct client *epilog)
             client_destroy(client);
         }
     }
-    if (collector->watch && !collector->job_ended
-        && time_s >= collector->settled_until_time_s) {
-        watch_sample(collector->watch, time_s);
-        publisher_note_change(&collector->publisher);
+    if (collector->job.end_time_s == 0) {
+        if (collector->watch && time_s >= collector->settled_until_time_s) {
+            watch_sample(collector->watch, time_s);
+            publisher_note_change(&collector->publisher);
+        }
+        ask_for_verdict(collector);
+        collector_checkpoint(collector);
     }
-    collector->job_ended = true;
-    collector_checkpoint(collector);
-    publisher_add(&collector->publisher,
-                  &(struct publication){.kind = PUBLISH_JOB_END},
-                  epilog->source.fd);
+    mark_job_ended(collector, reply_fd);
+    publisher_add(&collector->publisher, &end, reply_fd);
+    publisher_add(&collector->archiver, &end, reply_fd);
 }
 
 static void close_client(struct client *client, int32_t wait_status)
@@ -192,7 +244,7 @@ static void close_client(struct client *client, int32_t wait_status)
     if (client->step)
         end_step(client, wait_status);
     else
-        end_job(client);
+        client_end_job(client->collector, client->source.fd);
     client_destroy(client);
 }
 
@@ -228,7 +280,12 @@ static bool is_welcome(const struct client *client)
 
     return client->open.job.uid == collector->job.facts.uid
            && (client->open.role == JM_ROLE_EPILOG
-               || (collector->watch && !collector->job_ended));
+               || (collector->watch && collector->job.end_time_s == 0));
+}
+
+static bool is_only_node(const struct jm_job *job)
+{
+    return job->node_count == 1 && job->first_component_id == JM_UNKNOWN;
 }
 
 static void serve_open(struct client *client)
@@ -247,8 +304,11 @@ static void serve_open(struct client *client)
         client_destroy(client);
     } else {
         /* The other nodes must know of this one before any of them ends. */
-        if (first_step && collector->job.facts.node_count != 1)
+        if (first_step && !is_only_node(&collector->job.facts)) {
             collector->publish_time_s = 0;
+            publisher_add(&collector->archiver,
+                          &(struct publication){.kind = PUBLISH_PROGRESS}, -1);
+        }
         begin_step(client);
     }
 }

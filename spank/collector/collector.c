@@ -9,6 +9,7 @@
 
 #include "spank/collector/clock.h"
 #include "spank/collector/sockets.h"
+#include "spank/collector/verdict.h"
 
 /* A checkpoint of many tasks is put off until it costs no more than this share
  * of a core.
@@ -22,6 +23,9 @@
 #define PUBLISH_LAG_SHARE 0.25
 #define PUBLISH_GAP_MIN_S 2.0
 #define PUBLISH_GAP_MAX_S 300.0
+
+/* If slurmd is down when a job ends, no epilog comes. */
+#define DOUBT_GAP_S 600.0
 
 #define HANDOVER_TIMEOUT_MS 1000
 
@@ -37,6 +41,7 @@ static void add_running(struct collector *collector, uint32_t watch_flags,
     add_job(collector, records);
     if (collector->watch)
         watch_add_records(collector->watch, watch_flags, records);
+    records->limit = records->size + collector->config.spool_limit_bytes;
     for (const struct client *client = LIST_FIRST(&collector->clients); client;
          client = LIST_NEXT(client, link))
         if (client->step)
@@ -105,6 +110,13 @@ static void publish_progress(struct collector *collector, double time_s)
                PUBLISH_GAP_MAX_S);
 }
 
+static void doubt(struct collector *collector, double time_s)
+{
+    collector->doubt_time_s = time_s + DOUBT_GAP_S;
+    if (LIST_EMPTY(&collector->clients) && verdict_is_over(&collector->job))
+        client_end_job(collector, -1);
+}
+
 /* Does what is due, and returns when something is due next. */
 static double tick(struct collector *collector)
 {
@@ -112,7 +124,7 @@ static double tick(struct collector *collector)
     double sampled_time_s;
     double next_time_s;
 
-    if (!collector->watch || collector->job_ended)
+    if (!collector->watch || collector->job.end_time_s > 0)
         return INFINITY;
     sampled_time_s = collector->watch->row.end_time_s;
     next_time_s = watch_tick(collector->watch, time_s);
@@ -122,6 +134,8 @@ static double tick(struct collector *collector)
         collector_checkpoint(collector);
     if (time_s >= collector->publish_time_s)
         publish_progress(collector, time_s);
+    if (time_s >= collector->doubt_time_s)
+        doubt(collector, time_s);
     return fmin(next_time_s,
                 fmin(collector->checkpoint_time_s, collector->publish_time_s));
 }
@@ -133,10 +147,9 @@ static void on_signal(void *context)
 
     if (read(collector->signals.fd, &signal, sizeof(signal)) != sizeof(signal))
         return;
-    if (signal.ssi_signo == SIGCHLD)
-        publisher_reap(&collector->publisher);
-    else
-        collector->terminated = true;
+    collector->terminated |= signal.ssi_signo == SIGTERM;
+    publisher_reap(&collector->publisher);
+    publisher_reap(&collector->archiver);
 }
 
 static void on_handover(void *context)
@@ -193,29 +206,35 @@ static int start(struct collector *collector, enum jm_role role,
                        collector->spool.base, strerror(errno));
     if (collector->journal.log_bytes == 0)
         add_job(collector, &collector->journal.pending);
-    collector->publisher = (struct publisher){
+    collector->archiver = (struct publisher){
+        .audience = JOB_FOR_SITE,
+        .config = &collector->config,
         .job = &collector->job,
         .spool = &collector->spool,
         .journal = &collector->journal,
         .add_unlogged = add_unlogged,
         .context = collector,
-        .up_to_date = spool_take_published(&collector->spool),
     };
-    if (role == JM_ROLE_EPILOG)
+    collector->publisher = collector->archiver;
+    collector->publisher.audience = JOB_FOR_USER;
+    collector->publisher.up_to_date = spool_take_published(&collector->spool);
+    if (role == JM_ROLE_EPILOG || role == JM_ROLE_NODE_START)
         return 0;
     collector->watch =
         watch_create(&collector->machine, collector->config.min_interval_s);
     if (!collector->watch)
         return jm_fail(error, "cannot start sampling: %s", strerror(errno));
     collector->publish_time_s = clock_now_s() + PUBLISH_GAP_MIN_S;
+    collector->doubt_time_s = clock_now_s() + DOUBT_GAP_S;
     return 0;
 }
 
 static bool has_work(const struct collector *collector)
 {
     return publisher_is_busy(&collector->publisher)
+           || publisher_is_busy(&collector->archiver)
            || !LIST_EMPTY(&collector->clients)
-           || (collector->until_epilog && !collector->job_ended);
+           || (collector->until_epilog && collector->job.end_time_s == 0);
 }
 
 static void finish(struct collector *collector)
@@ -224,7 +243,8 @@ static void finish(struct collector *collector)
 
     if (collector->terminated) {
         collector_checkpoint(collector);
-    } else if (collector->publisher.job_delivered) {
+    } else if (collector->job.delivered[JOB_FOR_USER]
+               && collector->job.delivered[JOB_FOR_SITE]) {
         spool_remove(&collector->spool);
         if (collector->job.without_slurm)
             rmdir(collector->spool.base);
@@ -241,9 +261,17 @@ int collector_run(struct collector *collector, enum jm_role role,
 {
     if (start(collector, role, error) < 0)
         return -1;
-    client_accept(collector, JM_CONTROL_FD);
-    while (has_work(collector) && !collector->terminated)
-        loop_wait(tick(collector));
+    if (role == JM_ROLE_NODE_START)
+        client_end_job(collector, -1);
+    else
+        client_accept(collector, JM_CONTROL_FD);
+    while (!collector->terminated) {
+        double next_time_s = tick(collector);
+
+        if (!has_work(collector))
+            break;
+        loop_wait(next_time_s);
+    }
     finish(collector);
     for (struct client *client = LIST_FIRST(&collector->clients), *next; client;
          client = next) {

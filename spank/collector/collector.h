@@ -26,7 +26,8 @@ struct collector {
     struct machine machine;
     struct journal journal;
     struct watch *watch; /* NULL if the job had ended before this started */
-    struct publisher publisher;
+    struct publisher publisher; /* for the user */
+    struct publisher archiver;
     LIST_HEAD(, client) clients;
     struct loop_source signals;
     struct loop_source control_socket;
@@ -34,24 +35,28 @@ struct collector {
 
     bool until_epilog;
     bool interval_chosen; /* by the user */
-    bool job_ended;
     bool terminated;
     int spool_errno; /* of the first write that failed */
     double checkpoint_time_s;
     double publish_time_s;
+    double doubt_time_s; /* when to ask whether the epilog was missed */
     /* Until then, what a step's end published can stand as the job's end. */
     double settled_until_time_s;
 };
 
 /* Serves JM_CONTROL_FD and later clients until the job, or without a prolog its
  * last step, has ended. The first three fields are filled and the spool is
- * locked. Fails only at the start.
+ * locked. For JM_ROLE_NODE_START there is no client, and the job is ended at
+ * once. Fails only at the start.
  */
 int collector_run(struct collector *collector, enum jm_role role,
                   struct jm_error *error);
 
 /* Samples the steps and saves everything. */
 void collector_checkpoint(struct collector *collector);
+
+/* In client.c. Ends all steps and delivers the job. `reply_fd` may be -1. */
+void client_end_job(struct collector *collector, int reply_fd);
 
 /* In client.c. Takes `fd`, on which an OPEN is waiting. */
 void client_accept(struct collector *collector, int fd);

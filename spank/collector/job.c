@@ -43,6 +43,18 @@ static void learn_facts(struct jm_job *known, const struct jm_job *told)
     LEARN_TEXT(known->work_dir, told->work_dir);
 }
 
+static void take_trusted_facts(struct jm_job *known, const struct jm_job *told)
+{
+    known->first_component_id = told->first_component_id;
+    if (told->restart_count != JM_UNKNOWN)
+        known->restart_count = told->restart_count;
+    if (told->node_count != JM_UNKNOWN)
+        known->node_count = told->node_count;
+    memcpy(known->cluster, told->cluster, sizeof(known->cluster));
+    memcpy(known->account, told->account, sizeof(known->account));
+    memcpy(known->partition, told->partition, sizeof(known->partition));
+}
+
 void job_learn(struct job *job, const struct jm_open *open)
 {
     bool is_step = open->role == JM_ROLE_STEP || open->role == JM_ROLE_COMMAND;
@@ -51,6 +63,9 @@ void job_learn(struct job *job, const struct jm_open *open)
     if (is_step && !job->has_step && *open->job.work_dir)
         job->facts.work_dir[0] = '\0';
     job->has_step |= is_step;
+    job->leads |= is_step && open->step.node_index == 0;
+    if (!is_step)
+        take_trusted_facts(&job->facts, &open->job);
     learn_facts(&job->facts, &open->job);
     if (open->step.ending == JM_ENDING_OWN_REPORT) {
         job->unreported_step_count += !open->step.resumed;
@@ -58,6 +73,44 @@ void job_learn(struct job *job, const struct jm_open *open)
         job->wants_report = true;
         LEARN_TEXT(job->output, open->options.output);
     }
+}
+
+uint32_t job_report_id(const struct job *job)
+{
+    return job->facts.first_component_id == JM_UNKNOWN
+               ? job->facts.id
+               : job->facts.first_component_id;
+}
+
+const char *job_attempt_suffix(const struct job *job, char suffix[16])
+{
+    uint32_t count = job->facts.restart_count;
+
+    suffix[0] = '\0';
+    if (count != JM_UNKNOWN && count > 0)
+        snprintf(suffix, 16, JM_ATTEMPT_PREFIX "%u", count);
+    return suffix;
+}
+
+const char *job_file_stem(const struct job *job, char stem[JOB_STEM_BYTES_MAX])
+{
+    char attempt[16];
+
+    snprintf(stem, JOB_STEM_BYTES_MAX, JM_NAME_PREFIX "%s%u%s",
+             job->without_slurm ? "run-" : "", job_report_id(job),
+             job_attempt_suffix(job, attempt));
+    return stem;
+}
+
+const char *job_part_stem(const struct job *job, char stem[JOB_STEM_BYTES_MAX])
+{
+    /* Two components of a heterogeneous job can share a node. */
+    if (job_report_id(job) == job->facts.id)
+        snprintf(stem, JOB_STEM_BYTES_MAX, "%s", job->facts.node);
+    else
+        snprintf(stem, JOB_STEM_BYTES_MAX, "%s+%u", job->facts.node,
+                 job->facts.id);
+    return stem;
 }
 
 static void add_number(struct records *records, const char *key, uint32_t value)
@@ -87,7 +140,13 @@ void job_add_records(const struct job *job, const struct machine *machine,
 
     records_add(records, JM_RECORD_JOB, NULL, 0, 0);
     if (!job->without_slurm)
-        add_number(records, JM_KEY_JOB_ID, facts->id);
+        add_number(records, JM_KEY_JOB_ID, job_report_id(job));
+    if (job_report_id(job) != facts->id)
+        add_number(records, JM_KEY_COMPONENT_ID, facts->id);
+    if (job->submit_time_s > 0)
+        records_add_attribute(records, JM_KEY_SUBMIT_TIME, "%.0f",
+                              job->submit_time_s);
+    records_add_attribute(records, JM_KEY_STATE, "%s", job->state);
     add_number(records, JM_KEY_RESTART_COUNT, facts->restart_count);
     add_number(records, JM_KEY_ARRAY_JOB_ID, facts->array_job_id);
     add_number(records, JM_KEY_ARRAY_TASK_ID, facts->array_task_id);

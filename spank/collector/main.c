@@ -13,6 +13,7 @@
 
 #include "spank/collector/collector.h"
 #include "spank/collector/level.h"
+#include "spank/collector/recovery.h"
 #include "spank/collector/reply.h"
 #include "spank/collector/sockets.h"
 
@@ -128,6 +129,7 @@ static int join(struct collector *collector, const struct jm_open *open,
                 struct jm_error *error)
 {
     struct spool *spool = &collector->spool;
+    char name[SPOOL_NAME_BYTES_MAX];
     bool wanted = open->role != JM_ROLE_EPILOG
                   && (open->step.resumed
                       || level_in_force(open->options.level, &collector->config)
@@ -136,7 +138,9 @@ static int join(struct collector *collector, const struct jm_open *open,
     if (spool_open(spool, collector->config.spool, wanted, error) < 0)
         return wanted ? -1 : 0;
     for (int try = 0; try < JOIN_TRIES; try++) {
-        if (spool_enter(spool, open->job.id, wanted, error) < 0)
+        if (spool_enter(spool, spool_job_name(open->job.id, name), wanted,
+                        error)
+            < 0)
             return wanted ? -1 : 0;
         if (spool_lock(spool) < 0) {
             if (hand_over(spool) == 0)
@@ -154,10 +158,10 @@ static int join(struct collector *collector, const struct jm_open *open,
 
 int main(void)
 {
-    static struct collector collector;
+    static struct collector collector = {.spool = {.base_fd = -1, .fd = -1}};
     static struct jm_open open;
     struct jm_error error;
-    int result;
+    int result = 0;
 
     /* The request stays in the socket for whichever collector serves it. */
     if (recv(JM_CONTROL_FD, &open, sizeof(open), MSG_PEEK | MSG_DONTWAIT)
@@ -172,7 +176,10 @@ int main(void)
     if (detach() < 0)
         return EXIT_FAILURE;
     configure(&collector.config, &open);
-    result = join(&collector, &open, &error);
+    if (open.role == JM_ROLE_EPILOG || open.role == JM_ROLE_NODE_START)
+        recovery_start(&collector.config, &open);
+    if (open.role != JM_ROLE_NODE_START)
+        result = join(&collector, &open, &error);
     if (result < 0 && open.step.node_index == 0)
         reply_warning(JM_CONTROL_FD,
                       "%s; the job runs unprofiled: see [collect] in "

@@ -5,8 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "jm/record.h"
 #include "spank/sensors/text_file.h"
 
 /* Bounds the work that a job can cause by forking. */
@@ -14,6 +16,18 @@
 /* In /proc/PID/stat, counted from the field after the name. */
 #define STAT_FIRST_TIME_FIELD 11
 #define STAT_TIME_FIELDS 4
+#define STAT_STATE_FIELD 0
+#define STAT_EXIT_CODE_FIELD 49
+
+/* The kernel's struct pidfd_info, which older headers lack. */
+struct exit_info {
+    uint64_t mask;
+    uint64_t cgroup_id;
+    uint32_t ids[11];
+    int32_t wait_status;
+};
+#define EXIT_INFO_MASK (1U << 3)
+#define EXIT_INFO_REQUEST _IOWR(0xff, 11, struct exit_info)
 
 int process_open(pid_t pid)
 {
@@ -60,21 +74,49 @@ int process_read_status(int process_fd, struct process_status *status)
     return read_status(process_fd, status, &pid);
 }
 
+/* Counts from the last bracket, as the name may hold anything. NULL if none. */
+static char *stat_field(char *text, int index)
+{
+    char *field = strrchr(text, ')');
+
+    for (int i = 0; field && i <= index; i++)
+        field = strchr(field + 1, ' ');
+    return field ? field + 1 : NULL;
+}
+
 /* Its own and that of the children that it has reaped. */
 static double read_cpu_s(int process_fd)
 {
-    char text[1024];
+    char text[2048];
     char *field;
     double ticks = 0;
 
     if (text_file_read(process_fd, "stat", text, sizeof(text)) < 0)
         return 0;
-    field = strrchr(text, ')');
-    for (int i = 0; field && i <= STAT_FIRST_TIME_FIELD; i++)
-        field = strchr(field + 1, ' ');
+    field = stat_field(text, STAT_FIRST_TIME_FIELD);
     for (int i = 0; field && i < STAT_TIME_FIELDS; i++)
         ticks += strtod(field, &field);
     return ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
+int32_t process_wait_status(int process_fd, int pid_fd)
+{
+    struct exit_info info = {.mask = EXIT_INFO_MASK};
+    char text[2048];
+
+    /* Others than root read a zombie's status as 0, whatever it is. */
+    if (text_file_read(process_fd, "stat", text, sizeof(text)) == 0) {
+        const char *state = stat_field(text, STAT_STATE_FIELD);
+        const char *field = stat_field(text, STAT_EXIT_CODE_FIELD);
+        int32_t status = field ? (int32_t)strtol(field, NULL, 10) : 0;
+
+        if (field && *state == 'Z' && (status != 0 || geteuid() == 0))
+            return status;
+    }
+    if (ioctl(pid_fd, EXIT_INFO_REQUEST, &info) == 0
+        && info.mask & EXIT_INFO_MASK)
+        return info.wait_status;
+    return JM_NONE;
 }
 
 struct tree {

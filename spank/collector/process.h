@@ -4,7 +4,7 @@
 #ifndef COLLECTOR_PROCESS_H
 #define COLLECTOR_PROCESS_H
 
-#include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 struct process_status {
@@ -25,5 +25,10 @@ int process_read_status(int process_fd, struct process_status *status);
  */
 int process_read_tree(int process_fd, struct process_status *status,
                       double *cpu_s);
+
+/* Of a process that has exited and is not our child. Before Linux 6.15 it is
+ * JM_NONE once its parent has reaped it.
+ */
+int32_t process_wait_status(int process_fd, int pid_fd);
 
 #endif

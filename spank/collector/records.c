@@ -11,6 +11,7 @@ static bool reserve(struct records *records, size_t more)
     size_t needed = records->size + more;
     unsigned char *data;
 
+    records->failed |= records->limit && needed > records->limit;
     if (records->failed || needed <= records->capacity)
         return !records->failed;
     data = realloc(records->data, needed + needed / 2);

@@ -9,13 +9,14 @@
 #include "jm/error.h"
 #include "jm/record.h"
 
-/* Starts zeroed. Once memory runs out, `failed` is set and nothing more is
- * added, so the buffer always ends on a whole record.
+/* Starts zeroed. Once memory runs out or the limit is reached, `failed` is set
+ * and nothing more is added, so the buffer always ends on a whole record.
  */
 struct records {
     unsigned char *data;
     size_t size;
     size_t capacity;
+    size_t limit; /* 0 for none */
     bool failed;
 };
 

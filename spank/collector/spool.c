@@ -10,6 +10,8 @@
 
 #include "spank/collector/files.h"
 
+#define JOB_PREFIX "job-"
+#define REFUGE_PREFIX "kept-"
 #define JOB_FILE "job"
 #define PUBLISHED_MARK "published"
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
@@ -89,11 +91,39 @@ void spool_close(struct spool *spool)
     spool->base_fd = -1;
 }
 
-int spool_enter(struct spool *spool, uint32_t job_id, bool create,
+const char *spool_job_name(uint32_t job_id, char name[SPOOL_NAME_BYTES_MAX])
+{
+    snprintf(name, SPOOL_NAME_BYTES_MAX, JOB_PREFIX "%u", job_id);
+    return name;
+}
+
+bool spool_is_job(const char *name)
+{
+    return strncmp(name, JOB_PREFIX, strlen(JOB_PREFIX)) == 0;
+}
+
+bool spool_is_job_of(const char *name, uint32_t job_id)
+{
+    char own[SPOOL_NAME_BYTES_MAX];
+
+    return strcmp(name, spool_job_name(job_id, own)) == 0;
+}
+
+bool spool_is_set_aside(const char *name)
+{
+    return strchr(name, '.') != NULL;
+}
+
+bool spool_is_refuge(const char *name)
+{
+    return strncmp(name, REFUGE_PREFIX, strlen(REFUGE_PREFIX)) == 0;
+}
+
+int spool_enter(struct spool *spool, const char *name, bool create,
                 struct jm_error *error)
 {
     leave(spool);
-    snprintf(spool->name, sizeof(spool->name), "job-%u", job_id);
+    snprintf(spool->name, sizeof(spool->name), "%s", name);
     if (!create || make_folder(spool->base_fd, spool->name, 0711) == 0)
         spool->fd = openat(spool->base_fd, spool->name, FOLDER_FLAGS);
     if (spool->fd < 0)
@@ -154,7 +184,7 @@ int spool_make_refuge(const struct spool *spool, const struct jm_job *job,
 {
     char name[32];
 
-    snprintf(name, sizeof(name), "kept-%u", job->uid);
+    snprintf(name, sizeof(name), REFUGE_PREFIX "%u", job->uid);
     if (make_folder(spool->base_fd, name, 0700) < 0
         || fchownat(spool->base_fd, name, job->uid, (gid_t)-1,
                     AT_SYMLINK_NOFOLLOW)
@@ -164,12 +194,29 @@ int spool_make_refuge(const struct spool *spool, const struct jm_job *job,
     return 0;
 }
 
-int spool_set_aside(const struct spool *spool)
+/* No link is followed, whatever the user has put there. */
+void spool_remove_refuge(const struct spool *spool, const char *name)
 {
-    char name[64];
+    struct machine refuge = {.root_fd =
+                                 openat(spool->base_fd, name, FOLDER_FLAGS)};
+    struct listing jobs = machine_list(&refuge, ".");
 
-    snprintf(name, sizeof(name), "%s.%lld", spool->name, (long long)time(NULL));
-    return renameat(spool->base_fd, spool->name, spool->base_fd, name);
+    for (size_t i = 0; i < jobs.count; i++)
+        files_remove_folder(refuge.root_fd, jobs.entries[i]->d_name);
+    listing_release(&jobs);
+    machine_close(&refuge);
+    files_remove_folder(spool->base_fd, name);
+}
+
+void spool_set_aside(struct spool *spool)
+{
+    char name[SPOOL_NAME_BYTES_MAX];
+
+    snprintf(name, sizeof(name), "%s.%lld.%d", spool->name,
+             (long long)time(NULL), (int)getpid());
+    if (!spool_is_set_aside(spool->name)
+        && renameat(spool->base_fd, spool->name, spool->base_fd, name) == 0)
+        memcpy(spool->name, name, sizeof(name));
 }
 
 void spool_remove(const struct spool *spool)

@@ -8,12 +8,13 @@
 
 #define SPOOL_CONTROL_SOCKET "control"
 #define SPOOL_RANK_SOCKET "ranks"
+#define SPOOL_NAME_BYTES_MAX 64
 
 struct spool {
     int base_fd;
     int fd; /* the job's folder */
     char base[PATH_MAX];
-    char name[32];
+    char name[SPOOL_NAME_BYTES_MAX];
     bool open_to_users; /* whether they can reach a socket in it */
 };
 
@@ -24,10 +25,17 @@ int spool_open(struct spool *spool, const char *base, bool create,
                struct jm_error *error);
 void spool_close(struct spool *spool);
 
+/* The spool holds jobs' folders, some set aside, and users' refuges. */
+const char *spool_job_name(uint32_t job_id, char name[SPOOL_NAME_BYTES_MAX]);
+bool spool_is_job(const char *name);
+bool spool_is_job_of(const char *name, uint32_t job_id);
+bool spool_is_set_aside(const char *name);
+bool spool_is_refuge(const char *name);
+
 /* Opens the folder of a job. Fails with ENOENT if it is not there and not to be
  * made.
  */
-int spool_enter(struct spool *spool, uint32_t job_id, bool create,
+int spool_enter(struct spool *spool, const char *name, bool create,
                 struct jm_error *error);
 
 /* Fails with EWOULDBLOCK if a collector runs, and with ENOENT if the folder has
@@ -48,8 +56,12 @@ bool spool_take_published(const struct spool *spool);
 int spool_make_refuge(const struct spool *spool, const struct jm_job *job,
                       char path[PATH_MAX]);
 
-/* Frees the job's name for a new job of the same id, and keeps the data. */
-int spool_set_aside(const struct spool *spool);
+void spool_remove_refuge(const struct spool *spool, const char *name);
+
+/* For a job that has ended: frees its name for the next job of that id, and
+ * keeps its data until it is delivered.
+ */
+void spool_set_aside(struct spool *spool);
 
 void spool_remove(const struct spool *spool);
 

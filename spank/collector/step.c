@@ -124,8 +124,10 @@ void step_end_task(struct step *step, const struct jm_request *ended)
 static void on_descendant_exit(void *context)
 {
     struct task *task = context;
+    struct jm_request ended = unknown_end;
 
-    end_task(task->step, task, &unknown_end);
+    ended.wait_status = process_wait_status(task->process_fd, task->exit.fd);
+    end_task(task->step, task, &ended);
 }
 
 struct task *step_add_descendant(struct step *step, struct task *ancestor,
@@ -178,7 +180,7 @@ void step_end(struct step *step, int32_t wait_status)
          task = next) {
         next = TAILQ_NEXT(task, link);
         if (wait_status != JM_NONE && task->row.flags & JM_TASK_DESCENDANT)
-            end_task(step, task, &unknown_end);
+            on_descendant_exit(task);
     }
     step->row.wait_status = wait_status;
 }

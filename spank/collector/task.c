@@ -39,6 +39,7 @@ struct task *task_create(struct jm_task row, int process_fd,
     row.cpu_s = row.peak_rss_bytes = NAN;
     task->row = row;
     task->process_fd = process_fd;
+    task->oom = oom_count_open(process_fd);
     task->page_fd = task->exit.fd = -1;
     counters_open(&task->counters, events, target, notes);
     return task;
@@ -53,6 +54,7 @@ void task_destroy(struct task *task)
     if (task->page_fd >= 0)
         close(task->page_fd);
     close(task->process_fd);
+    oom_count_close(&task->oom);
     counters_close(&task->counters);
     series_release(&task->series);
     free(task);
@@ -147,6 +149,8 @@ void task_end(struct task *task, const struct jm_request *ended)
     read_counters(task);
     task->row.flags |= JM_TASK_ENDED;
     task->row.wait_status = ended->wait_status;
+    if (oom_killed(&task->oom, ended->wait_status))
+        task->row.flags |= JM_TASK_OUT_OF_MEMORY;
     task->row.cpu_s = fmax(task->row.cpu_s, ended->cpu_s);
     task->row.peak_rss_bytes =
         fmax(task->row.peak_rss_bytes, ended->peak_rss_bytes);

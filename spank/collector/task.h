@@ -6,6 +6,7 @@
 
 #include "jm/control.h"
 #include "spank/collector/loop.h"
+#include "spank/collector/oom.h"
 #include "spank/collector/page.h"
 #include "spank/collector/process.h"
 #include "spank/collector/series.h"
@@ -21,6 +22,7 @@ struct task {
     int process_fd;
     int page_fd;
     struct loop_source exit; /* a descendant's pidfd */
+    struct oom_count oom;
     struct counters counters;
     struct series series;
     char cpu_list[sizeof(((struct process_status *)NULL)->cpu_list)];

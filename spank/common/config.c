@@ -1,5 +1,6 @@
 #include "jm/config.h"
 
+#include <ctype.h>
 #include <ini.h>
 #include <math.h>
 #include <stdbool.h>
@@ -43,6 +44,28 @@ static int parse_duration(const struct parser *parser, const char *text,
 {
     (void)parser;
     return jm_parse_duration(text, field, error);
+}
+
+/* In powers of 1024, as Slurm's sizes are. */
+static int parse_size(const struct parser *parser, const char *text,
+                      void *field, struct jm_error *error)
+{
+    static const char prefixes[] = "KMGT";
+    char *unit;
+    double bytes = strtod(text, &unit);
+    const char *prefix;
+
+    (void)parser;
+    unit += strspn(unit, " \t");
+    prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+    if (!prefix || !(bytes > 0 && bytes < 1e6)
+        || (unit[1] && strcasecmp(unit + 1, "B") != 0
+            && strcasecmp(unit + 1, "iB") != 0))
+        return jm_fail(error, "\"%s\" is not a size: write it as 256M or 2 GiB",
+                       text);
+    *(size_t *)field =
+        (size_t)(bytes * (double)(UINT64_C(1024) << 10 * (prefix - prefixes)));
+    return 0;
 }
 
 static int parse_folder(const struct parser *parser, const char *text,
@@ -145,6 +168,7 @@ static const struct key keys[] = {
     {"collect", "default", parse_level, FIELD(default_level), "off"},
     {"collect", "min_interval", parse_duration, FIELD(min_interval_s), "100ms"},
     {"collect", "spool", parse_folder, FIELD(spool), "/var/spool/joulemark"},
+    {"collect", "spool_limit", parse_size, FIELD(spool_limit_bytes), "256M"},
     {"collect", "sysroot", parse_folder, FIELD(sysroot), "/"},
     {"node", "idle_watts", parse_watts, FIELD(idle_watts), NULL},
     {"node", "full_watts", parse_watts, FIELD(full_watts), NULL},

@@ -9,8 +9,9 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "spank/common/child.h"
 
 #define ANSWER_TIMEOUT_MS 5000
 #define PUBLISH_TIMEOUT_MS 10000
@@ -56,31 +57,13 @@ static int disconnect(struct jm_session *session)
     return -1;
 }
 
-static long now_ms(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
-static int wait_ready(int fd, short events, long deadline_ms)
-{
-    struct pollfd wanted = {.fd = fd, .events = events};
-    long left_ms;
-
-    while ((left_ms = deadline_ms - now_ms()) > 0)
-        if (poll(&wanted, 1, (int)left_ms) > 0)
-            return 0;
-    errno = ETIMEDOUT;
-    return -1;
-}
-
 static int send_request(struct jm_session *session, const void *request,
                         size_t size)
 {
     if (session->fd < 0
-        || wait_ready(session->fd, POLLOUT, now_ms() + ANSWER_TIMEOUT_MS) < 0
+        || child_wait_ready(session->fd, POLLOUT,
+                            child_clock_ms() + ANSWER_TIMEOUT_MS)
+               < 0
         || send(session->fd, request, size, MSG_NOSIGNAL | MSG_DONTWAIT) < 0)
         return disconnect(session);
     return 0;
@@ -90,9 +73,9 @@ static int send_request(struct jm_session *session, const void *request,
 static int receive(struct jm_session *session, struct jm_reply *reply,
                    long timeout_ms)
 {
-    long deadline_ms = now_ms() + timeout_ms;
+    long deadline_ms = child_clock_ms() + timeout_ms;
 
-    while (wait_ready(session->fd, POLLIN, deadline_ms) == 0) {
+    while (child_wait_ready(session->fd, POLLIN, deadline_ms) == 0) {
         if (recv(session->fd, reply, sizeof(*reply), MSG_DONTWAIT)
             != sizeof(*reply)) {
             errno = EPIPE;
@@ -116,32 +99,16 @@ static int ask(struct jm_session *session, const struct jm_request *request)
     return receive(session, &reply, ANSWER_TIMEOUT_MS);
 }
 
-/* Slurm's daemons also carry variables that a job has set, so the collector
- * gets only these.
- */
-static void keep_trusted_variables(char **kept, size_t size)
-{
-    static const char *const names[] = {
-        "PATH=", "LD_LIBRARY_PATH=", "SLURM_CONF=", "SLURM_CONF_SERVER="};
-    size_t count = 0;
-
-    for (char **entry = environ; entry && *entry; entry++)
-        for (size_t i = 0; i < JM_COUNT(names) && count < size - 1; i++)
-            if (strncmp(*entry, names[i], strlen(names[i])) == 0)
-                kept[count++] = *entry;
-    kept[count] = NULL;
-}
-
 static int spawn_collector(int control_fd, enum jm_role role)
 {
     static char name[] = "joulemark-collect";
     char *arguments[] = {name, NULL};
-    char *variables[8];
+    char *variables[CHILD_VARIABLES_MAX];
     posix_spawn_file_actions_t actions;
     pid_t pid;
     int result;
 
-    keep_trusted_variables(variables, JM_COUNT(variables));
+    child_plain_environment(variables);
     posix_spawn_file_actions_init(&actions);
     result =
         posix_spawn_file_actions_adddup2(&actions, control_fd, JM_CONTROL_FD);

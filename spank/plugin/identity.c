@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define NO_ARRAY_TASK 0xfffffffeU
+
 const char *identity_variable(spank_t spank, const char *name)
 {
     size_t length = strlen(name);
@@ -59,9 +61,17 @@ static uint32_t count_cores(const char *list)
 
 static void read_step_facts(spank_t spank, struct jm_job *job)
 {
+    uint32_t array_task_id = NO_ARRAY_TASK;
     uint64_t memory_mib = 0;
     char *cores = NULL;
 
+    spank_get_item(spank, S_JOB_ARRAY_TASK_ID, &array_task_id);
+    if (array_task_id < NO_ARRAY_TASK) {
+        job->array_task_id = array_task_id;
+        spank_get_item(spank, S_JOB_ARRAY_ID, &job->array_job_id);
+    }
+    if (identity_variable(spank, "SLURM_HET_SIZE"))
+        read_number(spank, "SLURM_JOB_ID", 10, &job->first_component_id);
     job->restart_count = 0;
     read_number(spank, "SLURM_RESTART_COUNT", 10, &job->restart_count);
     read_number(spank, "SLURM_UMASK", 8, &job->umask);
@@ -72,6 +82,18 @@ static void read_step_facts(spank_t spank, struct jm_job *job)
         job->memory_limit_mib = (uint32_t)memory_mib;
     if (spank_get_item(spank, S_JOB_ALLOC_CORES, &cores) == ESPANK_SUCCESS)
         job->allocated_cores = count_cores(cores);
+}
+
+void identity_read_step_size(spank_t spank, struct jm_step_start *step)
+{
+    spank_get_item(spank, S_JOB_NODEID, &step->node_index);
+    spank_get_item(spank, S_JOB_NNODES, &step->node_count);
+    spank_get_item(spank, S_JOB_TOTAL_TASK_COUNT, &step->task_count);
+    /* Those count one component, and a step can span several. */
+    if (identity_variable(spank, "SLURM_HET_SIZE")) {
+        read_number(spank, "SLURM_STEP_NUM_NODES", 10, &step->node_count);
+        read_number(spank, "SLURM_STEP_NUM_TASKS", 10, &step->task_count);
+    }
 }
 
 void identity_read(spank_t spank, struct jm_job *job)
@@ -87,8 +109,6 @@ void identity_read(spank_t spank, struct jm_job *job)
     spank_get_item(spank, S_JOB_UID, &job->uid);
     spank_get_item(spank, S_JOB_GID, &job->gid);
     read_number(spank, "SLURM_JOB_NUM_NODES", 10, &job->node_count);
-    read_number(spank, "SLURM_ARRAY_JOB_ID", 10, &job->array_job_id);
-    read_number(spank, "SLURM_ARRAY_TASK_ID", 10, &job->array_task_id);
     read_text(spank, "SLURM_CLUSTER_NAME", job->cluster, sizeof(job->cluster));
     read_text(spank, "SLURM_JOB_NAME", job->name, sizeof(job->name));
     read_text(spank, "SLURM_JOB_ACCOUNT", job->account, sizeof(job->account));
@@ -98,6 +118,7 @@ void identity_read(spank_t spank, struct jm_job *job)
         read_step_facts(spank, job);
         return;
     }
+    read_number(spank, "SLURM_HET_JOB_ID", 10, &job->first_component_id);
     read_number(spank, "SLURM_JOB_RESTART_COUNT", 10, &job->restart_count);
     read_text(spank, "SLURM_JOB_WORK_DIR", job->work_dir,
               sizeof(job->work_dir));

@@ -36,6 +36,8 @@ int slurm_spank_init(spank_t spank, int argc, char **argv)
     flags_register(spank);
     if (spank_context() == S_CTX_LOCAL)
         srun_init();
+    else if (spank_context() == S_CTX_SLURMD)
+        node_announce(spank, JM_ROLE_NODE_START, config_path(argc, argv));
     return 0;
 }
 
@@ -47,7 +49,7 @@ int slurm_spank_local_user_init(spank_t spank, int argc, char **argv)
 
 int slurm_spank_job_prolog(spank_t spank, int argc, char **argv)
 {
-    job_script_run(spank, JM_ROLE_PROLOG, config_path(argc, argv));
+    node_announce(spank, JM_ROLE_PROLOG, config_path(argc, argv));
     return 0;
 }
 
@@ -79,6 +81,6 @@ int slurm_spank_exit(spank_t spank, int argc, char **argv)
 
 int slurm_spank_job_epilog(spank_t spank, int argc, char **argv)
 {
-    job_script_run(spank, JM_ROLE_EPILOG, config_path(argc, argv));
+    node_announce(spank, JM_ROLE_EPILOG, config_path(argc, argv));
     return 0;
 }

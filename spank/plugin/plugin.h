@@ -28,7 +28,7 @@ void step_task_begin(spank_t spank);
 void step_task_end(spank_t spank);
 void step_end(void);
 
-/* In the prolog's and the epilog's processes. */
-void job_script_run(spank_t spank, enum jm_role role, const char *config_path);
+/* In slurmd, and in the prolog's and the epilog's processes. */
+void node_announce(spank_t spank, enum jm_role role, const char *config_path);
 
 #endif

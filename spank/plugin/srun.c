@@ -1,11 +1,9 @@
 /* In srun: tells the nodes what only this side knows about the output path. */
-#include <fcntl.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "jm/queue.h"
 #include "spank/plugin/flags.h"
 #include "spank/plugin/plugin.h"
 
@@ -33,31 +31,10 @@ void srun_init(void)
  */
 static void ask_slurm_for_work_dir(void)
 {
-    char *arguments[] = {(char *)"squeue",      (char *)"--noheader",
-                         (char *)"--format=%Z", (char *)"--jobs",
-                         allocation_id,         NULL};
-    posix_spawn_file_actions_t actions;
-    char path[PATH_MAX] = "";
-    int ends[2];
-    pid_t pid = -1;
+    struct jm_queue_entry job;
 
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null",
-                                     O_WRONLY, 0);
-    if (posix_spawnp(&pid, arguments[0], &actions, NULL, arguments, environ))
-        pid = -1;
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    if (read(ends[0], path, sizeof(path) - 1) > 0 && path[0] == '/') {
-        path[strcspn(path, "\n")] = '\0';
-        setenv(PLUGIN_WORK_DIR_VARIABLE, path, true);
-    }
-    close(ends[0]);
-    if (pid > 0)
-        waitpid(pid, NULL, 0);
+    if (jm_queue_look_up((uint32_t)strtoul(allocation_id, NULL, 10), &job) == 1)
+        setenv(PLUGIN_WORK_DIR_VARIABLE, job.work_dir, true);
 }
 
 void srun_launch(void)

@@ -41,9 +41,7 @@ static int read_step(spank_t spank, struct jm_step_start *step)
         step->task_count = 1;
     } else if (id <= NORMAL_STEP_ID_MAX) {
         step->id = (int32_t)id;
-        spank_get_item(spank, S_JOB_NODEID, &step->node_index);
-        spank_get_item(spank, S_JOB_NNODES, &step->node_count);
-        spank_get_item(spank, S_JOB_TOTAL_TASK_COUNT, &step->task_count);
+        identity_read_step_size(spank, step);
     } else {
         return -1;
     }

@@ -8,26 +8,14 @@ struct names {
     char parts[NAME_MAX + 1];
 };
 
-/* No attempt of a requeued job overwrites another's files. */
-static void attempt_suffix(const struct jm_job *job, char suffix[16])
-{
-    suffix[0] = '\0';
-    if (job->restart_count != JM_UNKNOWN && job->restart_count > 0)
-        snprintf(suffix, 16, "-r%u", job->restart_count);
-}
-
 static void default_names(const struct publication_task *task,
                           struct names *names)
 {
     const struct publication *publication = task->publication;
-    char attempt[16];
     char step[16] = "";
-    char stem[64];
+    char stem[JOB_STEM_BYTES_MAX];
 
-    attempt_suffix(&task->job->facts, attempt);
-    snprintf(stem, sizeof(stem), JM_NAME_PREFIX "%s%u%s",
-             task->job->without_slurm ? "run-" : "", task->job->facts.id,
-             attempt);
+    job_file_stem(task->job, stem);
     if (publication->kind == PUBLISH_OWN_REPORT)
         snprintf(step, sizeof(step), ".%d", publication->step.id);
     snprintf(names->report, sizeof(names->report), "%s" JM_REPORT_SUFFIX, stem);
@@ -49,16 +37,16 @@ static int expand(const struct job *job, const char *pattern,
     bool in_array = facts->array_job_id != JM_UNKNOWN;
     struct jm_error error;
 
-    snprintf(id, sizeof(id), "%u", facts->id);
+    snprintf(id, sizeof(id), "%u", job_report_id(job));
     snprintf(array_id, sizeof(array_id), "%u",
-             in_array ? facts->array_job_id : facts->id);
+             in_array ? facts->array_job_id : job_report_id(job));
     /* Outside an array, Slurm too writes its "no value". */
     snprintf(array_index, sizeof(array_index), "%u",
              in_array ? facts->array_task_id : JM_UNKNOWN - 1);
     return jm_expand_pattern(pattern, placeholders, path, PATH_MAX, &error);
 }
 
-static void name_file(const struct jm_job *job, const char *name,
+static void name_file(const struct job *job, const char *name,
                       struct names *names)
 {
     const char *extension = strrchr(name, '.');
@@ -66,7 +54,7 @@ static void name_file(const struct jm_job *job, const char *name,
 
     if (!extension)
         extension = strchr(name, '\0');
-    attempt_suffix(job, attempt);
+    job_attempt_suffix(job, attempt);
     snprintf(names->report, sizeof(names->report), "%.*s%s%s",
              (int)(extension - name), name, attempt, extension);
 }
@@ -94,7 +82,7 @@ static int split_output(const struct publication_task *task,
         return 0;
     slash = strrchr(folder, '/');
     if (slash[1])
-        name_file(&task->job->facts, slash + 1, names);
+        name_file(task->job, slash + 1, names);
     slash[slash == folder] = '\0';
     return 0;
 }

@@ -11,20 +11,17 @@
 #include "spank/collector/publish/roll.h"
 #include "spank/collector/reply.h"
 
-/* In the parts folder. A node is on this roll from its first part until its
- * epilog.
- */
-#define NODES_ROLL "nodes"
 /* A merge makes the first and renames it to the second. A new part removes
  * both, so the second says that the report holds every part.
  */
 #define MERGING_MARK "merging"
 #define MERGED_MARK "merged"
+#define SALVAGE_MARK "salvaged"
 
 struct delivery {
     const struct publication_task *task;
     const struct publication *publication;
-    const char *node;
+    char node[JOB_STEM_BYTES_MAX];
     struct destination destination;
     /* The first place that works at all, where the nodes meet. */
     const struct place *meeting;
@@ -38,7 +35,7 @@ static bool is_last_of_job(const struct delivery *delivery)
     /* The parts must stay until the user has fetched this node's. */
     if (delivery->part_place->is_refuge)
         return false;
-    return roll_leave_last(delivery->meeting_fd, NODES_ROLL, delivery->node);
+    return roll_leave_last(delivery->meeting_fd, ROLL_OF_NODES, delivery->node);
 }
 
 static bool is_last_of_step(const struct delivery *delivery)
@@ -79,7 +76,7 @@ static int deliver_to(struct delivery *delivery, const struct place *place)
         delivery->meeting = place;
         delivery->meeting_fd = fd;
         if (part)
-            roll_sign(fd, NODES_ROLL, delivery->node);
+            roll_sign(fd, ROLL_OF_NODES, delivery->node);
     }
     if (part)
         result = part_file_write(fd, delivery->node, part);
@@ -140,9 +137,9 @@ static bool merge_unless_done(const struct delivery *delivery)
     return merge.place != NULL;
 }
 
-static void merge_and_tidy(const struct delivery *delivery)
+static void merge_and_tidy(const struct delivery *delivery, bool last)
 {
-    if (!merge_unless_done(delivery) || delivery->part_place->is_refuge
+    if (!merge_unless_done(delivery) || !last || delivery->part_place->is_refuge
         || delivery->publication->kind == PUBLISH_STEP_REPORT)
         return;
     for (size_t i = 0; i < delivery->destination.count; i++)
@@ -186,13 +183,24 @@ static bool is_last(const struct delivery *delivery)
     }
 }
 
+/* A node that has vanished never leaves the roll, so after trouble one of the
+ * others makes a report without waiting to be last.
+ */
+static bool is_salvager(const struct delivery *delivery)
+{
+    return delivery->publication->kind == PUBLISH_JOB_END
+           && delivery->task->job->had_trouble
+           && files_create_mark(delivery->meeting_fd, SALVAGE_MARK) == 0;
+}
+
 enum publication_result publication_run(const struct publication_task *task)
 {
     static struct delivery delivery;
+    bool last;
 
-    delivery = (struct delivery){.task = task,
-                                 .publication = task->publication,
-                                 .node = task->job->facts.node};
+    delivery =
+        (struct delivery){.task = task, .publication = task->publication};
+    job_part_stem(task->job, delivery.node);
     destination_find(&delivery.destination, task);
     if (deliver(&delivery) < 0 && !task->part)
         return PUBLICATION_DONE; /* the user has moved the parts */
@@ -206,7 +214,8 @@ enum publication_result publication_run(const struct publication_task *task)
         unlinkat(delivery.meeting_fd, MERGING_MARK, 0);
         unlinkat(delivery.meeting_fd, MERGED_MARK, 0);
     }
-    if (is_last(&delivery) && fork() <= 0)
-        merge_and_tidy(&delivery);
+    last = is_last(&delivery);
+    if ((last || is_salvager(&delivery)) && fork() <= 0)
+        merge_and_tidy(&delivery, last);
     return PUBLICATION_DONE;
 }

@@ -1,15 +1,14 @@
 #include "spank/collector/publish/publisher.h"
 
 #include <fcntl.h>
-#include <grp.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "spank/collector/files.h"
+#include "spank/collector/publish/become.h"
+#include "spank/collector/publish/filing.h"
+#include "spank/collector/reply.h"
 
 /* All that the child keeps of the collector's descriptors. */
 enum {
@@ -41,31 +40,17 @@ static int keep_only(int log_fd, int reply_fd)
     return 0;
 }
 
-/* slurmd's immunity to the out-of-memory killer is not for users. */
-static void drop_oom_immunity(void)
+static enum publication_result run_for_site(const struct publication_task *task,
+                                            const struct jm_config *config)
 {
-    int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
-
-    if (fd >= 0) {
-        files_write_at(fd, "0", 1, 0);
-        close(fd);
-    }
-}
-
-static int become_user(const struct job *job)
-{
-    const uid_t uid = job->facts.uid;
-    const gid_t gid = job->facts.gid;
-
-    umask(job->facts.umask == JM_UNKNOWN ? 077 : job->facts.umask & 0777);
-    if (geteuid() != 0 || job->without_slurm)
-        return geteuid() == uid ? 0 : -1;
-    drop_oom_immunity();
-    if ((*job->user ? initgroups(job->user, gid) : setgroups(1, &gid)) < 0
-        || setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0)
-        return -1;
-    /* The user must not trace a process that can talk to slurmstepd. */
-    return prctl(PR_SET_DUMPABLE, 0);
+    if (become_archive_user(config->archive_user) == 0)
+        return filing_run(task, config->archive);
+    reply_warning(
+        task->reply_fd,
+        "cannot become the archive_user \"%s\"; the data waits in the "
+        "spool: see that this node knows that user",
+        config->archive_user);
+    return PUBLICATION_FAILED;
 }
 
 static enum publication_result run_child(const struct publisher *publisher)
@@ -85,23 +70,25 @@ static enum publication_result run_child(const struct publisher *publisher)
         task.part = NULL;
     else
         publisher->add_unlogged(publisher->context, &part.rest);
-    if (keep_only(publisher->journal->log_fd, entry->reply_fd) < 0
-        || become_user(publisher->job) < 0)
+    if (keep_only(publisher->journal->log_fd, entry->reply_fd) < 0)
         return PUBLICATION_FAILED;
-    return publication_run(&task);
+    if (publisher->audience == JOB_FOR_SITE)
+        return run_for_site(&task, publisher->config);
+    return become_job_user(publisher->job) < 0 ? PUBLICATION_FAILED
+                                               : publication_run(&task);
 }
 
 static void note_success(struct publisher *publisher,
                          enum publication_kind kind)
 {
-    if (kind == PUBLISH_OWN_REPORT) {
+    if (kind == PUBLISH_OWN_REPORT)
         publisher->job->unreported_step_count--;
-        spool_save_job(publisher->spool, publisher->job);
-        return;
-    }
-    publisher->up_to_date = !publisher->changed_since_fork;
+    else if (publisher->audience == JOB_FOR_USER)
+        publisher->up_to_date = !publisher->changed_since_fork;
     if (kind == PUBLISH_JOB_END || kind == PUBLISH_COMMAND)
-        publisher->job_delivered = true;
+        publisher->job->delivered[publisher->audience] = true;
+    if (kind == PUBLISH_OWN_REPORT || kind == PUBLISH_JOB_END)
+        spool_save_job(publisher->spool, publisher->job);
 }
 
 static void finish_first(struct publisher *publisher, bool succeeded)
@@ -111,19 +98,21 @@ static void finish_first(struct publisher *publisher, bool succeeded)
     if (succeeded)
         note_success(publisher, entry->publication.kind);
     publisher->queue = entry->next;
-    /* The epilog waits on its descriptor, which so closes only when the
-     * collector exits, with the spool gone.
-     */
-    if (entry->reply_fd >= 0 && !publisher->job_delivered)
+    if (entry->reply_fd >= 0)
         close(entry->reply_fd);
     free(entry);
 }
 
 static bool is_needless(const struct publisher *publisher)
 {
+    const struct job *job = publisher->job;
+
+    if (job->delivered[publisher->audience])
+        return true;
+    if (publisher->audience == JOB_FOR_SITE)
+        return !*publisher->config->archive || job->without_slurm;
     return publisher->queue->publication.kind == PUBLISH_JOB_END
-           && !publisher->job->wants_report
-           && publisher->job->unreported_step_count == 0;
+           && !job->wants_report && job->unreported_step_count == 0;
 }
 
 static void start_next(struct publisher *publisher)

@@ -1,17 +1,21 @@
-/* Runs publications one at a time, each in a child that has become the job's
- * user. So root never touches a path that a user named, and a stalled file
- * system never stalls the sampling.
+/* Runs publications one at a time, each in a child that has left root. So root
+ * never touches a path that a user named, and a stalled file system never
+ * stalls the sampling.
  */
 #ifndef PUBLISH_PUBLISHER_H
 #define PUBLISH_PUBLISHER_H
 
+#include "jm/config.h"
 #include "spank/collector/journal.h"
 #include "spank/collector/publish/publication.h"
 #include "spank/collector/spool.h"
 
 struct queued_publication;
 
+/* There is one for each audience, so that neither waits for the other. */
 struct publisher {
+    enum job_audience audience;
+    const struct jm_config *config;
     struct job *job;
     const struct spool *spool;
     const struct journal *journal;
@@ -19,8 +23,7 @@ struct publisher {
     void (*add_unlogged)(void *context, struct records *records);
     void *context;
 
-    bool up_to_date;    /* the user's folder has all there is */
-    bool job_delivered; /* and the job has ended: the spool can go */
+    bool up_to_date; /* the user's folder has all there is */
 
     struct queued_publication *queue;
     pid_t child;
@@ -29,6 +32,7 @@ struct publisher {
 };
 
 /* Keeps a copy of `reply_fd`, which may be -1, until the publication is over.
+ * One that ends the job marks it as delivered, if it succeeds.
  */
 void publisher_add(struct publisher *publisher,
                    const struct publication *publication, int reply_fd);

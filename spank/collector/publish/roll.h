@@ -11,6 +11,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* A node is on this roll from its first step until its epilog. */
+#define ROLL_OF_NODES "nodes"
+
 /* Signing twice is signing once. */
 int roll_sign(int folder_fd, const char *roll, const char *node);
 

@@ -1,9 +1,11 @@
-/* The prolog starts the job's collector, and the epilog ends it. */
+/* The prolog starts the job's collector and the epilog ends it. slurmd's start
+ * sets off the delivery of what a reboot left in the spool.
+ */
 #include "spank/plugin/flags.h"
 #include "spank/plugin/identity.h"
 #include "spank/plugin/plugin.h"
 
-void job_script_run(spank_t spank, enum jm_role role, const char *config_path)
+void node_announce(spank_t spank, enum jm_role role, const char *config_path)
 {
     static struct jm_session session;
     const struct jm_options *options = flags_of_allocation(spank);

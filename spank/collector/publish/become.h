@@ -1,0 +1,13 @@
+/* Leaving root for good. Without root these succeed only for the caller. */
+#ifndef PUBLISH_BECOME_H
+#define PUBLISH_BECOME_H
+
+#include "spank/collector/job.h"
+
+/* With the job's umask. */
+int become_job_user(const struct job *job);
+
+/* `name` is a name or a number; if it is empty, the caller stays who it is. */
+int become_archive_user(const char *name);
+
+#endif

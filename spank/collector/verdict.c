@@ -1,0 +1,71 @@
+#include "spank/collector/verdict.h"
+
+#include <string.h>
+
+static bool is(const char *text, const char *word)
+{
+    return strcmp(text, word) == 0;
+}
+
+static bool was_requeued(const struct jm_queue_entry *entry,
+                         uint32_t restart_count)
+{
+    return restart_count != JM_UNKNOWN && entry->restart_count > restart_count;
+}
+
+const char *verdict_of(const struct jm_queue_entry *entry,
+                       uint32_t restart_count, enum verdict_moment moment)
+{
+    static const struct {
+        const char *state;
+        const char *reason; /* that gives it away while COMPLETING */
+    } endings[] = {
+        {"TIMEOUT", "TimeLimit"},      {"TIMEOUT", "InactiveLimit"},
+        {"NODE_FAIL", "NodeDown"},     {"OUT_OF_MEMORY", "OutOfMemory"},
+        {"FAILED", "NonZeroExitCode"}, {"FAILED", "JobLaunchFailure"},
+        {"FAILED", "RaisedSignal"},    {"CANCELLED", NULL},
+        {"PREEMPTED", NULL},           {"COMPLETED", NULL},
+    };
+    bool completing = is(entry->state, "COMPLETING");
+
+    if (was_requeued(entry, restart_count))
+        return "REQUEUED";
+    for (size_t i = 0; i < JM_COUNT(endings); i++)
+        if (is(entry->state, endings[i].state)
+            || (completing && endings[i].reason
+                && is(entry->reason, endings[i].reason)))
+            return endings[i].state;
+    /* Only scancel ends a job early, or badly, and gives no reason. */
+    if (completing && (moment == VERDICT_AT_STEP_END || entry->exited_badly))
+        return "CANCELLED";
+    return NULL;
+}
+
+bool verdict_ask(struct job *job, enum verdict_moment moment)
+{
+    struct jm_queue_entry entry;
+    const char *state;
+
+    if (job->without_slurm || jm_queue_look_up(job->facts.id, &entry) != 1)
+        return false;
+    /* A requeue makes it the time of the next attempt. */
+    if (!was_requeued(&entry, job->facts.restart_count))
+        job->submit_time_s = entry.submit_time_s;
+    state = verdict_of(&entry, job->facts.restart_count, moment);
+    if (!state || is(state, job->state))
+        return false;
+    snprintf(job->state, sizeof(job->state), "%s", state);
+    return true;
+}
+
+bool verdict_is_over(const struct job *job)
+{
+    struct jm_queue_entry entry;
+    int found = jm_queue_look_up(job->facts.id, &entry);
+
+    if (found != 1)
+        return found == 0;
+    /* While it is COMPLETING, its epilog may still come. */
+    return !is(entry.state, "COMPLETING")
+           && verdict_of(&entry, job->facts.restart_count, VERDICT_AT_JOB_END);
+}

@@ -1,0 +1,26 @@
+/* How Slurm says that a job ended. A node sees only signals, and cannot tell
+ * scancel from a time limit.
+ */
+#ifndef COLLECTOR_VERDICT_H
+#define COLLECTOR_VERDICT_H
+
+#include "jm/queue.h"
+#include "spank/collector/job.h"
+
+enum verdict_moment {
+    VERDICT_AT_STEP_END, /* a job that ends by itself is still running */
+    VERDICT_AT_JOB_END,
+};
+
+/* A value of JM_KEY_STATE, or NULL where the steps' statuses tell it all. */
+const char *verdict_of(const struct jm_queue_entry *entry,
+                       uint32_t restart_count, enum verdict_moment moment);
+
+/* Asks the controller. Returns whether that changed what is known of the job.
+ */
+bool verdict_ask(struct job *job, enum verdict_moment moment);
+
+/* Whether the controller says that this attempt of the job is over. */
+bool verdict_is_over(const struct job *job);
+
+#endif

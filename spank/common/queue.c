@@ -1,0 +1,68 @@
+#include "jm/queue.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "spank/common/child.h"
+
+#define TIMEOUT_MS 3000
+/* The user's text comes last, where a bar in it does no harm. */
+#define FORMAT                                                                 \
+    "--Format=JobID:0|,State:0|,Reason:0|,RestartCnt:0|,exit_code:0|,"         \
+    "SubmitTime:0|,WorkDir:0"
+
+enum field {
+    ID,
+    STATE,
+    REASON,
+    RESTARTS,
+    EXIT_CODE,
+    SUBMIT_TIME,
+    WORK_DIR
+};
+
+static bool parse_line(char *line, const char *id, struct jm_queue_entry *entry)
+{
+    const char *fields[WORK_DIR];
+
+    for (int i = 0; i < WORK_DIR; i++)
+        fields[i] = strsep(&line, "|");
+    if (!line || strcmp(fields[ID], id) != 0)
+        return false;
+    snprintf(entry->state, sizeof(entry->state), "%s", fields[STATE]);
+    snprintf(entry->reason, sizeof(entry->reason), "%s", fields[REASON]);
+    entry->restart_count = (uint32_t)strtoul(fields[RESTARTS], NULL, 10);
+    /* "0", or in later releases "0:0". */
+    entry->exited_badly = fields[EXIT_CODE][strspn(fields[EXIT_CODE], "0:")];
+    entry->submit_time_s = strtod(fields[SUBMIT_TIME], NULL);
+    snprintf(entry->work_dir, sizeof(entry->work_dir), "%s", line);
+    return true;
+}
+
+int jm_queue_look_up(uint32_t job_id, struct jm_queue_entry *entry)
+{
+    static char unix_times[] = "SLURM_TIME_FORMAT=%s";
+    char id[16];
+    const char *arguments[] = {JM_SQUEUE_PATH,
+                               "--noheader",
+                               "--states=all",
+                               FORMAT,
+                               "--jobs",
+                               id,
+                               NULL};
+    char *variables[CHILD_VARIABLES_MAX];
+    char output[16 * PATH_MAX];
+    char *rest = output;
+
+    snprintf(id, sizeof(id), "%u", job_id);
+    variables[child_plain_environment(variables)] = unix_times;
+    if (child_capture(arguments, variables, TIMEOUT_MS, output, sizeof(output))
+        != 0)
+        return strstr(output, "Invalid job id") ? 0 : -1;
+    /* The id of an array or a heterogeneous job lists all of its jobs. */
+    while (rest)
+        if (parse_line(strsep(&rest, "\n"), id, entry))
+            return 1;
+    return *output ? -1 : 0;
+}
