@@ -89,10 +89,6 @@ fill() {
     reported_whole
 }
 
-has_checkpoint_with() {
-    grep -qa "$2" "$(spool_of "$1")"/job-*/checkpoint-?
-}
-
 @test "killed collectors: the report has what they had collected" {
     build_program rank_sum
     as_user srun --joulemark --mpi=pmix -N2 bash -c '"$0" >/dev/null

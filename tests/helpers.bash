@@ -75,12 +75,14 @@ cluster() {
 }
 
 # cluster_start [OPTION...]: nodes n1 and n2 with the plugin, whose
-# configuration is $CLUSTER_CONFIG. The options are those of `cluster up`.
+# configuration is $CLUSTER_CONFIG. The options are those of `cluster up`, and
+# JOULEMARK_CLUSTER_OPTIONS adds some for all suites.
 cluster_start() {
     local plugin=$JOULEMARK_PREFIX/lib/slurm/joulemark.so
     CLUSTER_DIR=$(mktemp -d "$(public_tmp)/jm.XXXXXX")
     export CLUSTER_DIR CLUSTER_CONFIG=$CLUSTER_DIR/etc/joulemark.conf
-    cluster up --owner $$ \
+    # shellcheck disable=SC2086
+    cluster up --owner $$ ${JOULEMARK_CLUSTER_OPTIONS:-} \
         --plugstack "optional $plugin config=$CLUSTER_CONFIG" "$@"
     write_config
 }

@@ -50,3 +50,18 @@ leaves_nothing_behind() {
         find "$CLUSTER_DIR"/local/*/ "$WORKDIR" -name 'job-*' -o -name '*.parts')
     [[ -z $left ]] || { echo "$left" && false; }
 }
+
+# has_checkpoint_with NODE TEXT: the node's collector has saved that text.
+has_checkpoint_with() {
+    grep -qa "$2" "$(spool_of "$1")"/job-*/checkpoint-?
+}
+
+# submit ARGUMENT...: sbatch, with the output in the file `out`. Sets JOB.
+submit() {
+    # shellcheck disable=SC2034
+    JOB=$(as_user sbatch --parsable -o out "$@")
+}
+
+job_is() {
+    [[ $(as_admin squeue -h -t all -j "$JOB" -o %T) == "$1" ]]
+}

@@ -20,6 +20,7 @@ agg_joulemark_SOURCES = \
 	agg/cli/calls.c \
 	agg/cli/command.c agg/cli/command.h \
 	agg/cli/energy.c \
+	agg/cli/job_files.c agg/cli/job_files.h \
 	agg/cli/listing.c agg/cli/listing.h \
 	agg/cli/main.c \
 	agg/cli/merge.c \

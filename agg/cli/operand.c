@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "agg/cli/command.h"
+#include "agg/cli/job_files.h"
 
 #define REMARKS_MAX 5
 
@@ -57,8 +58,7 @@ static bool parse_job_id(const char *text, struct jm_operand *operand)
 
     if (length == 0 || digits[length + strspn(digits + length, " \t\r\n")])
         return false;
-    snprintf(operand->report, PATH_MAX, JM_NAME_PREFIX "%.*s" JM_REPORT_SUFFIX,
-             length, digits);
+    jm_job_files_find(digits, operand->report);
     swap_suffix(operand->parts, operand->report, JM_REPORT_SUFFIX,
                 JM_PARTS_SUFFIX);
     return exists(operand->report) || exists(operand->parts) || !exists(text);
