@@ -38,18 +38,32 @@ endif
 
 noinst_LTLIBRARIES += spank/libsensors.la
 spank_libsensors_la_SOURCES = \
+	spank/sensors/amdgpu.c \
 	spank/sensors/counters.c spank/sensors/counters.h \
 	spank/sensors/cpu_list.c spank/sensors/cpu_list.h \
+	spank/sensors/cray.c \
+	spank/sensors/dram.c \
+	spank/sensors/dram_table.c spank/sensors/dram_table.h \
 	spank/sensors/events.c spank/sensors/events.h \
+	spank/sensors/file_meter.c spank/sensors/file_meter.h \
+	spank/sensors/hwmon.c \
+	spank/sensors/job_gpus.c spank/sensors/job_gpus.h \
 	spank/sensors/machine.c spank/sensors/machine.h \
+	spank/sensors/meter_feeds.c \
+	spank/sensors/meter_notes.c \
+	spank/sensors/meter_set.h \
 	spank/sensors/meters.c spank/sensors/meters.h \
 	spank/sensors/notes.c spank/sensors/notes.h \
+	spank/sensors/nvml.c \
+	spank/sensors/perf_meter.c spank/sensors/perf_meter.h \
+	spank/sensors/perf_power.c \
 	spank/sensors/pmu.c spank/sensors/pmu.h \
 	spank/sensors/powercap.c \
 	spank/sensors/sensor.h \
+	spank/sensors/stated_power.c \
 	spank/sensors/tally.c spank/sensors/tally.h \
 	spank/sensors/text_file.c spank/sensors/text_file.h
-spank_libsensors_la_LIBADD = $(PFM_LIBS) -lm
+spank_libsensors_la_LIBADD = $(PFM_LIBS) -lm -ldl
 
 noinst_LTLIBRARIES += spank/libcollector.la
 spank_libcollector_la_SOURCES = \

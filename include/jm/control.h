@@ -52,6 +52,10 @@ struct jm_job {
     char name[JM_NAME_BYTES_MAX];
     char account[JM_NAME_BYTES_MAX];
     char partition[JM_NAME_BYTES_MAX];
+    /* The job's on this node, as "0,2". Only the prolog and the epilog are told
+     * in a way that the job cannot forge.
+     */
+    char gpus[JM_NAME_BYTES_MAX];
     char node_list[PATH_MAX];
     char work_dir[PATH_MAX];
 };

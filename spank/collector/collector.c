@@ -200,6 +200,10 @@ static int start(struct collector *collector, enum jm_role role,
 {
     if (machine_open(&collector->machine, collector->config.sysroot, error) < 0)
         return -1;
+    collector->machine.idle_watts = collector->config.idle_watts;
+    collector->machine.full_watts = collector->config.full_watts;
+    if (!collector->job.without_slurm)
+        collector->machine.job_gpus = collector->job.facts.gpus;
     if (journal_open(&collector->journal, collector->spool.fd) < 0
         || listen_all(collector) < 0)
         return jm_fail(error, "cannot write in the spool %s: %s",

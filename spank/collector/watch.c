@@ -10,21 +10,18 @@
 /* A meter's total and measured time. */
 #define VALUES_PER_METER 2
 
-static void read_meters(struct watch *watch, double time_s)
-{
-    meters_read(watch->meters, time_s);
-    watch->read_time_s = time_s;
-}
-
 static void sample(struct watch *watch, double time_s, double min_gap_s)
 {
     double *values = series_add(&watch->series, time_s, min_gap_s) + 1;
 
-    read_meters(watch, time_s);
+    meters_read(watch->meters, time_s);
+    watch->read_time_s = time_s;
     for (size_t i = 0; i < meters_count(watch->meters); i++) {
         struct jm_meter meter = meters_get(watch->meters, i);
 
         watch->sampled[i] = meter;
+        if (meter.channel != JM_NONE)
+            continue;
         *values++ = isnan(meter.total) ? 0 : meter.total;
         *values++ = meter.measured_s;
     }
@@ -35,16 +32,18 @@ static void sample(struct watch *watch, double time_s, double min_gap_s)
 struct watch *watch_create(const struct machine *machine, double min_interval_s)
 {
     struct watch *watch = calloc(1, sizeof(*watch));
-    size_t count;
+    size_t count, series_count;
 
     if (!watch)
         return NULL;
     watch->meters = meters_open(machine, &watch->notes);
     count = watch->meters ? meters_count(watch->meters) : 0;
+    series_count = count ? meters_count_without_channels(watch->meters) : 0;
     watch->cpu_use = cpu_use_create(machine);
     watch->sampled = calloc(count + 1, sizeof(*watch->sampled));
     if (!watch->meters || !watch->cpu_use || !watch->sampled
-        || series_init(&watch->series, 1 + VALUES_PER_METER * count, POINTS_MAX)
+        || series_init(&watch->series, 1 + VALUES_PER_METER * series_count,
+                       POINTS_MAX)
                < 0) {
         watch_destroy(watch);
         return NULL;
@@ -77,10 +76,12 @@ double watch_tick(struct watch *watch, double time_s)
 {
     double poll_s = meters_poll_s(watch->meters);
 
-    if (time_s >= watch->next_sample_time_s)
+    if (time_s >= watch->next_sample_time_s) {
         sample(watch, time_s, 0);
-    else if (time_s >= watch->read_time_s + poll_s)
-        read_meters(watch, time_s);
+    } else if (time_s >= watch->read_time_s + poll_s) {
+        meters_poll(watch->meters, time_s);
+        watch->read_time_s = time_s;
+    }
     return fmin(watch->next_sample_time_s, watch->read_time_s + poll_s);
 }
 
@@ -109,14 +110,18 @@ static void add_meter(const struct watch *watch, size_t index,
 {
     struct jm_meter_point points[POINTS_MAX];
 
+    if (meters_is_spare(watch->meters, index))
+        return;
+    records_add(records, JM_RECORD_METER, &watch->sampled[index],
+                sizeof(struct jm_meter), 1);
+    if (watch->sampled[index].channel != JM_NONE)
+        return;
     for (size_t i = 0; i < watch->series.count; i++) {
         const double *values =
             series_point(&watch->series, i) + 1 + VALUES_PER_METER * index;
 
         points[i] = (struct jm_meter_point){values[0], values[1]};
     }
-    records_add(records, JM_RECORD_METER, &watch->sampled[index],
-                sizeof(struct jm_meter), 1);
     records_add(records, JM_RECORD_METER_POINTS, points, sizeof(points[0]),
                 watch->series.count);
 }

@@ -120,6 +120,7 @@ void identity_read(spank_t spank, struct jm_job *job)
     }
     read_number(spank, "SLURM_HET_JOB_ID", 10, &job->first_component_id);
     read_number(spank, "SLURM_JOB_RESTART_COUNT", 10, &job->restart_count);
+    read_text(spank, "SLURM_JOB_GPUS", job->gpus, sizeof(job->gpus));
     read_text(spank, "SLURM_JOB_WORK_DIR", job->work_dir,
               sizeof(job->work_dir));
 }

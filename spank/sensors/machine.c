@@ -41,6 +41,7 @@ static void read_processor(struct machine *machine)
     if (model)
         snprintf(machine->cpu_model, sizeof(machine->cpu_model), "%.*s",
                  (int)strcspn(model, "\n"), model);
+    machine->is_virtual = strstr(cpuinfo, " hypervisor") != NULL;
     machine->processor = (struct processor){
         .vendor = vendor_of(cpuinfo),
         .family = number_field(cpuinfo, "cpu family"),
@@ -95,6 +96,17 @@ void machine_close(struct machine *machine)
     if (machine->root_fd >= 0)
         close(machine->root_fd);
     machine->root_fd = -1;
+}
+
+bool machine_has(const struct machine *machine, const char *path_format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+
+    va_start(arguments, path_format);
+    vsnprintf(path, sizeof(path), path_format, arguments);
+    va_end(arguments);
+    return faccessat(machine->root_fd, path, F_OK, 0) == 0;
 }
 
 JM_PRINTF(4, 0)
@@ -183,4 +195,25 @@ int32_t machine_package_of(const struct machine *machine, int cpu)
 int32_t machine_core_of(const struct machine *machine, int cpu)
 {
     return topology_id(machine, cpu, "core_id");
+}
+
+/* On Arm, the ids are offsets into an ACPI table, and rise with the CPUs. */
+int32_t machine_nth_package(const struct machine *machine, int32_t n)
+{
+    int32_t highest = JM_NONE;
+    int32_t seen = 0;
+
+    if (machine->processor.vendor != VENDOR_ARM)
+        return n;
+    for (int cpu = -1;
+         (cpu = cpu_list_next(&machine->online_cpus, cpu)) >= 0;) {
+        int32_t package = machine_package_of(machine, cpu);
+
+        if (package <= highest)
+            continue;
+        if (seen++ == n)
+            return package;
+        highest = package;
+    }
+    return n;
 }

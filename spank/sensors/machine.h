@@ -34,11 +34,20 @@ struct machine {
     struct processor processor;
     struct cpu_list online_cpus; /* the running kernel's if sysfs has none */
     uint32_t threads_per_core;
+    bool is_virtual;
+
+    /* What no file tells. The caller may fill these in after opening. */
+    double idle_watts; /* 0 unless the site states it */
+    double full_watts;
+    const char *job_gpus; /* from Slurm, as "0,2" or ""; NULL without Slurm */
 };
 
 int machine_open(struct machine *machine, const char *sysroot,
                  struct jm_error *error);
 void machine_close(struct machine *machine);
+
+JM_PRINTF(2, 3)
+bool machine_has(const struct machine *machine, const char *path_format, ...);
 
 /* Reads a small file, without its trailing white space. */
 JM_PRINTF(4, 5)
@@ -64,5 +73,8 @@ void listing_release(struct listing *listing);
 /* JM_NONE if unknown. */
 int32_t machine_package_of(const struct machine *machine, int cpu);
 int32_t machine_core_of(const struct machine *machine, int cpu);
+
+/* The id of the package that firmware calls socket `n`; `n` if unknown. */
+int32_t machine_nth_package(const struct machine *machine, int32_t n);
 
 #endif

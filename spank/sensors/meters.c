@@ -1,90 +1,143 @@
-#include "spank/sensors/meters.h"
-
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
-#include "spank/sensors/sensor.h"
-#include "spank/sensors/tally.h"
+#include "spank/sensors/meter_set.h"
 
-#define PIECES_MAX 512
-#define POWER_MAX_W 4000.0
-#define READ_TRIES 3
+#define PIECES_MAX 2048
+#define PART_POWER_MAX_W 6e3
+#define NODE_POWER_MAX_W 1e5
+#define TRAFFIC_MAX_BYTES_PER_S 2e12
+#define READ_TRIES 5
+#define READ_RETRY_US 1000
 
-/* In order of preference. */
-static const struct sensor *const sensors[] = {&powercap_sensor};
-
-struct piece {
-    const struct sensor *sensor;
-    struct meter_offer offer;
-    struct tally tally;
-    size_t meter; /* the index of the meter that it adds to */
+/* In order of preference: counters before gauges. */
+static const struct sensor *const sensors[] = {
+    &cray_node_sensor, &perf_power_sensor,   &powercap_sensor,
+    &nvml_sensor,      &amdgpu_sensor,       &cray_parts_sensor,
+    &hwmon_sensor,     &stated_power_sensor, &dram_sensor,
 };
 
-struct meters {
-    const struct machine *machine;
-    struct notes *notes;
-    const struct sensor *opening;
-    size_t meter_count;
-    size_t piece_count;
-    struct piece pieces[PIECES_MAX];
-};
-
-static bool same_meter(const struct meter_offer *left,
-                       const struct meter_offer *right)
+struct meter_offer meter_energy_offer(enum jm_domain domain, int32_t index,
+                                      double units_per_count)
 {
-    return left->kind == right->kind && left->domain == right->domain
-           && left->index == right->index && left->channel == right->channel;
+    return (struct meter_offer){.kind = JM_METER_ENERGY,
+                                .domain = domain,
+                                .index = index,
+                                .channel = JM_NONE,
+                                .units_per_count = units_per_count};
+}
+
+static struct tally_rules rules_for(const struct meter_offer *offer)
+{
+    struct tally_rules rules = {.units_per_count = offer->units_per_count,
+                                .max_units_per_s = PART_POWER_MAX_W,
+                                .range = offer->range,
+                                .gauge = offer->gauge,
+                                .may_rest = offer->kind != JM_METER_ENERGY};
+
+    if (offer->kind != JM_METER_ENERGY)
+        rules.max_units_per_s = TRAFFIC_MAX_BYTES_PER_S;
+    else if (offer->domain == JM_DOMAIN_NODE && !offer->range)
+        rules.max_units_per_s = NODE_POWER_MAX_W;
+    return rules;
+}
+
+static bool is_repeat(const struct meters *meters, const struct piece *piece)
+{
+    const struct meter_offer *offer = &piece->offer;
+
+    for (size_t i = 0; i < meters->piece_count; i++) {
+        const struct meter_offer *other = &meters->pieces[i].offer;
+
+        if (meters->pieces[i].rank == piece->rank && other->kind == offer->kind
+            && other->domain == offer->domain && other->index == offer->index
+            && other->channel == offer->channel && other->piece == offer->piece)
+            return true;
+    }
+    return false;
+}
+
+static void close_piece(const struct piece *piece)
+{
+    if (piece->offer.handle)
+        piece->sensor->close(piece->offer.handle);
 }
 
 void meters_offer(struct meters *meters, const struct meter_offer *offer)
 {
-    bool declined = meters->piece_count == PIECES_MAX;
-    size_t meter = meters->meter_count;
+    struct piece piece = {
+        .sensor = sensors[meters->opening],
+        .rank = (unsigned)meters->opening * (UINT8_MAX + 1) + offer->variant,
+        .offer = *offer,
+        .tally.rules = rules_for(offer),
+    };
+
+    piece.poll_s = fmax(offer->poll_s, tally_poll_s(&piece.tally));
+    if (meters->piece_count == PIECES_MAX || is_repeat(meters, &piece))
+        close_piece(&piece);
+    else
+        meters->pieces[meters->piece_count++] = piece;
+}
+
+int32_t meters_index_end(const struct meters *meters, enum jm_domain domain)
+{
+    int32_t end = 0;
 
     for (size_t i = 0; i < meters->piece_count; i++) {
-        const struct piece *other = &meters->pieces[i];
+        const struct meter_offer *offer = &meters->pieces[i].offer;
 
-        if (!same_meter(&other->offer, offer))
-            continue;
-        meter = other->meter;
-        declined |= other->sensor != meters->opening
-                    || other->offer.piece == offer->piece;
+        if (offer->kind == JM_METER_ENERGY && offer->domain == domain
+            && offer->index >= end)
+            end = offer->index + 1;
     }
-    if (declined) {
-        meters->opening->close(offer->handle);
+    return end;
+}
+
+void meters_excuse(struct meters *meters, const char *remedy,
+                   const char *cause_format, ...)
+{
+    struct jm_note *excuse = &meters->excuses[sensors[meters->opening]->need];
+    va_list arguments;
+
+    if (*excuse->cause)
         return;
-    }
-    meters->meter_count += meter == meters->meter_count;
-    meters->pieces[meters->piece_count++] = (struct piece){
-        .sensor = meters->opening,
-        .offer = *offer,
-        .tally = {.units_per_count = offer->units_per_count,
-                  .max_units_per_s = POWER_MAX_W,
-                  .range = offer->range},
-        .meter = meter,
-    };
+    snprintf(excuse->remedy, sizeof(excuse->remedy), "%s", remedy);
+    va_start(arguments, cause_format);
+    vsnprintf(excuse->cause, sizeof(excuse->cause), cause_format, arguments);
+    va_end(arguments);
+}
+
+/* What a sensor cannot read stays as a gap, unless it can read nothing. */
+static void open_sensor(struct meters *meters)
+{
+    size_t first = meters->piece_count;
+
+    sensors[meters->opening]->open(meters->machine, meters);
+    for (size_t i = first; i < meters->piece_count; i++)
+        if (meters->pieces[i].offer.handle)
+            return;
+    meters->piece_count = first;
 }
 
 struct meters *meters_open(const struct machine *machine, struct notes *notes)
 {
     struct meters *meters = calloc(1, sizeof(*meters));
-    size_t note_count = notes->count;
 
     if (!meters)
         return NULL;
     meters->machine = machine;
     meters->notes = notes;
-    for (size_t i = 0; i < JM_COUNT(sensors); i++) {
-        meters->opening = sensors[i];
-        if (sensors[i]->probe(machine))
-            sensors[i]->open(machine, meters, notes);
+    meters->pieces = calloc(PIECES_MAX, sizeof(*meters->pieces));
+    for (; meters->pieces && meters->opening < JM_COUNT(sensors);
+         meters->opening++)
+        open_sensor(meters);
+    if (!meters->pieces || meter_feeds_build(meters) < 0) {
+        meters_close(meters);
+        return NULL;
     }
-    if (meters->meter_count == 0 && notes->count == note_count)
-        notes_add(notes, JM_TOPIC_ENERGY,
-                  "run \"modprobe intel_rapl_msr\" (on AMD too); virtual "
-                  "machines have none",
-                  "no energy meter in /sys/class/powercap");
+    meter_feeds_update(meters);
+    meter_notes_add_missing(meters);
     return meters;
 }
 
@@ -93,8 +146,43 @@ void meters_close(struct meters *meters)
     if (!meters)
         return;
     for (size_t i = 0; i < meters->piece_count; i++)
-        meters->pieces[i].sensor->close(meters->pieces[i].offer.handle);
+        close_piece(&meters->pieces[i]);
+    free(meters->pieces);
+    free(meters->feeds);
+    free(meters->list);
     free(meters);
+}
+
+static void read_piece(const struct meters *meters, struct piece *piece,
+                       double time_s)
+{
+    bool was_well = piece->tally.time_s == piece->tally.last_time_s;
+    struct reading reading = {0};
+
+    if (!piece->offer.handle) {
+        tally_miss(&piece->tally, time_s, ENODEV);
+        return;
+    }
+    for (int try = 1;
+         piece->sensor->read(meters->machine, piece->offer.handle, &reading)
+         < 0;
+         try++) {
+        if (errno != EINVAL || !was_well || try == READ_TRIES) {
+            tally_miss(&piece->tally, time_s, errno);
+            return;
+        }
+        usleep(READ_RETRY_US);
+    }
+    tally_add(&piece->tally, time_s, reading);
+}
+
+void meters_read(struct meters *meters, double time_s)
+{
+    for (size_t i = 0; i < meters->piece_count; i++)
+        read_piece(meters, &meters->pieces[i], time_s);
+    meter_feeds_update(meters);
+    if (++meters->read_count > 1)
+        meter_notes_update_faults(meters);
 }
 
 double meters_poll_s(const struct meters *meters)
@@ -102,61 +190,39 @@ double meters_poll_s(const struct meters *meters)
     double poll_s = INFINITY;
 
     for (size_t i = 0; i < meters->piece_count; i++)
-        poll_s = fmin(poll_s, tally_poll_s(&meters->pieces[i].tally));
+        poll_s = fmin(poll_s, meters->pieces[i].poll_s);
     return poll_s;
 }
 
-void meters_read(struct meters *meters, double time_s)
+void meters_poll(struct meters *meters, double time_s)
 {
+    double next_time_s = time_s + meters_poll_s(meters);
+
     for (size_t i = 0; i < meters->piece_count; i++) {
         struct piece *piece = &meters->pieces[i];
-        uint64_t count;
 
-        /* If all tries fail, the next reading covers this one's time too. */
-        for (int try = 0; try < READ_TRIES; try++) {
-            if (piece->sensor->read(meters->machine, piece->offer.handle,
-                                    &count)
-                == 0) {
-                tally_add(&piece->tally, time_s, count);
-                break;
-            }
-        }
-        if (piece->tally.lost_s > 0)
-            notes_add(meters->notes, JM_TOPIC_ENERGY,
-                      "that time is left out; check the driver's "
-                      "max_energy_range_uj",
-                      "a %s counter went back and has no range to wrap at",
-                      piece->sensor->name);
+        if (piece->tally.time_s + piece->poll_s < next_time_s)
+            read_piece(meters, piece, time_s);
     }
 }
 
 size_t meters_count(const struct meters *meters)
 {
-    return meters->meter_count;
+    return meters->count;
+}
+
+size_t meters_count_without_channels(const struct meters *meters)
+{
+    return meters->count_without_channels;
 }
 
 struct jm_meter meters_get(const struct meters *meters, size_t index)
 {
-    struct jm_meter meter = {.measured_s = INFINITY};
+    return meters->list[index].row;
+}
 
-    for (size_t i = 0; i < meters->piece_count; i++) {
-        const struct piece *piece = &meters->pieces[i];
-
-        if (piece->meter != index)
-            continue;
-        meter.kind = piece->offer.kind;
-        meter.domain = piece->offer.domain;
-        meter.index = piece->offer.index;
-        meter.channel = piece->offer.channel;
-        meter.total += piece->tally.total;
-        meter.measured_s = fmin(meter.measured_s, piece->tally.measured_s);
-        snprintf(meter.source, sizeof(meter.source), "%s", piece->sensor->name);
-    }
-    /* Nothing that is powered uses no energy. */
-    if (meter.measured_s == 0 || meter.total == 0) {
-        meter.quality = JM_QUALITY_MISSING;
-        meter.total = NAN;
-        meter.measured_s = 0;
-    }
-    return meter;
+bool meters_is_spare(const struct meters *meters, size_t index)
+{
+    return meters->processors_measured
+           && meters->list[index].shown->first->offer.estimate;
 }

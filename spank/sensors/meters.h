@@ -2,6 +2,7 @@
 #ifndef SENSORS_METERS_H
 #define SENSORS_METERS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "jm/record.h"
@@ -16,15 +17,23 @@ struct meters;
 struct meters *meters_open(const struct machine *machine, struct notes *notes);
 void meters_close(struct meters *meters);
 
-/* The longest that the caller may wait between two reads. */
-double meters_poll_s(const struct meters *meters);
-
-/* The first read is where the totals start. */
+/* Reads all meters. The first read is where the totals start. */
 void meters_read(struct meters *meters, double time_s);
 
-size_t meters_count(const struct meters *meters);
+/* Between two reads, the caller polls this often, so that no wrap is lost and
+ * gauges are followed.
+ */
+double meters_poll_s(const struct meters *meters);
+void meters_poll(struct meters *meters, double time_s);
 
-/* As of the last read. */
+/* The meters of memory channels come after all others. */
+size_t meters_count(const struct meters *meters);
+size_t meters_count_without_channels(const struct meters *meters);
+
+/* As of the last read. The source may change, if a better one fails. */
 struct jm_meter meters_get(const struct meters *meters, size_t index);
+
+/* Whether it is an estimate that a real meter has made needless. */
+bool meters_is_spare(const struct meters *meters, size_t index);
 
 #endif

@@ -40,6 +40,19 @@ void notes_warn(struct notes *notes, const char *topic, const char *remedy,
     va_end(arguments);
 }
 
+void notes_remove(struct notes *notes, const char *cause)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < notes->count; i++) {
+        if (strcmp(notes->rows[i].cause, cause) == 0)
+            continue;
+        notes->untold[kept] = notes->untold[i];
+        notes->rows[kept++] = notes->rows[i];
+    }
+    notes->count = kept;
+}
+
 const struct jm_note *notes_next_warning(struct notes *notes)
 {
     for (size_t i = 0; i < notes->count; i++) {

@@ -27,6 +27,9 @@ JM_PRINTF(4, 5)
 void notes_warn(struct notes *notes, const char *topic, const char *remedy,
                 const char *cause_format, ...);
 
+/* Takes back the note with this cause, if there is one. */
+void notes_remove(struct notes *notes, const char *cause);
+
 /* Returns each warning once, then NULL. */
 const struct jm_note *notes_next_warning(struct notes *notes);
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "spank/sensors/sensor.h"
+#include "spank/sensors/file_meter.h"
 
 #define CLASS "sys/class/powercap"
 /* Not intel-rapl-mmio, which repeats the package. AMD uses this name too. */
@@ -17,17 +17,6 @@ static bool is_zone(const char *name)
 static bool is_subzone(const char *name)
 {
     return is_zone(name) && strchr(name + strlen(ZONE_PREFIX), ':');
-}
-
-static bool probe(const struct machine *machine)
-{
-    struct listing zones = machine_list(machine, CLASS);
-    bool found = false;
-
-    for (size_t i = 0; i < zones.count; i++)
-        found |= is_zone(zones.entries[i]->d_name);
-    listing_release(&zones);
-    return found;
 }
 
 /* The number in a zone's folder is not its package's: only the name tells. */
@@ -48,7 +37,7 @@ static int identify_top_zone(const struct machine *machine, const char *name,
     offer->index = (int32_t)strtol(name + strlen(prefix), &end, 10);
     /* AMD's dies all show the one package counter. */
     if (strncmp(end, die_prefix, strlen(die_prefix)) == 0
-        && !strstr(machine->cpu_model, "AMD"))
+        && machine->processor.vendor != VENDOR_AMD)
         offer->piece = (int32_t)strtol(end + strlen(die_prefix), NULL, 10);
     return 0;
 }
@@ -61,46 +50,27 @@ static int identify_subzone(const struct machine *machine, const char *name,
     else if (strcmp(name, "uncore") == 0)
         offer->domain = JM_DOMAIN_UNCORE;
     /* AMD's is the energy of a single core. */
-    else if (strcmp(name, "core") == 0 && !strstr(machine->cpu_model, "AMD"))
+    else if (strcmp(name, "core") == 0
+             && machine->processor.vendor != VENDOR_AMD)
         offer->domain = JM_DOMAIN_CORE;
     else
         return -1;
     return 0;
 }
 
-static void note_unreadable(const char *zone, struct notes *notes)
-{
-    if (errno == EACCES)
-        notes_add(notes, JM_TOPIC_ENERGY,
-                  "use srun --joulemark, which reads it as root",
-                  "only root may read /" CLASS);
-    else
-        notes_add(notes, JM_TOPIC_ENERGY, "check the RAPL driver in dmesg",
-                  "cannot read /%s/energy_uj: %s", zone, strerror(errno));
-}
-
 static void offer_zone(const struct machine *machine, const char *zone,
-                       struct meter_offer offer, struct meters *meters,
-                       struct notes *notes)
+                       struct meter_offer offer, struct meters *meters)
 {
-    uint64_t energy_uj;
-
-    /* EINVAL is a passing state: the file is there but has no number. */
-    if (machine_read_number(machine, &energy_uj, "%s/energy_uj", zone) < 0
-        && errno != EINVAL) {
-        note_unreadable(zone, notes);
-        return;
-    }
+    offer.often_unwired =
+        offer.domain != JM_DOMAIN_PACKAGE && offer.domain != JM_DOMAIN_DRAM;
     machine_read_number(machine, &offer.range, "%s/max_energy_range_uj", zone);
-    offer.handle = strdup(zone);
-    if (offer.handle)
-        meters_offer(meters, &offer);
+    file_meter_offer(machine, meters, offer, "%s/energy_uj", zone);
 }
 
 /* The kernel lists a subzone both in its parent and beside it. */
 static void offer_subzones(const struct machine *machine, const char *folder,
                            const char *parent, struct meter_offer offer,
-                           struct meters *meters, struct notes *notes)
+                           struct meters *meters)
 {
     struct listing zones = machine_list(machine, folder);
     size_t parent_length = strlen(parent);
@@ -116,21 +86,19 @@ static void offer_subzones(const struct machine *machine, const char *folder,
         snprintf(zone, sizeof(zone), "%s/%s", folder, entry);
         if (machine_read_text(machine, name, sizeof(name), "%s/name", zone) == 0
             && identify_subzone(machine, name, &offer) == 0)
-            offer_zone(machine, zone, offer, meters, notes);
+            offer_zone(machine, zone, offer, meters);
     }
     listing_release(&zones);
 }
 
-static void open_zones(const struct machine *machine, struct meters *meters,
-                       struct notes *notes)
+static void open_zones(const struct machine *machine, struct meters *meters)
 {
     struct listing zones = machine_list(machine, CLASS);
 
     for (size_t i = 0; i < zones.count; i++) {
         const char *entry = zones.entries[i]->d_name;
-        struct meter_offer offer = {.kind = JM_METER_ENERGY,
-                                    .channel = JM_NONE,
-                                    .units_per_count = 1e-6};
+        struct meter_offer offer =
+            meter_energy_offer(JM_DOMAIN_PACKAGE, 0, JOULES_PER_MICROJOULE);
         char zone[PATH_MAX];
         char name[64];
 
@@ -140,22 +108,17 @@ static void open_zones(const struct machine *machine, struct meters *meters,
                    < 0
             || identify_top_zone(machine, name, &offer) < 0)
             continue;
-        offer_zone(machine, zone, offer, meters, notes);
-        offer_subzones(machine, CLASS, entry, offer, meters, notes);
-        offer_subzones(machine, zone, entry, offer, meters, notes);
+        offer_zone(machine, zone, offer, meters);
+        offer_subzones(machine, CLASS, entry, offer, meters);
+        offer_subzones(machine, zone, entry, offer, meters);
     }
     listing_release(&zones);
 }
 
-static int read_zone(const struct machine *machine, void *zone, uint64_t *count)
-{
-    return machine_read_number(machine, count, "%s/energy_uj", (char *)zone);
-}
-
 const struct sensor powercap_sensor = {
     .name = "powercap",
-    .probe = probe,
+    .need = NEED_PROCESSOR_ENERGY,
     .open = open_zones,
-    .read = read_zone,
+    .read = file_meter_read,
     .close = free,
 };

@@ -1,27 +1,75 @@
-/* Turns the readings of a wrapping counter into a total. */
+/* Turns the readings of one counter or gauge into a total, and keeps out of it
+ * what cannot be true.
+ */
 #ifndef SENSORS_TALLY_H
 #define SENSORS_TALLY_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Starts zeroed, but for the first three fields. */
-struct tally {
-    double units_per_count;
-    double max_units_per_s; /* no real source is faster */
-    uint64_t range;         /* 0 if unknown */
+struct reading {
+    uint64_t count;
+    /* Of a perf event, which may take turns on a counter; else both 0. */
+    uint64_t enabled_ns;
+    uint64_t running_ns;
+};
 
+/* In rising order of how much they say. */
+enum fault {
+    FAULT_NONE,
+    FAULT_SILENT,      /* it has never moved */
+    FAULT_STUCK,       /* it moved, and then stood still */
+    FAULT_UNSCHEDULED, /* the kernel gives it no turn on a counter */
+    FAULT_UNREAD,      /* it may have wrapped unseen */
+    FAULT_VANISHED,
+    FAULT_BACKWARDS,
+    FAULT_IMPOSSIBLE,
+    FAULT_TOO_SMALL, /* less than its parts, which no tally can see */
+    FAULT_COUNT,
+};
+
+struct tally_rules {
+    double units_per_count; /* of a gauge, units per second */
+    double max_units_per_s; /* no real source is faster */
+    uint64_t range;         /* the count at which it wraps; 0 if unknown */
+    bool gauge;             /* it reads a rate, which is integrated */
+    bool may_rest;          /* as traffic may, and energy may not */
+};
+
+/* Starts zeroed, but for its rules. */
+struct tally {
+    struct tally_rules rules;
     double total;
-    double measured_s; /* the time that `total` covers */
-    double lost_s;     /* the time between readings that made no sense */
-    double last_time_s;
-    uint64_t last_count;
+    bool scaled;
+
+    double covered_s;
+    double time_s;       /* of the latest attempt to read */
+    double last_time_s;  /* of `last` */
+    double moved_time_s; /* when the total last grew, or a gap ended */
+    double longest_rest_s;
+    double suspect_time_s;
+    struct reading last;    /* the latest that was believed */
+    struct reading suspect; /* a later one that did not follow from it */
     bool started;
+    bool has_suspect;
+    enum fault past_fault;    /* the worst so far */
+    enum fault passing_fault; /* ends with the next good reading */
 };
 
 /* How far apart readings may be, so that no wrap goes unseen. */
 double tally_poll_s(const struct tally *tally);
 
-void tally_add(struct tally *tally, double time_s, uint64_t count);
+void tally_add(struct tally *tally, double time_s, struct reading reading);
+
+/* Tells of a reading that failed with this errno. */
+void tally_miss(struct tally *tally, double time_s, int error);
+
+/* The time that the total covers. */
+double tally_measured_s(const struct tally *tally);
+
+/* The same, up to when the total last grew. */
+double tally_proven_s(const struct tally *tally);
+
+enum fault tally_fault(const struct tally *tally);
 
 #endif

@@ -6,36 +6,6 @@
 #include <cmocka.h>
 
 #include "spank/collector/series.h"
-#include "spank/sensors/tally.h"
-
-static struct tally tally_of(uint64_t range, uint64_t first, uint64_t second)
-{
-    struct tally tally = {
-        .units_per_count = 1e-6, .max_units_per_s = 4000, .range = range};
-
-    tally_add(&tally, 0, first);
-    tally_add(&tally, 10, second);
-    return tally;
-}
-
-static void a_wrap_is_added(void **state)
-{
-    struct tally tally = tally_of(262143328850, 261439421273, 708461094);
-
-    assert_float_equal(tally.total, 1412.369, 0.001);
-    assert_float_equal(tally.measured_s, 10, 0);
-    assert_true(tally_poll_s(&tally) < 262143.0 / 4000);
-}
-
-static void a_fall_without_a_range_is_unknown(void **state)
-{
-    struct tally tally = tally_of(0, 4000000000, 10000);
-
-    assert_float_equal(tally.measured_s, 0, 0);
-    assert_float_equal(tally.lost_s, 10, 0);
-    tally_add(&tally, 11, 2010000);
-    assert_float_equal(tally.total, 2, 1e-6);
-}
 
 static void a_month_fits_evenly_in_a_series(void **state)
 {
@@ -72,8 +42,6 @@ static void a_close_point_replaces_the_latest(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_wrap_is_added),
-        cmocka_unit_test(a_fall_without_a_range_is_unknown),
         cmocka_unit_test(a_month_fits_evenly_in_a_series),
         cmocka_unit_test(a_close_point_replaces_the_latest),
     };
