@@ -1,5 +1,5 @@
 # Simulated machines: `tests/machines/simulate` describes the settings, and
-# `$MACHINE/control` the work that a job can plant. Load it after helpers.
+# `$MACHINE/control` the work that a job can plant. Load it after report.
 #
 #   setup_file() { machine_cluster_start; }
 #   teardown_file() { cluster_stop; }
@@ -31,4 +31,34 @@ use_machine() {
 # is the caller's, so root's if the tests are.
 on_machine() {
     "$SIMULATE" machine "$@"
+}
+
+# rows TABLE: print a table of the one report here as JSON, with plain h5py.
+rows() {
+    /usr/bin/python3 - "$(the_report)" "$1" <<'PYTHON'
+import json, sys, h5py
+def cells(data: h5py.Dataset) -> list[object]:
+    names = {n: name for name, n in (h5py.check_enum_dtype(data.dtype) or {}).items()}
+    values = (data.asstr() if data.dtype.kind in "SO" else data)[:].tolist()
+    return [names.get(value, value) if value == value else None for value in values]
+columns = {name: cells(data) for name, data in h5py.File(sys.argv[1]).get(sys.argv[2], {}).items()}
+print(json.dumps([dict(zip(columns, row)) for row in zip(*columns.values())]))
+PYTHON
+}
+
+# agrees FILTER: jq's filter is true of standard input. It has the machine's
+# totals as $known, and `near(VALUE)` and `near(VALUE; SHARE)`, by default 1%.
+# shellcheck disable=SC2016
+agrees() {
+    local json known
+    json=$(cat) known=$("$MACHINE/control" known)
+    jq -e --argjson known "$known" '
+        def near($value; $share): . != null and (. - $value | fabs) <= $share * $value;
+        def near($value): near($value; 0.01); '"$1" <<<"$json" ||
+        { printf '%s\n' "$(jq -c . <<<"$json")" "known: $known" && false; }
+}
+
+# shows FILTER COMMAND...: the same of a command's JSON for the one report here.
+shows() {
+    joulemark "${@:2}" --json "$(the_report)" | agrees "$1"
 }
