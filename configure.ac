@@ -25,7 +25,6 @@ JM_MODULE([ACL], [libacl], [libacl1-dev], [libacl-devel])
 JM_MODULE([HDF5], [hdf5], [libhdf5-dev], [hdf5-devel])
 JM_MODULE([INIH], [inih], [libinih-dev], [inih-devel])
 JM_MODULE([JANSSON], [jansson], [libjansson-dev], [jansson-devel])
-JM_MODULE([SMARTCOLS], [smartcols], [libsmartcols-dev], [libsmartcols-devel])
 JM_MODULE([SQLITE], [sqlite3], [libsqlite3-dev], [sqlite-devel])
 JM_MODULE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
 AC_CHECK_LIB([pfm], [pfm_initialize], [AC_SUBST([PFM_LIBS], [-lpfm])],

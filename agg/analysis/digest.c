@@ -1,6 +1,10 @@
 #include "agg/analysis/digest.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "agg/report/array.h"
 
 int32_t jm_digest_rank_count(const struct jm_source *source)
 {
@@ -41,6 +45,35 @@ const struct report_rank *jm_digest_largest_rank(const struct jm_source *source)
             largest = rank;
     }
     return largest;
+}
+
+static int compare_bandwidths(const void *left, const void *right)
+{
+    const struct report_rank *a = *(const struct report_rank *const *)left;
+    const struct report_rank *b = *(const struct report_rank *const *)right;
+
+    return ARRAY_ORDER(a->mem_bw_bytes_per_s, b->mem_bw_bytes_per_s);
+}
+
+struct jm_spread jm_digest_bandwidth(const struct jm_source *source)
+{
+    const size_t size = sizeof(const struct report_rank *);
+    size_t total = report_count(source->report, REPORT_RANKS), count = 0;
+    bool has_mpi = report_count(source->report, REPORT_WORLDS) > 0;
+    const struct report_rank **ranks = calloc(total + 1, size);
+    struct jm_spread spread = {0};
+
+    for (size_t i = 0; ranks && i < total; i++)
+        if (isfinite(source->ranks[i].mem_bw_bytes_per_s)
+            && (source->ranks[i].world_row != JM_NONE || !has_mpi))
+            ranks[count++] = &source->ranks[i];
+    if (count > 0) {
+        qsort(ranks, count, size, compare_bandwidths);
+        spread =
+            (struct jm_spread){ranks[0], ranks[count / 2], ranks[count - 1]};
+    }
+    free(ranks);
+    return spread;
 }
 
 static size_t pick_top(const struct jm_source *source, enum report_table table,

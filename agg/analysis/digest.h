@@ -17,6 +17,15 @@ const struct report_note *jm_digest_note(const struct jm_source *source,
 const struct report_rank *
 jm_digest_largest_rank(const struct jm_source *source);
 
+/* The ranks with the least, the median and the most memory bandwidth. */
+struct jm_spread {
+    const struct report_rank *least;
+    const struct report_rank *median;
+    const struct report_rank *most;
+};
+
+struct jm_spread jm_digest_bandwidth(const struct jm_source *source);
+
 /* Fill `rows` with the `limit` that took longest, longest first, and return how
  * many there are. Calls that start or end MPI do not count.
  */

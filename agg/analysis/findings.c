@@ -10,7 +10,7 @@
 struct rule {
     const char *name;
     void (*apply)(struct inquiry *inquiry);
-    bool fatal; /* explains why the job died */
+    bool fatal;
 };
 
 /* A rule may leave out what an earlier one has explained. */
@@ -52,8 +52,7 @@ static int compare_findings(const void *left, const void *right)
     const struct rule *a_rule = rule_of(a), *b_rule = rule_of(b);
     double a_saving = saving(a), b_saving = saving(b);
 
-    if (a_rule != b_rule
-        && (a_rule->fatal || b_rule->fatal || a_saving == b_saving))
+    if (a_rule != b_rule && (a->fatal || b->fatal || a_saving == b_saving))
         return ARRAY_ORDER(a_rule, b_rule);
     if (a_saving != b_saving)
         return ARRAY_ORDER(b_saving, a_saving);
@@ -82,6 +81,7 @@ int findings_diagnose(const struct jm_source *source,
     inquiry_start(&inquiry);
     for (size_t i = 0; i < JM_COUNT(rules) && !inquiry.failed; i++) {
         inquiry.rule = rules[i].name;
+        inquiry.fatal = rules[i].fatal;
         rules[i].apply(&inquiry);
     }
     if (inquiry.failed) {

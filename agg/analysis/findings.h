@@ -11,6 +11,7 @@
 /* The texts quote users' names, so they may hold any byte. */
 struct finding {
     const char *rule; /* "straggler", "hang", ... */
+    bool fatal;       /* it explains why the job died or stalled */
     /* What it blames: JM_NONE, or a step, a rank's number and table rows. */
     int32_t step;
     int32_t rank;
@@ -34,7 +35,8 @@ struct diagnosis {
     size_t finding_count;
 };
 
-/* After a success, the caller releases `diagnosis`. */
+/* After a success, the caller releases `diagnosis`, or just frees its findings,
+ * which are never NULL. */
 int findings_diagnose(const struct jm_source *source,
                       const struct jm_config *config,
                       struct diagnosis *diagnosis, struct jm_error *error);

@@ -52,6 +52,7 @@ void inquiry_start(struct inquiry *inquiry)
     inquiry->world_count = report_count(source->report, REPORT_WORLDS);
     inquiry->worlds =
         inquiry_allocate(inquiry, inquiry->world_count, sizeof(struct world));
+    inquiry->findings.items = inquiry_allocate(inquiry, 0, 1);
     inquiry->members =
         inquiry_allocate(inquiry, inquiry->rank_count, member_size);
     if (!inquiry->worlds || !inquiry->members)
@@ -180,6 +181,7 @@ struct finding *inquiry_add(struct inquiry *inquiry,
     }
     *finding = (struct finding){
         .rule = inquiry->rule,
+        .fatal = inquiry->fatal,
         .step = rank ? rank->step : JM_NONE,
         .rank = rank ? rank->rank : JM_NONE,
         .rank_row = rank ? inquiry_row(inquiry, rank) : JM_NONE,

@@ -11,7 +11,6 @@
 #define PERCENT(number) JM_SPELL(JM_KIND_SHARE, number)
 #define BYTES(number) JM_SPELL(JM_KIND_BYTES, number)
 #define BANDWIDTH(number) JM_SPELL(JM_KIND_BYTES_PER_S, number)
-#define PLURAL(count) ((count) == 1 ? "" : "s")
 
 /* The ranks of one step on one node. */
 struct crew {
@@ -29,6 +28,7 @@ struct inquiry {
     const struct report_rank **members; /* the memory of the worlds' ranks */
 
     const char *rule; /* the one at work */
+    bool fatal;
     struct array findings;
     struct finding spare;
     /* After a failure the functions here go on harmlessly. */

@@ -1,6 +1,7 @@
 noinst_LTLIBRARIES += agg/libview.la
 agg_libview_la_SOURCES = \
 	agg/view/choose.c \
+	agg/view/digits.c agg/view/digits.h \
 	agg/view/order.c \
 	agg/view/sheet.c agg/view/sheet.h \
 	agg/view/table.h \
@@ -10,8 +11,8 @@ agg_libview_la_SOURCES = \
 	agg/view/write_csv.c \
 	agg/view/write_json.c \
 	agg/view/write_text.c
-agg_libview_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS) $(SMARTCOLS_CFLAGS)
-agg_libview_la_LIBADD = spank/libcommon.la $(JANSSON_LIBS) $(SMARTCOLS_LIBS) -lm
+agg_libview_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
+agg_libview_la_LIBADD = spank/libcommon.la $(JANSSON_LIBS) -lm
 
 bin_PROGRAMS += agg/joulemark
 agg_joulemark_SOURCES = \
@@ -21,6 +22,7 @@ agg_joulemark_SOURCES = \
 	agg/cli/command.c agg/cli/command.h \
 	agg/cli/energy.c \
 	agg/cli/job_files.c agg/cli/job_files.h \
+	agg/cli/findings.c \
 	agg/cli/listing.c agg/cli/listing.h \
 	agg/cli/main.c \
 	agg/cli/merge.c \
@@ -29,9 +31,11 @@ agg_joulemark_SOURCES = \
 	agg/cli/phases.c \
 	agg/cli/ranks.c \
 	agg/cli/run.c \
+	agg/cli/selection.c agg/cli/selection.h \
 	agg/cli/show.c \
 	agg/cli/source.c agg/cli/source.h \
 	agg/cli/steps.c \
+	agg/cli/summary_work.c agg/cli/summary_work.h \
 	agg/cli/summary.c agg/cli/summary.h
 agg_joulemark_LDADD = agg/libsite.la \
 	agg/libhtml.la agg/libanalysis.la agg/libview.la agg/libreport.la

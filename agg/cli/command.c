@@ -23,12 +23,18 @@ void jm_command_say(const char *format, ...)
     free(line);
 }
 
-void jm_command_config(struct jm_config *config)
+const char *jm_command_config_path(void)
 {
     const char *path = getenv(JM_CONFIG_VARIABLE);
+
+    return path ? path : "";
+}
+
+void jm_command_config(struct jm_config *config)
+{
     struct jm_error error;
 
-    if (jm_config_load(config, path ? path : "", "", &error) < 0)
+    if (jm_config_load(config, jm_command_config_path(), "", &error) < 0)
         jm_command_say("%s", error.text);
 }
 

@@ -24,6 +24,7 @@ struct jm_command {
 extern const struct jm_command jm_command_archive;
 extern const struct jm_command jm_command_calls;
 extern const struct jm_command jm_command_energy;
+extern const struct jm_command jm_command_findings;
 extern const struct jm_command jm_command_merge;
 extern const struct jm_command jm_command_nodes;
 extern const struct jm_command jm_command_phases;
@@ -42,8 +43,11 @@ int jm_command_option(int argc, char **argv, const char *letters,
 /* The one report that follows the options; NULL after a usage error. */
 const char *jm_command_operand(int argc, char **argv);
 
-/* From JOULEMARK_CONF or the installed place. A mistake in the file is said on
- * standard error, and leaves that key's default.
+/* JOULEMARK_CONF, or "" for the installed place. */
+const char *jm_command_config_path(void);
+
+/* A mistake in the file is said on standard error, and leaves that key's
+ * default.
  */
 void jm_command_config(struct jm_config *config);
 

@@ -1,10 +1,12 @@
-/* The frame of the commands that print a table: options, operand and output. */
+/* The frame of the commands that print a table: options, operand and output.
+ * Columns called step, rank, node and phase can be filtered by.
+ */
 #ifndef JM_CLI_LISTING_H
 #define JM_CLI_LISTING_H
 
 #include "agg/cli/command.h"
 #include "agg/cli/source.h"
-#include "agg/view/table.h"
+#include "agg/view/view.h"
 
 /* What a listing's get_row() is given. */
 struct jm_rows {
@@ -16,6 +18,7 @@ struct jm_rows {
 struct jm_listing {
     struct jm_table table;    /* the frame adds the rows */
     const char *default_keys; /* as for --sort; NULL for the rows' own order */
+    const char *top_keys;     /* in their place under --top; may be NULL */
     const char *when_empty;   /* what people are told in place of no rows */
     enum report_table report_table;
     /* Optional. Makes the rows, in place of report_table's, and returns them
@@ -23,12 +26,19 @@ struct jm_listing {
      */
     void *(*derive)(const struct jm_source *source, size_t *count,
                     struct jm_error *error);
+    /* Optional. Writes the text form, unless the user chose columns. */
+    int (*write_prose)(const struct jm_view *view, FILE *out);
+    /* Whether a phase's rows leave out its inner phases', which --phase must
+     * then add.
+     */
+    bool exclusive_phases;
 };
 
 enum jm_breakdown {
     JM_BY_RANK = 1 << 0,
     JM_BY_PHASE = 1 << 1,
-    JM_BREAKDOWN_COUNT = 1 << 2,
+    JM_BY_STEP = 1 << 2,
+    JM_BREAKDOWN_COUNT = 1 << 3,
 };
 
 struct jm_listing_command {

@@ -8,10 +8,10 @@
 #include "jm/spelling.h"
 
 static const struct jm_command *const commands[] = {
-    &jm_command_show,    &jm_command_ranks,  &jm_command_phases,
-    &jm_command_calls,   &jm_command_energy, &jm_command_nodes,
-    &jm_command_steps,   &jm_command_merge,  &jm_command_run,
-    &jm_command_archive,
+    &jm_command_show,   &jm_command_findings, &jm_command_ranks,
+    &jm_command_phases, &jm_command_calls,    &jm_command_energy,
+    &jm_command_nodes,  &jm_command_steps,    &jm_command_merge,
+    &jm_command_run,    &jm_command_archive,
 };
 
 static int print_help(void)
@@ -21,7 +21,7 @@ static int print_help(void)
          "\n"
          "Commands:");
     for (size_t i = 0; i < JM_COUNT(commands); i++)
-        printf("  %-8s %s\n", commands[i]->name, commands[i]->purpose);
+        printf("  %-10s %s\n", commands[i]->name, commands[i]->purpose);
     puts("\n"
          "Options:\n"
          "  -h, --help     show this help, or after a command its own\n"

@@ -9,6 +9,12 @@
 enum {
     OPTION_CSV = JM_OPTION_LONG_ONLY,
     OPTION_JSON,
+    OPTION_ALL,
+};
+
+struct shown {
+    struct jm_source source;
+    struct diagnosis diagnosis;
 };
 
 static const struct jm_column columns[] = {
@@ -34,7 +40,8 @@ static const struct jm_column columns[] = {
 
 static void get_row(const void *context, size_t row, struct jm_value *values)
 {
-    const struct jm_source *source = context;
+    const struct shown *shown = context;
+    const struct jm_source *source = &shown->source;
     const struct report_job *job = source->job;
     const struct report_note *note = jm_digest_note(source, JM_TOPIC_ENERGY);
     const struct report_rank *largest = jm_digest_largest_rank(source);
@@ -86,6 +93,7 @@ static int print_help(void)
          "Show on one screen where the job's time and energy went.\n"
          "\n"
          "Options:\n"
+         "      --all   show every finding and note, however long that gets\n"
          "      --json  write the job's figures as one object, in base units\n"
          "      --csv   write them as a header and one row\n"
          "  -h, --help  show this help\n"
@@ -96,13 +104,13 @@ static int print_help(void)
 }
 
 /* `form` is one of the options, or 0 for text. */
-static int write_job(const struct jm_source *source, int form,
+static int write_job(const struct shown *shown, int form,
                      struct jm_error *error)
 {
     const struct jm_table table = {.columns = columns,
                                    .column_count = JM_COUNT(columns),
                                    .row_count = 1,
-                                   .source = source,
+                                   .source = shown,
                                    .get_row = get_row};
     struct jm_view view = {.table = &table};
     int result;
@@ -114,24 +122,44 @@ static int write_job(const struct jm_source *source, int form,
     else if (form == OPTION_CSV)
         result = jm_view_write_csv(&view, stdout);
     else
-        result = jm_summary_write(source, JM_SUMMARY_SCREEN, stdout);
+        result = jm_summary_write(
+            &shown->source, &shown->diagnosis,
+            form == OPTION_ALL ? JM_SUMMARY_ALL : JM_SUMMARY_SCREEN, stdout);
     return result < 0 ? jm_fail_output(error) : 0;
+}
+
+static int show(const char *operand, int form, struct jm_error *error)
+{
+    struct jm_config config;
+    struct shown shown;
+    int result;
+
+    if (jm_source_load(&shown.source, jm_operand_open(operand, error), error)
+        < 0)
+        return -1;
+    jm_command_config(&config);
+    result = findings_diagnose(&shown.source, &config, &shown.diagnosis, error);
+    if (result == 0) {
+        result = write_job(&shown, form, error);
+        findings_release(&shown.diagnosis);
+    }
+    jm_source_close(&shown.source);
+    return result;
 }
 
 static int run(int argc, char **argv)
 {
     static const struct option options[] = {
+        {"all", no_argument, NULL, OPTION_ALL},
         {"csv", no_argument, NULL, OPTION_CSV},
         {"help", no_argument, NULL, 'h'},
         {"json", no_argument, NULL, OPTION_JSON},
         {0},
     };
-    struct jm_source source;
     struct jm_error error;
     const char *operand;
     int form = 0;
     int code;
-    int result;
 
     while ((code = jm_command_option(argc, argv, ":h", options)) != -1) {
         if (code == 'h')
@@ -139,17 +167,15 @@ static int run(int argc, char **argv)
         if (code == '?')
             return JM_EXIT_USAGE;
         if (form && form != code)
-            return jm_command_misused(argv[0], "choose either --csv or --json");
+            return jm_command_misused(argv[0],
+                                      "choose one of --all, --csv and --json");
         form = code;
     }
     operand = jm_command_operand(argc, argv);
     if (!operand)
         return JM_EXIT_USAGE;
-    if (jm_source_load(&source, jm_operand_open(operand, &error), &error) < 0)
-        return jm_command_failed(&error);
-    result = write_job(&source, form, &error);
-    jm_source_close(&source);
-    return result < 0 ? jm_command_failed(&error) : EXIT_SUCCESS;
+    return show(operand, form, &error) < 0 ? jm_command_failed(&error)
+                                           : EXIT_SUCCESS;
 }
 
 const struct jm_command jm_command_show = {

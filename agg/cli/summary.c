@@ -7,54 +7,68 @@
 
 #include "agg/analysis/digest.h"
 #include "agg/cli/command.h"
-#include "agg/view/sheet.h"
+#include "agg/cli/summary_work.h"
 #include "agg/view/text.h"
 
-#define TOP_COUNT 4
-#define OTHER_NOTES_MAX 3
 #define SHORT_NAME_WIDTH 16
-#define LONG_NAME_WIDTH 24
 #define JOULES_PER_KWH 3.6e6
+#define HOUR_S 3600
+#define BRIEF_LINES 10
+#define SCREEN_LINES 24
 
-#define SPELL(kind, number) jm_value_spell(kind, jm_number(number)).text
-#define SPELL_FIGURE(kind, number, quality)                                    \
-    jm_value_spell(kind, jm_figure(number, quality)).text
+/* How much a summary says. */
+struct detail {
+    size_t findings;   /* beyond those that say why the job died */
+    size_t actions;    /* how many findings come with theirs */
+    size_t text_lines; /* for one message, action or note */
+    size_t list_lines;
+    size_t notes;
+    bool identity;
+};
+
+static const struct detail everything = {SIZE_MAX, SIZE_MAX, SIZE_MAX,
+                                         4,        SIZE_MAX, true};
+/* The first that fits is used. */
+static const struct detail screens[] = {
+    {3, 3, 4, 4, 3, true}, {3, 1, 4, 3, 1, true}, {3, 1, 3, 3, 0, true},
+    {3, 1, 3, 2, 0, true}, {2, 1, 3, 0, 0, true}, {1, 1, 2, 0, 0, false},
+};
+static const struct detail brief = {1, 1, 2, 0, 0, false};
 
 static size_t count_of(const struct jm_source *source, enum report_table table)
 {
     return report_count(source->report, table);
 }
 
-static const char *plural(int64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void add_ending(struct jm_sheet *sheet, const struct report_job *job)
 {
-    const char *elapsed_after = "after";
+    static const char *const endings[] = {
+        [REPORT_STATE_UNKNOWN] = "last seen",
+        [REPORT_STATE_RUNNING] = "last seen running",
+        [REPORT_STATE_COMPLETED] = "completed",
+        [REPORT_STATE_FAILED] = "failed",
+        [REPORT_STATE_CANCELLED] = "cancelled",
+        [REPORT_STATE_TIMEOUT] = "hit its time limit",
+        [REPORT_STATE_OUT_OF_MEMORY] = "ran out of memory",
+        [REPORT_STATE_NODE_FAIL] = "lost a node",
+        [REPORT_STATE_REQUEUED] = "requeued",
+        [REPORT_STATE_PREEMPTED] = "preempted",
+    };
+    size_t state = (size_t)job->ending.state;
+    const char *elapsed_after =
+        state == REPORT_STATE_COMPLETED ? "in" : "after";
 
-    switch (job->ending.state) {
-    case REPORT_STATE_COMPLETED:
-        jm_sheet_add(sheet, "completed");
-        elapsed_after = "in";
-        break;
-    case REPORT_STATE_RUNNING:
-        jm_sheet_add(sheet, "last seen running");
-        break;
-    case REPORT_STATE_FAILED:
-        jm_sheet_add(sheet, "failed");
-        break;
-    default:
-        jm_sheet_add(sheet, "last seen");
-    }
+    jm_sheet_add(sheet, "%s",
+                 state < JM_COUNT(endings)
+                     ? endings[state]
+                     : report_state_name(job->ending.state));
     if (job->ending.signal > 0)
         jm_sheet_add(sheet, " (signal %d)", job->ending.signal);
     else if (job->ending.exit_code > 0)
         jm_sheet_add(sheet, " (exit %d)", job->ending.exit_code);
     if (isfinite(job->elapsed_s))
         jm_sheet_add(sheet, " %s %s", elapsed_after,
-                     SPELL(JM_KIND_SECONDS, job->elapsed_s));
+                     JM_SPELL(JM_KIND_SECONDS, job->elapsed_s));
 }
 
 static void write_headline(struct jm_sheet *sheet,
@@ -69,11 +83,11 @@ static void write_headline(struct jm_sheet *sheet,
     add_ending(sheet, job);
     if (job->node_count > 0)
         jm_sheet_add(sheet, ", %d node%s", job->node_count,
-                     plural(job->node_count));
+                     JM_PLURAL(job->node_count));
     if (ranks > 0)
         jm_sheet_add(sheet, ", %d %s%s", ranks,
                      count_of(source, REPORT_WORLDS) ? "rank" : "task",
-                     plural(ranks));
+                     JM_PLURAL(ranks));
     if (steps > 1)
         jm_sheet_add_if_room(sheet, ", %zu steps", steps);
     if (*job->name)
@@ -88,17 +102,64 @@ static void write_identity(struct jm_sheet *sheet, const struct report_job *job)
     jm_sheet_add(sheet, "%s", job->command);
     jm_sheet_end_line(sheet, "Command");
     if (isfinite(job->start_time_s)) {
-        jm_sheet_add(sheet, "%s", SPELL(JM_KIND_TIME, job->start_time_s));
+        jm_sheet_add(sheet, "%s", JM_SPELL(JM_KIND_TIME, job->start_time_s));
         if (*job->user)
             jm_sheet_add(sheet, " by %s", job->user);
         if (*job->account)
             jm_sheet_add(sheet, ", account %s", job->account);
         if (*job->partition)
             jm_sheet_add_if_room(sheet, ", partition %s", job->partition);
+        if (*job->node_list)
+            jm_sheet_add_if_room(sheet, ", on %s", job->node_list);
         jm_sheet_end_line(sheet, "Started");
     }
-    jm_sheet_add(sheet, "%s", job->node_list);
-    jm_sheet_end_line(sheet, "Nodes");
+}
+
+void jm_summary_add_saving(struct jm_sheet *sheet, const char *before,
+                           const struct finding *finding)
+{
+    bool in_hours = finding->core_hours >= 0.1;
+
+    if (!isfinite(finding->core_hours) && !isfinite(finding->joules))
+        return;
+    jm_sheet_add(sheet, "%s", before);
+    if (isfinite(finding->core_hours))
+        jm_sheet_add(sheet, "~%s core-%s%s",
+                     JM_SPELL(JM_KIND_NUMBER,
+                              finding->core_hours * (in_hours ? 1 : HOUR_S)),
+                     in_hours ? "hours" : "seconds",
+                     isfinite(finding->joules) ? " and " : "");
+    if (isfinite(finding->joules))
+        jm_sheet_add(sheet, "~%s", JM_SPELL(JM_KIND_JOULES, finding->joules));
+}
+
+static void write_findings(struct jm_sheet *sheet,
+                           const struct diagnosis *diagnosis,
+                           const struct detail *detail)
+{
+    size_t count = diagnosis->finding_count, shown = 0;
+
+    /* A failed rank and the hang that it caused belong together. */
+    while (shown < count
+           && (shown < detail->findings
+               || (shown < 2 && diagnosis->findings[shown].fatal))) {
+        const struct finding *finding = &diagnosis->findings[shown++];
+
+        jm_sheet_add(sheet, "%s: %s", finding->rule, finding->message);
+        jm_sheet_end_paragraph(sheet, "Finding", detail->text_lines);
+        if (shown > detail->actions)
+            continue;
+        jm_sheet_add(sheet, "%s", finding->action);
+        jm_summary_add_saving(sheet, ", to save ", finding);
+        jm_sheet_end_paragraph(sheet, "Action", detail->text_lines);
+    }
+    if (detail == &brief)
+        return;
+    if (count == 0)
+        jm_sheet_add(sheet, "none");
+    else if (shown < count)
+        jm_sheet_add(sheet, "%zu more: see joulemark findings", count - shown);
+    jm_sheet_end_line(sheet, "Findings");
 }
 
 static void add_note(struct jm_sheet *sheet, const struct report_note *note)
@@ -108,7 +169,8 @@ static void add_note(struct jm_sheet *sheet, const struct report_note *note)
 }
 
 static void write_incomplete(struct jm_sheet *sheet,
-                             const struct jm_source *source, bool in_full)
+                             const struct jm_source *source,
+                             const struct detail *detail)
 {
     const struct report_note *note =
         jm_digest_note(source, REPORT_TOPIC_REPORT);
@@ -116,9 +178,9 @@ static void write_incomplete(struct jm_sheet *sheet,
     if (source->job->complete)
         return;
     jm_sheet_add(sheet, "incomplete%s", note ? ": " : "");
-    if (note && in_full) {
+    if (note && detail != &brief) {
         add_note(sheet, note);
-        jm_sheet_end_long_line(sheet, "Report");
+        jm_sheet_end_paragraph(sheet, "Report", detail->text_lines);
         return;
     }
     jm_sheet_add(sheet, "%s", note ? note->cause : "");
@@ -126,7 +188,8 @@ static void write_incomplete(struct jm_sheet *sheet,
 }
 
 static void write_missing_energy(struct jm_sheet *sheet,
-                                 const struct jm_source *source)
+                                 const struct jm_source *source,
+                                 const struct detail *detail)
 {
     const struct report_note *note = jm_digest_note(source, JM_TOPIC_ENERGY);
 
@@ -136,7 +199,10 @@ static void write_missing_energy(struct jm_sheet *sheet,
     else
         jm_sheet_add(sheet, "no meter was read; ask the administrator whether "
                             "the nodes have one");
-    jm_sheet_end_long_line(sheet, "Energy");
+    if (detail == &brief)
+        jm_sheet_end_long_line(sheet, "Energy");
+    else
+        jm_sheet_end_paragraph(sheet, "Energy", SIZE_MAX);
 }
 
 static void write_energy(struct jm_sheet *sheet, const struct jm_source *source)
@@ -144,19 +210,17 @@ static void write_energy(struct jm_sheet *sheet, const struct jm_source *source)
     const struct report_job *job = source->job;
     struct report_energy energy = job->energy;
 
-    if (!isfinite(energy.joules)) {
-        write_missing_energy(sheet, source);
-        return;
-    }
-    jm_sheet_add(sheet, "%s%s", energy.partial ? "at least " : "",
-                 SPELL_FIGURE(JM_KIND_JOULES, energy.joules, energy.quality));
+    jm_sheet_add(
+        sheet, "%s%s", energy.partial ? "at least " : "",
+        JM_SPELL_FIGURE(JM_KIND_JOULES, energy.joules, energy.quality));
     if (energy.joules >= JOULES_PER_KWH / 10)
         jm_sheet_add(sheet, " (%s kWh)",
-                     SPELL(JM_KIND_NUMBER, energy.joules / JOULES_PER_KWH));
+                     JM_SPELL(JM_KIND_NUMBER, energy.joules / JOULES_PER_KWH));
     if (job->elapsed_s > 0)
         jm_sheet_add(sheet, ", mean %s",
-                     SPELL_FIGURE(JM_KIND_WATTS, energy.joules / job->elapsed_s,
-                                  energy.quality));
+                     JM_SPELL_FIGURE(JM_KIND_WATTS,
+                                     energy.joules / job->elapsed_s,
+                                     energy.quality));
     if (*job->energy_covers)
         jm_sheet_add(sheet, ", covers %s", job->energy_covers);
     if (energy.quality != JM_QUALITY_MEASURED)
@@ -174,173 +238,6 @@ static void write_sysroot(struct jm_sheet *sheet, const struct report_job *job)
     jm_sheet_end_line(sheet, "Readings");
 }
 
-/* Of all the ranks' time. */
-static double share_of_time(const struct report_job *job, double time_s)
-{
-    return time_s / (job->compute_s + job->mpi_s);
-}
-
-static void write_time(struct jm_sheet *sheet, const struct jm_source *source)
-{
-    const struct report_job *job = source->job;
-    double setup_s = 0;
-
-    if (count_of(source, REPORT_CALLS) == 0
-        || !isfinite(share_of_time(job, job->mpi_s)))
-        return;
-    for (size_t i = 0; i < count_of(source, REPORT_CALLS); i++) {
-        if (source->calls[i].setup)
-            setup_s += source->calls[i].time_s;
-    }
-    jm_sheet_add(sheet, "%s compute, %s MPI",
-                 SPELL(JM_KIND_SHARE, share_of_time(job, job->compute_s)),
-                 SPELL(JM_KIND_SHARE, share_of_time(job, job->mpi_s)));
-    if (share_of_time(job, setup_s) >= 0.01)
-        jm_sheet_add(sheet, " (including %s to start and end MPI)",
-                     SPELL(JM_KIND_SHARE, share_of_time(job, setup_s)));
-    jm_sheet_end_line(sheet, "Time");
-}
-
-static void add_rank(struct jm_sheet *sheet, const struct jm_source *source,
-                     const struct report_rank *rank)
-{
-    struct jm_value step = jm_step_value(rank->step);
-
-    jm_sheet_add(sheet, "%s %d", rank->world_row < 0 ? "task" : "rank",
-                 rank->rank);
-    if (count_of(source, REPORT_STEPS) > 1)
-        jm_sheet_add(sheet, " of step %s",
-                     step.text ? step.text
-                               : SPELL(JM_KIND_INTEGER, step.number));
-    if (count_of(source, REPORT_NODES) > 1)
-        jm_sheet_add(sheet, " on %s",
-                     jm_sheet_name(sheet, source->nodes[rank->node_row].name,
-                                   SHORT_NAME_WIDTH)
-                         .text);
-}
-
-/* In full, each call has a line; else they share one. */
-static void write_calls(struct jm_sheet *sheet, const struct jm_source *source,
-                        bool in_full)
-{
-    size_t rows[TOP_COUNT];
-    size_t count = jm_digest_top_calls(source, rows, TOP_COUNT);
-
-    for (size_t i = 0; i < count; i++) {
-        const struct report_call *call = &source->calls[rows[i]];
-        struct jm_name name = jm_sheet_name(sheet, call->name, LONG_NAME_WIDTH);
-        struct jm_spelling share = jm_value_spell(
-            JM_KIND_SHARE, jm_figure(share_of_time(source->job, call->time_s),
-                                     call->time_quality));
-
-        if (!in_full) {
-            if (!jm_sheet_add_if_room(sheet, "%s%s %s", i ? ", " : "",
-                                      name.text, share.text))
-                break;
-            continue;
-        }
-        jm_sheet_add(sheet, "%5s  %s: %" PRId64 " call%s", share.text,
-                     name.text, call->count, plural(call->count));
-        if (call->bytes > 0)
-            jm_sheet_add(sheet, ", %s sent",
-                         SPELL(JM_KIND_BYTES, (double)call->bytes));
-        jm_sheet_end_line(sheet, i ? "" : "MPI calls");
-    }
-    jm_sheet_end_line(sheet, "MPI calls");
-}
-
-static void add_phase_details(struct jm_sheet *sheet,
-                              const struct report_phase *phase)
-{
-    jm_sheet_add(sheet, ": %s a rank",
-                 SPELL(JM_KIND_SECONDS, phase->time_s / phase->rank_count));
-    if (phase->mpi_s > 0)
-        jm_sheet_add(sheet, ", %s in MPI",
-                     SPELL(JM_KIND_SHARE, phase->mpi_s / phase->time_s));
-    if (isfinite(phase->energy_j))
-        jm_sheet_add_if_room(sheet, ", %s",
-                             SPELL_FIGURE(JM_KIND_JOULES, phase->energy_j,
-                                          phase->energy_quality));
-}
-
-static void write_phases(struct jm_sheet *sheet, const struct jm_source *source,
-                         bool in_full)
-{
-    size_t rows[TOP_COUNT];
-    size_t count = jm_digest_top_phases(source, rows, TOP_COUNT);
-    double ranks_time_s = 0;
-
-    for (size_t i = 0; i < count_of(source, REPORT_RANKS); i++) {
-        if (isfinite(source->ranks[i].mpi_s))
-            ranks_time_s += source->ranks[i].elapsed_s;
-    }
-    for (size_t i = 0; i < count; i++) {
-        const struct report_phase *phase = &source->phases[rows[i]];
-        struct jm_name name =
-            jm_sheet_name(sheet, phase->path, LONG_NAME_WIDTH);
-        struct jm_spelling share = jm_value_spell(
-            JM_KIND_SHARE, jm_number(phase->time_s / ranks_time_s));
-
-        if (!in_full) {
-            if (!jm_sheet_add_if_room(sheet, "%s%s %s", i ? ", " : "",
-                                      name.text, share.text))
-                break;
-            continue;
-        }
-        jm_sheet_add(sheet, "%5s  %s", share.text, name.text);
-        add_phase_details(sheet, phase);
-        jm_sheet_end_line(sheet, i ? "" : "Phases");
-    }
-    jm_sheet_end_line(sheet, "Phases");
-}
-
-/* 0 unless every node of the job has told. */
-static int64_t count_allocated_cpus(const struct jm_source *source)
-{
-    int64_t cpus = 0;
-
-    if ((int64_t)count_of(source, REPORT_NODES) < source->job->node_count)
-        return 0;
-    for (size_t i = 0; i < count_of(source, REPORT_NODES); i++) {
-        if (source->nodes[i].allocated_cpus <= 0)
-            return 0;
-        cpus += source->nodes[i].allocated_cpus;
-    }
-    return cpus;
-}
-
-static void write_cpu(struct jm_sheet *sheet, const struct jm_source *source)
-{
-    const struct report_job *job = source->job;
-    double busy_cpus = job->cpu_s / job->elapsed_s;
-    int64_t cpus = count_allocated_cpus(source);
-
-    if (!isfinite(busy_cpus))
-        return;
-    jm_sheet_add(sheet, "%s used, ", SPELL(JM_KIND_SECONDS, job->cpu_s));
-    if (cpus > 0)
-        jm_sheet_add(sheet, "%s of %" PRId64 " CPU%s",
-                     SPELL(JM_KIND_SHARE, busy_cpus / (double)cpus), cpus,
-                     plural(cpus));
-    else
-        jm_sheet_add(sheet, "%.1f CPUs busy on average", busy_cpus);
-    jm_sheet_end_line(sheet, "CPU");
-}
-
-static void write_memory(struct jm_sheet *sheet, const struct jm_source *source)
-{
-    const struct report_rank *rank = jm_digest_largest_rank(source);
-
-    if (!rank)
-        return;
-    jm_sheet_add(sheet, "peak %s", SPELL(JM_KIND_BYTES, rank->peak_rss_bytes));
-    if (count_of(source, REPORT_RANKS) > 1) {
-        jm_sheet_add(sheet, " in ");
-        add_rank(sheet, source, rank);
-    }
-    jm_sheet_end_line(sheet, "Memory");
-}
-
 static bool has_own_line(const struct jm_source *source,
                          const struct report_note *note)
 {
@@ -351,56 +248,100 @@ static bool has_own_line(const struct jm_source *source,
 }
 
 static void write_other_notes(struct jm_sheet *sheet,
-                              const struct jm_source *source)
+                              const struct jm_source *source,
+                              const struct detail *detail)
 {
     size_t count = 0;
 
     for (size_t i = 0; i < count_of(source, REPORT_NOTES); i++) {
         const struct report_note *note = &source->notes[i];
 
-        if (has_own_line(source, note) || ++count > OTHER_NOTES_MAX)
+        if (has_own_line(source, note) || ++count > detail->notes)
             continue;
         jm_sheet_add(sheet, "%s: ", note->topic);
         add_note(sheet, note);
-        jm_sheet_end_long_line(sheet, count == 1 ? "Notes" : "");
+        jm_sheet_end_paragraph(sheet, "Note", SIZE_MAX);
     }
-    if (count > OTHER_NOTES_MAX)
-        jm_sheet_add(sheet, "and %zu more, under /notes in the report",
-                     count - OTHER_NOTES_MAX);
-    jm_sheet_end_line(sheet, "");
+    if (count > detail->notes)
+        jm_sheet_add(sheet,
+                     "%zu%s on what is missing or doubtful: see "
+                     "joulemark show --all",
+                     count - detail->notes, detail->notes ? " more" : "");
+    jm_sheet_end_line(sheet, "Notes");
 }
 
-int jm_summary_write(const struct jm_source *source, enum jm_summary_size size,
-                     FILE *out)
+/* What matters most comes first, as a limit on lines drops the end. */
+static void write_lines(struct jm_sheet *sheet, const struct jm_source *source,
+                        const struct diagnosis *diagnosis,
+                        const struct detail *detail)
+{
+    write_headline(sheet, source);
+    if (detail->identity)
+        write_identity(sheet, source->job);
+    write_findings(sheet, diagnosis, detail);
+    write_incomplete(sheet, source, detail);
+    write_sysroot(sheet, source->job);
+    if (isfinite(source->job->energy.joules))
+        write_energy(sheet, source);
+    else
+        write_missing_energy(sheet, source, detail);
+    jm_summary_write_work(sheet, source, diagnosis->efficiency,
+                          detail->list_lines);
+    if (detail != &brief)
+        write_other_notes(sheet, source, detail);
+}
+
+static const struct detail *fit_screen(const struct jm_source *source,
+                                       const struct diagnosis *diagnosis)
+{
+    const struct detail *detail = screens;
+
+    for (; detail < screens + JM_COUNT(screens) - 1; detail++) {
+        struct jm_sheet trial = {0};
+
+        write_lines(&trial, source, diagnosis, detail);
+        if (trial.line_count <= SCREEN_LINES)
+            break;
+    }
+    return detail;
+}
+
+int jm_summary_write(const struct jm_source *source,
+                     const struct diagnosis *diagnosis,
+                     enum jm_summary_size size, FILE *out)
 {
     struct jm_sheet sheet = {.out = out};
-    bool in_full = size == JM_SUMMARY_SCREEN;
+    const struct detail *detail = &everything;
 
-    write_headline(&sheet, source);
-    if (in_full)
-        write_identity(&sheet, source->job);
-    write_incomplete(&sheet, source, in_full);
-    write_energy(&sheet, source);
-    write_sysroot(&sheet, source->job);
-    write_time(&sheet, source);
-    write_calls(&sheet, source, in_full);
-    write_phases(&sheet, source, in_full);
-    write_cpu(&sheet, source);
-    write_memory(&sheet, source);
-    if (in_full)
-        write_other_notes(&sheet, source);
+    if (size == JM_SUMMARY_BRIEF) {
+        sheet.line_max = BRIEF_LINES;
+        detail = &brief;
+    } else if (size == JM_SUMMARY_SCREEN) {
+        sheet.line_max = SCREEN_LINES;
+        detail = fit_screen(source, diagnosis);
+    }
+    write_lines(&sheet, source, diagnosis, detail);
     return sheet.failed ? -1 : 0;
 }
 
 static int write_brief(const char *path, FILE *out, struct jm_error *error)
 {
     struct jm_source source;
-    int result = 0;
+    struct diagnosis diagnosis;
+    struct jm_config config;
+    struct jm_error ignored;
+    int result;
 
     if (jm_source_load(&source, report_open(path, error), error) < 0)
         return -1;
-    if (jm_summary_write(&source, JM_SUMMARY_BRIEF, out) < 0)
-        result = jm_fail_output(error);
+    /* The collector has already spoken of any mistake in the file. */
+    jm_config_load(&config, jm_command_config_path(), "", &ignored);
+    result = findings_diagnose(&source, &config, &diagnosis, error);
+    if (result == 0) {
+        if (jm_summary_write(&source, &diagnosis, JM_SUMMARY_BRIEF, out) < 0)
+            result = jm_fail_output(error);
+        findings_release(&diagnosis);
+    }
     jm_source_close(&source);
     return result;
 }

@@ -14,6 +14,9 @@ struct jm_source {
     const struct report_call *calls;
     const struct report_note *notes;
     const struct report_rank *ranks;
+    /* A flag for each row, by which jm_source_scan() skips; NULL for all. */
+    const bool *wanted_ranks;
+    const bool *wanted_phases;
 };
 
 /* Takes `report` over, even on failure. If that is NULL, fails and leaves
@@ -22,5 +25,20 @@ struct jm_source {
 int jm_source_load(struct jm_source *source, struct report *report,
                    struct jm_error *error);
 void jm_source_close(struct jm_source *source);
+
+/* Whether each of a table's rows belongs to a rank, which is its first field.
+ */
+bool jm_source_is_by_rank(enum report_table table);
+
+/* Hands the wanted rows of such a table to `take`, thousands at a time, and
+ * reads little else. `take` returns -1 if memory ran out.
+ */
+int jm_source_scan(const struct jm_source *source, enum report_table table,
+                   int (*take)(void *context, const void *rows, size_t count),
+                   void *context, struct jm_error *error);
+
+/* Returns all of the wanted rows, for the caller to free, or NULL. */
+void *jm_source_collect(const struct jm_source *source, enum report_table table,
+                        size_t *count, struct jm_error *error);
 
 #endif

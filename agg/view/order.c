@@ -42,33 +42,70 @@ static int compare_rows(const void *left, const void *right, void *context)
     return (a > b) - (a < b);
 }
 
-int jm_view_sort(struct jm_view *view)
+/* Fills the order with the rows that are kept, and `keys` with theirs. */
+static void pick_rows(struct jm_view *view, struct jm_value *keys)
 {
     const struct jm_table *table = view->table;
+
+    view->order_count = 0;
+    for (size_t row = 0; row < table->row_count; row++) {
+        struct jm_value values[JM_COLUMNS_MAX];
+
+        table->get_row(table->source, row, values);
+        if (view->keep && !view->keep(view->keep_context, values))
+            continue;
+        for (size_t i = 0; i < view->key_count; i++)
+            keys[row * view->key_count + i] = values[view->keys[i].column];
+        view->order[view->order_count++] = row;
+    }
+}
+
+/* Most reports already are in the order that is asked for. */
+static bool is_sorted(struct sorting *sorting)
+{
+    const struct jm_view *view = sorting->view;
+
+    for (size_t i = 1; i < view->order_count; i++)
+        if (compare_rows(&view->order[i - 1], &view->order[i], sorting) > 0)
+            return false;
+    return true;
+}
+
+int jm_view_sort(struct jm_view *view)
+{
+    size_t row_count = view->table->row_count;
+    struct sorting sorting = {.view = view};
     struct jm_value *keys;
 
     jm_view_clear(view);
-    if (view->key_count == 0 || table->row_count == 0)
+    if ((view->key_count == 0 && !view->keep) || row_count == 0)
         return 0;
-    keys = calloc(table->row_count, view->key_count * sizeof(*keys));
-    view->order = calloc(table->row_count, sizeof(*view->order));
+    keys = calloc(row_count * view->key_count + 1, sizeof(*keys));
+    view->order = calloc(row_count, sizeof(*view->order));
     if (!keys || !view->order) {
         free(keys);
         jm_view_clear(view);
         return -1;
     }
-    for (size_t row = 0; row < table->row_count; row++) {
-        struct jm_value values[JM_COLUMNS_MAX];
-
-        table->get_row(table->source, row, values);
-        for (size_t i = 0; i < view->key_count; i++)
-            keys[row * view->key_count + i] = values[view->keys[i].column];
-        view->order[row] = row;
-    }
-    qsort_r(view->order, table->row_count, sizeof(*view->order), compare_rows,
-            &(struct sorting){view, keys});
+    pick_rows(view, keys);
+    sorting.keys = keys;
+    if (!is_sorted(&sorting))
+        qsort_r(view->order, view->order_count, sizeof(*view->order),
+                compare_rows, &sorting);
     free(keys);
     return 0;
+}
+
+size_t jm_view_row_count(const struct jm_view *view)
+{
+    size_t count = view->order ? view->order_count : view->table->row_count;
+
+    return view->limit && view->limit < count ? view->limit : count;
+}
+
+size_t jm_view_row_at(const struct jm_view *view, size_t position)
+{
+    return view->order ? view->order[position] : position;
 }
 
 void jm_view_clear(struct jm_view *view)
@@ -80,7 +117,6 @@ void jm_view_clear(struct jm_view *view)
 void jm_view_get_row(const struct jm_view *view, size_t position,
                      struct jm_value *values)
 {
-    view->table->get_row(view->table->source,
-                         view->order ? view->order[position] : position,
+    view->table->get_row(view->table->source, jm_view_row_at(view, position),
                          values);
 }

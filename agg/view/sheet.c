@@ -68,26 +68,57 @@ bool jm_sheet_add_if_room(struct jm_sheet *sheet, const char *format, ...)
     return fits;
 }
 
-static void end_line(struct jm_sheet *sheet, const char *label, size_t width)
+static void put_line(struct jm_sheet *sheet, const char *label,
+                     const char *text, size_t length)
 {
-    bool bold = jm_text_may_colour(sheet->out);
-    char *line = make_fit(sheet, sheet->text, width);
+    bool bold;
 
-    if (line && *line
-        && fprintf(sheet->out, "%s%-*s%s%s\n", bold ? JM_TEXT_BOLD : "",
-                   JM_SHEET_LABEL_WIDTH, label, bold ? JM_TEXT_PLAIN : "", line)
-               < 0)
+    if (++sheet->line_count > sheet->line_max && sheet->line_max)
+        return;
+    if (!sheet->out)
+        return;
+    bold = *label && jm_text_may_colour(sheet->out);
+    if (fprintf(sheet->out, "%s%-*s%s%.*s\n", bold ? JM_TEXT_BOLD : "",
+                JM_SHEET_LABEL_WIDTH, label, bold ? JM_TEXT_PLAIN : "",
+                (int)length, text)
+        < 0)
         sheet->failed = true;
-    free(line);
+}
+
+static void end_text(struct jm_sheet *sheet, const char *label, size_t width,
+                     size_t line_max)
+{
+    char *text = make_fit(sheet, sheet->text, SIZE_MAX);
+
+    for (char *rest = text; rest && *rest; label = "") {
+        size_t length;
+        const char *space;
+
+        if (--line_max == 0)
+            jm_text_cut(rest, width);
+        length = jm_text_fit(rest, width);
+        space = rest[length] ? memrchr(rest, ' ', length + 1) : NULL;
+        if (space && space > rest)
+            length = (size_t)(space - rest);
+        put_line(sheet, label, rest, length);
+        rest += length + strspn(rest + length, " ");
+    }
+    free(text);
     sheet->text[0] = '\0';
 }
 
 void jm_sheet_end_line(struct jm_sheet *sheet, const char *label)
 {
-    end_line(sheet, label, TEXT_WIDTH);
+    end_text(sheet, label, TEXT_WIDTH, 1);
 }
 
 void jm_sheet_end_long_line(struct jm_sheet *sheet, const char *label)
 {
-    end_line(sheet, label, SIZE_MAX);
+    end_text(sheet, label, SIZE_MAX, 1);
+}
+
+void jm_sheet_end_paragraph(struct jm_sheet *sheet, const char *label,
+                            size_t line_max)
+{
+    end_text(sheet, label, TEXT_WIDTH, line_max);
 }

@@ -12,9 +12,11 @@
 #define JM_SHEET_LABEL_WIDTH 11
 #define JM_SHEET_NAME_WIDTH_MAX 40
 
-/* Starts zeroed but for `out`. */
+/* Starts zeroed but for `out` and `line_max`. */
 struct jm_sheet {
-    FILE *out;
+    FILE *out;       /* NULL to count the lines only */
+    size_t line_max; /* lines beyond it are only counted; 0 for no limit */
+    size_t line_count;
     bool failed;     /* with errno; stays set */
     char text[2048]; /* of the line that is being made */
 };
@@ -39,5 +41,8 @@ bool jm_sheet_add_if_room(struct jm_sheet *sheet, const char *format, ...);
  */
 void jm_sheet_end_line(struct jm_sheet *sheet, const char *label);
 void jm_sheet_end_long_line(struct jm_sheet *sheet, const char *label);
+/* Breaks the text at spaces, and cuts only what passes `line_max` lines. */
+void jm_sheet_end_paragraph(struct jm_sheet *sheet, const char *label,
+                            size_t line_max);
 
 #endif

@@ -79,6 +79,20 @@ static size_t measure(const char *text, size_t limit, size_t *width)
     return offset;
 }
 
+size_t jm_text_plain_length(const char *text)
+{
+    size_t length = 0;
+
+    while (text[length] >= ' ' && text[length] <= '~')
+        length++;
+    return length;
+}
+
+size_t jm_text_fit(const char *text, size_t width)
+{
+    return measure(text, width, &width);
+}
+
 size_t jm_text_width(const char *text)
 {
     size_t width;

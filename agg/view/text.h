@@ -19,6 +19,12 @@ void jm_text_use_utf8(void);
  */
 char *jm_text_harmless(const char *text);
 
+/* How many bytes at the start of `text` are printable ASCII. */
+size_t jm_text_plain_length(const char *text);
+
+/* How many bytes of harmless `text` fit `width` terminal columns. */
+size_t jm_text_fit(const char *text, size_t width);
+
 /* The terminal columns that harmless `text` takes. */
 size_t jm_text_width(const char *text);
 

@@ -1,6 +1,7 @@
 #include "agg/view/value.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 #define MINUTE_S 60
@@ -36,13 +37,17 @@ static void spell_scaled(char *text, size_t size, double number,
     for (; fabs(number) >= 999.5 && unit[1]; unit++)
         number /= scale->step;
     magnitude = fabs(number);
-    if (magnitude < 0.1 || magnitude > PLAIN_NUMBER_MAX)
+    if (magnitude < 0.1 || magnitude > PLAIN_NUMBER_MAX) {
         snprintf(text, size, "%.3g%s", number, *unit);
-    else if (magnitude >= 99.95 || (scale == &bytes && unit == bytes.units))
-        snprintf(text, size, "%.0f%s", number, *unit);
+        return;
+    }
+    if (magnitude >= 99.95 || (scale == &bytes && unit == bytes.units))
+        text = jm_digits_fixed(text, llrint(number), 0);
+    else if (magnitude >= 9.995)
+        text = jm_digits_fixed(text, llrint(number * 10), 1);
     else
-        snprintf(text, size, "%.*f%s", magnitude >= 9.995 ? 1 : 2, number,
-                 *unit);
+        text = jm_digits_fixed(text, llrint(number * 100), 2);
+    memcpy(text, *unit, strlen(*unit) + 1);
 }
 
 static void spell_duration(char *text, size_t size, double duration_s)
@@ -88,7 +93,10 @@ static void spell(char *text, size_t size, enum jm_kind kind, double number)
         break;
     case JM_KIND_TEXT:
     case JM_KIND_INTEGER:
-        snprintf(text, size, "%.18g", number);
+        if (fabs(number) < PLAIN_NUMBER_MAX)
+            jm_digits_fixed(text, llround(number), 0);
+        else
+            snprintf(text, size, "%.18g", number);
         break;
     case JM_KIND_NUMBER:
         spell_scaled(text, size, number, &plain);
@@ -128,6 +136,18 @@ struct jm_spelling jm_value_spell(enum jm_kind kind, struct jm_value value)
     spell(spelling.text + mark_bytes, sizeof(spelling.text) - mark_bytes, kind,
           value.number);
     return spelling;
+}
+
+const char *jm_value_exactly(enum jm_kind kind, double number,
+                             char digits[JM_DIGITS_BYTES])
+{
+    if (kind == JM_KIND_FLAG)
+        return number != 0 ? "true" : "false";
+    if (jm_kind_is_whole(kind, number))
+        jm_digits_fixed(digits, llround(number), 0);
+    else
+        jm_digits_real(digits, number);
+    return digits;
 }
 
 const char *jm_kind_unit_suffix(enum jm_kind kind)

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "agg/view/digits.h"
+
 enum jm_kind {
     JM_KIND_TEXT,
     JM_KIND_FLAG,
@@ -66,7 +68,12 @@ struct jm_spelling {
  */
 struct jm_spelling jm_value_spell(enum jm_kind kind, struct jm_value value);
 
+#define JM_PLURAL(count) ((count) == 1 ? "" : "s")
 #define JM_SPELL(kind, number) jm_value_spell(kind, jm_number(number)).text
+
+/* A finite number as programs get it. Returns `digits` or a constant. */
+const char *jm_value_exactly(enum jm_kind kind, double number,
+                             char digits[JM_DIGITS_BYTES]);
 
 /* How the names of columns of this kind end, such as "_j". May be "". */
 const char *jm_kind_unit_suffix(enum jm_kind kind);

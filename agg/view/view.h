@@ -4,6 +4,8 @@
 #ifndef JM_VIEW_VIEW_H
 #define JM_VIEW_VIEW_H
 
+#include <stdio.h>
+
 #include "agg/view/table.h"
 #include "jm/error.h"
 
@@ -29,7 +31,13 @@ struct jm_view {
     size_t field_count;
     struct jm_sort_key keys[JM_COLUMNS_MAX];
     size_t key_count;
-    size_t *order; /* NULL for the table's own */
+    /* Optional: which rows to show, and how many of them at most. */
+    bool (*keep)(const void *context, const struct jm_value *values);
+    const void *keep_context;
+    size_t limit;
+
+    size_t *order; /* NULL for all rows, in the table's own order */
+    size_t order_count;
 };
 
 /* Both take a list with commas, in any letter case and with any spaces, whose
@@ -41,13 +49,17 @@ int jm_view_choose_columns(struct jm_view *view, const char *format,
 int jm_view_choose_keys(struct jm_view *view, const char *keys,
                         struct jm_error *error);
 
-/* Stable, with missing values last in either direction, and "n2" before "n10".
- * Returns -1 if memory ran out.
+/* Picks and orders the rows: stably, with missing values last in either
+ * direction, and "n2" before "n10". Returns -1 if memory ran out.
  */
 int jm_view_sort(struct jm_view *view);
 
 /* Frees what jm_view_sort() made. */
 void jm_view_clear(struct jm_view *view);
+
+size_t jm_view_row_count(const struct jm_view *view);
+/* The table's row that is shown at `position`. */
+size_t jm_view_row_at(const struct jm_view *view, size_t position);
 
 /* Sets one value per column of the table, for the row at `position`. */
 void jm_view_get_row(const struct jm_view *view, size_t position,
@@ -62,5 +74,8 @@ int jm_view_write_csv(const struct jm_view *view, FILE *out);
 int jm_view_write_json(const struct jm_view *view, FILE *out);
 /* Writes the first row alone, as one object. */
 int jm_view_write_json_object(const struct jm_view *view, FILE *out);
+
+/* Writes any text as a JSON string, in ASCII. */
+int jm_json_write_string(const char *text, FILE *out);
 
 #endif

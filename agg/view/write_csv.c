@@ -37,16 +37,12 @@ static int write_string(const char *untrusted, FILE *out)
 
 static int write_cell(enum jm_kind kind, struct jm_value value, FILE *out)
 {
+    char digits[JM_DIGITS_BYTES];
+
     if (value.text)
         return write_string(value.text, out);
-    if (jm_value_is_missing(value))
-        return 0;
-    if (kind == JM_KIND_FLAG)
-        fputs(value.number != 0 ? "true" : "false", out);
-    else if (jm_kind_is_whole(kind, value.number))
-        fprintf(out, "%lld", llround(value.number));
-    else
-        fprintf(out, "%.15g", value.number);
+    if (!jm_value_is_missing(value))
+        fputs(jm_value_exactly(kind, value.number, digits), out);
     return 0;
 }
 
@@ -79,7 +75,7 @@ int jm_view_write_csv(const struct jm_view *view, FILE *out)
         values[i] = jm_string(table->columns[i].name);
     if (write_row(view, values, out) < 0)
         return -1;
-    for (size_t row = 0; row < table->row_count; row++) {
+    for (size_t row = 0; row < jm_view_row_count(view); row++) {
         jm_view_get_row(view, row, values);
         if (write_row(view, values, out) < 0)
             return -1;

@@ -1,177 +1,122 @@
-/* libsmartcols keeps all that it lays out, so a first pass finds the widths and
- * the rows then go through it in batches.
- */
+/* A first pass finds the widths, so that no row need be kept. */
 #include <ctype.h>
-#include <libsmartcols.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "agg/view/text.h"
 #include "agg/view/view.h"
 
-#define BATCH_ROWS 1024
+#define GAP_WIDTH 2
 
-/* Returns text for the caller to free, or NULL. */
-static char *make_cell(const struct jm_view *view, const struct jm_field *field,
-                       const struct jm_value *values)
+struct cell {
+    const char *text;
+    size_t width;
+    struct jm_spelling spelling;
+    char *allocated;
+};
+
+/* The caller frees cell->allocated. */
+static int make_cell(struct cell *cell, const struct jm_field *field,
+                     enum jm_kind kind, struct jm_value value)
 {
-    struct jm_value value = values[field->column];
-    enum jm_kind kind = view->table->columns[field->column].kind;
-    char *cell = value.text ? jm_text_harmless(value.text)
-                            : strdup(jm_value_spell(kind, value).text);
-
-    if (cell && field->width)
-        jm_text_cut(cell, field->width);
-    return cell;
-}
-
-/* Cells carry their own units, so headings drop theirs. */
-static char *make_heading(const struct jm_view *view,
-                          const struct jm_field *field)
-{
-    const struct jm_column *column = &view->table->columns[field->column];
-    char *heading = strndup(column->name, jm_column_stem_length(column));
-
-    if (!heading)
-        return NULL;
-    for (char *letter = heading; *letter; letter++)
-        *letter = (char)toupper((unsigned char)*letter);
-    if (field->width)
-        jm_text_cut(heading, field->width);
-    return heading;
-}
-
-/* Frees `cell`. Returns -1 if it is NULL. */
-static int widen_to(size_t *width, char *cell)
-{
-    size_t cell_width;
-
-    if (!cell)
+    if (!value.text)
+        cell->spelling = jm_value_spell(kind, value);
+    cell->text = value.text ? value.text : cell->spelling.text;
+    cell->width = jm_text_plain_length(cell->text);
+    cell->allocated = NULL;
+    if (!cell->text[cell->width]
+        && (!field->width || cell->width <= field->width))
+        return 0;
+    cell->text = cell->allocated = jm_text_harmless(cell->text);
+    if (!cell->allocated)
         return -1;
-    cell_width = jm_text_width(cell);
-    if (cell_width > *width)
-        *width = cell_width;
-    free(cell);
+    if (field->width)
+        jm_text_cut(cell->allocated, field->width);
+    cell->width = jm_text_width(cell->text);
     return 0;
 }
 
-static int measure(const struct jm_view *view, size_t *widths)
+static void write_spaces(size_t count, FILE *out)
 {
-    for (size_t i = 0; i < view->field_count; i++) {
-        widths[i] = view->fields[i].width;
-        if (widen_to(&widths[i], make_heading(view, &view->fields[i])) < 0)
-            return -1;
-    }
-    for (size_t row = 0; row < view->table->row_count; row++) {
-        struct jm_value values[JM_COLUMNS_MAX];
-
-        view->table->get_row(view->table->source, row, values);
-        for (size_t i = 0; i < view->field_count; i++) {
-            if (widen_to(&widths[i], make_cell(view, &view->fields[i], values))
-                < 0)
-                return -1;
-        }
-    }
-    return 0;
+    while (count-- > 0)
+        putc_unlocked(' ', out);
 }
 
-static int add_columns(const struct jm_view *view, struct libscols_table *page)
+/* Without `out`, only widens `widths` to fit the row. */
+static int pass_row(const struct jm_view *view, const struct jm_value *values,
+                    size_t *widths, FILE *out)
 {
+    size_t spaces = 0;
+
     for (size_t i = 0; i < view->field_count; i++) {
         const struct jm_field *field = &view->fields[i];
-        char *heading = make_heading(view, field);
-        struct libscols_column *column;
+        struct cell cell;
 
-        if (!heading)
+        if (make_cell(&cell, field, view->table->columns[field->column].kind,
+                      values[field->column])
+            < 0)
             return -1;
-        column = scols_table_new_column(
-            page, heading, 0, field->left_aligned ? 0 : SCOLS_FL_RIGHT);
-        free(heading);
-        if (!column
-            || scols_cell_set_color(scols_column_get_header(column),
-                                    JM_TEXT_BOLD)
-                   < 0)
-            return -1;
+        if (cell.width > widths[i])
+            widths[i] = cell.width;
+        if (out) {
+            size_t padding = widths[i] - cell.width;
+
+            write_spaces(spaces + (field->left_aligned ? 0 : padding), out);
+            fputs(cell.text, out);
+            spaces = GAP_WIDTH + (field->left_aligned ? padding : 0);
+        }
+        free(cell.allocated);
     }
     return 0;
 }
 
-/* Frees `cell`, and returns a new one or NULL. */
-static char *pad(char *cell, size_t width, bool left_aligned)
+static int pass_headings(const struct jm_view *view, size_t *widths, FILE *out)
 {
-    int spaces = (int)(width - jm_text_width(cell));
-    char *padded;
-
-    if (asprintf(&padded, "%*s%s%*s", left_aligned ? 0 : spaces, "", cell,
-                 left_aligned ? spaces : 0, "")
-        < 0)
-        padded = NULL;
-    free(cell);
-    return padded;
-}
-
-/* The first line of a batch is padded, which gives all batches the same widths:
- * libsmartcols takes a width that it is told only as a hint.
- */
-static int add_line(const struct jm_view *view, size_t row,
-                    const size_t *widths, struct libscols_table *page)
-{
-    struct libscols_line *line = scols_table_new_line(page, NULL);
+    struct jm_spelling headings[JM_COLUMNS_MAX];
     struct jm_value values[JM_COLUMNS_MAX];
 
-    if (!line)
-        return -1;
-    jm_view_get_row(view, row, values);
+    /* Cells carry their own units, so headings drop theirs. */
     for (size_t i = 0; i < view->field_count; i++) {
-        const struct jm_field *field = &view->fields[i];
-        bool ragged = field->left_aligned && i + 1 == view->field_count;
-        char *cell = make_cell(view, field, values);
-        int result;
+        size_t index = view->fields[i].column;
+        const struct jm_column *column = &view->table->columns[index];
 
-        if (cell && row % BATCH_ROWS == 0 && !ragged)
-            cell = pad(cell, widths[i], field->left_aligned);
-        result = cell ? scols_line_set_data(line, i, cell) : -1;
-        free(cell);
-        if (result < 0)
-            return -1;
+        snprintf(headings[i].text, sizeof(headings[i].text), "%.*s",
+                 (int)jm_column_stem_length(column), column->name);
+        for (char *letter = headings[i].text; *letter; letter++)
+            *letter = (char)toupper((unsigned char)*letter);
+        values[index] = jm_string(headings[i].text);
     }
-    return 0;
+    return pass_row(view, values, widths, out);
 }
 
-static int write_rows(const struct jm_view *view, struct libscols_table *page,
-                      FILE *out)
+static int pass_rows(const struct jm_view *view, size_t *widths, FILE *out)
 {
-    size_t row_count = view->table->row_count;
-    size_t widths[JM_COLUMNS_MAX] = {0};
+    for (size_t row = 0; row < jm_view_row_count(view); row++) {
+        struct jm_value values[JM_COLUMNS_MAX];
 
-    if (measure(view, widths) < 0)
-        return -1;
-    for (size_t row = 0; row < row_count; row++) {
-        if (add_line(view, row, widths, page) < 0)
+        jm_view_get_row(view, row, values);
+        if (pass_row(view, values, widths, out) < 0
+            || (out && (putc('\n', out) == EOF || ferror(out))))
             return -1;
-        if ((row + 1) % BATCH_ROWS != 0 && row + 1 < row_count)
-            continue;
-        if (scols_print_table(page) < 0 || ferror(out))
-            return -1;
-        scols_table_remove_lines(page);
-        scols_table_enable_noheadings(page, 1);
     }
     return 0;
 }
 
 int jm_view_write_text(const struct jm_view *view, FILE *out)
 {
-    struct libscols_table *page = scols_new_table();
-    int result;
+    size_t widths[JM_COLUMNS_MAX] = {0};
+    bool bold = jm_text_may_colour(out);
 
-    if (!page)
+    if (jm_view_row_count(view) == 0)
+        return 0;
+    for (size_t i = 0; i < view->field_count; i++)
+        widths[i] = view->fields[i].width;
+    if (pass_headings(view, widths, NULL) < 0
+        || pass_rows(view, widths, NULL) < 0)
         return -1;
-    scols_table_set_stream(page, out);
-    scols_table_set_termforce(page, SCOLS_TERMFORCE_NEVER);
-    scols_table_set_column_separator(page, "  ");
-    scols_table_enable_noencoding(page, 1);
-    scols_table_enable_colors(page, jm_text_may_colour(out));
-    result = add_columns(view, page) < 0 ? -1 : write_rows(view, page, out);
-    scols_unref_table(page);
-    return result;
+    fputs(bold ? JM_TEXT_BOLD : "", out);
+    if (pass_headings(view, widths, out) < 0)
+        return -1;
+    fputs(bold ? JM_TEXT_PLAIN "\n" : "\n", out);
+    return pass_rows(view, widths, out);
 }

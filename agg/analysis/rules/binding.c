@@ -95,7 +95,7 @@ static void report_crowd(struct inquiry *inquiry, const struct crowd *crowd)
 
     finding_say(finding->message,
                 "%zu ranks are bound to CPU%s %s: ", crowd->ranks,
-                PLURAL(crowd->cpus),
+                JM_PLURAL(crowd->cpus),
                 inquiry->source->bindings[rank->binding_row].cpu_list);
     finding_say_rank(finding->message, inquiry, rank);
     finding_say(finding->message, "%s rank %d%s",

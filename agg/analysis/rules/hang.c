@@ -287,7 +287,7 @@ static void report_hang(const struct hang *hang)
     finding->step = witness->step;
     finding->rank = number;
     finding_say(finding->message, "%zu rank%s waited %s in %s%s; ",
-                hang->waiting, PLURAL(hang->waiting),
+                hang->waiting, JM_PLURAL(hang->waiting),
                 SECONDS(witness->in_call_s), last_call(hang, witness)->name,
                 hang->in_same_call < hang->waiting ? " and other calls" : "");
     if (culprit) {

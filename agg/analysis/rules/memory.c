@@ -193,5 +193,5 @@ void rule_bandwidth_saturation(struct inquiry *inquiry)
                 BANDWIDTH(worst_share * peak), BANDWIDTH(peak));
     finding_say(finding->action,
                 "more cores will not help: lower --ntasks-per-socket, or save "
-                "energy with --cpu-freq=medium");
+                "power with --cpu-freq=medium");
 }

@@ -1,0 +1,94 @@
+#include "agg/analysis/findings.h"
+
+#include "agg/cli/listing.h"
+#include "agg/cli/summary.h"
+
+static const struct jm_column columns[] = {
+    {"rule", JM_KIND_TEXT},       {"step", JM_KIND_INTEGER},
+    {"rank", JM_KIND_INTEGER},    {"node", JM_KIND_TEXT},
+    {"phase", JM_KIND_TEXT},      {"core_hours", JM_KIND_NUMBER},
+    {"saving_j", JM_KIND_JOULES}, {"message", JM_KIND_TEXT},
+    {"evidence", JM_KIND_TEXT},   {"action", JM_KIND_TEXT},
+};
+
+static void get_row(const void *context, size_t row, struct jm_value *values)
+{
+    const struct jm_rows *rows = context;
+    const struct finding *finding = (const struct finding *)rows->rows + row;
+
+    *values++ = jm_string(finding->rule);
+    *values++ = jm_step_value(finding->step);
+    *values++ = jm_natural(finding->rank);
+    *values++ = jm_node_value(&rows->source, finding->node_row);
+    *values++ = jm_phase_value(&rows->source, finding->phase_row);
+    *values++ = jm_estimate(finding->core_hours, true);
+    *values++ = jm_estimate(finding->joules, true);
+    *values++ = jm_string(finding->message);
+    *values++ = jm_string(finding->evidence);
+    *values = jm_string(finding->action);
+}
+
+static void *diagnose(const struct jm_source *source, size_t *count,
+                      struct jm_error *error)
+{
+    struct diagnosis diagnosis;
+    struct jm_config config;
+
+    jm_command_config(&config);
+    if (findings_diagnose(source, &config, &diagnosis, error) < 0)
+        return NULL;
+    *count = diagnosis.finding_count;
+    return diagnosis.findings;
+}
+
+static int write_prose(const struct jm_view *view, FILE *out)
+{
+    const struct jm_rows *rows = view->table->source;
+    struct jm_sheet sheet = {.out = out};
+
+    for (size_t i = 0; i < jm_view_row_count(view); i++) {
+        const struct finding *finding =
+            (const struct finding *)rows->rows + jm_view_row_at(view, i);
+
+        fputs(i ? "\n" : "", out);
+        jm_sheet_add(&sheet, "%s: %s", finding->rule, finding->message);
+        jm_sheet_end_paragraph(&sheet, "Finding", SIZE_MAX);
+        jm_sheet_add(&sheet, "%s", finding->evidence);
+        jm_sheet_end_paragraph(&sheet, "Evidence", SIZE_MAX);
+        jm_sheet_add(&sheet, "%s", finding->action);
+        jm_sheet_end_paragraph(&sheet, "Action", SIZE_MAX);
+        jm_summary_add_saving(&sheet, "", finding);
+        jm_sheet_end_line(&sheet, "Saving");
+    }
+    return sheet.failed ? -1 : 0;
+}
+
+static const struct jm_listing listing = {
+    .table = {.columns = columns,
+              .column_count = JM_COUNT(columns),
+              .brief_format = "rule,rank,node,phase,message",
+              .get_row = get_row},
+    .when_empty = "no findings: no rule saw anything wrong with this job",
+    .derive = diagnose,
+    .write_prose = write_prose,
+};
+
+static int run(int argc, char **argv)
+{
+    static const struct jm_listing_command command = {
+        .description =
+            "Say what went wrong, with the evidence and what to change. Why "
+            "the job died\n"
+            "comes first, and then what would save most.\n",
+        .example = "  joulemark findings 1234 --top=1\n",
+        .listings = {&listing},
+    };
+
+    return jm_listing_run(&command, argc, argv);
+}
+
+const struct jm_command jm_command_findings = {
+    .name = "findings",
+    .purpose = "what went wrong, and what to change",
+    .run = run,
+};

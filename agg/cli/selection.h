@@ -1,0 +1,53 @@
+/* The filters of the tables: --step, --rank, --node and --phase. Each applies
+ * to the column of its name, in any table that has one.
+ */
+#ifndef JM_CLI_SELECTION_H
+#define JM_CLI_SELECTION_H
+
+#include "agg/report/array.h"
+#include "agg/report/source.h"
+#include "agg/view/table.h"
+
+enum jm_filter {
+    JM_FILTER_STEP,
+    JM_FILTER_RANK,
+    JM_FILTER_NODE,
+    JM_FILTER_PHASE,
+    JM_FILTER_COUNT,
+};
+
+extern const char *const jm_filter_names[JM_FILTER_COUNT];
+
+/* Starts zeroed. */
+struct jm_selection {
+    const char *texts[JM_FILTER_COUNT];   /* as typed; NULL for no filter */
+    struct array chosen[JM_FILTER_COUNT]; /* ranges of numbers, or names */
+    int columns[JM_FILTER_COUNT];
+    bool *ranks;
+    bool *phases;
+};
+
+/* Takes what the user typed, which must outlive `selection`. */
+int jm_selection_set(struct jm_selection *selection, enum jm_filter filter,
+                     const char *text, struct jm_error *error);
+
+/* The name of a filter that is set but that `table` has no column for, or NULL.
+ */
+const char *jm_selection_unfit(const struct jm_selection *selection,
+                               const struct jm_table *table);
+
+/* Looks the names up, and tells `source` what need not be read. Fails for a
+ * name that the report lacks.
+ */
+int jm_selection_apply(struct jm_selection *selection,
+                       const struct jm_table *table, bool with_inner_phases,
+                       struct jm_source *source, struct jm_error *error);
+
+bool jm_selection_is_set(const struct jm_selection *selection);
+
+/* For jm_view's `keep`, after jm_selection_apply(). */
+bool jm_selection_keeps(const void *selection, const struct jm_value *values);
+
+void jm_selection_release(struct jm_selection *selection);
+
+#endif
