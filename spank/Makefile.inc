@@ -39,15 +39,23 @@ endif
 noinst_LTLIBRARIES += spank/libsensors.la
 spank_libsensors_la_SOURCES = \
 	spank/sensors/amdgpu.c \
+	spank/sensors/cores.c spank/sensors/cores.h \
+	spank/sensors/counter_values.c \
 	spank/sensors/counters.c spank/sensors/counters.h \
 	spank/sensors/cpu_list.c spank/sensors/cpu_list.h \
 	spank/sensors/cray.c \
 	spank/sensors/dram.c \
 	spank/sensors/dram_table.c spank/sensors/dram_table.h \
+	spank/sensors/event.c spank/sensors/event.h \
+	spank/sensors/event_code.h \
+	spank/sensors/event_name.c spank/sensors/event_name.h \
+	spank/sensors/event_nearest.c \
+	spank/sensors/event_table.c spank/sensors/event_table.h \
 	spank/sensors/events.c spank/sensors/events.h \
 	spank/sensors/file_meter.c spank/sensors/file_meter.h \
 	spank/sensors/hwmon.c \
 	spank/sensors/job_gpus.c spank/sensors/job_gpus.h \
+	spank/sensors/libpfm.c spank/sensors/libpfm.h \
 	spank/sensors/machine.c spank/sensors/machine.h \
 	spank/sensors/meter_feeds.c \
 	spank/sensors/meter_notes.c \
@@ -59,6 +67,7 @@ spank_libsensors_la_SOURCES = \
 	spank/sensors/perf_power.c \
 	spank/sensors/pmu.c spank/sensors/pmu.h \
 	spank/sensors/powercap.c \
+	spank/sensors/resctrl.c spank/sensors/resctrl.h \
 	spank/sensors/sensor.h \
 	spank/sensors/stated_power.c \
 	spank/sensors/tally.c spank/sensors/tally.h \

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "agg/merge/traffic.h"
 #include "agg/report/columns.h"
 
 static void mark_incomplete(struct node *node, const char *cause,
@@ -153,6 +154,7 @@ int node_merge(struct job *job, const struct input *input,
     node_choose_tasks(&node);
     count_ranks(&node);
     charge_energy(&node);
+    traffic_share_node(&node);
     write_node(&node);
     job->out_of_memory |= node.part.out_of_memory;
     release_node(&node);

@@ -4,6 +4,7 @@
 #ifndef MERGE_NODE_H
 #define MERGE_NODE_H
 
+#include "agg/analysis/bandwidth.h"
 #include "agg/analysis/ledger.h"
 #include "agg/merge/inputs.h"
 #include "agg/merge/job.h"
@@ -24,6 +25,7 @@ struct node_task {
     int32_t step;
     int32_t rank; /* in MPI, or JM_NONE */
     bool has_page;
+    struct bandwidth_task traffic;
 };
 
 struct node {

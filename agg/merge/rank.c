@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "agg/merge/node.h"
+#include "agg/merge/traffic.h"
 #include "agg/report/columns.h"
 
 #define PHASE_PATH_BYTES_MAX 1024
@@ -12,6 +13,7 @@
 struct rank {
     struct job *job;
     int32_t index;
+    const struct node_task *task;
     struct report_rank row;
     struct array records[JM_RECORD_TIMELINE + 1]; /* rows, by record type */
     struct array names;                           /* const char * */
@@ -162,6 +164,7 @@ static void add_to_phase(struct job *job, const struct report_rank_phase *part)
     struct report_phase *sum = dict_at(&job->phases, (size_t)part->phase_row);
 
     sum->rank_count++;
+    traffic_add_to_phase(sum, part);
     add_count(&sum->count, part->count);
     job_add_known(&sum->time_s, part->time_s);
     job_add_known(&sum->mpi_s, part->mpi_s);
@@ -288,7 +291,8 @@ static void write_points(struct rank *rank, double task_start_s)
             .elapsed_s = (float)(part_amount(points[i].elapsed_s) + shift_s),
             .cpu_s = (float)part_amount(points[i].cpu_s),
             .rss_bytes = (float)part_amount(points[i].rss_bytes),
-            .memory_bytes = (float)part_amount(points[i].memory_bytes),
+            .memory_bytes = (float)part_amount(
+                points[i].memory_bytes * traffic_point_scale(rank->task)),
         };
 
         writer_add(rank->job->writer, REPORT_RANK_POINTS, &row);
@@ -311,8 +315,11 @@ static void write_phase_counters(struct rank *rank)
             .quality = quality,
         };
 
-        if (row.phase_row != JM_NONE)
-            writer_add(rank->job->writer, REPORT_PHASE_COUNTERS, &row);
+        if (row.phase_row == JM_NONE)
+            continue;
+        traffic_describe_phase(rank->task, name_at(rank, counters[i].name),
+                               row.value, phase_at(rank, counters[i].phase));
+        writer_add(rank->job->writer, REPORT_PHASE_COUNTERS, &row);
     }
 }
 
@@ -421,8 +428,8 @@ static void write_page(struct rank *rank, const struct jm_rank *page)
     rank->row.last_phase_row = phase_row_at(rank, page->last_phase);
     for (size_t i = 0; i < calls->count; i++)
         write_call(rank, (const struct jm_call *)calls->items + i, bytes_known);
-    write_phases(rank);
     write_phase_counters(rank);
+    write_phases(rank);
     write_messages(rank, bytes_known);
     write_spans(rank);
     /* Threads in MPI at the same time can add up to more than the wall time. */
@@ -464,6 +471,7 @@ static void write_rank(struct rank *rank, struct node *node,
     struct job *job = rank->job;
 
     rank->index = job->rank_count++;
+    rank->task = task;
     describe_task(&rank->row, &task->task,
                   dict_at(&node->steps, (size_t)task->step_index));
     rank->row.node_row = node->index;
@@ -472,6 +480,7 @@ static void write_rank(struct rank *rank, struct node *node,
     if (pages->count > 0)
         write_page(rank,
                    (const struct jm_rank *)pages->items + pages->count - 1);
+    traffic_describe_rank(task, &rank->records[JM_RECORD_COUNTERS], &rank->row);
     write_points(rank, task->task.start_time_s);
     node_add_to_post_mortem(node, task, &rank->row, rank->index);
     writer_add(job->writer, REPORT_RANKS, &rank->row);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "agg/merge/node.h"
+#include "agg/merge/traffic.h"
 #include "agg/report/columns.h"
 
 struct survey {
@@ -272,6 +273,7 @@ static void take_task(struct survey *survey, const struct jm_task *task)
         .step_index = dict_index(&node->steps, survey->step),
         .step = survey->step->row.step,
         .rank = JM_NONE,
+        .traffic = {.fill_bytes = NAN, .mbm_bytes = NAN},
     };
 
     survey->task =
@@ -324,6 +326,8 @@ static void take_record(struct survey *survey, struct part_record *record)
     } else if (type == JM_RECORD_COUNTERS && survey->scope == JM_RECORD_STEP
                && survey->step) {
         take_cpu_counters(survey, record->rows, record->count);
+    } else if (type == JM_RECORD_COUNTERS && survey->task) {
+        traffic_take_counters(survey->task, record->rows, record->count);
     } else if (type == JM_RECORD_TASK && survey->step) {
         take_task(survey, record->rows);
     } else if (type == JM_RECORD_RANK && survey->task) {

@@ -1,5 +1,6 @@
 noinst_LTLIBRARIES += agg/libreport.la
 agg_libreport_la_SOURCES = \
+	agg/analysis/bandwidth.c agg/analysis/bandwidth.h \
 	agg/analysis/ledger.c agg/analysis/ledger.h \
 	agg/merge/dict.c agg/merge/dict.h \
 	agg/merge/draft.c agg/merge/draft.h \
@@ -12,6 +13,7 @@ agg_libreport_la_SOURCES = \
 	agg/merge/rank.c \
 	agg/merge/survey.c \
 	agg/merge/tasks.c \
+	agg/merge/traffic.c agg/merge/traffic.h \
 	agg/report/array.c agg/report/array.h \
 	agg/report/columns.c agg/report/columns.h \
 	agg/report/h5.c agg/report/h5.h \

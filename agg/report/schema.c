@@ -251,7 +251,7 @@ static const struct column rank_columns[] = {
     ENUM(mem_bw_quality, qualities, "How mem_bw_bytes_per_s was obtained"),
     ENUM(mem_bw_method, methods, "Where its DRAM traffic comes from"),
     QUANTITY(mem_bytes, "B", "DRAM traffic"),
-    QUANTITY(clock_hz, "Hz", "Cycles per second of CPU time"),
+    QUANTITY(clock_hz, "Hz", "User-mode cycles per second of CPU time"),
     QUANTITY(ipc, "1", "Instructions per cycle"),
     QUANTITY(flops_per_s, "1/s", "Mean rate of floating-point operations"),
     QUANTITY(energy_j, "J", "Share of the job's energy"),

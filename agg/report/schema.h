@@ -257,7 +257,7 @@ struct report_rank {
     int32_t mem_bw_quality;
     int32_t mem_bw_method; /* enum report_bandwidth_method */
     double mem_bytes;      /* of mem_bw_quality */
-    double clock_hz;       /* while it ran in user mode */
+    double clock_hz;       /* user-mode cycles per second of CPU time */
     double ipc;
     double flops_per_s;
     double energy_j;

@@ -3,6 +3,7 @@
 #define JM_CONFIG_H
 
 #include <limits.h>
+#include <stdbool.h>
 
 #include "jm/error.h"
 #include "jm/options.h"
@@ -31,6 +32,10 @@ struct jm_config {
     char spool[PATH_MAX];
     size_t spool_limit_bytes; /* for one job */
     char sysroot[PATH_MAX];
+    bool resctrl;          /* tasks get monitoring groups */
+    bool raw_events;       /* users may name core events by their codes */
+    char node_events[256]; /* patterns of the other PMUs that they may name */
+    double peak_bandwidth_bytes_per_s; /* of one socket; 0 if not stated */
     struct jm_rates rates;
     double idle_watts;                 /* of the whole node; 0 if not stated */
     double full_watts;                 /* likewise */

@@ -254,9 +254,9 @@ struct jm_counter {
 #define JM_COUNTER_INSTRUCTIONS "instructions"
 #define JM_COUNTER_FLOPS "flops"
 #define JM_COUNTER_CACHE_MISSES "cache_misses"
-#define JM_COUNTER_DRAM_FILL_BYTES "dram_fill_bytes" /* reads, by core events  \
-                                                      */
-#define JM_COUNTER_MBM_BYTES "mbm_bytes" /* reads and writes, by resctrl */
+/* DRAM traffic: reads by core events, and reads and writes by resctrl. */
+#define JM_COUNTER_DRAM_FILL_BYTES "dram_fill_bytes"
+#define JM_COUNTER_MBM_BYTES "mbm_bytes"
 
 /* A task that Slurm or `joulemark run` started, or a descendant of one that
  * asked for a rank page.
@@ -288,7 +288,7 @@ struct jm_task_point {
     float elapsed_s; /* since the task's start */
     float cpu_s;     /* a running sum */
     float rss_bytes;
-    float memory_bytes; /* a running sum of its DRAM traffic */
+    float memory_bytes; /* a running sum of mbm_bytes, else of its fills */
 };
 
 struct jm_rank {

@@ -59,9 +59,8 @@ static void begin_step(struct client *client)
     options.level = level_in_force(options.level, &collector->config);
     if (options.level == JM_LEVEL_OFF)
         options.level = JM_LEVEL_ENERGY;
-    client->step =
-        step_create(&client->open.step, &options, &collector->machine,
-                    &collector->watch->used_cpus);
+    client->step = step_create(&client->open.step, &options, &collector->site,
+                               &collector->watch->used_cpus);
     if (!client->step) {
         client_destroy(client);
         return;

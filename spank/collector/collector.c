@@ -33,6 +33,9 @@ static void add_job(const struct collector *collector, struct records *records)
 {
     job_add_records(&collector->job, &collector->machine,
                     collector->config.sysroot, records);
+    if (collector->config.peak_bandwidth_bytes_per_s > 0)
+        records_add_attribute(records, JM_KEY_PEAK_BANDWIDTH, "%.0f",
+                              collector->config.peak_bandwidth_bytes_per_s);
 }
 
 static void add_running(struct collector *collector, uint32_t watch_flags,
@@ -204,6 +207,15 @@ static int start(struct collector *collector, enum jm_role role,
     collector->machine.full_watts = collector->config.full_watts;
     if (!collector->job.without_slurm)
         collector->machine.job_gpus = collector->job.facts.gpus;
+    collector->site = (struct step_site){
+        .config = &collector->config,
+        .job = &collector->job,
+        .machine = &collector->machine,
+        .resctrl = resctrl_owner(&collector->machine, collector->job.facts.node,
+                                 collector->job.facts.id),
+    };
+    if (collector->config.resctrl)
+        resctrl_sweep(&collector->site.resctrl);
     if (journal_open(&collector->journal, collector->spool.fd) < 0
         || listen_all(collector) < 0)
         return jm_fail(error, "cannot write in the spool %s: %s",

@@ -24,6 +24,7 @@ struct collector {
     struct job job;
 
     struct machine machine;
+    struct step_site site;
     struct journal journal;
     struct watch *watch; /* NULL if the job had ended before this started */
     struct publisher publisher; /* for the user */

@@ -1,26 +1,45 @@
-/* Core events for scope=cpu: whatever runs on a CPU is counted for it. */
+/* A step's events that are counted on CPUs: the node-wide ones that its user
+ * named, and with scope=cpu all, for whatever runs there.
+ */
 #ifndef COLLECTOR_CPU_COUNTERS_H
 #define COLLECTOR_CPU_COUNTERS_H
 
+#include "spank/collector/cpu_use.h"
 #include "spank/collector/records.h"
 #include "spank/sensors/counters.h"
 #include "spank/sensors/cpu_list.h"
 
-/* Starts zeroed. */
+/* Starts zeroed, as counting nothing. */
 struct cpu_counters {
+    const struct events *events;
+    struct notes *notes;
     struct counters *list;
     size_t count;
+    struct cpu_list cpus; /* those with core events */
+    struct cpu_use *use;  /* for scope=cpu */
 };
 
-/* Opens them on every online CPU, since tasks are bound only later. */
-void cpu_counters_open(struct cpu_counters *cpus, const struct events *events,
+/* Opens the node-wide events. The arguments must outlive the counters. */
+void cpu_counters_open(struct cpu_counters *counters,
+                       const struct events *events, enum jm_scope scope,
                        struct notes *notes);
-void cpu_counters_close(struct cpu_counters *cpus);
+void cpu_counters_close(struct cpu_counters *counters);
 
-/* These leave out the CPUs that are not the job's. */
-void cpu_counters_read(struct cpu_counters *cpus, const struct cpu_list *used);
-void cpu_counters_add_records(const struct cpu_counters *cpus,
-                              const struct cpu_list *used,
-                              struct records *records);
+/* With scope=cpu, starts to count on those of `cpus` that are new. */
+void cpu_counters_add(struct cpu_counters *counters,
+                      const struct cpu_list *cpus);
+
+/* Forgets all other CPUs, and frees their counters for other jobs. */
+void cpu_counters_keep(struct cpu_counters *counters,
+                       const struct cpu_list *cpus);
+
+void cpu_counters_read(struct cpu_counters *counters);
+
+/* Notes why events are missing, once no more readings will come. */
+void cpu_counters_explain(const struct cpu_counters *counters);
+
+/* The node-wide events are missing unless `with_node_wide`. */
+void cpu_counters_add_records(const struct cpu_counters *counters,
+                              bool with_node_wide, struct records *records);
 
 #endif

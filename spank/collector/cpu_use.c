@@ -115,3 +115,11 @@ void cpu_use_add_records(struct cpu_use *use,
     records_add(records, JM_RECORD_CPUS, use->rows, sizeof(*use->rows),
                 use->count);
 }
+
+double cpu_use_busy_s(const struct cpu_use *use, int cpu)
+{
+    for (size_t i = 0; i < use->count; i++)
+        if (use->rows[i].cpu == cpu)
+            return use->rows[i].busy_s;
+    return NAN;
+}

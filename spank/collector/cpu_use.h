@@ -17,4 +17,7 @@ void cpu_use_add_records(struct cpu_use *use,
                          const struct cpu_list *used_by_job,
                          struct records *records);
 
+/* NaN if the CPU was never online. */
+double cpu_use_busy_s(const struct cpu_use *use, int cpu);
+
 #endif

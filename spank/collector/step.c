@@ -15,21 +15,43 @@ static const struct jm_request unknown_end = {
 
 static void choose_events(struct step *step, const struct jm_options *options)
 {
-    bool per_cpu = options->scope == JM_SCOPE_CPU;
-    struct events *events = per_cpu ? &step->cpu_events : &step->task_events;
+    const struct step_site *site = step->site;
+    struct events *events = &step->task_events;
+    struct event_namer namer;
 
-    events_add_cpu_time(&step->task_events);
+    cores_find(&step->cores, site->machine);
+    step->task_events.cores = step->cpu_events.cores = &step->cores;
+    events_add_cpu_time(events);
     if (options->level != JM_LEVEL_ON)
         return;
-    events_add_defaults(events);
-    events_add_named(events, options->events, &step->notes);
-    if (per_cpu)
-        cpu_counters_open(&step->cpu_counters, events, &step->notes);
+    if (options->scope == JM_SCOPE_CPU) {
+        events = &step->cpu_events;
+        events_add_cpu_time(events);
+    }
+    event_namer_init(&namer, &step->cores, site->config,
+                     !site->job->without_slurm);
+    events_choose(events, &namer, options->events, &step->notes);
+    event_namer_release(&namer);
+    cpu_counters_open(&step->cpu_counters, events, options->scope,
+                      &step->notes);
+    step->with_resctrl =
+        site->config->resctrl && resctrl_probe(site->machine, &step->notes);
+    if (step->with_resctrl || !step->cores.has_pmu)
+        return;
+    if (options->scope == JM_SCOPE_CPU)
+        notes_add(&step->notes, JM_TOPIC_BANDWIDTH,
+                  "use scope=task, or see `joulemark counters --by-cpu`",
+                  "with scope=cpu, ranks have no bandwidth of their own");
+    else if (!events_find(events, JM_COUNTER_DRAM_FILL_BYTES))
+        notes_add(&step->notes, JM_TOPIC_BANDWIDTH,
+                  "the administrator can set [collect] resctrl = on",
+                  "no event is known that counts this processor's DRAM traffic "
+                  "by rank");
 }
 
 struct step *step_create(const struct jm_step_start *start,
                          const struct jm_options *options,
-                         const struct machine *machine,
+                         const struct step_site *site,
                          struct cpu_list *used_cpus)
 {
     struct step *step = calloc(1, sizeof(*step));
@@ -47,7 +69,7 @@ struct step *step_create(const struct jm_step_start *start,
     };
     snprintf(step->command, sizeof(step->command), "%s", start->command);
     step->level = options->level;
-    step->machine = machine;
+    step->site = site;
     step->used_cpus = used_cpus;
     TAILQ_INIT(&step->tasks);
     if (!start->resumed)
@@ -83,6 +105,9 @@ static struct task *add_task(struct step *step, struct jm_task row,
 
     if (task) {
         task->step = step;
+        if (step->with_resctrl)
+            resctrl_open(&task->group, &step->site->resctrl, row.pid,
+                         task->row.start_time_s, &step->notes);
         TAILQ_INSERT_TAIL(&step->tasks, task, link);
     }
     return task;
@@ -92,16 +117,42 @@ static void end_task(struct step *step, struct task *task,
                      const struct jm_request *ended)
 {
     task_end(task, ended);
+    task_explain(task, &step->notes);
+    if (!*task->cpu_list && !(task->row.flags & JM_TASK_DESCENDANT))
+        step->goes_by_bindings = false;
     task_add_records(task, &step->ended_tasks);
     remove_task(step, task);
+}
+
+/* A task is bound only later, so counting starts on all the CPUs that it may
+ * use at its launch. In a cpuset those are the job's.
+ */
+static void count_on_launch_cpus(struct step *step, int process_fd)
+{
+    const struct step_site *site = step->site;
+    uint32_t cores = site->job->facts.allocated_cores;
+    struct process_status status;
+    struct cpu_list cpus = {0};
+
+    if (step->cpu_events.count == 0
+        || process_read_status(process_fd, &status) < 0)
+        return;
+    cpu_list_add(&cpus, status.cpu_list);
+    cpu_counters_add(&step->cpu_counters, &cpus);
+    step->goes_by_bindings =
+        !site->job->without_slurm
+        && cpu_list_count(&step->cpu_counters.cpus)
+               > (size_t)cores * site->machine->threads_per_core;
 }
 
 void step_begin_task(struct step *step, int32_t id, pid_t pid)
 {
     int process_fd = process_open(pid);
 
-    if (process_fd >= 0)
-        add_task(step, (struct jm_task){.id = id, .pid = pid}, process_fd);
+    if (process_fd < 0)
+        return;
+    count_on_launch_cpus(step, process_fd);
+    add_task(step, (struct jm_task){.id = id, .pid = pid}, process_fd);
 }
 
 struct task *step_find_task(const struct step *step, pid_t pid)
@@ -164,12 +215,28 @@ struct task *step_add_descendant(struct step *step, struct task *ancestor,
     return task;
 }
 
+static void count_on_bound_cpus(struct step *step)
+{
+    bool all_seen = !TAILQ_EMPTY(&step->tasks);
+
+    for (const struct task *task = TAILQ_FIRST(&step->tasks); task;
+         task = TAILQ_NEXT(task, link)) {
+        cpu_list_add(&step->bound_cpus, task->cpu_list);
+        all_seen &= *task->cpu_list != '\0';
+    }
+    cpu_counters_add(&step->cpu_counters, &step->bound_cpus);
+    if (all_seen && step->goes_by_bindings)
+        cpu_counters_keep(&step->cpu_counters, &step->bound_cpus);
+}
+
 void step_sample(struct step *step)
 {
     for (struct task *task = TAILQ_FIRST(&step->tasks); task;
          task = TAILQ_NEXT(task, link))
-        task_sample(task, step->machine, step->used_cpus);
-    cpu_counters_read(&step->cpu_counters, step->used_cpus);
+        task_sample(task, step->site->machine, step->used_cpus);
+    if (step->cpu_events.count > 0)
+        count_on_bound_cpus(step);
+    cpu_counters_read(&step->cpu_counters);
     step->row.end_time_s = clock_now_s();
 }
 
@@ -182,6 +249,7 @@ void step_end(struct step *step, int32_t wait_status)
         if (wait_status != JM_NONE && task->row.flags & JM_TASK_DESCENDANT)
             on_descendant_exit(task);
     }
+    cpu_counters_explain(&step->cpu_counters);
     step->row.wait_status = wait_status;
 }
 
@@ -191,7 +259,11 @@ void step_add_records(const struct step *step, struct records *records)
     records_add_attribute(records, JM_KEY_COMMAND, "%s", step->command);
     records_add(records, JM_RECORD_NOTES, step->notes.rows,
                 sizeof(struct jm_note), step->notes.count);
-    cpu_counters_add_records(&step->cpu_counters, step->used_cpus, records);
+    /* A shorter step would be a way round the site's minimum interval. */
+    cpu_counters_add_records(&step->cpu_counters,
+                             step->row.end_time_s - step->row.start_time_s
+                                 >= step->site->config->min_interval_s,
+                             records);
     records_add_bytes(records, step->ended_tasks.data, step->ended_tasks.size);
     for (const struct task *task = TAILQ_FIRST(&step->tasks); task;
          task = TAILQ_NEXT(task, link))

@@ -2,19 +2,36 @@
 #ifndef COLLECTOR_STEP_H
 #define COLLECTOR_STEP_H
 
+#include "jm/config.h"
 #include "spank/collector/cpu_counters.h"
+#include "spank/collector/job.h"
 #include "spank/collector/task.h"
+
+/* What all of a collector's steps share. */
+struct step_site {
+    const struct jm_config *config;
+    const struct job *job;
+    const struct machine *machine;
+    struct resctrl_owner resctrl;
+};
 
 struct step {
     struct jm_step row;
     char command[JM_COMMAND_BYTES_MAX];
     enum jm_level level;
-    const struct machine *machine;
+    const struct step_site *site;
     struct cpu_list *used_cpus;
     struct notes notes;
+    struct cores cores;
+    bool with_resctrl;
     struct events task_events;
     struct events cpu_events;
     struct cpu_counters cpu_counters;
+    /* Where its tasks have been seen bound, and whether only that tells which
+     * CPUs are the job's.
+     */
+    struct cpu_list bound_cpus;
+    bool goes_by_bindings;
     TAILQ_HEAD(, task) tasks; /* the running ones */
     size_t descendant_count;
     struct records ended_tasks;
@@ -25,7 +42,7 @@ struct step {
  */
 struct step *step_create(const struct jm_step_start *start,
                          const struct jm_options *options,
-                         const struct machine *machine,
+                         const struct step_site *site,
                          struct cpu_list *used_cpus);
 void step_destroy(struct step *step);
 

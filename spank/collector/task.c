@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "jm/rank_page.h"
@@ -16,6 +15,8 @@ enum point_value {
     POINT_TIME,
     POINT_CPU,
     POINT_RSS,
+    POINT_FILLS,
+    POINT_MBM,
     POINT_WIDTH
 };
 
@@ -56,6 +57,7 @@ void task_destroy(struct task *task)
     close(task->process_fd);
     oom_count_close(&task->oom);
     counters_close(&task->counters);
+    resctrl_close(&task->group);
     series_release(&task->series);
     free(task);
 }
@@ -81,6 +83,7 @@ static void set_binding(struct task *task, const char *text,
 static void read_counters(struct task *task)
 {
     counters_read(&task->counters);
+    resctrl_read(&task->group, clock_now_s());
     task->row.cpu_s = fmax(
         task->row.cpu_s, counters_value(&task->counters, JM_COUNTER_CPU_TIME));
 }
@@ -94,12 +97,15 @@ static void add_point(struct task *task, double rss_bytes)
                        task->row.end_time_s - task->row.start_time_s, 0);
     point[POINT_CPU] = task->row.cpu_s;
     point[POINT_RSS] = rss_bytes;
+    point[POINT_FILLS] =
+        counters_value(&task->counters, JM_COUNTER_DRAM_FILL_BYTES);
+    point[POINT_MBM] = resctrl_bytes(&task->group);
 }
 
 void task_sample(struct task *task, const struct machine *machine,
                  struct cpu_list *used_cpus)
 {
-    bool has_counters = task->counters.count > 0;
+    bool has_counters = counters_have(&task->counters, 0);
     struct process_status status;
     double cpu_s = NAN;
 
@@ -120,16 +126,36 @@ void task_sample(struct task *task, const struct machine *machine,
     add_point(task, status.rss_bytes);
 }
 
-static size_t shared_counter_count(const struct task *task)
+struct shared_term {
+    const struct event *event;
+    const struct event_term *term;
+};
+
+/* A rank gets whole events, only its own, and as many of the first as fit. */
+static size_t find_shared(const struct task *task,
+                          struct shared_term shared[JM_WELCOME_COUNTERS_MAX])
 {
-    return MIN(task->counters.count, JM_WELCOME_COUNTERS_MAX);
+    const struct events *events = task->counters.events;
+    size_t count = 0;
+
+    for (size_t i = 0; i < events->count; i++) {
+        const struct event *event = &events->list[i];
+
+        if (event->reach != EVENT_OWN || !counters_have(&task->counters, i)
+            || count + event->term_count > JM_WELCOME_COUNTERS_MAX)
+            continue;
+        for (size_t j = 0; j < event->term_count; j++)
+            shared[count++] = (struct shared_term){event, &event->terms[j]};
+    }
+    return count;
 }
 
 int task_welcome(struct task *task, int socket_fd)
 {
+    struct shared_term shared[JM_WELCOME_COUNTERS_MAX];
     struct jm_welcome welcome = {
         .page_version = JM_PAGE_VERSION,
-        .counter_count = (uint32_t)shared_counter_count(task),
+        .counter_count = (uint32_t)find_shared(task, shared),
     };
     int fds[1 + JM_WELCOME_COUNTERS_MAX] = {page_create()};
 
@@ -139,7 +165,7 @@ int task_welcome(struct task *task, int socket_fd)
         close(task->page_fd);
     task->page_fd = fds[0];
     for (size_t i = 0; i < welcome.counter_count; i++)
-        fds[1 + i] = task->counters.list[i].fd;
+        fds[1 + i] = counters_find(&task->counters, &shared[i].term->code)->fd;
     return sockets_send(socket_fd, &welcome, sizeof(welcome), fds,
                         1 + welcome.counter_count);
 }
@@ -157,9 +183,31 @@ void task_end(struct task *task, const struct jm_request *ended)
     add_point(task, NAN);
 }
 
+void task_explain(const struct task *task, struct notes *notes)
+{
+    counters_explain(&task->counters, notes);
+    resctrl_explain(&task->group, notes);
+}
+
+static void add_counters(const struct task *task, struct records *records)
+{
+    struct jm_counter rows[EVENTS_MAX + 1];
+    size_t count = counters_rows(&task->counters, rows);
+    double mbm_bytes = resctrl_bytes(&task->group);
+
+    if (!isnan(mbm_bytes))
+        rows[count++] = (struct jm_counter){.name = JM_COUNTER_MBM_BYTES,
+                                            .unit = "B",
+                                            .cpu = JM_NONE,
+                                            .value = mbm_bytes,
+                                            .coverage = 1};
+    records_add(records, JM_RECORD_COUNTERS, rows, sizeof(rows[0]), count);
+}
+
 static void add_points(const struct task *task, struct records *records)
 {
     struct jm_task_point points[POINTS_MAX];
+    bool has_mbm = !isnan(resctrl_bytes(&task->group));
 
     for (size_t i = 0; i < task->series.count; i++) {
         const double *point = series_point(&task->series, i);
@@ -168,7 +216,7 @@ static void add_points(const struct task *task, struct records *records)
             .elapsed_s = (float)point[POINT_TIME],
             .cpu_s = (float)point[POINT_CPU],
             .rss_bytes = (float)point[POINT_RSS],
-            .memory_bytes = NAN,
+            .memory_bytes = (float)point[has_mbm ? POINT_MBM : POINT_FILLS],
         };
     }
     records_add(records, JM_RECORD_TASK_POINTS, points, sizeof(points[0]),
@@ -177,29 +225,26 @@ static void add_points(const struct task *task, struct records *records)
 
 static void add_page(const struct task *task, struct records *records)
 {
+    struct shared_term shared[JM_WELCOME_COUNTERS_MAX];
     struct page_owner owner = {
         .start_time_s = task->row.start_time_s,
         .end_time_s = task->row.end_time_s,
-        .counter_count = shared_counter_count(task),
+        .counter_count = find_shared(task, shared),
     };
 
-    for (size_t i = 0; i < owner.counter_count; i++) {
-        const struct event *event = task->counters.list[i].event;
-
-        owner.counters[i] =
-            (struct page_counter){event->name, event->units_per_count};
-    }
+    for (size_t i = 0; i < owner.counter_count; i++)
+        owner.counters[i] = (struct page_counter){
+            shared[i].event->name,
+            counters_phase_weight(&task->counters, shared[i].event,
+                                  shared[i].term)};
     page_add_records(task->page_fd, &owner, records);
 }
 
 void task_add_records(const struct task *task, struct records *records)
 {
-    struct jm_counter rows[EVENTS_MAX];
-
     records_add(records, JM_RECORD_TASK, &task->row, sizeof(task->row), 1);
     records_add_attribute(records, JM_KEY_CPU_LIST, "%s", task->cpu_list);
-    records_add(records, JM_RECORD_COUNTERS, rows, sizeof(rows[0]),
-                counters_rows(&task->counters, rows));
+    add_counters(task, records);
     add_points(task, records);
     if (task->page_fd >= 0)
         add_page(task, records);

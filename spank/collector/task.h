@@ -12,6 +12,7 @@
 #include "spank/collector/series.h"
 #include "spank/sensors/counters.h"
 #include "spank/sensors/machine.h"
+#include "spank/sensors/resctrl.h"
 
 struct step;
 
@@ -24,6 +25,7 @@ struct task {
     struct loop_source exit; /* a descendant's pidfd */
     struct oom_count oom;
     struct counters counters;
+    struct resctrl_group group;
     struct series series;
     char cpu_list[sizeof(((struct process_status *)NULL)->cpu_list)];
 };
@@ -44,6 +46,9 @@ int task_welcome(struct task *task, int socket_fd);
 
 /* Takes the last readings. Of `ended`, NaN and JM_NONE mean unknown. */
 void task_end(struct task *task, const struct jm_request *ended);
+
+/* Notes why figures of a task that has ended are missing. */
+void task_explain(const struct task *task, struct notes *notes);
 
 void task_add_records(const struct task *task, struct records *records);
 

@@ -13,6 +13,8 @@
 
 #define LINE_BYTES_MAX (PATH_MAX + 256)
 #define WATTS_MAX 1e5
+#define BANDWIDTH_MIN 1e8
+#define BANDWIDTH_MAX 1e14
 
 struct parser {
     struct jm_config *config;
@@ -126,6 +128,69 @@ static int parse_watts(const struct parser *parser, const char *text,
                    text, WATTS_MAX / 1e3);
 }
 
+static int parse_switch(const struct parser *parser, const char *text,
+                        void *field, struct jm_error *error)
+{
+    static const char *const words[] = {"off",   "on",   "no", "yes",
+                                        "false", "true", "0",  "1"};
+
+    (void)parser;
+    for (size_t i = 0; i < JM_COUNT(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *(bool *)field = i % 2;
+            return 0;
+        }
+    }
+    return jm_fail(error, "\"%s\" is neither on nor off", text);
+}
+
+static int parse_pmus(const struct parser *parser, const char *text,
+                      void *field, struct jm_error *error)
+{
+    const size_t size = sizeof(parser->config->node_events);
+
+    if (strlen(text) >= size || strpbrk(text, "/="))
+        return jm_fail(error,
+                       "\"%.40s\" is not a list of PMUs: write it as amd_l3, "
+                       "uncore_cha_*, in under %zu bytes",
+                       text, size);
+    snprintf(field, size, "%s", text);
+    return 0;
+}
+
+static int parse_bandwidth(const struct parser *parser, const char *text,
+                           void *field, struct jm_error *error)
+{
+    static const struct {
+        const char *name;
+        double bytes;
+    } units[] = {{"", 1},         {"B", 1},       {"MB", 1e6},
+                 {"GB", 1e9},     {"TB", 1e12},   {"MiB", 0x1p20},
+                 {"GiB", 0x1p30}, {"TiB", 0x1p40}};
+    char *unit;
+    double number = strtod(text, &unit);
+    size_t length;
+
+    (void)parser;
+    unit += strspn(unit, " \t");
+    length = strcspn(unit, "/");
+    for (size_t i = 0; i < JM_COUNT(units); i++) {
+        double bytes_per_s = number * units[i].bytes;
+
+        if (strlen(units[i].name) == length
+            && strncasecmp(unit, units[i].name, length) == 0
+            && (!unit[length] || strcasecmp(unit + length, "/s") == 0)
+            && bytes_per_s >= BANDWIDTH_MIN && bytes_per_s <= BANDWIDTH_MAX) {
+            *(double *)field = bytes_per_s;
+            return 0;
+        }
+    }
+    return jm_fail(error,
+                   "\"%s\" is not a socket's bandwidth: write it with its "
+                   "unit, as 190 GB/s",
+                   text);
+}
+
 static int parse_tariff(const struct parser *parser, const char *text,
                         void *field, struct jm_error *error)
 {
@@ -170,6 +235,11 @@ static const struct key keys[] = {
     {"collect", "spool", parse_folder, FIELD(spool), "/var/spool/joulemark"},
     {"collect", "spool_limit", parse_size, FIELD(spool_limit_bytes), "256M"},
     {"collect", "sysroot", parse_folder, FIELD(sysroot), "/"},
+    {"collect", "resctrl", parse_switch, FIELD(resctrl), "off"},
+    {"collect", "raw_events", parse_switch, FIELD(raw_events), "on"},
+    {"collect", "node_events", parse_pmus, FIELD(node_events), NULL},
+    {"node", "peak_bandwidth", parse_bandwidth,
+     FIELD(peak_bandwidth_bytes_per_s), NULL},
     {"node", "idle_watts", parse_watts, FIELD(idle_watts), NULL},
     {"node", "full_watts", parse_watts, FIELD(full_watts), NULL},
     {"site", "tariff", parse_tariff, FIELD(rates.tariff), NULL},

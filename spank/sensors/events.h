@@ -1,38 +1,32 @@
-/* Which core events a step counts, and how the kernel is asked for them. */
+/* Which events a step counts. */
 #ifndef SENSORS_EVENTS_H
 #define SENSORS_EVENTS_H
 
-#include <perfmon/pfmlib_perf_event.h>
-#include <stdbool.h>
-#include <stddef.h>
-
-#include "jm/options.h"
+#include "spank/sensors/event_name.h"
 #include "spank/sensors/notes.h"
 
-#define EVENTS_MAX (JM_EVENTS_MAX + 8)
+/* A user's list, with room for its groups and the defaults. */
+#define EVENTS_MAX (JM_EVENTS_MAX + 16)
 
-struct event {
-    char name[JM_EVENT_BYTES_MAX];
-    const char *unit;
-    double units_per_count;
-    bool named_by_user;
-    struct perf_event_attr attr;
-};
-
-/* Starts zeroed. */
+/* Starts zeroed, but for `cores`. What matters most to a phase comes first. */
 struct events {
-    struct event list[EVENTS_MAX];
+    const struct cores *cores;
     size_t count;
+    struct event list[EVENTS_MAX];
 };
 
-/* A task's CPU time. It takes no hardware counter. */
+/* A task's CPU time. It takes no hardware counter, and is kept from the task.
+ */
 void events_add_cpu_time(struct events *events);
 
-/* The events that every profiled step counts. */
-void events_add_defaults(struct events *events);
+/* Adds a user's list, with a warning for each name that cannot be counted, and
+ * the defaults. FLOPs and cache misses are among those only if they leave every
+ * event a counter of its own.
+ */
+void events_choose(struct events *events, struct event_namer *namer,
+                   const char *list, struct notes *notes);
 
-/* Adds a user's list, with a warning for each name that is unknown here. */
-void events_add_named(struct events *events, const char *list,
-                      struct notes *notes);
+/* NULL if it is not in the list. */
+const struct event *events_find(const struct events *events, const char *name);
 
 #endif

@@ -1,0 +1,38 @@
+/* DRAM traffic by rank. Memory controllers cannot tell whose traffic they see,
+ * and core events miss write-backs, so each makes up for the other.
+ */
+#ifndef ANALYSIS_BANDWIDTH_H
+#define ANALYSIS_BANDWIDTH_H
+
+#include "agg/analysis/ledger.h"
+
+/* A rank of one node. */
+struct bandwidth_task {
+    int32_t package; /* JM_NONE if it was not bound to one */
+    double start_time_s;
+    double end_time_s;
+    /* Of its step. Ranks of one step get the same traffic for each fill. */
+    double step_start_time_s;
+    double step_end_time_s;
+    double fill_bytes; /* NaN if they were not counted */
+    double mbm_bytes;  /* likewise */
+
+    /* The results. */
+    double bytes;
+    enum report_bandwidth_method method;
+    enum jm_quality quality;
+};
+
+/* Whether it counts the DRAM traffic of a whole socket. */
+bool bandwidth_is_socket_meter(const struct report_meter *meter);
+
+/* Gives each task its traffic by the best method that it has, and sets
+ * job_bytes in the meters of whole sockets. Returns -1 without memory.
+ */
+int bandwidth_share(struct ledger_meter *meters, size_t meter_count,
+                    struct bandwidth_task *tasks, size_t task_count);
+
+/* The part of a task's traffic that goes with some of its fills. */
+double bandwidth_of_fills(const struct bandwidth_task *task, double fill_bytes);
+
+#endif
