@@ -46,8 +46,6 @@ static void learn_facts(struct jm_job *known, const struct jm_job *told)
 static void take_trusted_facts(struct jm_job *known, const struct jm_job *told)
 {
     known->first_component_id = told->first_component_id;
-    if (told->restart_count != JM_UNKNOWN)
-        known->restart_count = told->restart_count;
     if (told->node_count != JM_UNKNOWN)
         known->node_count = told->node_count;
     memcpy(known->cluster, told->cluster, sizeof(known->cluster));

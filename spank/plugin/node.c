@@ -18,6 +18,9 @@ void node_announce(spank_t spank, enum jm_role role, const char *config_path)
     snprintf(session.open.config_path, sizeof(session.open.config_path), "%s",
              config_path);
     identity_read(spank, &session.open.job);
+    /* After a requeue, the epilog is given the next attempt's count. */
+    if (role == JM_ROLE_EPILOG)
+        session.open.job.restart_count = JM_UNKNOWN;
     jm_session_open(&session);
     if (role == JM_ROLE_EPILOG)
         jm_session_close(&session);
