@@ -69,6 +69,13 @@ has_ranks() {
     [[ $(find . -name '*.h5' | wc -l) == 2 ]]
 }
 
+@test "a step's own output path and level leave the job's report whole" {
+    submit --joulemark-output=job.h5 -N2 --wrap \
+        'srun -N1 -r1 --joulemark=off --joulemark-output=step.h5 true; srun true'
+    has_steps '["batch", 0, 1]' job.h5
+    holds 'map(.step) == [0]' steps step.h5
+}
+
 @test "mpirun in a batch script: one world across two steps" {
     submit --joulemark -N2 -n4 --ntasks-per-node=2 \
         --wrap "mpirun.openmpi $PROGRAMS/rank_sum"
@@ -104,8 +111,8 @@ has_ranks() {
 
 @test "a requeued job's attempts each keep their report" {
     submit --joulemark --requeue -N2 --wrap \
-        '[ "$SLURM_RESTART_COUNT" ] || srun sh -c "touch started; sleep 300"'
-    wait_until test -e started
+        '[ "$SLURM_RESTART_COUNT" ] || srun sh -c "touch \$SLURMD_NODENAME; sleep 300"'
+    wait_until test -e n1 -a -e n2
     as_admin scontrol requeue "$JOB"
     wait_until job_is PENDING
     as_admin scontrol update job="$JOB" starttime=now

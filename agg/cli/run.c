@@ -102,6 +102,8 @@ static void describe_job(int argc, char **argv, struct jm_open *open)
     open->job.umask = mask;
     open->job.node_count = open->step.node_count = open->step.task_count = 1;
     open->step.ending = JM_ENDING_REPORT;
+    open->step.job_has_flag = true;
+    memcpy(open->step.job_output, open->options.output, PATH_MAX);
     gethostname(open->job.node, sizeof(open->job.node) - 1);
     snprintf(open->job.node_list, sizeof(open->job.node_list), "%s",
              open->job.node);

@@ -73,7 +73,9 @@ struct jm_step_start {
     uint32_t node_count;
     uint32_t task_count;
     enum jm_ending ending;
-    bool resumed; /* the step's first collector is gone */
+    bool resumed;      /* the step's first collector is gone */
+    bool job_has_flag; /* and not just this step */
+    char job_output[PATH_MAX];
     char command[JM_COMMAND_BYTES_MAX];
     char work_dir[PATH_MAX]; /* for JM_ENDING_OWN_REPORT */
 };

@@ -293,6 +293,8 @@ static void serve_open(struct client *client)
     bool first_step = !collector->job.has_step;
 
     job_learn(&collector->job, &client->open);
+    if (!*collector->job.facts.work_dir)
+        verdict_ask_for_prolog_facts(&collector->job);
     spool_save_job(&collector->spool, &collector->job);
     if (client->open.role == JM_ROLE_EPILOG) {
         reply_ready(client->source.fd, JM_LEVEL_ENERGY, "", "");
@@ -302,6 +304,9 @@ static void serve_open(struct client *client)
         reply_ready(client->source.fd, JM_LEVEL_ENERGY, "", "");
         client_destroy(client);
     } else {
+        if (!client->open.step.job_has_flag && first_step
+            && collector->config.default_level == JM_LEVEL_OFF)
+            collector->until_epilog = false;
         /* The other nodes must know of this one before any of them ends. */
         if (first_step && !is_only_node(&collector->job.facts)) {
             collector->publish_time_s = 0;

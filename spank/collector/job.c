@@ -53,24 +53,38 @@ static void take_trusted_facts(struct jm_job *known, const struct jm_job *told)
     memcpy(known->partition, told->partition, sizeof(known->partition));
 }
 
+/* A prolog that a step sets off is given that step's flags and folder, so the
+ * first step has the last word on them.
+ */
+static void learn_from_step(struct job *job, const struct jm_open *open)
+{
+    const struct jm_step_start *step = &open->step;
+
+    if (!job->has_step) {
+        if (*open->job.work_dir)
+            job->facts.work_dir[0] = '\0';
+        memcpy(job->output, step->job_output, sizeof(job->output));
+        job->wants_report = false;
+    }
+    job->has_step = true;
+    job->leads |= step->node_index == 0;
+    job->wants_report |=
+        step->job_has_flag || step->ending != JM_ENDING_OWN_REPORT;
+    job->unreported_step_count +=
+        step->ending == JM_ENDING_OWN_REPORT && !step->resumed;
+}
+
 void job_learn(struct job *job, const struct jm_open *open)
 {
-    bool is_step = open->role == JM_ROLE_STEP || open->role == JM_ROLE_COMMAND;
-
-    /* A prolog that a step sets off is given srun's folder, not the job's. */
-    if (is_step && !job->has_step && *open->job.work_dir)
-        job->facts.work_dir[0] = '\0';
-    job->has_step |= is_step;
-    job->leads |= is_step && open->step.node_index == 0;
-    if (!is_step)
+    if (open->role == JM_ROLE_STEP || open->role == JM_ROLE_COMMAND)
+        learn_from_step(job, open);
+    else
         take_trusted_facts(&job->facts, &open->job);
-    learn_facts(&job->facts, &open->job);
-    if (open->step.ending == JM_ENDING_OWN_REPORT) {
-        job->unreported_step_count += !open->step.resumed;
-    } else if (open->role != JM_ROLE_EPILOG && !job->wants_report) {
+    if (open->role == JM_ROLE_PROLOG) {
+        memcpy(job->output, open->options.output, sizeof(job->output));
         job->wants_report = true;
-        LEARN_TEXT(job->output, open->options.output);
     }
+    learn_facts(&job->facts, &open->job);
 }
 
 uint32_t job_report_id(const struct job *job)

@@ -131,7 +131,7 @@ static int join(struct collector *collector, const struct jm_open *open,
     struct spool *spool = &collector->spool;
     char name[SPOOL_NAME_BYTES_MAX];
     bool wanted = open->role != JM_ROLE_EPILOG
-                  && (open->step.resumed
+                  && (open->step.resumed || open->step.job_has_flag
                       || level_in_force(open->options.level, &collector->config)
                              != JM_LEVEL_OFF);
 

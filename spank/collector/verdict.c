@@ -58,6 +58,16 @@ bool verdict_ask(struct job *job, enum verdict_moment moment)
     return true;
 }
 
+void verdict_ask_for_prolog_facts(struct job *job)
+{
+    struct jm_queue_entry entry;
+
+    if (job->without_slurm || jm_queue_look_up(job->facts.id, &entry) != 1)
+        return;
+    job->facts.restart_count = entry.restart_count;
+    memcpy(job->facts.work_dir, entry.work_dir, sizeof(entry.work_dir));
+}
+
 bool verdict_is_over(const struct job *job)
 {
     struct jm_queue_entry entry;

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "spank/plugin/identity.h"
+
 static int on_flag(int option, const char *value, int remote);
 
 /* struct spank_option lacks const. */
@@ -27,6 +29,8 @@ static struct spank_option flags[] = {
     FLAG(JM_OPTION_SCOPE, "-scope", "task|cpu", REQUIRED,
          "whether Joulemark's events follow each task or each CPU"),
 };
+
+#define FLAGS_VARIABLE(name) "SLURM_SPANK__SLURM_SPANK_OPTION_joulemark_" name
 
 static const char *const flag_variables[] = {
     [JM_OPTION_LEVEL] = FLAGS_VARIABLE("joulemark"),
@@ -61,17 +65,23 @@ const struct jm_options *flags_of_command(void)
     return &options;
 }
 
+void flags_read_inherited(spank_t spank, struct jm_options *inherited)
+{
+    struct jm_error ignored;
+
+    for (size_t i = 0; i < JM_COUNT(flags); i++) {
+        const char *value = identity_variable(spank, flag_variables[i]);
+
+        if (value)
+            jm_options_set(inherited, (enum jm_option)i, value, &ignored);
+    }
+}
+
 const struct jm_options *flags_of_step(spank_t spank)
 {
-    char value[PATH_MAX];
-
-    if (options.level != JM_LEVEL_UNSET)
-        return &options;
     /* Under sbatch --export=NONE, Slurm 22.05 skips the callbacks. */
-    for (size_t i = 0; i < JM_COUNT(flags); i++)
-        if (spank_getenv(spank, flag_variables[i], value, sizeof(value))
-            == ESPANK_SUCCESS)
-            on_flag((int)i, value, true);
+    if (options.level == JM_LEVEL_UNSET)
+        flags_read_inherited(spank, &options);
     return &options;
 }
 

@@ -9,15 +9,15 @@
 
 #include "jm/options.h"
 
-/* How Slurm passes an allocation's flag on to the commands inside it. */
-#define FLAGS_VARIABLE(name) "SLURM_SPANK__SLURM_SPANK_OPTION_joulemark_" name
-
 void flags_register(spank_t spank);
 
 /* The flags as this context sees them. */
 const struct jm_options *flags_of_command(void);
 const struct jm_options *flags_of_step(spank_t spank);
 const struct jm_options *flags_of_allocation(spank_t spank);
+
+/* The allocation's, from the variables by which Slurm passes them on. */
+void flags_read_inherited(spank_t spank, struct jm_options *inherited);
 
 /* Whether there is a flag, or a configuration that may profile a job without
  * one.

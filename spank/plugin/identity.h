@@ -15,7 +15,7 @@ void identity_read(spank_t spank, struct jm_job *job);
 
 void identity_read_step_size(spank_t spank, struct jm_step_start *step);
 
-/* The job's variable in a step, and the process's in a prolog or an epilog.
+/* The job's variable in a step, and elsewhere the process's own.
  * NULL if it is not set. Valid until the job's environment changes.
  */
 const char *identity_variable(spank_t spank, const char *name);

@@ -35,7 +35,7 @@ int slurm_spank_init(spank_t spank, int argc, char **argv)
 {
     flags_register(spank);
     if (spank_context() == S_CTX_LOCAL)
-        srun_init();
+        srun_init(spank);
     else if (spank_context() == S_CTX_SLURMD)
         node_announce(spank, JM_ROLE_NODE_START, config_path(argc, argv));
     return 0;

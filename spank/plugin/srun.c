@@ -9,7 +9,7 @@
 
 /* As they were before srun put its own values there. */
 static char allocation_id[16];
-static char allocation_output[PATH_MAX];
+static struct jm_options allocation;
 
 static const char *variable(const char *name)
 {
@@ -18,12 +18,11 @@ static const char *variable(const char *name)
     return value ? value : "";
 }
 
-void srun_init(void)
+void srun_init(spank_t spank)
 {
     snprintf(allocation_id, sizeof(allocation_id), "%s",
              variable("SLURM_JOB_ID"));
-    snprintf(allocation_output, sizeof(allocation_output), "%s",
-             variable(FLAGS_VARIABLE("joulemark_output")));
+    flags_read_inherited(spank, &allocation);
 }
 
 /* No variable holds the job's working directory, and the prolog is given
@@ -40,20 +39,26 @@ static void ask_slurm_for_work_dir(void)
 void srun_launch(void)
 {
     const struct jm_options *options = flags_of_command();
+    const struct jm_options *job_options =
+        *allocation_id ? &allocation : options;
     char folder[PATH_MAX];
 
     unsetenv(PLUGIN_STEP_DIR_VARIABLE);
+    unsetenv(PLUGIN_JOB_OUTPUT_VARIABLE);
+    if (job_options->level > JM_LEVEL_OFF)
+        setenv(PLUGIN_JOB_OUTPUT_VARIABLE, job_options->output, true);
     if (!*allocation_id
         || strcmp(allocation_id, variable(PLUGIN_BATCH_VARIABLE)) != 0) {
         /* Left over from the job that this one was submitted from. */
         unsetenv(PLUGIN_BATCH_VARIABLE);
         unsetenv(PLUGIN_WORK_DIR_VARIABLE);
     }
-    if (!*allocation_id || options->level <= JM_LEVEL_OFF)
+    if (!*allocation_id
+        || (options->level <= JM_LEVEL_OFF && allocation.level <= JM_LEVEL_OFF))
         return;
     if (!getenv(PLUGIN_WORK_DIR_VARIABLE))
         ask_slurm_for_work_dir();
-    if (*options->output && strcmp(options->output, allocation_output) != 0
+    if (*options->output && strcmp(options->output, allocation.output) != 0
         && getcwd(folder, sizeof(folder)))
         setenv(PLUGIN_STEP_DIR_VARIABLE, folder, true);
 }

@@ -51,12 +51,20 @@ static int read_step(spank_t spank, struct jm_step_start *step)
     return 0;
 }
 
-static void choose_ending(spank_t spank, struct jm_open *open)
+static void read_place_in_job(spank_t spank, struct jm_open *open)
 {
     const char *work_dir = identity_variable(spank, PLUGIN_WORK_DIR_VARIABLE);
     const char *step_dir = identity_variable(spank, PLUGIN_STEP_DIR_VARIABLE);
+    const char *job_output =
+        identity_variable(spank, PLUGIN_JOB_OUTPUT_VARIABLE);
 
     open->step.ending = JM_ENDING_REPORT;
+    if (open->step.id == JM_STEP_BATCH)
+        job_output =
+            open->options.level > JM_LEVEL_OFF ? open->options.output : NULL;
+    open->step.job_has_flag = job_output != NULL;
+    snprintf(open->step.job_output, sizeof(open->step.job_output), "%s",
+             job_output ? job_output : "");
     if (open->step.id == JM_STEP_BATCH)
         return;
     if (identity_variable(spank, PLUGIN_BATCH_VARIABLE))
@@ -114,7 +122,7 @@ void step_begin(spank_t spank, const char *config_path)
     open->options = *options;
     snprintf(open->config_path, sizeof(open->config_path), "%s", config_path);
     identity_read(spank, &open->job);
-    choose_ending(spank, open);
+    read_place_in_job(spank, open);
     level = jm_session_open(&session);
     set_preload(spank, level == JM_LEVEL_ON);
     profiled = level != JM_LEVEL_OFF;
