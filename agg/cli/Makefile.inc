@@ -23,6 +23,7 @@ agg_joulemark_SOURCES = \
 	agg/cli/energy.c \
 	agg/cli/job_files.c agg/cli/job_files.h \
 	agg/cli/findings.c \
+	agg/cli/html.c \
 	agg/cli/listing.c agg/cli/listing.h \
 	agg/cli/main.c \
 	agg/cli/merge.c \

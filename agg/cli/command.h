@@ -25,6 +25,7 @@ extern const struct jm_command jm_command_archive;
 extern const struct jm_command jm_command_calls;
 extern const struct jm_command jm_command_energy;
 extern const struct jm_command jm_command_findings;
+extern const struct jm_command jm_command_html;
 extern const struct jm_command jm_command_merge;
 extern const struct jm_command jm_command_nodes;
 extern const struct jm_command jm_command_phases;

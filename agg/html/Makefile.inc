@@ -11,18 +11,45 @@ html_kit_modules = \
 	agg/html/kit/time_chart.js \
 	agg/html/kit/bars.js \
 	agg/html/kit/table.js
+html_job_modules = \
+	agg/html/job/data.js \
+	agg/html/job/grid.js \
+	agg/html/job/verdict.js \
+	agg/html/job/timeline.js \
+	agg/html/job/heat_map.js \
+	agg/html/job/bandwidth.js \
+	agg/html/job/ledger.js \
+	agg/html/job/mpi.js \
+	agg/html/job/tables.js \
+	agg/html/job/sources.js \
+	agg/html/job/main.js
 html_styles = agg/html/kit/page.css agg/html/kit/chart.css
 
 agg/html/kit_script.c: agg/html/embed.awk $(html_kit_modules)
+	$(HTML_EMBED)
+agg/html/job_script.c: agg/html/embed.awk $(html_job_modules)
 	$(HTML_EMBED)
 agg/html/kit_style.c: agg/html/embed.awk $(html_styles)
 	$(HTML_EMBED)
 
 noinst_LTLIBRARIES += agg/libhtml.la
-agg_libhtml_la_SOURCES = agg/html/page.c agg/html/page.h
-nodist_agg_libhtml_la_SOURCES = agg/html/kit_script.c agg/html/kit_style.c
+agg_libhtml_la_SOURCES = \
+	agg/html/job/bands.c \
+	agg/html/job/bandwidth.c \
+	agg/html/job/data.c agg/html/job/data.h \
+	agg/html/job/heat_map.c \
+	agg/html/job/job.c agg/html/job/job.h \
+	agg/html/job/messages.c \
+	agg/html/job/meters.c \
+	agg/html/job/tables.c \
+	agg/html/job/teams.c \
+	agg/html/job/timeline.c \
+	agg/html/page.c agg/html/page.h
+nodist_agg_libhtml_la_SOURCES = \
+	agg/html/job_script.c agg/html/kit_script.c agg/html/kit_style.c
 agg_libhtml_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
 agg_libhtml_la_LIBADD = $(JANSSON_LIBS) -lm
 
 CLEANFILES += $(nodist_agg_libhtml_la_SOURCES)
-EXTRA_DIST += agg/html/embed.awk $(html_kit_modules) $(html_styles)
+EXTRA_DIST += agg/html/embed.awk \
+	$(html_job_modules) $(html_kit_modules) $(html_styles)

@@ -62,6 +62,14 @@ function hatchPattern() {
       svg('rect', {width: 2, height: 6, fill: '#fff', opacity: 0.5}));
 }
 
+/** Dots for where there is no data, as fill="url(#void)". */
+function voidPattern() {
+  return svg(
+      'pattern',
+      {id: 'void', width: 4, height: 4, patternUnits: 'userSpaceOnUse'},
+      svg('rect', {width: 1, height: 1, fill: '#5a6876'}));
+}
+
 class Chart extends HTMLElement {
   /** @param {string} label @param {(width: number) => Drawing} draw */
   constructor(label, draw) {
@@ -81,7 +89,7 @@ class Chart extends HTMLElement {
           role: 'img',
           'aria-label': this.label,
         },
-            hatchPattern(), shapes);
+            hatchPattern(), voidPattern(), shapes);
 
     /** @param {PointerEvent} event */
     const point = event => {

@@ -3,7 +3,7 @@ import {html, refill} from './dom.js';
 import {counted, figure, isKnown, numberOf, spell} from './units.js';
 
 /** @typedef {import('./units.js').Value} Value */
-/** @typedef {Record<string, Value|undefined>} Row */
+/** @typedef {Record<string, Value>} Row */
 /**
  * @typedef {[string, string, import('./units.js').Kind]} Column
  * The key in a row, the heading, and how to spell the values.

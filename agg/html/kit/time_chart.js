@@ -51,20 +51,28 @@ function valuesAt(series, kind, share) {
  */
 function staircase({colour, values}, {left, right}, y) {
   const step = (right - left) / values.length;
-  const moves = values.map((value, i) => {
-    const level = y(numberOf(value));
+  /** @param {Figure} value @param {number} i */
+  const stair = (value, i) => {
+    const from = isKnown(values[i - 1]) ? values[i - 1] : value;
+    const isJoined =
+        isKnown(values[i - 1]) && isEstimate(from) === isEstimate(value);
 
-    if (!isKnown(value)) return '';
-    return (isKnown(values[i - 1]) ? `V${level}` :
-                                     `M${left + i * step} ${level}`) +
-        `h${step}`;
-  });
-
-  return svg('path', {
-    class: values.some(isEstimate) ? 'line dashed' : 'line',
+    return (isJoined ? '' : `M${left + i * step} ${y(numberOf(from))}`) +
+        `V${y(numberOf(value))}h${step}`;
+  };
+  /** @param {boolean} estimated */
+  const path = estimated => svg('path', {
+    class: estimated ? 'line dashed' : 'line',
     stroke: colour,
-    d: moves.join(''),
+    d: values
+           .map(
+               (value, i) => isKnown(value) && isEstimate(value) === estimated ?
+                   stair(value, i) :
+                   '')
+           .join(''),
   });
+
+  return svg('g', {}, path(false), path(true));
 }
 
 /** @param {Band} band @param {Box} box @param {(s: number) => number} x */

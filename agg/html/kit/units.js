@@ -2,7 +2,7 @@
 // a dash for what is missing.
 import {html} from './dom.js';
 
-/** @typedef {number|{about: number}|null} Figure */
+/** @typedef {number|{about: number}|null|undefined} Figure */
 /** @typedef {Figure|string|boolean} Value */
 /**
  * @typedef {'text'|'integer'|'number'|'share'|'seconds'|'time'|'bytes'|
@@ -49,7 +49,7 @@ export function unitFor(kind, number) {
 }
 
 /**
- * @param {Value|undefined} value
+ * @param {Value} value
  * @returns {number} NaN if it is missing, or text
  */
 export function numberOf(value) {
@@ -57,12 +57,12 @@ export function numberOf(value) {
   return value && typeof value === 'object' ? value.about : NaN;
 }
 
-/** @param {Value|undefined} value */
+/** @param {Value} value */
 export function isEstimate(value) {
   return value !== null && typeof value === 'object';
 }
 
-/** @param {Value|undefined} value */
+/** @param {Value} value */
 export function isKnown(value) {
   return typeof value === 'string' || typeof value === 'boolean' ||
       Number.isFinite(numberOf(value));
@@ -85,7 +85,7 @@ export function ratio(top, bottom) {
 }
 
 /**
- * @param {(Value|undefined)[]} values
+ * @param {Value[]} values
  * @returns {number} the largest that is known, and at least 0
  */
 export function largest(values) {
@@ -133,7 +133,7 @@ function spellNumber(kind, number) {
   return `${threeDigits(number / unit.size)}\u00a0${unit.name}`.trim();
 }
 
-/** @param {Kind} kind @param {Value|undefined} value */
+/** @param {Kind} kind @param {Value} value */
 export function spell(kind, value) {
   if (typeof value === 'string') return value;
   if (typeof value === 'boolean') return value ? 'yes' : 'no';
@@ -144,7 +144,7 @@ export function spell(kind, value) {
 /**
  * spell(), styled by the value's quality.
  * @param {Kind} kind
- * @param {Value|undefined} value
+ * @param {Value} value
  */
 export function figure(kind, value) {
   const text = spell(kind, value);

@@ -1,0 +1,140 @@
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "agg/cli/command.h"
+#include "agg/cli/operand.h"
+#include "agg/cli/summary.h"
+#include "agg/html/job/job.h"
+
+#define PAGE_SUFFIX ".html"
+
+static int print_help(void)
+{
+    puts("Usage: joulemark html [OPTION]... REPORT|PARTS|JOBID\n"
+         "Write the job as one page, which works offline and can be mailed.\n"
+         "\n"
+         "Options:\n"
+         "  -o, --output=FILE  where to write it, or - for standard output;\n"
+         "                     else it is named after the report, in this "
+         "folder\n"
+         "  -h, --help         show this help\n"
+         "\n"
+         "Example:\n"
+         "  joulemark html 1234 -o solver.html");
+    return EXIT_SUCCESS;
+}
+
+static void name_page(const char *report, char *path, size_t size)
+{
+    const char *name = basename(report), *dot = strrchr(name, '.');
+    size_t length = dot && strcmp(dot, JM_REPORT_SUFFIX) == 0
+                        ? (size_t)(dot - name)
+                        : strlen(name);
+
+    snprintf(path, size, "%.*s" PAGE_SUFFIX, (int)length, name);
+}
+
+static bool is_same_file(const char *one, const char *other)
+{
+    struct stat a, b;
+
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev
+           && a.st_ino == b.st_ino;
+}
+
+/* What `show` prints, for the caller to free. */
+static char *summarise(const struct jm_source *source)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    int result;
+
+    if (!out)
+        return NULL;
+    result = jm_summary_write(source, JM_SUMMARY_SCREEN, out);
+    if (fclose(out) == 0 && result == 0)
+        return text;
+    free(text);
+    return NULL;
+}
+
+static int write_page(const struct jm_source *source, const char *path,
+                      struct jm_error *error)
+{
+    struct jm_config config;
+    struct diagnosis diagnosis;
+    char *summary;
+    int result;
+
+    jm_command_config(&config);
+    if (findings_diagnose(source, &config, &diagnosis, error) < 0)
+        return -1;
+    summary = summarise(source);
+    result = summary ? html_job_save(source, &diagnosis, summary, path, error)
+                     : jm_fail(error, "not enough memory for the page");
+    free(summary);
+    findings_release(&diagnosis);
+    return result;
+}
+
+/* `output` may be NULL. */
+static int convert(const char *text, const char *output, struct jm_error *error)
+{
+    struct jm_operand operand;
+    struct jm_source source;
+    char named[PATH_MAX];
+    const char *path = output ? output : named;
+    int result;
+
+    if (jm_source_load(&source, jm_operand_open(text, error), error) < 0)
+        return -1;
+    result = jm_operand_parse(text, &operand, error);
+    if (result == 0) {
+        name_page(operand.report, named, sizeof(named));
+        result = is_same_file(path, operand.report)
+                     ? jm_fail(error,
+                               "%s is the report itself: choose another file "
+                               "with -o",
+                               path)
+                     : write_page(&source, path, error);
+    }
+    jm_source_close(&source);
+    if (result == 0 && !output)
+        jm_command_say("wrote %s", path);
+    return result;
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"help", no_argument, NULL, 'h'},
+        {"output", required_argument, NULL, 'o'},
+        {0},
+    };
+    const char *output = NULL, *operand;
+    struct jm_error error;
+    int code;
+
+    while ((code = jm_command_option(argc, argv, ":ho:", options)) != -1) {
+        if (code == 'h')
+            return print_help();
+        if (code == '?')
+            return JM_EXIT_USAGE;
+        if (!*optarg)
+            return jm_command_misused(argv[0], "-o needs a file's name");
+        output = optarg;
+    }
+    operand = jm_command_operand(argc, argv);
+    if (!operand)
+        return JM_EXIT_USAGE;
+    return convert(operand, output, &error) < 0 ? jm_command_failed(&error)
+                                                : EXIT_SUCCESS;
+}
+
+const struct jm_command jm_command_html = {
+    .name = "html",
+    .purpose = "the job as one web page",
+    .run = run,
+};

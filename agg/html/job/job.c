@@ -1,0 +1,202 @@
+#include "agg/html/job/job.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "agg/analysis/digest.h"
+#include "agg/html/job/data.h"
+
+#define NOTES_MAX 50
+#define TITLE_BYTES 160
+
+extern const char html_job_script[];
+
+static double sum_setup_s(const struct page *page)
+{
+    double sum_s = 0;
+
+    for (size_t row = 0; row < page_count(page, REPORT_CALLS); row++) {
+        if (page->source->calls[row].setup)
+            sum_s += page->source->calls[row].time_s;
+    }
+    return sum_s;
+}
+
+static json_t *describe_job(const struct page *page)
+{
+    const struct report_job *job = page->source->job;
+    const struct efficiency *efficiency = &page->diagnosis->efficiency;
+
+    return PAGE_RECORD(
+        {"id", jm_natural(job->job_id)}, {"name", jm_string(job->name)},
+        {"cluster", jm_string(job->cluster)}, {"user", jm_string(job->user)},
+        {"account", jm_string(job->account)},
+        {"partition", jm_string(job->partition)},
+        {"command", jm_string(job->command)},
+        {"nodeList", jm_string(job->node_list)},
+        {"sysroot", jm_string(job->sysroot)},
+        {"nodes", jm_natural(job->node_count)},
+        {"ranks", jm_natural(jm_digest_rank_count(page->source))},
+        {"start", jm_number(round(job->start_time_s))},
+        {"elapsed", jm_number(job->elapsed_s)},
+        {"state", jm_string(report_state_name(job->ending.state))},
+        {"exitCode", jm_natural(job->ending.exit_code)},
+        {"signal", jm_natural(job->ending.signal)},
+        {"complete", jm_number(job->complete)}, {"cpu", jm_number(job->cpu_s)},
+        {"compute", jm_number(job->compute_s)}, {"mpi", jm_number(job->mpi_s)},
+        {"mpiSetup", jm_number(sum_setup_s(page))},
+        {"overhead", jm_estimate(job->overhead_s, true)},
+        {"parallel", jm_number(efficiency->parallel)},
+        {"loadBalance", jm_number(efficiency->load_balance)},
+        {"communication", jm_number(efficiency->communication)});
+}
+
+static json_t *describe_energy(const struct report_job *job)
+{
+    return PAGE_RECORD(
+        {"joules", jm_figure(job->energy.joules, job->energy.quality)},
+        {"partial", jm_number(job->energy.partial)},
+        {"covers", jm_string(job->energy_covers)},
+        {"inMpi", jm_estimate(job->mpi_energy_j, true)},
+        {"outsideSteps", jm_estimate(job->outside_steps_j, true)},
+        {"sharedNodes", jm_natural(job->shared_node_count)},
+        {"cost", jm_figure(job->cost, job->energy.quality)},
+        {"currency", jm_string(job->currency)},
+        {"price", jm_number(job->price_per_kwh)}, {"pue", jm_number(job->pue)},
+        {"co2Kg", jm_figure(job->co2_kg, job->energy.quality)},
+        {"co2KgPerKwh", jm_number(job->co2_kg_per_kwh)});
+}
+
+static json_t *describe_findings(const struct diagnosis *diagnosis)
+{
+    json_t *rows = json_array();
+
+    for (size_t i = 0; i < diagnosis->finding_count && i < PAGE_FINDINGS_MAX;
+         i++) {
+        const struct finding *finding = &diagnosis->findings[i];
+
+        rows = html_append(
+            rows, json_pack("{so so so so so}", "message",
+                            html_text(finding->message), "evidence",
+                            html_text(finding->evidence), "action",
+                            html_text(finding->action), "coreHours",
+                            html_value(jm_estimate(finding->core_hours, true)),
+                            "joules",
+                            html_value(jm_estimate(finding->joules, true))));
+    }
+    return json_pack("{sI so}", "count", (json_int_t)diagnosis->finding_count,
+                     "rows", rows);
+}
+
+static json_t *describe_notes(const struct page *page)
+{
+    json_t *notes = json_array();
+
+    for (size_t i = 0; i < page_count(page, REPORT_NOTES) && i < NOTES_MAX;
+         i++) {
+        const struct report_note *note = &page->source->notes[i];
+
+        notes = html_append(
+            notes,
+            json_pack(
+                "{so so so so si}", "topic", page_name(note->topic), "cause",
+                html_text(note->cause), "remedy", html_text(note->remedy),
+                "node",
+                page_name(jm_node_value(page->source, note->node_row).text),
+                "nodes", note->node_count));
+    }
+    return notes;
+}
+
+static json_t *describe_teams(const struct page *page)
+{
+    json_t *teams = json_array();
+
+    for (int i = 0; i < page->team_count; i++) {
+        const struct page_team *team = &page->teams[i];
+        const struct report_rank *first = &page->source->ranks[team->first_row];
+
+        teams = html_append(
+            teams,
+            json_pack("{so ss sI so so so}", "step",
+                      html_value(jm_step_value(first->step)), "member",
+                      first->world_row < 0 ? "task" : "rank", "size",
+                      (json_int_t)team->size, "heatMap", page_heat_map(page, i),
+                      "bandwidth", page_bandwidth(page, i), "peers",
+                      page_peers(page, i)));
+    }
+    return teams;
+}
+
+/* How many ranks got their bandwidth in each way. */
+static json_t *describe_methods(const struct page *page)
+{
+    size_t counts[REPORT_BANDWIDTH_CORE_EVENTS + 1] = {0};
+    json_t *methods = json_array();
+
+    for (size_t row = 0; row < page_count(page, REPORT_RANKS); row++) {
+        size_t method = (size_t)page->source->ranks[row].mem_bw_method;
+
+        if (method < JM_COUNT(counts))
+            counts[method]++;
+    }
+    for (int32_t i = REPORT_BANDWIDTH_MBM; i < (int32_t)JM_COUNT(counts); i++) {
+        if (counts[i] > 0)
+            methods = html_append(
+                methods,
+                PAGE_RECORD(
+                    {"method", jm_string(report_bandwidth_method_name(i))},
+                    {"ranks", jm_number((double)counts[i])}));
+    }
+    return methods;
+}
+
+static json_t *describe_page(struct page *page)
+{
+    page->meters =
+        report_rows(page->source->report, REPORT_METERS, page->error);
+    if (!page->meters || page_find_teams(page) < 0)
+        return NULL;
+    // clang-format off
+    return json_pack("{so so so so so so so so so so so}",
+                     "job", describe_job(page),
+                     "energy", describe_energy(page->source->job),
+                     "findings", describe_findings(page->diagnosis),
+                     "notes", describe_notes(page),
+                     "timeline", page_timeline(page),
+                     "bands", page_bands(page),
+                     "teams", describe_teams(page),
+                     "meters", page_meters(page),
+                     "bandwidthMethods", describe_methods(page),
+                     "messageSizes", page_message_sizes(page),
+                     "tables", page_tables(page));
+    // clang-format on
+}
+
+int html_job_save(const struct jm_source *source,
+                  const struct diagnosis *diagnosis, const char *summary,
+                  const char *path, struct jm_error *error)
+{
+    struct page page = {
+        .source = source, .diagnosis = diagnosis, .error = error};
+    const struct report_job *job = source->job;
+    char title[TITLE_BYTES];
+    json_t *data;
+    int result;
+
+    jm_fail(error, "not enough memory for the page");
+    data = describe_page(&page);
+    free(page.team_of);
+    if (!data)
+        return -1;
+    if (job->job_id >= 0)
+        snprintf(title, sizeof(title), "Joulemark: job %" PRId64 " %s",
+                 job->job_id, job->name);
+    else
+        snprintf(title, sizeof(title), "Joulemark: %s", job->command);
+    result = html_page_save(
+        &(struct html_page){title, summary, html_job_script, data}, path,
+        error);
+    json_decref(data);
+    return result;
+}

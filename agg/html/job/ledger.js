@@ -1,0 +1,108 @@
+// The energy ledger: what the meters counted, and where the job's share went.
+import {barList} from '../kit/bars.js';
+import {COLOURS, legend} from '../kit/chart.js';
+import {absentSection, columns, panel, remark, section} from '../kit/layout.js';
+import {sortableTable} from '../kit/table.js';
+import {counted, derived, isKnown, numberOf, ratio, spell} from '../kit/units.js';
+
+import {DOMAIN_NAMES, reasonFor, report} from './data.js';
+
+/** @typedef {import('./data.js').Consumer} Consumer */
+
+const CONSUMERS_MAX = 8;
+
+/** @type {import('../kit/table.js').Column[]} */
+const LEDGER_COLUMNS = [
+  ['name', 'Meter', 'text'],
+  ['inTotal', 'In the job’s total', 'text'],
+  ['meters', 'Meters', 'integer'],
+  ['total', 'Counted', 'joules'],
+  ['job', 'This job', 'joules'],
+  ['others', 'Other jobs', 'joules'],
+  ['idle', 'Idle', 'joules'],
+];
+
+/** @param {string} title @param {(Consumer & {label: string})[]} consumers */
+function consumerPanel(title, consumers) {
+  const top = consumers.filter(one => numberOf(one.energy) > 0)
+                  .sort((a, b) => numberOf(b.energy) - numberOf(a.energy))
+                  .slice(0, CONSUMERS_MAX);
+  const bars = top.map(({label, energy, mpiEnergy}) => {
+    const rest = derived(numberOf(energy) - (numberOf(mpiEnergy) || 0), energy);
+
+    return {
+      label,
+      value: energy,
+      detail: spell('share', numberOf(ratio(energy, report.energy.joules))),
+      parts: [
+        {label, value: rest},
+        {label: 'In MPI', value: mpiEnergy, colour: COLOURS.orange},
+      ],
+    };
+  });
+
+  return top.length > 0 &&
+      panel(title, barList('joules', bars),
+            top.some(one => numberOf(one.mpiEnergy) > 0) && legend([
+              {label: 'Computing', colour: COLOURS.blue, estimated: true},
+              {label: 'In MPI', colour: COLOURS.orange, estimated: true},
+            ]));
+}
+
+function ledgerRemarks() {
+  const {
+    partial,
+    sharedNodes,
+    inMpi,
+    cost,
+    price,
+    currency = '',
+    pue,
+    co2Kg,
+    co2KgPerKwh
+  } = report.energy;
+
+  return remark(
+      'Meters nest, so only some are in the total. ',
+      partial > 0 &&
+          'Some nodes, meters or time were not measured: the job used at least this much. ',
+      !!sharedNodes &&
+          `The job shared ${counted(sharedNodes, 'node')} with others. `,
+      numberOf(inMpi) > 0 && `${spell('joules', inMpi)} went into MPI calls. `,
+      isKnown(cost) && `A kWh costs ${`${price} ${currency}`.trim()}. `,
+      isKnown(co2Kg) && `A kWh emits ${co2KgPerKwh} kg of CO₂. `,
+      (isKnown(cost) || isKnown(co2Kg)) && !!pue &&
+          `A PUE of ${pue} is applied to that.`);
+}
+
+export function ledgerSection() {
+  const head = {id: 'energy', title: 'Energy'};
+  const {steps, phases} = report.tables;
+  const order = Object.keys(DOMAIN_NAMES);
+  const meters =
+      report.meters.filter(sum => sum.counts === 'energy')
+          .sort((a, b) => order.indexOf(a.domain) - order.indexOf(b.domain))
+          .map(sum => ({...sum, name: DOMAIN_NAMES[sum.domain] ?? sum.domain}));
+  const stepParts = [
+    ...steps.rows.map(row => ({...row, label: `step ${row.step}`})),
+    {
+      label: 'outside steps',
+      energy: report.energy.outsideSteps,
+      mpiEnergy: null
+    },
+  ];
+
+  if (!meters.some(sum => isKnown(sum.total)))
+    return absentSection(
+        head,
+        reasonFor(
+            'energy',
+            'No meter was read; ask the administrator whether the nodes have one.'));
+  return section(
+      head, sortableTable(LEDGER_COLUMNS, meters), ledgerRemarks(),
+      columns(
+          consumerPanel(
+              'By phase, with those inside it',
+              phases.rows.map(row => ({...row, label: `${row.phase}`}))),
+          steps.count > 1 && consumerPanel('By step', stepParts)));
+}

@@ -1,0 +1,55 @@
+// The page of one job.
+import {showPage} from '../kit/layout.js';
+import {counted, spell} from '../kit/units.js';
+
+import {bandwidthSection} from './bandwidth.js';
+import {report} from './data.js';
+import {heatMapSection} from './heat_map.js';
+import {ledgerSection} from './ledger.js';
+import {mpiSection} from './mpi.js';
+import {sourcesSection} from './sources.js';
+import {tablesSection} from './tables.js';
+import {timelineSection} from './timeline.js';
+import {verdictSection} from './verdict.js';
+
+function jobHead() {
+  const {
+    id,
+    name,
+    command,
+    user,
+    account,
+    cluster,
+    partition,
+    start,
+    nodes,
+    ranks
+  } = report.job;
+  const what = name ?? command;
+
+  return {
+    kind: 'Job report',
+    title: id === undefined ? what ?? 'A command' :
+                              `Job ${id}${what ? `: ${what}` : ''}`,
+    facts: [
+      !!ranks && counted(ranks, report.teams[0]?.member ?? 'task'),
+      !!nodes && counted(nodes, 'node'),
+      start !== undefined && spell('time', start),
+      user,
+      account && `account ${account}`,
+      partition && `partition ${partition}`,
+      cluster && `cluster ${cluster}`,
+    ],
+  };
+}
+
+showPage(jobHead(), [
+  verdictSection(),
+  timelineSection(),
+  heatMapSection(),
+  bandwidthSection(),
+  ledgerSection(),
+  mpiSection(),
+  tablesSection(),
+  sourcesSection(),
+]);

@@ -1,0 +1,198 @@
+/* Power, memory traffic and CPU use over time, summed over the job. */
+#include <stdlib.h>
+
+#include "agg/html/job/data.h"
+
+#define BINS_MAX 300
+/* Of the time of a series' meters in a bin: with less that was measured, the
+ * sum is missing, or scaled up and called an estimate.
+ */
+#define COVERAGE_KNOWN 0.5
+#define COVERAGE_MEASURED 0.95
+
+enum series_id {
+    SERIES_NODE,
+    SERIES_PACKAGE,
+    SERIES_DRAM,
+    SERIES_GPU,
+    SERIES_READ,
+    SERIES_WRITE,
+    SERIES_TRAFFIC,
+    /* From here on, sums of the ranks that were running. */
+    SERIES_RANK_TRAFFIC,
+    SERIES_CPU,
+    SERIES_COUNT,
+};
+
+static const char *const series_names[SERIES_COUNT] = {
+    "node",  "package", "dram",        "gpu", "read",
+    "write", "traffic", "rankTraffic", "cpu"};
+
+/* What was counted between two times since the job's start. */
+struct stretch {
+    double from_s, to_s;
+    double amount;
+    double measured_s;
+};
+
+struct series {
+    struct stretch bins[BINS_MAX]; /* the times are the outermost seen */
+    double meter_count;
+    bool estimated;
+};
+
+struct timeline {
+    const struct page *page;
+    int bin_count;
+    double bin_s;
+    struct report_meter_point meter_point; /* the last of each */
+    struct report_rank_point rank_point;
+    struct series series[SERIES_COUNT];
+};
+
+/* JM_NONE for a meter that is not drawn. */
+static int series_of(const struct report_meter *meter)
+{
+    if (page_is_socket_traffic(meter)) {
+        if (meter->kind == JM_METER_BYTES)
+            return SERIES_TRAFFIC;
+        return meter->kind == JM_METER_READ_BYTES ? SERIES_READ : SERIES_WRITE;
+    }
+    switch (meter->kind == JM_METER_ENERGY ? meter->domain : JM_NONE) {
+    case JM_DOMAIN_NODE:
+        return SERIES_NODE;
+    case JM_DOMAIN_PACKAGE:
+        return SERIES_PACKAGE;
+    case JM_DOMAIN_DRAM:
+        return SERIES_DRAM;
+    case JM_DOMAIN_GPU:
+        return SERIES_GPU;
+    default:
+        return JM_NONE;
+    }
+}
+
+static void spread_stretch(struct timeline *timeline, int id,
+                           struct stretch whole)
+{
+    double first = floor(whole.from_s / timeline->bin_s);
+
+    if (!isfinite(whole.amount + first + whole.to_s) || !(whole.measured_s > 0)
+        || first >= timeline->bin_count)
+        return;
+    for (int i = first > 0 ? (int)first : 0; i < timeline->bin_count; i++) {
+        struct stretch *bin = &timeline->series[id].bins[i];
+        double from_s = fmax(whole.from_s, i * timeline->bin_s);
+        double to_s = fmin(whole.to_s, (i + 1) * timeline->bin_s);
+        double share = (to_s - from_s) / (whole.to_s - whole.from_s);
+
+        if (whole.to_s <= i * timeline->bin_s)
+            return;
+        if (to_s <= from_s)
+            continue;
+        bin->from_s = bin->measured_s > 0 ? fmin(bin->from_s, from_s) : from_s;
+        bin->to_s = fmax(bin->to_s, to_s);
+        bin->amount += share * whole.amount;
+        bin->measured_s += share * whole.measured_s;
+    }
+}
+
+static void add_meter_point(void *context, const void *row)
+{
+    struct timeline *timeline = context;
+    const struct jm_source *source = timeline->page->source;
+    const struct report_meter_point *point = row, last = timeline->meter_point;
+    const struct report_meter *meter =
+        &timeline->page->meters[point->meter_row];
+    double start_s =
+        source->nodes[meter->node_row].start_time_s - source->job->start_time_s;
+    int id = series_of(meter);
+
+    timeline->meter_point = *point;
+    if (id == JM_NONE)
+        return;
+    if (point->meter_row != last.meter_row) {
+        timeline->series[id].meter_count++;
+        timeline->series[id].estimated |=
+            jm_figure(0, meter->quality).estimated;
+        return;
+    }
+    spread_stretch(timeline, id,
+                   (struct stretch){start_s + last.elapsed_s,
+                                    start_s + point->elapsed_s,
+                                    point->total - last.total,
+                                    point->measured_s - last.measured_s});
+}
+
+static void add_rank_point(void *context, const void *row)
+{
+    struct timeline *timeline = context;
+    const struct jm_source *source = timeline->page->source;
+    const struct report_rank_point *point = row, last = timeline->rank_point;
+    const struct report_rank *rank = &source->ranks[point->rank_row];
+    double start_s = rank->start_time_s - source->job->start_time_s;
+    struct stretch stretch = {
+        start_s + last.elapsed_s, start_s + point->elapsed_s,
+        point->cpu_s - last.cpu_s, point->elapsed_s - last.elapsed_s};
+
+    timeline->rank_point = *point;
+    if (point->rank_row != last.rank_row)
+        return;
+    spread_stretch(timeline, SERIES_CPU, stretch);
+    stretch.amount = point->memory_bytes - last.memory_bytes;
+    spread_stretch(timeline, SERIES_RANK_TRAFFIC, stretch);
+    timeline->series[SERIES_RANK_TRAFFIC].estimated |=
+        jm_figure(0, rank->mem_bw_quality).estimated;
+}
+
+static struct jm_value rate_in(const struct timeline *timeline, int id, int i)
+{
+    const struct series *series = &timeline->series[id];
+    const struct stretch *bin = &series->bins[i];
+    double seen_s = bin->to_s - bin->from_s;
+    double coverage = id >= SERIES_RANK_TRAFFIC
+                          ? 1
+                          : bin->measured_s / (series->meter_count * seen_s);
+
+    if (!(seen_s > 0 && coverage >= COVERAGE_KNOWN))
+        return jm_number(NAN);
+    return jm_estimate(bin->amount / (coverage * seen_s),
+                       series->estimated || coverage < COVERAGE_MEASURED);
+}
+
+static json_t *describe_timeline(const struct timeline *timeline)
+{
+    json_t *all = json_object();
+
+    for (int id = 0; id < SERIES_COUNT; id++) {
+        json_t *rates = json_array();
+
+        for (int i = 0; i < timeline->bin_count; i++)
+            rates = html_append(rates, html_value(rate_in(timeline, id, i)));
+        if (json_object_set_new(all, series_names[id], rates) < 0) {
+            json_decref(all);
+            return NULL;
+        }
+    }
+    return all;
+}
+
+json_t *page_timeline(const struct page *page)
+{
+    struct timeline *timeline = calloc(1, sizeof(*timeline));
+    double elapsed_s = page->source->job->elapsed_s;
+    json_t *json = NULL;
+
+    if (!timeline)
+        return NULL;
+    timeline->page = page;
+    timeline->bin_count = elapsed_s > 0 ? BINS_MAX : 0;
+    timeline->bin_s = elapsed_s / BINS_MAX;
+    timeline->meter_point.meter_row = JM_NONE;
+    timeline->rank_point.rank_row = JM_NONE;
+    if (page_scan(page, REPORT_METER_POINTS, add_meter_point, timeline) == 0
+        && page_scan(page, REPORT_RANK_POINTS, add_rank_point, timeline) == 0)
+        json = describe_timeline(timeline);
+    free(timeline);
+    return json;
+}

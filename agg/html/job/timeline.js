@@ -1,0 +1,92 @@
+// Power, memory bandwidth and CPU use over time, with the phases marked.
+import {colourOf, COLOURS, legend} from '../kit/chart.js';
+import {absentSection, remark, section} from '../kit/layout.js';
+import {lineChart} from '../kit/time_chart.js';
+import {isEstimate, isKnown} from '../kit/units.js';
+
+import {DOMAIN_NAMES, reasonFor, report} from './data.js';
+
+/** @typedef {import('../kit/time_chart.js').Band} Band */
+
+/** @param {string} name @param {string} label @param {string} colour */
+function seriesOf(name, label, colour) {
+  const values = report.timeline[name];
+
+  return values.some(isKnown) ? [{label, colour, values}] : [];
+}
+
+function powerSeries() {
+  return [
+    ...seriesOf('node', DOMAIN_NAMES.node, '#1b2733'),
+    ...seriesOf('package', DOMAIN_NAMES.package, COLOURS.blue),
+    ...seriesOf('dram', DOMAIN_NAMES.dram, COLOURS.red),
+    ...seriesOf('gpu', DOMAIN_NAMES.gpu, COLOURS.green),
+  ];
+}
+
+/** The sockets' own meters, or else the ranks' sum. */
+function trafficSeries() {
+  const sockets = [
+    ...seriesOf('read', 'Reads', COLOURS.blue),
+    ...seriesOf('write', 'Writes', COLOURS.red),
+    ...seriesOf('traffic', 'Reads and writes', COLOURS.green),
+  ];
+
+  return sockets.length ? sockets :
+                          seriesOf('rankTraffic', 'All ranks', COLOURS.blue);
+}
+
+/** @returns {Band[]} the phases, or without them the steps */
+function timeBands() {
+  const steps =
+      report.tables.steps.rows.filter(row => typeof row.step === 'number')
+          .map(
+              ({step, start = 0, elapsed = 0}) =>
+                  ({from: start, to: start + elapsed, label: `step ${step}`}));
+  const bands = report.bands.length || steps.length < 2 ? report.bands : steps;
+  const labels = [...new Set(bands.map(band => band.label))];
+
+  return bands.map(
+      band => ({...band, colour: colourOf(labels.indexOf(band.label) % 7)}));
+}
+
+/** @param {Band[]} bands */
+function bandLegend(bands) {
+  const LEGEND_MAX = 7;
+  const colours = new Map(bands.map(band => [band.label, band.colour]));
+
+  return colours.size > 1 && colours.size <= LEGEND_MAX &&
+      legend([...colours].map(
+          ([label, colour]) => ({label, colour: `${colour}59`})));
+}
+
+export function timelineSection() {
+  const head = {id: 'time', title: 'Over time'};
+  const bands = timeBands();
+  const seconds = report.job.elapsed ?? 0;
+  const wanted = /** @type {const} */ ([
+    ['Power', 'watts', powerSeries()],
+    ['Memory bandwidth', 'bytesPerS', trafficSeries()],
+    ['CPUs busy', 'number', seriesOf('cpu', 'All ranks', COLOURS.blue)],
+  ]);
+  // CPU use only takes the place of a chart that is missing.
+  const shown = wanted.filter(([, , series]) => series.length).slice(0, 2);
+  const lead = 'Sums over all nodes. A meter counts whatever runs on its node.';
+
+  if (!shown.length)
+    return absentSection(
+        head,
+        reasonFor(
+            'collector',
+            'The job ended before its second sample; a shorter --joulemark-interval takes more.'));
+  return section(
+      {...head, lead: shown[0][0] === 'CPUs busy' ? undefined : lead},
+      bandLegend(bands),
+      shown.map(([label, kind,
+                  series]) => lineChart({label, kind, seconds, series, bands})),
+      report.bands.length > 0 &&
+          remark('The phases are those of the lowest rank.'),
+      shown.some(
+          ([, , series]) => series.some(one => one.values.some(isEstimate))) &&
+          remark('A dashed line is an estimate. A gap was not measured.'));
+}
