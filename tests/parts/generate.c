@@ -1,12 +1,36 @@
 /* Writes the parts of a synthetic job, for tests and benchmarks. */
+#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tests/parts/synthetic.h"
 
+static int read_options(int argc, char **argv, struct synthetic_job *job)
+{
+    static const struct option options[] = {
+        {"killed", no_argument, NULL, 'k'},
+        {"prefix", required_argument, NULL, 'p'},
+        {"traffic", no_argument, NULL, 't'},
+        {0},
+    };
+    int code;
+
+    while ((code = getopt_long(argc, argv, "+", options, NULL)) != -1) {
+        if (code == 'k')
+            job->killed = true;
+        else if (code == 't')
+            job->traffic = true;
+        else if (code == 'p' && strlen(optarg) <= SYNTHETIC_PREFIX_MAX)
+            job->prefix = optarg;
+        else
+            return -1;
+    }
+    return 0;
+}
+
 int main(int argc, char **argv)
 {
-    struct synthetic_job job = {2, 2, 4, 101, 16};
+    struct synthetic_job job = {2, 2, 4, 101, 16, .prefix = NULL};
     const struct {
         int *value;
         int least, most;
@@ -17,9 +41,13 @@ int main(int argc, char **argv)
         {&job.meter_points, 0, SYNTHETIC_POINTS_MAX},
         {&job.rank_points, 0, SYNTHETIC_POINTS_MAX},
     };
+    bool understood = read_options(argc, argv, &job) == 0;
 
-    if (argc < 2 || argc > 2 + (int)JM_COUNT(arguments) || argv[1][0] == '-') {
-        fputs("usage: generate FOLDER [NODES [RANKS_PER_NODE [PHASES "
+    argc -= optind - 1;
+    argv += optind - 1;
+    if (!understood || argc < 2 || argc > 2 + (int)JM_COUNT(arguments)) {
+        fputs("usage: generate [--traffic] [--killed] [--prefix TEXT] FOLDER\n"
+              "    [NODES [RANKS_PER_NODE [PHASES "
               "[METER_POINTS [RANK_POINTS]]]]]\n",
               stderr);
         return 2;

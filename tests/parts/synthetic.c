@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,6 +10,8 @@
 #define START_TIME_S 1.8e9
 #define ELAPSED_S 100.0
 #define SLOW_RANK 1
+#define HANG_S 70.0
+#define RANK_FILL_BYTES_PER_S 2e9
 #define ADD(records, type, rows, count)                                        \
     records_add(records, type, rows, sizeof(*(rows)), (size_t)(count))
 
@@ -17,7 +20,7 @@ enum {
     NAME_INIT,
     NAME_SEND,
     NAME_ALLREDUCE,
-    NAME_FIRST_PHASE
+    NAME_FIRST_PHASE /* the name of the fills follows the last */
 };
 
 /* Within 2% of 1, and noisy in every digit, as measurements are. */
@@ -26,26 +29,48 @@ static double jitter(unsigned short *seed)
     return 0.98 + 0.04 * erand48(seed);
 }
 
+static const char *prefix_of(const struct synthetic_job *job)
+{
+    return job->prefix ? job->prefix : "";
+}
+
+/* How hard the memory works at a time, around 1. */
+static double pace_at(const struct synthetic_job *job, double time_s)
+{
+    int phase = (int)floor((time_s - 1) * job->phase_count / 96);
+
+    if (!job->traffic || job->phase_count == 0)
+        return 1;
+    return phase % 2 == 0 && phase < job->phase_count ? 1.5 : 0.5;
+}
+
 static void add_job(struct records *records, const struct synthetic_job *job,
                     int node)
 {
     records_add(records, JM_RECORD_JOB, NULL, 0, 0);
     records_add_attribute(records, JM_KEY_JOB_ID, "4242");
-    records_add_attribute(records, JM_KEY_JOB_NAME, "synthetic");
-    records_add_attribute(records, JM_KEY_USER, "alice");
+    records_add_attribute(records, JM_KEY_JOB_NAME, "%ssynthetic",
+                          prefix_of(job));
+    records_add_attribute(records, JM_KEY_USER, "%salice", prefix_of(job));
     records_add_attribute(records, JM_KEY_NODE_LIST, "n[1-%d]",
                           job->node_count);
     records_add_attribute(records, JM_KEY_NODE_COUNT, "%d", job->node_count);
-    records_add_attribute(records, JM_KEY_NODE, "n%d", node + 1);
+    records_add_attribute(records, JM_KEY_NODE, "%sn%d", prefix_of(job),
+                          node + 1);
     records_add_attribute(records, JM_KEY_ALLOCATED_CPUS, "%d",
                           job->ranks_per_node);
+    if (job->killed)
+        records_add_attribute(records, JM_KEY_STATE, "TIMEOUT");
 }
 
-static void add_meter(struct records *records, int count, enum jm_domain domain,
-                      int index, double watts, unsigned short *seed)
+static void add_meter(struct records *records, const struct synthetic_job *job,
+                      enum jm_meter_kind kind, enum jm_domain domain, int index,
+                      double rate, unsigned short *seed)
 {
+    int count = job->meter_points;
     struct jm_meter_point points[SYNTHETIC_POINTS_MAX] = {{0, 0}};
-    struct jm_meter meter = {.domain = domain,
+    struct jm_meter meter = {.kind = kind,
+                             .domain = domain,
                              .index = index,
                              .channel = JM_NONE,
                              .measured_s = ELAPSED_S,
@@ -53,15 +78,37 @@ static void add_meter(struct records *records, int count, enum jm_domain domain,
     double interval_s = ELAPSED_S / (count - 1);
 
     for (int i = 1; i < count; i++) {
-        meter.total += watts * interval_s * jitter(seed);
+        double pace = pace_at(job, (i - 0.5) * interval_s);
+
+        if (kind == JM_METER_ENERGY)
+            pace = (3 + pace) / 4;
+        meter.total += rate * interval_s * jitter(seed) * pace;
         points[i] = (struct jm_meter_point){meter.total, i * interval_s};
     }
     ADD(records, JM_RECORD_METER, &meter, 1);
     ADD(records, JM_RECORD_METER_POINTS, points, count);
 }
 
+static void add_package(struct records *records,
+                        const struct synthetic_job *job, int package,
+                        unsigned short *seed)
+{
+    double reads = RANK_FILL_BYTES_PER_S * job->ranks_per_node / 2;
+
+    add_meter(records, job, JM_METER_ENERGY, JM_DOMAIN_PACKAGE, package, 110,
+              seed);
+    add_meter(records, job, JM_METER_ENERGY, JM_DOMAIN_CORE, package, 80, seed);
+    add_meter(records, job, JM_METER_ENERGY, JM_DOMAIN_DRAM, package, 15, seed);
+    if (!job->traffic)
+        return;
+    add_meter(records, job, JM_METER_READ_BYTES, JM_DOMAIN_DRAM, package, reads,
+              seed);
+    add_meter(records, job, JM_METER_WRITE_BYTES, JM_DOMAIN_DRAM, package,
+              reads / 3, seed);
+}
+
 static void add_watch(struct records *records, const struct synthetic_job *job,
-                      unsigned short *seed)
+                      int node, unsigned short *seed)
 {
     struct jm_watch watch = {
         START_TIME_S, START_TIME_S + ELAPSED_S, 1, 0.05, 0, 0};
@@ -69,6 +116,8 @@ static void add_watch(struct records *records, const struct synthetic_job *job,
                            "ask for meter points"};
     double times[SYNTHETIC_POINTS_MAX];
 
+    if (job->killed && node == job->node_count - 1)
+        watch.flags = JM_WATCH_CUT_SHORT;
     ADD(records, JM_RECORD_WATCH, &watch, 1);
     for (int i = 0; i < job->ranks_per_node; i++) {
         struct jm_cpu cpu = {i, 2 * i / job->ranks_per_node, i, true,
@@ -83,14 +132,27 @@ static void add_watch(struct records *records, const struct synthetic_job *job,
     for (int i = 0; i < job->meter_points; i++)
         times[i] = START_TIME_S + ELAPSED_S * i / (job->meter_points - 1);
     ADD(records, JM_RECORD_SAMPLE_TIMES, times, job->meter_points);
-    for (int package = 0; package < 2; package++) {
-        add_meter(records, job->meter_points, JM_DOMAIN_PACKAGE, package, 110,
-                  seed);
-        add_meter(records, job->meter_points, JM_DOMAIN_CORE, package, 80,
-                  seed);
-        add_meter(records, job->meter_points, JM_DOMAIN_DRAM, package, 15,
-                  seed);
-    }
+    for (int package = 0; package < 2; package++)
+        add_package(records, job, package, seed);
+}
+
+/* The slow rank gets half as much as the others. */
+static double fill_bytes_per_s(int rank)
+{
+    return RANK_FILL_BYTES_PER_S
+           * (rank == SLOW_RANK ? 0.5 : 1 + 0.05 * sin(rank));
+}
+
+static void add_fills(struct records *records, int cpu, int rank)
+{
+    struct jm_counter fills = {JM_COUNTER_DRAM_FILL_BYTES,
+                               "B",
+                               cpu,
+                               JM_QUALITY_MEASURED,
+                               floor(fill_bytes_per_s(rank) * ELAPSED_S),
+                               1};
+
+    ADD(records, JM_RECORD_COUNTERS, &fills, 1);
 }
 
 static void add_task(struct records *records, const struct synthetic_job *job,
@@ -101,6 +163,7 @@ static void add_task(struct records *records, const struct synthetic_job *job,
         .id = rank,
         .pid = 1000 + cpu,
         .flags = JM_TASK_ENDED,
+        .wait_status = job->killed ? SIGKILL : 0,
         .package = 2 * cpu / job->ranks_per_node,
         .start_time_s = START_TIME_S,
         .end_time_s = START_TIME_S + ELAPSED_S,
@@ -127,20 +190,28 @@ static void add_task(struct records *records, const struct synthetic_job *job,
     ADD(records, JM_RECORD_TASK, &task, 1);
     records_add_attribute(records, JM_KEY_CPU_LIST, "%d", cpu);
     ADD(records, JM_RECORD_COUNTERS, counters, JM_COUNT(counters));
+    if (job->traffic)
+        add_fills(records, JM_NONE, rank);
     ADD(records, JM_RECORD_TASK_POINTS, points, job->rank_points);
 }
 
-static void add_names(struct records *records, int phase_count)
+static void add_names(struct records *records, const struct synthetic_job *job)
 {
     static const char fixed[] = "world\0MPI_Init\0MPI_Send\0MPI_Allreduce";
-    char names[sizeof(fixed) + SYNTHETIC_PHASES_MAX * sizeof("phase255")];
+    char names[sizeof(fixed) + sizeof(JM_COUNTER_DRAM_FILL_BYTES)
+               + SYNTHETIC_PHASES_MAX
+                     * (SYNTHETIC_PREFIX_MAX + sizeof("phase255"))];
     size_t size = sizeof(fixed);
 
     memcpy(names, fixed, sizeof(fixed));
-    for (int i = 0; i < phase_count; i++)
-        size +=
-            (size_t)snprintf(names + size, sizeof(names) - size, "phase%d", i)
-            + 1;
+    for (int i = 0; i < job->phase_count; i++)
+        size += (size_t)snprintf(names + size, sizeof(names) - size,
+                                 "%sphase%d", prefix_of(job), i)
+                + 1;
+    if (job->traffic)
+        size += (size_t)snprintf(names + size, sizeof(names) - size,
+                                 JM_COUNTER_DRAM_FILL_BYTES)
+                + 1;
     ADD(records, JM_RECORD_NAMES, names, size);
 }
 
@@ -181,11 +252,55 @@ static void add_phases(struct records *records, int count, double wait_share,
     ADD(records, JM_RECORD_TIMELINE, spans, count);
 }
 
+static void add_phase_fills(struct records *records,
+                            const struct synthetic_job *job, int rank)
+{
+    struct jm_phase_counter fills[SYNTHETIC_PHASES_MAX];
+
+    for (int i = 0; i < job->phase_count; i++) {
+        double own_s = 96.0 / job->phase_count;
+        double bytes = floor(fill_bytes_per_s(rank) * own_s
+                             * pace_at(job, 1 + (i + 0.5) * own_s));
+
+        fills[i] =
+            (struct jm_phase_counter){i, NAME_FIRST_PHASE + job->phase_count,
+                                      JM_QUALITY_MEASURED, 0, bytes};
+        if (i % 2)
+            fills[i - 1].value += bytes;
+    }
+    ADD(records, JM_RECORD_PHASE_COUNTERS, fills, job->phase_count);
+}
+
+/* Most messages go to the next rank, and with traffic some go far. */
+static void add_messages(struct records *records,
+                         const struct synthetic_job *job, int rank)
+{
+    int world_size = job->node_count * job->ranks_per_node;
+    uint64_t sends = 100 * (uint64_t)job->phase_count;
+    uint64_t far = job->traffic && world_size > 3 ? sends / 4 : 0;
+    struct jm_message_size size = {1024, sends};
+    struct jm_peer peers[] = {
+        {(rank + 1) % world_size, 0, sends - far, 1024 * (sends - far)},
+        {(rank + world_size / 2) % world_size, 0, far, 1024 * far},
+    };
+
+    ADD(records, JM_RECORD_MESSAGE_SIZES, &size, 1);
+    ADD(records, JM_RECORD_PEERS, peers, far ? 2 : 1);
+}
+
+static void leave_hanging(struct jm_rank *page)
+{
+    page->flags = 0;
+    if (page->rank == SLOW_RANK)
+        page->collective_count -= page->collective_count > 0;
+    else
+        page->in_call_s = HANG_S;
+}
+
 static void add_page(struct records *records, const struct synthetic_job *job,
                      int rank, unsigned short *seed)
 {
     int world_size = job->node_count * job->ranks_per_node;
-    uint64_t sends = 100 * (uint64_t)job->phase_count;
     struct jm_rank page = {
         .rank = rank,
         .world_size = world_size,
@@ -201,34 +316,40 @@ static void add_page(struct records *records, const struct synthetic_job *job,
         .overhead_s = 0.001 * jitter(seed),
         .peak_rss_bytes = NAN,
     };
-    struct jm_message_size size = {1024, sends};
-    struct jm_peer peer = {(rank + 1) % world_size, 0, sends, 1024 * sends};
 
-    add_names(records, job->phase_count);
+    if (job->killed)
+        leave_hanging(&page);
+    add_names(records, job);
     ADD(records, JM_RECORD_RANK, &page, 1);
     add_phases(records, job->phase_count, rank == SLOW_RANK ? 0.01 : 0.25,
                seed);
-    ADD(records, JM_RECORD_MESSAGE_SIZES, &size, 1);
-    ADD(records, JM_RECORD_PEERS, &peer, 1);
+    if (job->traffic)
+        add_phase_fills(records, job, rank);
+    add_messages(records, job, rank);
 }
 
 void synthetic_part(struct records *records, const struct synthetic_job *job,
                     int node)
 {
     unsigned short seed[3] = {0x330e, (unsigned short)node, 0x4a4d};
-    struct jm_step step = {
-        0, job->node_count, job->node_count * job->ranks_per_node,
-        0, START_TIME_S,    START_TIME_S + ELAPSED_S};
+    struct jm_step step = {0,
+                           job->node_count,
+                           job->node_count * job->ranks_per_node,
+                           job->killed ? SIGKILL : 0,
+                           START_TIME_S,
+                           START_TIME_S + ELAPSED_S};
 
     records_add_part_header(records);
     add_job(records, job, node);
     ADD(records, JM_RECORD_STEP, &step, 1);
     records_add_attribute(records, JM_KEY_COMMAND, "./solver --size 1000");
+    for (int cpu = 0; job->traffic && cpu < job->ranks_per_node; cpu++)
+        add_fills(records, cpu, node * job->ranks_per_node + cpu);
     for (int i = 0; i < job->ranks_per_node; i++) {
         add_task(records, job, node * job->ranks_per_node + i, seed);
         add_page(records, job, node * job->ranks_per_node + i, seed);
     }
-    add_watch(records, job, seed);
+    add_watch(records, job, node, seed);
 }
 
 int synthetic_save(const struct records *records, const char *path)

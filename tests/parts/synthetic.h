@@ -11,6 +11,7 @@
 
 #define SYNTHETIC_PHASES_MAX 256
 #define SYNTHETIC_POINTS_MAX 1024
+#define SYNTHETIC_PREFIX_MAX 100
 
 struct synthetic_job {
     int node_count;
@@ -18,6 +19,16 @@ struct synthetic_job {
     int phase_count;
     int meter_points; /* 0 for nodes without meters, else 2 or more */
     int rank_points;
+    /* Adds DRAM traffic by socket, rank and phase, counters by CPU and more
+     * peers. Even phases then move more data and draw more power than odd ones.
+     */
+    bool traffic;
+    /* The job reaches its time limit while the others wait for rank 1, and the
+     * last node's collector is cut short.
+     */
+    bool killed;
+    /* Begins the names of the job, the user, the nodes and the phases. */
+    const char *prefix; /* or NULL */
 };
 
 /* Appends the whole part of a node, counted from 0. */
