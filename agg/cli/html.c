@@ -44,7 +44,8 @@ static bool is_same_file(const char *one, const char *other)
 }
 
 /* What `show` prints, for the caller to free. */
-static char *summarise(const struct jm_source *source)
+static char *summarise(const struct jm_source *source,
+                       const struct diagnosis *diagnosis)
 {
     char *text = NULL;
     size_t size;
@@ -53,7 +54,7 @@ static char *summarise(const struct jm_source *source)
 
     if (!out)
         return NULL;
-    result = jm_summary_write(source, JM_SUMMARY_SCREEN, out);
+    result = jm_summary_write(source, diagnosis, JM_SUMMARY_SCREEN, out);
     if (fclose(out) == 0 && result == 0)
         return text;
     free(text);
@@ -71,7 +72,7 @@ static int write_page(const struct jm_source *source, const char *path,
     jm_command_config(&config);
     if (findings_diagnose(source, &config, &diagnosis, error) < 0)
         return -1;
-    summary = summarise(source);
+    summary = summarise(source, &diagnosis);
     result = summary ? html_job_save(source, &diagnosis, summary, path, error)
                      : jm_fail(error, "not enough memory for the page");
     free(summary);

@@ -189,5 +189,8 @@ export function heatMapSection() {
   const teams = report.teams.filter(team => metricsOf(team).length > 0);
 
   if (!teams.length) return absentSection(head, 'No task of the job was seen.');
+  if (teams[0].size === 1 && report.tables.phases.count === 0)
+    return absentSection(
+        head, 'One task without phases leaves nothing to compare.');
   return section(head, teamChooser(teams, teamHeatMap));
 }

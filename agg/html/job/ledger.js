@@ -33,7 +33,7 @@ function consumerPanel(title, consumers) {
     return {
       label,
       value: energy,
-      detail: spell('share', numberOf(ratio(energy, report.energy.joules))),
+      detail: spell('share', ratio(energy, report.energy.joules)),
       parts: [
         {label, value: rest},
         {label: 'In MPI', value: mpiEnergy, colour: COLOURS.orange},

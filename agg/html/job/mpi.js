@@ -48,7 +48,7 @@ function callPanel() {
                 }));
 
   return panel(
-      'Calls, by share of the ranks’ time', barList('share', bars),
+      'Calls, by share of the ranks’ time', barList('share', bars, 1),
       calls.some(call => numberOf(call.wait) > 0) && legend([{
         label: 'Waiting for the last rank to arrive',
         colour: COLOURS.red,
@@ -144,7 +144,7 @@ function teamMatrix(team) {
       VOLUMES.filter(({field}) => cells.every(cell => cell[field] !== null));
 
   return [
-    chooser('Show', known, volume => matrix(team, volume)),
+    chooser('Count', known, volume => matrix(team, volume)),
     remark(
         'Point-to-point messages; white had none. ',
         binWidth > 1 && `A row or column holds ${binWidth} ranks. `,

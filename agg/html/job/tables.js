@@ -129,9 +129,11 @@ function withEnding(row) {
 function tableOf({key, kept, fields}) {
   const {count, rows} = report.tables[key];
   const part = `${rows.length} of ${spell('integer', count)}`;
+  const needless = key === 'ranks' && report.tables.steps.count === 1 && 'step';
 
   return [
-    sortableTable(fields, rows.map(withEnding)),
+    sortableTable(
+        fields.filter(([name]) => name !== needless), rows.map(withEnding)),
     rows.length < count &&
         remark(`This page holds ${part}: ${kept}. The report has them all.`),
   ];

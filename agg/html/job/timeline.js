@@ -50,12 +50,17 @@ function timeBands() {
       band => ({...band, colour: colourOf(labels.indexOf(band.label) % 7)}));
 }
 
-/** @param {Band[]} bands */
-function bandLegend(bands) {
+/**
+ * Names the bands if some are too narrow for that.
+ * @param {Band[]} bands
+ * @param {number} seconds
+ */
+function bandLegend(bands, seconds) {
   const LEGEND_MAX = 7;
   const colours = new Map(bands.map(band => [band.label, band.colour]));
 
-  return colours.size > 1 && colours.size <= LEGEND_MAX &&
+  return colours.size <= LEGEND_MAX &&
+      bands.some(({from, to}) => to - from < seconds / 8) &&
       legend([...colours].map(
           ([label, colour]) => ({label, colour: `${colour}59`})));
 }
@@ -67,7 +72,7 @@ export function timelineSection() {
   const wanted = /** @type {const} */ ([
     ['Power', 'watts', powerSeries()],
     ['Memory bandwidth', 'bytesPerS', trafficSeries()],
-    ['CPUs busy', 'number', seriesOf('cpu', 'All ranks', COLOURS.blue)],
+    ['CPUs busy', 'number', seriesOf('cpu', 'CPUs busy', COLOURS.blue)],
   ]);
   // CPU use only takes the place of a chart that is missing.
   const shown = wanted.filter(([, , series]) => series.length).slice(0, 2);
@@ -81,7 +86,7 @@ export function timelineSection() {
             'The job ended before its second sample; a shorter --joulemark-interval takes more.'));
   return section(
       {...head, lead: shown[0][0] === 'CPUs busy' ? undefined : lead},
-      bandLegend(bands),
+      bandLegend(bands, seconds),
       shown.map(([label, kind,
                   series]) => lineChart({label, kind, seconds, series, bands})),
       report.bands.length > 0 &&

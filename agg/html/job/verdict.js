@@ -86,7 +86,7 @@ function energyTiles() {
     {
       label: 'Energy',
       value: bound + spell('joules', joules),
-      detail: spell('kwh', joules)
+      detail: bound + spell('kwh', joules)
     },
     {
       label: 'Mean power',

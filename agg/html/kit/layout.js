@@ -77,29 +77,37 @@ export function tiles(items) {
                    html('dd', {}, item.detail))));
 }
 
+const BUTTONS_MAX = 8;
+/** @type {Map<string, string>} what was last chosen under each label */
+const CHOICES = new Map();
+
 /**
  * Buttons that choose what is shown beneath them, or a menu if they are many.
+ * One that is made again with the same `label` keeps its choice.
  * @template {{label: string}} Option
  * @param {string} label
  * @param {Option[]} options at least one
  * @param {(option: Option) => Child|Child[]} show
  */
 export function chooser(label, options, show) {
-  const BUTTONS_MAX = 8;
-  const shown = html('div', {}, show(options[0]));
+  const shown = html('div');
   const menu = html(
       'select', {'aria-label': label},
       options.map(option => html('option', {}, option.label)));
-  const buttons = options.map(
-      (option, i) =>
-          html('button', {'aria-pressed': String(i === 0)}, option.label));
+  const buttons = options.map(option => html('button', {}, option.label));
+  /** @param {number} index */
+  const choose = index => {
+    CHOICES.set(label, options[index].label);
+    menu.selectedIndex = index;
+    buttons.forEach(
+        (one, i) => one.setAttribute('aria-pressed', `${i === index}`));
+    refill(shown, show(options[index]));
+  };
+  const kept = options.findIndex(one => one.label === CHOICES.get(label));
 
-  menu.onchange = () => refill(shown, show(options[menu.selectedIndex]));
-  buttons.forEach((button, i) => button.onclick = () => {
-    for (const other of buttons)
-      other.setAttribute('aria-pressed', String(other === button));
-    refill(shown, show(options[i]));
-  });
+  menu.onchange = () => choose(menu.selectedIndex);
+  buttons.forEach((button, i) => button.onclick = () => choose(i));
+  choose(Math.max(kept, 0));
   return html(
       'div', {},
       options.length > 1 &&

@@ -128,7 +128,7 @@ function drawLines({label, kind, seconds, series, bands}, width) {
 export function lineChart(lines) {
   return html(
       'figure', {}, chart(`${lines.label} over time`, w => drawLines(lines, w)),
-      legend(lines.series));
+      lines.series[0].label !== lines.label && legend(lines.series));
 }
 
 /** @param {Series[]} series @param {number} i @returns {number} */
