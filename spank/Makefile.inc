@@ -76,6 +76,7 @@ spank_libsensors_la_LIBADD = $(PFM_LIBS) -lm -ldl
 
 noinst_LTLIBRARIES += spank/libcollector.la
 spank_libcollector_la_SOURCES = \
+	spank/collector/account.c spank/collector/account.h \
 	spank/collector/client.c \
 	spank/collector/clock.c spank/collector/clock.h \
 	spank/collector/collector.c spank/collector/collector.h \
@@ -83,9 +84,11 @@ spank_libcollector_la_SOURCES = \
 	spank/collector/cpu_use.c spank/collector/cpu_use.h \
 	spank/collector/files.c spank/collector/files.h \
 	spank/collector/job.c spank/collector/job.h \
+	spank/collector/job_cpu.c spank/collector/job_cpu.h \
 	spank/collector/journal.c spank/collector/journal.h \
 	spank/collector/level.h \
 	spank/collector/loop.c spank/collector/loop.h \
+	spank/collector/neighbours.c spank/collector/neighbours.h \
 	spank/collector/oom.c spank/collector/oom.h \
 	spank/collector/page.c spank/collector/page.h \
 	spank/collector/process.c spank/collector/process.h \
@@ -94,6 +97,7 @@ spank_libcollector_la_SOURCES = \
 	spank/collector/reply.c spank/collector/reply.h \
 	spank/collector/series.c spank/collector/series.h \
 	spank/collector/sockets.c spank/collector/sockets.h \
+	spank/collector/split.c spank/collector/split.h \
 	spank/collector/spool.c spank/collector/spool.h \
 	spank/collector/step.c spank/collector/step.h \
 	spank/collector/task.c spank/collector/task.h \
@@ -116,7 +120,7 @@ spank_joulemark_collect_LDADD = spank/libcollector.la
 
 if HAVE_CMOCKA
 spank_units = tests/unit/test_config tests/unit/test_options \
-	tests/unit/test_sampling tests/unit/test_spool_files
+	tests/unit/test_sampling tests/unit/test_split tests/unit/test_spool_files
 check_PROGRAMS += $(spank_units)
 TESTS += $(spank_units)
 
@@ -128,6 +132,9 @@ tests_unit_test_options_LDADD = spank/libcollector.la $(CMOCKA_LIBS)
 
 tests_unit_test_sampling_CFLAGS = $(TEST_CFLAGS)
 tests_unit_test_sampling_LDADD = spank/libcollector.la $(CMOCKA_LIBS)
+
+tests_unit_test_split_CFLAGS = $(TEST_CFLAGS)
+tests_unit_test_split_LDADD = spank/libcollector.la $(CMOCKA_LIBS)
 
 tests_unit_test_spool_files_CFLAGS = $(TEST_CFLAGS)
 tests_unit_test_spool_files_LDADD = spank/libcollector.la $(CMOCKA_LIBS)

@@ -2,21 +2,10 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 /* A meter's first reading comes a little after its watch began. */
 #define SLACK_SHARE 0.01
 #define SLACK_MIN_S 0.5
-/* Weights are integers, so that taking one away leaves no residue. */
-#define WEIGHT_PER_CPU 1000
-#define WEIGHT_MAX 1e9
-
-/* A step's start or end. */
-struct edge {
-    double time_s;
-    size_t step;
-    int64_t weight; /* negative at the end */
-};
 
 static bool is_energy(const struct report_meter *meter)
 {
@@ -57,6 +46,58 @@ static void add_term(struct report_energy *sum, double joules, int32_t quality)
         sum->quality = quality;
 }
 
+/* The joules that the collector found not to be the job's, in one line. */
+static double take_line(struct ledger_meter *meters, size_t count,
+                        const struct report_meter *whole,
+                        enum jm_meter_kind kind)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct report_meter *line = &meters[i].row;
+
+        if (line->kind == (int32_t)kind && line->domain == whole->domain
+            && line->index == whole->index && !isnan(line->total)) {
+            meters[i].sign = whole->in_total ? -1 : 0;
+            return line->total;
+        }
+    }
+    return 0;
+}
+
+static double take_foreign_gpus(struct ledger_meter *meters, size_t count)
+{
+    double joules = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        if (meters[i].foreign && is_energy(&meters[i].row)
+            && !isnan(meters[i].row.total)) {
+            meters[i].sign = -1;
+            joules += meters[i].row.total;
+        }
+    }
+    return joules;
+}
+
+static void divide(struct ledger_meter *meters, size_t count,
+                   struct ledger_meter *meter, double foreign_j)
+{
+    struct report_meter *row = &meter->row;
+    double others_j = meter->foreign ? row->total : foreign_j;
+
+    others_j += take_line(meters, count, row, JM_METER_OTHERS_ENERGY);
+    row->others_j = fmin(others_j, row->total);
+    row->idle_j = fmin(take_line(meters, count, row, JM_METER_IDLE_ENERGY),
+                       row->total - row->others_j);
+    row->job_j = row->total - row->others_j - row->idle_j;
+}
+
+double ledger_shared_s(const struct ledger_meter *meters, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (meters[i].row.kind == JM_METER_SHARED)
+            return meters[i].row.total;
+    return NAN;
+}
+
 struct report_energy ledger_charge_node(struct ledger_meter *meters,
                                         size_t count, double span_s,
                                         unsigned *domains)
@@ -64,21 +105,31 @@ struct report_energy ledger_charge_node(struct ledger_meter *meters,
     struct report_energy sum = {NAN, JM_QUALITY_MISSING, false};
     double enough_s = span_s - fmax(SLACK_SHARE * span_s, SLACK_MIN_S);
     bool whole_node = has_node_meter(meters, count);
+    double foreign_j;
     bool gaps = false;
 
+    for (size_t i = 0; i < count; i++)
+        meters[i].sign = 0;
+    foreign_j = whole_node ? take_foreign_gpus(meters, count) : 0;
     for (size_t i = 0; i < count; i++) {
         struct report_meter *meter = &meters[i].row;
-        bool term = is_term(meter, whole_node);
+        bool term = is_term(meter, whole_node) && !meters[i].foreign;
 
-        meter->job_j = meter->kind == JM_METER_ENERGY ? meter->total : NAN;
+        meter->job_j = meter->idle_j = meter->others_j = NAN;
         meter->in_total = term && !isnan(meter->total);
         if (term && !(meter->in_total && meter->measured_s >= enough_s))
             gaps = true;
+        if (meter->kind == JM_METER_ENERGY && !isnan(meter->total))
+            divide(meters, count, &meters[i], term ? foreign_j : 0);
         if (meter->in_total) {
+            meters[i].sign = 1;
+            foreign_j = 0;
             add_term(&sum, meter->job_j, meter->quality);
             *domains |= 1u << meter->domain;
         }
     }
+    if (ledger_shared_s(meters, count) > 0 && !isnan(sum.joules))
+        sum.quality = JM_QUALITY_ESTIMATED;
     sum.partial = gaps && !isnan(sum.joules);
     return sum;
 }
@@ -115,112 +166,17 @@ void ledger_name_domains(unsigned domains, char *text, size_t size)
     }
 }
 
-static double total_at(const struct ledger_meter *meter, double time_s)
+static double building_kwh(const struct report_job *job, double joules)
 {
-    const struct ledger_point *points = meter->points.items;
-    const struct ledger_point *before, *after;
-    size_t low = 0, high = meter->points.count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (points[middle].time_s <= time_s)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == 0)
-        return 0;
-    before = &points[low - 1];
-    if (low == meter->points.count)
-        return before->total;
-    after = &points[low];
-    return before->total
-           + ledger_share(after->total - before->total, time_s - before->time_s,
-                          after->time_s - before->time_s);
+    return joules / LEDGER_JOULES_PER_KWH * (isnan(job->pue) ? 1 : job->pue);
 }
 
-static double charged_at(const struct ledger_meter *meters, size_t count,
-                         double time_s)
+double ledger_cost(const struct report_job *job, double joules)
 {
-    double joules = 0;
-
-    for (size_t i = 0; i < count; i++)
-        if (meters[i].row.in_total)
-            joules += total_at(&meters[i], time_s);
-    return joules;
+    return building_kwh(job, joules) * job->price_per_kwh;
 }
 
-static int compare_edges(const void *left, const void *right)
+double ledger_co2_kg(const struct report_job *job, double joules)
 {
-    const struct edge *a = left, *b = right;
-
-    return a->time_s != b->time_s ? ARRAY_ORDER(a->time_s, b->time_s)
-                                  : ARRAY_ORDER(a->step, b->step);
-}
-
-static size_t list_edges(struct ledger_step *steps, size_t count,
-                         struct edge *edges)
-{
-    size_t used = 0;
-
-    for (size_t i = 0; i < count; i++) {
-        double duration_s = steps[i].end_time_s - steps[i].start_time_s;
-        int64_t weight;
-
-        steps[i].joules = 0;
-        if (!(duration_s > 0))
-            continue;
-        weight = (int64_t)fmin(
-            fmax(WEIGHT_PER_CPU * steps[i].cpu_s / duration_s, 1), WEIGHT_MAX);
-        edges[used++] = (struct edge){steps[i].start_time_s, i, weight};
-        edges[used++] = (struct edge){steps[i].end_time_s, i, -weight};
-    }
-    qsort(edges, used, sizeof(*edges), compare_edges);
-    return used;
-}
-
-/* One sweep keeps the joules that a unit of weight has earned so far, so a
- * step's share is a difference of two values, however many steps overlap.
- */
-int ledger_spread_steps(const struct ledger_meter *meters, size_t meter_count,
-                        struct ledger_step *steps, size_t step_count)
-{
-    struct edge *edges = calloc(2 * step_count + 1, sizeof(*edges));
-    double earned_j[2] = {0, 0}; /* indexed by `background` */
-    int64_t running[2] = {0, 0};
-    double before_j = 0;
-    size_t edge_count;
-
-    if (!edges)
-        return -1;
-    edge_count = list_edges(steps, step_count, edges);
-    for (size_t i = 0; i < edge_count; i++) {
-        struct ledger_step *step = &steps[edges[i].step];
-        double now_j = charged_at(meters, meter_count, edges[i].time_s);
-        bool payer = running[false] == 0;
-
-        if (running[payer] > 0)
-            earned_j[payer] += (now_j - before_j) / (double)running[payer];
-        before_j = now_j;
-        step->joules -= (double)edges[i].weight * earned_j[step->background];
-        running[step->background] += edges[i].weight;
-    }
-    for (size_t i = 0; i < step_count; i++)
-        if (!(steps[i].joules > 0))
-            steps[i].joules = NAN;
-    free(edges);
-    return 0;
-}
-
-double ledger_share(double joules, double part, double whole)
-{
-    if (!(whole > 0) || isnan(part))
-        return NAN;
-    return joules * fmin(part / whole, 1);
-}
-
-enum jm_quality ledger_share_quality(double joules)
-{
-    return isnan(joules) ? JM_QUALITY_MISSING : JM_QUALITY_ESTIMATED;
+    return building_kwh(job, joules) * job->co2_kg_per_kwh;
 }

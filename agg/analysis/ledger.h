@@ -5,6 +5,8 @@
 #include "agg/report/array.h"
 #include "agg/report/schema.h"
 
+#define LEDGER_JOULES_PER_KWH 3.6e6
+
 struct ledger_point {
     double time_s;
     double total; /* this and measured_s are running sums */
@@ -15,6 +17,8 @@ struct ledger_point {
 struct ledger_meter {
     struct report_meter row;
     struct array points; /* struct ledger_point, in order of time */
+    bool foreign;        /* a GPU that is not the job's */
+    int sign;            /* with which it enters the job's energy: 1, 0 or -1 */
 };
 
 /* A step's part on one node. */
@@ -26,12 +30,27 @@ struct ledger_step {
     double joules;   /* the result; NaN if no measured energy is the step's */
 };
 
-/* Sets each meter's job_j and in_total, and returns the node's total for a job
- * that was there for `span_s`. Adds the domains in that total to the bit set.
+/* A rank's phase, or the rank's whole life. */
+struct ledger_phase {
+    int32_t parent;   /* an earlier phase, or JM_NONE */
+    double time_s;    /* with its children's */
+    double own_mpi_s; /* this and the next two without */
+    double traced_s;  /* how much of its time the timeline places */
+    double traced_j;  /* the node's charge during that time */
+    double joules;    /* these two are the results, with its children's */
+    double mpi_j;
+};
+
+/* Divides each energy meter into job_j, idle_j and others_j, sets in_total and
+ * sign, and returns the node's total for a job that was there for `span_s`.
+ * Adds the domains in that total to the bit set.
  */
 struct report_energy ledger_charge_node(struct ledger_meter *meters,
                                         size_t count, double span_s,
                                         unsigned *domains);
+
+/* How long other jobs were on the node; NaN if no one looked. */
+double ledger_shared_s(const struct ledger_meter *meters, size_t count);
 
 /* Sums the nodes that have a figure, out of the job's `node_count`. */
 struct report_energy ledger_sum_nodes(const struct report_node *nodes,
@@ -40,11 +59,31 @@ struct report_energy ledger_sum_nodes(const struct report_node *nodes,
 /* Words such a bit set, as "package+dram". */
 void ledger_name_domains(unsigned domains, char *text, size_t size);
 
-/* Spreads a charged node's energy over its steps. Steps that overlap divide
- * that time's energy by their mean CPU use. Returns -1 without memory.
+/* At the job's rates and with its PUE; NaN without the rate. */
+double ledger_cost(const struct report_job *job, double joules);
+double ledger_co2_kg(const struct report_job *job, double joules);
+
+/* Adds to `curve` the struct ledger_point by which a charged node's energy
+ * grew to `joules`. Returns -1 without memory.
  */
-int ledger_spread_steps(const struct ledger_meter *meters, size_t meter_count,
-                        struct ledger_step *steps, size_t step_count);
+int ledger_trace(const struct ledger_meter *meters, size_t count, double joules,
+                 struct array *curve);
+
+/* By how much a curve rose between two times. */
+double ledger_between(const struct array *curve, double from_s, double to_s);
+
+/* Spreads a curve over the node's steps. Steps that overlap divide that time's
+ * energy by their mean CPU use. Returns -1 without memory.
+ */
+int ledger_spread_steps(const struct array *curve, struct ledger_step *steps,
+                        size_t step_count);
+
+/* Spreads life->joules over a rank's phases, by their time and, where the
+ * timeline places most of it, the power then. Sets life->mpi_j too. For `life`,
+ * traced_s and traced_j are those of all its time. Returns -1 without memory.
+ */
+int ledger_spread_phases(struct ledger_phase *life, struct ledger_phase *phases,
+                         size_t count);
 
 /* What `part` of `whole` earns of `joules`, and never more than all. */
 double ledger_share(double joules, double part, double whole);

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "agg/analysis/digest.h"
+#include "agg/analysis/ledger.h"
 #include "agg/cli/command.h"
 #include "agg/cli/operand.h"
 #include "agg/cli/summary.h"
@@ -18,24 +19,49 @@ struct shown {
 };
 
 static const struct jm_column columns[] = {
-    {"job_id", JM_KIND_INTEGER},       {"job_name", JM_KIND_TEXT},
-    {"state", JM_KIND_TEXT},           {"exit_code", JM_KIND_INTEGER},
-    {"signal", JM_KIND_INTEGER},       {"complete", JM_KIND_FLAG},
-    {"elapsed_s", JM_KIND_SECONDS},    {"energy_j", JM_KIND_JOULES},
-    {"energy_quality", JM_KIND_TEXT},  {"energy_partial", JM_KIND_FLAG},
-    {"energy_covers", JM_KIND_TEXT},   {"energy_cause", JM_KIND_TEXT},
-    {"energy_remedy", JM_KIND_TEXT},   {"power_w", JM_KIND_WATTS},
-    {"nodes", JM_KIND_INTEGER},        {"ranks", JM_KIND_INTEGER},
-    {"steps", JM_KIND_INTEGER},        {"cpu_s", JM_KIND_SECONDS},
-    {"compute_s", JM_KIND_SECONDS},    {"mpi_s", JM_KIND_SECONDS},
-    {"peak_rss_bytes", JM_KIND_BYTES}, {"overhead_s", JM_KIND_SECONDS},
-    {"start_time_s", JM_KIND_TIME},    {"end_time_s", JM_KIND_TIME},
-    {"cluster", JM_KIND_TEXT},         {"user", JM_KIND_TEXT},
-    {"uid", JM_KIND_INTEGER},          {"account", JM_KIND_TEXT},
-    {"partition", JM_KIND_TEXT},       {"node_list", JM_KIND_TEXT},
-    {"work_dir", JM_KIND_TEXT},        {"command", JM_KIND_TEXT},
-    {"sysroot", JM_KIND_TEXT},         {"restart_count", JM_KIND_INTEGER},
-    {"array_job_id", JM_KIND_INTEGER}, {"array_task_id", JM_KIND_INTEGER},
+    {"job_id", JM_KIND_INTEGER},
+    {"job_name", JM_KIND_TEXT},
+    {"state", JM_KIND_TEXT},
+    {"exit_code", JM_KIND_INTEGER},
+    {"signal", JM_KIND_INTEGER},
+    {"complete", JM_KIND_FLAG},
+    {"elapsed_s", JM_KIND_SECONDS},
+    {"energy_j", JM_KIND_JOULES},
+    {"energy_quality", JM_KIND_TEXT},
+    {"energy_partial", JM_KIND_FLAG},
+    {"energy_covers", JM_KIND_TEXT},
+    {"energy_cause", JM_KIND_TEXT},
+    {"energy_remedy", JM_KIND_TEXT},
+    {"power_w", JM_KIND_WATTS},
+    {"energy_kwh", JM_KIND_NUMBER},
+    {"mpi_energy_j", JM_KIND_JOULES},
+    {"cost", JM_KIND_NUMBER},
+    {"currency", JM_KIND_TEXT},
+    {"co2_kg", JM_KIND_NUMBER},
+    {"pue", JM_KIND_NUMBER},
+    {"shared_nodes", JM_KIND_INTEGER},
+    {"nodes", JM_KIND_INTEGER},
+    {"ranks", JM_KIND_INTEGER},
+    {"steps", JM_KIND_INTEGER},
+    {"cpu_s", JM_KIND_SECONDS},
+    {"compute_s", JM_KIND_SECONDS},
+    {"mpi_s", JM_KIND_SECONDS},
+    {"peak_rss_bytes", JM_KIND_BYTES},
+    {"overhead_s", JM_KIND_SECONDS},
+    {"start_time_s", JM_KIND_TIME},
+    {"end_time_s", JM_KIND_TIME},
+    {"cluster", JM_KIND_TEXT},
+    {"user", JM_KIND_TEXT},
+    {"uid", JM_KIND_INTEGER},
+    {"account", JM_KIND_TEXT},
+    {"partition", JM_KIND_TEXT},
+    {"node_list", JM_KIND_TEXT},
+    {"work_dir", JM_KIND_TEXT},
+    {"command", JM_KIND_TEXT},
+    {"sysroot", JM_KIND_TEXT},
+    {"restart_count", JM_KIND_INTEGER},
+    {"array_job_id", JM_KIND_INTEGER},
+    {"array_task_id", JM_KIND_INTEGER},
 };
 
 static void get_row(const void *context, size_t row, struct jm_value *values)
@@ -63,6 +89,13 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values++ = jm_string(note ? note->remedy : NULL);
     *values++ =
         jm_figure(job->energy.joules / job->elapsed_s, job->energy.quality);
+    *values++ = jm_number(job->energy.joules / LEDGER_JOULES_PER_KWH);
+    *values++ = jm_estimate(job->mpi_energy_j, true);
+    *values++ = jm_number(job->cost);
+    *values++ = jm_string(job->currency);
+    *values++ = jm_number(job->co2_kg);
+    *values++ = jm_number(job->pue);
+    *values++ = jm_natural(job->shared_node_count);
     *values++ = jm_natural(job->node_count);
     *values++ = jm_natural(jm_digest_rank_count(source));
     *values++ = jm_number((double)report_count(source->report, REPORT_STEPS));

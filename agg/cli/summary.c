@@ -6,12 +6,13 @@
 #include <string.h>
 
 #include "agg/analysis/digest.h"
+#include "agg/analysis/ledger.h"
 #include "agg/cli/command.h"
+#include "agg/cli/energy.h"
 #include "agg/cli/summary_work.h"
 #include "agg/view/text.h"
 
 #define SHORT_NAME_WIDTH 16
-#define JOULES_PER_KWH 3.6e6
 #define HOUR_S 3600
 #define BRIEF_LINES 10
 #define SCREEN_LINES 24
@@ -213,9 +214,10 @@ static void write_energy(struct jm_sheet *sheet, const struct jm_source *source)
     jm_sheet_add(
         sheet, "%s%s", energy.partial ? "at least " : "",
         JM_SPELL_FIGURE(JM_KIND_JOULES, energy.joules, energy.quality));
-    if (energy.joules >= JOULES_PER_KWH / 10)
-        jm_sheet_add(sheet, " (%s kWh)",
-                     JM_SPELL(JM_KIND_NUMBER, energy.joules / JOULES_PER_KWH));
+    if (energy.joules >= LEDGER_JOULES_PER_KWH / 10)
+        jm_sheet_add(
+            sheet, " (%s kWh)",
+            JM_SPELL(JM_KIND_NUMBER, energy.joules / LEDGER_JOULES_PER_KWH));
     if (job->elapsed_s > 0)
         jm_sheet_add(sheet, ", mean %s",
                      JM_SPELL_FIGURE(JM_KIND_WATTS,
@@ -227,6 +229,7 @@ static void write_energy(struct jm_sheet *sheet, const struct jm_source *source)
         jm_sheet_add_if_room(sheet, " (%s)",
                              report_quality_name(energy.quality));
     jm_sheet_end_line(sheet, "Energy");
+    jm_energy_summarise(sheet, job);
 }
 
 static void write_sysroot(struct jm_sheet *sheet, const struct report_job *job)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "agg/analysis/ledger.h"
+#include "agg/merge/energy.h"
 #include "agg/merge/part.h"
 #include "agg/report/columns.h"
 
@@ -103,6 +104,7 @@ void job_set_attribute(struct job *job, const char *key, const char *value)
         post_mortem_add_state(&job->post_mortem, value);
     if (strcmp(key, JM_KEY_SUBMIT_TIME) == 0 && number > 0)
         row->submit_time_s = (double)number;
+    energy_set_rate(job, key, value);
     if (strcmp(key, JM_KEY_NODE_COUNT) == 0 && number > row->node_count
         && number <= INT32_MAX)
         row->node_count = (int32_t)number;
@@ -191,6 +193,7 @@ void job_add_step(struct job *job, const struct report_step *part)
     row->end_time_s = fmax(row->end_time_s, part->end_time_s);
     job_add_known(&row->cpu_s, part->cpu_s);
     job_add_known(&row->energy_j, part->energy_j);
+    job_add_known(&row->mpi_energy_j, part->mpi_energy_j);
     ending_fold(&row->ending, &step->failure_time_s, part->ending,
                 part->end_time_s);
 }
@@ -283,6 +286,7 @@ void job_finish(struct job *job)
 {
     finish_steps(job);
     finish_nodes(job);
+    energy_finish_job(job);
     writer_add(job->writer, REPORT_JOB, &job->row);
     write_dict(job, REPORT_STEPS, &job->steps);
     write_dict(job, REPORT_WORLDS, &job->worlds);

@@ -1,8 +1,8 @@
 #include "agg/merge/node.h"
 
 #include <math.h>
-#include <stdlib.h>
 
+#include "agg/merge/energy.h"
 #include "agg/merge/traffic.h"
 #include "agg/report/columns.h"
 
@@ -57,36 +57,6 @@ static void count_ranks(struct node *node)
     }
 }
 
-static void charge_energy(struct node *node)
-{
-    struct node_step *steps = node->steps.rows.items;
-    size_t count = node->steps.rows.count;
-    struct ledger_step *shares = calloc(count + 1, sizeof(*shares));
-
-    node->row.energy =
-        ledger_charge_node(node->meters.rows.items, node->meters.rows.count,
-                           node->row.end_time_s - node->row.start_time_s,
-                           &node->job->energy_domains);
-    node->row.energy.partial |=
-        !node->row.complete && !isnan(node->row.energy.joules);
-    for (size_t i = 0; shares && i < count; i++)
-        shares[i] = (struct ledger_step){
-            .start_time_s = steps[i].row.start_time_s,
-            .end_time_s = steps[i].row.end_time_s,
-            .cpu_s = steps[i].row.cpu_s,
-            .background = steps[i].row.step < 0 && !steps[i].has_mpi,
-        };
-    if (!shares
-        || ledger_spread_steps(node->meters.rows.items, node->meters.rows.count,
-                               shares, count)
-               < 0)
-        node->job->out_of_memory = true;
-    else
-        for (size_t i = 0; i < count; i++)
-            steps[i].row.energy_j = shares[i].joules;
-    free(shares);
-}
-
 static void write_meter(struct node *node, const struct ledger_meter *meter)
 {
     const struct ledger_point *points = meter->points.items;
@@ -125,6 +95,7 @@ static void release_node(struct node *node)
     for (size_t i = 0; i < node->meters.rows.count; i++)
         array_release(
             &((struct ledger_meter *)dict_at(&node->meters, i))->points);
+    array_release(&node->charge);
     dict_release(&node->meters);
     dict_release(&node->cpus);
     dict_release(&node->steps);
@@ -153,7 +124,7 @@ int node_merge(struct job *job, const struct input *input,
     check_completeness(&node, input->path);
     node_choose_tasks(&node);
     count_ranks(&node);
-    charge_energy(&node);
+    energy_charge_node(&node);
     traffic_share_node(&node);
     write_node(&node);
     job->out_of_memory |= node.part.out_of_memory;

@@ -33,12 +33,13 @@ struct node {
     struct part part;
     int32_t index;
     struct report_node row;
-    bool cut_short;     /* in any watch */
-    bool end_lost;      /* in the last one, or by damage */
-    struct dict meters; /* struct ledger_meter */
-    struct dict cpus;   /* struct report_cpu */
-    struct dict steps;  /* struct node_step */
-    struct array tasks; /* struct node_task */
+    bool cut_short;      /* in any watch */
+    bool end_lost;       /* in the last one, or by damage */
+    struct dict meters;  /* struct ledger_meter */
+    struct dict cpus;    /* struct report_cpu */
+    struct dict steps;   /* struct node_step */
+    struct array tasks;  /* struct node_task */
+    struct array charge; /* struct ledger_point: the job's joules so far */
 };
 
 /* Adds one part to the report. */

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "agg/merge/energy.h"
 #include "agg/merge/node.h"
 #include "agg/merge/traffic.h"
 #include "agg/report/columns.h"
@@ -136,7 +137,7 @@ static int32_t find_phase(struct rank *rank, const struct jm_phase *phase)
 
 /* A parent that does not precede its child is not found, so there are no loops.
  */
-static void list_phases(struct rank *rank, double lifetime_s)
+static void list_phases(struct rank *rank)
 {
     const struct array *records = &rank->records[JM_RECORD_PHASES];
     const struct jm_phase *phases = records->items;
@@ -147,12 +148,12 @@ static void list_phases(struct rank *rank, double lifetime_s)
             .phase_row = find_phase(rank, &phases[i]),
             .count = part_count(phases[i].count),
             .time_s = part_amount(phases[i].time_s),
+            .energy_j = NAN,
             .mpi_energy_j = NAN,
             .mem_bytes = NAN,
             .mem_quality = JM_QUALITY_MISSING,
         };
 
-        row.energy_j = ledger_share(rank->row.energy_j, row.time_s, lifetime_s);
         if (row.phase_row == JM_NONE
             || !job_append(rank->job, &rank->phases, &row, sizeof(row), 1))
             return;
@@ -169,6 +170,7 @@ static void add_to_phase(struct job *job, const struct report_rank_phase *part)
     job_add_known(&sum->time_s, part->time_s);
     job_add_known(&sum->mpi_s, part->mpi_s);
     job_add_known(&sum->energy_j, part->energy_j);
+    job_add_known(&sum->mpi_energy_j, part->mpi_energy_j);
     sum->energy_quality = ledger_share_quality(sum->energy_j);
     if (part->time_s > sum->time_max_s || isnan(sum->time_max_s))
         sum->slowest_rank_row = part->rank_row;
@@ -417,17 +419,18 @@ static void describe_page(struct rank *rank, const struct jm_rank *page)
     row->unbalanced_phases = page->flags & JM_RANK_UNBALANCED_PHASES;
 }
 
-static void write_page(struct rank *rank, const struct jm_rank *page)
+static void write_page(struct rank *rank, struct node *node,
+                       const struct node_task *task, const struct jm_rank *page)
 {
     const struct array *calls = &rank->records[JM_RECORD_CALLS];
     bool bytes_known = !(page->flags & JM_RANK_BYTES_UNKNOWN);
-    double task_elapsed_s = rank->row.elapsed_s;
 
     describe_page(rank, page);
-    list_phases(rank, fmax(task_elapsed_s, rank->row.elapsed_s));
+    list_phases(rank);
     rank->row.last_phase_row = phase_row_at(rank, page->last_phase);
     for (size_t i = 0; i < calls->count; i++)
         write_call(rank, (const struct jm_call *)calls->items + i, bytes_known);
+    energy_spread_rank(node, task, &rank->row, rank->records, &rank->phases);
     write_phase_counters(rank);
     write_phases(rank);
     write_messages(rank, bytes_known);
@@ -478,7 +481,7 @@ static void write_rank(struct rank *rank, struct node *node,
     load_records(rank, &node->part, task->offset);
     write_counters(rank);
     if (pages->count > 0)
-        write_page(rank,
+        write_page(rank, node, task,
                    (const struct jm_rank *)pages->items + pages->count - 1);
     traffic_describe_rank(task, &rank->records[JM_RECORD_COUNTERS], &rank->row);
     write_points(rank, task->task.start_time_s);

@@ -133,6 +133,7 @@ static struct ledger_meter *find_meter(struct survey *survey,
         job_get(survey->job, &survey->node->meters, meter->index, key, &is_new);
     if (found && is_new) {
         column_clear_row(REPORT_METERS, &found->row);
+        found->foreign = meter->domain == JM_DOMAIN_GPU;
         found->row.node_row = survey->node->index;
         found->row.kind = (int32_t)meter->kind;
         found->row.domain = (int32_t)meter->domain;
@@ -141,6 +142,8 @@ static struct ledger_meter *find_meter(struct survey *survey,
         found->row.source = job_text(
             survey->job, part_clean_text(meter->source, sizeof(meter->source)));
     }
+    if (found && !(meter->flags & JM_METER_FOREIGN))
+        found->foreign = false;
     return found;
 }
 
@@ -153,7 +156,8 @@ static void take_meter(struct survey *survey, struct jm_meter *meter)
     struct ledger_meter *found;
 
     survey->meter = NULL;
-    if (meter->kind > JM_METER_JOB_CPU || meter->domain > JM_DOMAIN_UNCORE)
+    if (meter->kind > JM_METER_OTHERS_ENERGY
+        || meter->domain > JM_DOMAIN_UNCORE)
         return;
     found = find_meter(survey, meter);
     if (!found || quality == JM_QUALITY_MISSING)

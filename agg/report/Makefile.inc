@@ -2,9 +2,11 @@ noinst_LTLIBRARIES += agg/libreport.la
 agg_libreport_la_SOURCES = \
 	agg/analysis/bandwidth.c agg/analysis/bandwidth.h \
 	agg/analysis/ledger.c agg/analysis/ledger.h \
+	agg/analysis/ledger_spread.c \
 	agg/merge/dict.c agg/merge/dict.h \
 	agg/merge/draft.c agg/merge/draft.h \
 	agg/merge/ending.c agg/merge/ending.h \
+	agg/merge/energy.c agg/merge/energy.h \
 	agg/merge/inputs.c agg/merge/inputs.h \
 	agg/merge/job.c agg/merge/job.h \
 	agg/merge/merge.c agg/merge/merge.h \

@@ -17,8 +17,9 @@ static const char *const quality_names[] = {"measured", "scaled", "estimated",
                                             "missing"};
 static const char *const domain_names[] = {"node", "package", "core",
                                            "dram", "gpu",     "uncore"};
-static const char *const kind_names[] = {"energy", "read_bytes", "write_bytes",
-                                         "bytes",  "busy_cpu",   "job_cpu"};
+static const char *const kind_names[] = {
+    "energy",  "read_bytes", "write_bytes", "bytes",        "busy_cpu",
+    "job_cpu", "shared",     "idle_energy", "others_energy"};
 static const char *const origin_names[] = {"marked", "automatic"};
 static const char *const method_names[] = {"none", "mbm", "socket_share",
                                            "core_events"};

@@ -183,6 +183,11 @@ enum jm_meter_kind {
     JM_METER_BYTES = 3,       /* both, where the hardware cannot tell */
     JM_METER_BUSY_CPU = 4,    /* seconds of CPU time on a package */
     JM_METER_JOB_CPU = 5,     /* the job's part of JM_METER_BUSY_CPU */
+    JM_METER_SHARED = 6,      /* seconds with other jobs on the node */
+    /* The joules of the energy meter with the same domain and index that are
+     * not the job's, leaving aside GPUs. Absent while they are 0. */
+    JM_METER_IDLE_ENERGY = 7,
+    JM_METER_OTHERS_ENERGY = 8,
 };
 
 /* Node contains all others, and package contains core and uncore. */

@@ -124,6 +124,8 @@ static void mark_job_ended(struct collector *collector, int reply_fd)
     fcntl(reply_fd, F_DUPFD_CLOEXEC, 0);
     if (collector->job.end_time_s == 0)
         collector->job.end_time_s = clock_now_s();
+    if (collector->watch)
+        account_leave(collector->watch->account);
     spool_save_job(&collector->spool, &collector->job);
     spool_set_aside(&collector->spool);
 }
@@ -251,10 +253,17 @@ static void begin_task(struct client *client, const struct jm_request *request)
 {
     struct collector *collector = client->collector;
 
+    account_begin_task(collector->watch->account, request->pid);
     step_begin_task(client->step, request->task_id, request->pid);
     tell_warnings(client, &client->step->notes);
     reply_accepted(client->source.fd);
     collector->checkpoint_time_s = clock_now_s() + FIRST_SAMPLE_DELAY_S;
+}
+
+static void end_task(struct client *client, const struct jm_request *request)
+{
+    account_end_task(client->collector->watch->account, request->pid);
+    step_end_task(client->step, request);
 }
 
 static void on_request(void *context)
@@ -270,7 +279,7 @@ static void on_request(void *context)
     else if (request.type == JM_REQUEST_TASK_BEGIN)
         begin_task(client, &request);
     else if (request.type == JM_REQUEST_TASK_END)
-        step_end_task(client->step, &request);
+        end_task(client, &request);
 }
 
 static bool is_welcome(const struct client *client)

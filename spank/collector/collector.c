@@ -33,6 +33,7 @@ static void add_job(const struct collector *collector, struct records *records)
 {
     job_add_records(&collector->job, &collector->machine,
                     collector->config.sysroot, records);
+    account_add_rates(&collector->config.rates, records);
     if (collector->config.peak_bandwidth_bytes_per_s > 0)
         records_add_attribute(records, JM_KEY_PEAK_BANDWIDTH, "%.0f",
                               collector->config.peak_bandwidth_bytes_per_s);
@@ -85,8 +86,6 @@ void collector_checkpoint(struct collector *collector)
          client = LIST_NEXT(client, link))
         if (client->step)
             step_sample(client->step);
-    if (collector->watch)
-        cpu_use_read(collector->watch->cpu_use);
     /* A checkpoint is read only if this collector dies. */
     add_running(collector, JM_WATCH_CUT_SHORT, &running);
     if (journal_commit(&collector->journal, &running) < 0
@@ -236,8 +235,8 @@ static int start(struct collector *collector, enum jm_role role,
     collector->publisher.up_to_date = spool_take_published(&collector->spool);
     if (role == JM_ROLE_EPILOG || role == JM_ROLE_NODE_START)
         return 0;
-    collector->watch =
-        watch_create(&collector->machine, collector->config.min_interval_s);
+    collector->watch = watch_create(&collector->machine, &collector->config,
+                                    &collector->job, &collector->spool);
     if (!collector->watch)
         return jm_fail(error, "cannot start sampling: %s", strerror(errno));
     collector->publish_time_s = clock_now_s() + PUBLISH_GAP_MIN_S;

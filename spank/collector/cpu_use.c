@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "spank/collector/clock.h"
+
 enum stat_column {
     USER,
     NICE,
@@ -14,32 +16,67 @@ enum stat_column {
     IOWAIT,
     IRQ,
     SOFTIRQ,
+    STEAL,
     COLUMNS
+};
+
+/* Since the boot. */
+struct reading {
+    double time_s;
+    double busy_s;
+    double stolen_s;
+    double idle_s;
+};
+
+struct cpu_state {
+    struct reading last;
+    struct cpu_time sums;
 };
 
 struct cpu_use {
     const struct machine *machine;
     size_t count;
     struct jm_cpu *rows;
-    double *start_busy_s;
+    struct cpu_state *states;
     size_t capacity;
+    double read_time_s;
 };
 
-static double parse_busy_s(char *text)
+static struct reading parse_times(char *text, double time_s)
 {
-    double ticks = 0;
+    const double tick_s = 1 / (double)sysconf(_SC_CLK_TCK);
+    struct reading reading = {.time_s = time_s};
 
     for (int column = 0; column < COLUMNS; column++) {
-        unsigned long long value = strtoull(text, &text, 10);
+        double value_s = (double)strtoull(text, &text, 10) * tick_s;
 
-        if (column != IDLE && column != IOWAIT)
-            ticks += (double)value;
+        if (column == IDLE || column == IOWAIT)
+            reading.idle_s += value_s;
+        else if (column == STEAL)
+            reading.stolen_s = value_s;
+        else
+            reading.busy_s += value_s;
     }
-    return ticks / (double)sysconf(_SC_CLK_TCK);
+    return reading;
+}
+
+static void advance(struct cpu_use *use, size_t index, struct reading now)
+{
+    struct cpu_state *state = &use->states[index];
+    const struct reading *last = &state->last;
+    double busy_s = fmax(now.busy_s - last->busy_s, 0);
+
+    use->rows[index].busy_s += busy_s;
+    state->sums.ticked_s += busy_s + fmax(now.stolen_s - last->stolen_s, 0);
+    /* Otherwise it was offline, which is not idle either. */
+    if (last->time_s == use->read_time_s)
+        state->sums.awake_s +=
+            (now.time_s - last->time_s) - (now.idle_s - last->idle_s);
 }
 
 /* `hint` is where the CPU is unless some have gone offline. */
-static void update(struct cpu_use *use, size_t hint, int cpu, double busy_s)
+static void update(struct cpu_use *use, size_t hint, int cpu,
+                   struct reading now)
 {
     size_t i = hint < use->count && use->rows[hint].cpu == cpu ? hint : 0;
 
@@ -49,14 +86,17 @@ static void update(struct cpu_use *use, size_t hint, int cpu, double busy_s)
         return;
     if (i == use->count) {
         use->count++;
-        use->start_busy_s[i] = busy_s;
         use->rows[i] = (struct jm_cpu){
             .cpu = cpu,
             .package = machine_package_of(use->machine, cpu),
             .core = machine_core_of(use->machine, cpu),
         };
+        use->states[i].sums =
+            (struct cpu_time){.cpu = cpu, .package = use->rows[i].package};
+    } else {
+        advance(use, i, now);
     }
-    use->rows[i].busy_s = fmax(busy_s - use->start_busy_s[i], 0);
+    use->states[i].last = now;
 }
 
 void cpu_use_read(struct cpu_use *use)
@@ -65,6 +105,7 @@ void cpu_use_read(struct cpu_use *use)
     const size_t prefix = strlen("cpu");
     char line[256];
     size_t position = 0;
+    double time_s = clock_now_s();
 
     if (!file)
         return;
@@ -74,9 +115,20 @@ void cpu_use_read(struct cpu_use *use)
         int cpu = (int)strtol(line + prefix, &times, 10);
 
         if (isdigit((unsigned char)line[prefix]))
-            update(use, position++, cpu, parse_busy_s(times));
+            update(use, position++, cpu, parse_times(times, time_s));
     }
     fclose(file);
+    use->read_time_s = time_s;
+}
+
+size_t cpu_use_count(const struct cpu_use *use)
+{
+    return use->count;
+}
+
+struct cpu_time cpu_use_get(const struct cpu_use *use, size_t index)
+{
+    return use->states[index].sums;
 }
 
 struct cpu_use *cpu_use_create(const struct machine *machine)
@@ -88,8 +140,8 @@ struct cpu_use *cpu_use_create(const struct machine *machine)
     use->machine = machine;
     use->capacity = (size_t)sysconf(_SC_NPROCESSORS_CONF);
     use->rows = calloc(use->capacity, sizeof(*use->rows));
-    use->start_busy_s = calloc(use->capacity, sizeof(*use->start_busy_s));
-    if (!use->rows || !use->start_busy_s) {
+    use->states = calloc(use->capacity, sizeof(*use->states));
+    if (!use->rows || !use->states) {
         cpu_use_destroy(use);
         return NULL;
     }
@@ -102,7 +154,7 @@ void cpu_use_destroy(struct cpu_use *use)
     if (!use)
         return;
     free(use->rows);
-    free(use->start_busy_s);
+    free(use->states);
     free(use);
 }
 

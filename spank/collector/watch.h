@@ -2,6 +2,7 @@
 #ifndef COLLECTOR_WATCH_H
 #define COLLECTOR_WATCH_H
 
+#include "spank/collector/account.h"
 #include "spank/collector/cpu_use.h"
 #include "spank/collector/records.h"
 #include "spank/collector/series.h"
@@ -13,20 +14,26 @@ struct watch {
     struct cpu_list used_cpus; /* the steps add to it */
     struct cpu_use *cpu_use;
     struct meters *meters;
-    struct jm_meter *sampled; /* the meters as of the last sample */
+    struct account *account;
+    struct jm_meter *sampled; /* its meters and then the node's, when sampled */
+    size_t sampled_count;
     struct series series;
     double min_interval_s;
     double read_time_s;
+    double account_time_s; /* when the account wants its next sample */
     double next_sample_time_s;
     double demanded_time_s;
 };
 
-/* Takes the first sample. NULL if memory ran out. */
+/* Takes the first sample. The arguments must outlive the result, which is NULL
+ * if memory ran out. */
 struct watch *watch_create(const struct machine *machine,
-                           double min_interval_s);
+                           const struct jm_config *config,
+                           const struct job *job, const struct spool *spool);
 void watch_destroy(struct watch *watch);
 
-/* No shorter than the site's minimum. */
+/* No shorter than the site's minimum. The account adds samples to a long one.
+ */
 void watch_set_interval(struct watch *watch, double interval_s);
 
 /* Reads the meters when that is due, and returns when it is due next. */

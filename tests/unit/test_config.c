@@ -5,6 +5,7 @@
 
 #include <cmocka.h>
 
+#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -61,6 +62,60 @@ static void a_bad_line_is_named_and_the_rest_holds(void **state)
     }
 }
 
+static int load_site(const char *lines)
+{
+    char text[256];
+
+    snprintf(text, sizeof(text), "[site]\n%s\n", lines);
+    return load(text);
+}
+
+static void rates_as_people_type_them(void **state)
+{
+    static const char *const tariffs[][2] = {
+        {"tariff = 0.25", ""},
+        {"tariff = 0,250", ""},
+        {"tariff = €0.25 / kWh", "€"},
+        {"tariff = 25 ct per kwh\ncurrency = eur", "EUR"},
+        {"currency = CAD\ntariff = $.25", "CAD"},
+        {"tariff = 250 chf/MWh", "CHF"},
+    };
+    static const char *const intensities[] = {
+        "grid_intensity = 380", "grid_intensity = 380 gCO2e/kWh",
+        "grid_intensity = 0,38 KG/kWh", "grid_intensity = 0.38 t CO2eq/MWh"};
+
+    for (size_t i = 0; i < JM_COUNT(tariffs); i++) {
+        assert_int_equal(load_site(tariffs[i][0]), 0);
+        assert_float_equal(config.rates.tariff.price_per_kwh, 0.25, 1e-6);
+        assert_string_equal(config.rates.tariff.currency, tariffs[i][1]);
+    }
+    for (size_t i = 0; i < JM_COUNT(intensities); i++) {
+        assert_int_equal(load_site(intensities[i]), 0);
+        assert_float_equal(config.rates.co2_kg_per_kwh, 0.38, 1e-6);
+    }
+}
+
+static void an_unclear_rate_is_refused_and_stays_missing(void **state)
+{
+    static const char *const cases[][2] = {
+        {"tariff = 1,200", "not a clear price"},
+        {"tariff = -1", "not a clear price"},
+        {"tariff = 3 EUR/day", "not a clear price"},
+        {"currency = EUR\ntariff = 1 USD", "USD is not the EUR"},
+        {"pue = 0.8", "not a PUE"},
+        {"grid_intensity = 0.38", "grams or kilograms"},
+        {"grid_intensity = 380 kg/kWh", "not a grid's intensity"},
+    };
+
+    for (size_t i = 0; i < JM_COUNT(cases); i++) {
+        assert_int_equal(load_site(cases[i][0]), -1);
+        assert_non_null(strstr(error.text, cases[i][1]));
+        assert_true(isnan(config.rates.tariff.price_per_kwh)
+                    && isnan(config.rates.pue)
+                    && isnan(config.rates.co2_kg_per_kwh));
+    }
+}
+
 static void a_named_file_must_exist(void **state)
 {
     assert_int_equal(jm_config_load(&config, "/nonexistent", "", &error), -1);
@@ -72,6 +127,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_as_people_save_them),
         cmocka_unit_test(a_bad_line_is_named_and_the_rest_holds),
+        cmocka_unit_test(rates_as_people_type_them),
+        cmocka_unit_test(an_unclear_rate_is_refused_and_stays_missing),
         cmocka_unit_test(a_named_file_must_exist),
     };
 

@@ -57,8 +57,7 @@ static void overlapping_steps_count_once(void **state)
 {
     /* 10 W for 10 s, then 20 W. */
     struct ledger_point points[] = {{0, 0, 0}, {10, 100, 10}, {20, 300, 20}};
-    struct ledger_meter package = {.row.in_total = true,
-                                   .points = {points, 3, 3}};
+    struct array curve = {points, 3, 3};
     struct ledger_step steps[] = {
         {0, 20, 20, .background = true},
         {2, 12, 30},
@@ -67,12 +66,142 @@ static void overlapping_steps_count_once(void **state)
     };
 
     (void)state;
-    assert_int_equal(ledger_spread_steps(&package, 1, steps, JM_COUNT(steps)),
-                     0);
+    assert_int_equal(ledger_spread_steps(&curve, steps, JM_COUNT(steps)), 0);
     assert_near(steps[0].joules, 20 + 80);
     assert_near(steps[1].joules, 60 + 60 * 0.75);
     assert_near(steps[2].joules, 60 * 0.25 + 80);
     assert_true(isnan(steps[3].joules));
+}
+
+static struct ledger_meter line(enum jm_meter_kind kind, enum jm_domain domain,
+                                double total)
+{
+    struct ledger_meter made = meter(domain, total, 10);
+
+    made.row.kind = kind;
+    return made;
+}
+
+static void others_and_their_gpus_are_not_charged(void **state)
+{
+    struct ledger_meter meters[] = {
+        meter(JM_DOMAIN_PACKAGE, 100, 10),
+        meter(JM_DOMAIN_GPU, 300, 10),
+        meter(JM_DOMAIN_NODE, 500, 10),
+        line(JM_METER_SHARED, JM_DOMAIN_NODE, 4),
+        line(JM_METER_IDLE_ENERGY, JM_DOMAIN_NODE, 30),
+        line(JM_METER_OTHERS_ENERGY, JM_DOMAIN_NODE, 50),
+    };
+    struct report_energy energy;
+    unsigned domains = 0;
+
+    (void)state;
+    meters[1].foreign = true;
+    assert_near(ledger_charge_node(meters, 2, 10, &domains).joules, 100);
+    assert_near(meters[1].row.others_j, 300);
+    energy = ledger_charge_node(meters, 3, 10, &domains);
+    assert_near(energy.joules, 200);
+    assert_int_equal(energy.quality, JM_QUALITY_MEASURED);
+    energy = ledger_charge_node(meters, 6, 10, &domains);
+    assert_near(energy.joules, 120);
+    assert_int_equal(energy.quality, JM_QUALITY_ESTIMATED);
+    assert_near(meters[2].row.idle_j, 30);
+    assert_near(meters[2].row.others_j, 350);
+}
+
+static void a_phase_pays_for_the_power_of_its_time(void **state)
+{
+    struct ledger_phase life = {JM_NONE, 10, 1, 10, 1000, .joules = 500};
+    struct ledger_phase phases[] = {
+        {JM_NONE, 8, .traced_s = 4, 200},
+        {0, 4, 2, 4, 600},
+    };
+
+    (void)state;
+    assert_int_equal(ledger_spread_phases(&life, phases, 2), 0);
+    assert_near(phases[0].joules, 100 + 300);
+    assert_near(phases[1].joules, 300);
+    assert_near(phases[0].mpi_j, 150);
+    assert_near(life.mpi_j, 150 + 50);
+    phases[0].traced_s = phases[1].traced_s = 1;
+    assert_int_equal(ledger_spread_phases(&life, phases, 2), 0);
+    assert_near(phases[1].joules, 200);
+}
+
+#define ROUNDS 500
+#define ITEMS 12
+#define EPSILON 1e-6
+
+static void random_steps_share_out_the_charge(void **state)
+{
+    unsigned short seed[3] = {4, 5, 6};
+
+    (void)state;
+    for (int round = 0; round < ROUNDS; round++) {
+        struct ledger_point all[ITEMS] = {{0}}, others[ITEMS] = {{0}};
+        struct ledger_meter meters[2];
+        struct ledger_step steps[ITEMS] = {{0, ITEMS, .background = true}};
+        struct array curve = {0};
+        unsigned domains = 0;
+        double joules, sum_j = 0;
+
+        for (int i = 1; i < ITEMS; i++) {
+            double gain_j = 100 * erand48(seed);
+
+            all[i] = (struct ledger_point){i, all[i - 1].total + gain_j};
+            others[i] = (struct ledger_point){
+                i, others[i - 1].total + 1.2 * gain_j * erand48(seed)};
+            steps[i] = (struct ledger_step){
+                ITEMS * erand48(seed), ITEMS * erand48(seed), erand48(seed)};
+        }
+        meters[0] = meter(JM_DOMAIN_PACKAGE, all[ITEMS - 1].total, ITEMS);
+        meters[1] = line(JM_METER_OTHERS_ENERGY, JM_DOMAIN_PACKAGE,
+                         others[ITEMS - 1].total);
+        meters[0].points = (struct array){all, ITEMS, ITEMS};
+        meters[1].points = (struct array){others, ITEMS, ITEMS};
+        joules = ledger_charge_node(meters, 2, ITEMS, &domains).joules;
+        assert_near(joules + meters[0].row.others_j, meters[0].row.total);
+        assert_int_equal(ledger_trace(meters, 2, joules, &curve), 0);
+        assert_int_equal(ledger_spread_steps(&curve, steps, ITEMS), 0);
+        for (int i = 0; i < ITEMS; i++)
+            sum_j += isnan(steps[i].joules) ? 0 : steps[i].joules;
+        assert_near(sum_j, joules);
+        array_release(&curve);
+    }
+}
+
+/* The times are as a hostile page may give them: children can outlast parents.
+ */
+static void random_phases_stay_within_their_rank(void **state)
+{
+    unsigned short seed[3] = {7, 8, 9};
+
+    (void)state;
+    for (int round = 0; round < ROUNDS; round++) {
+        struct ledger_phase life = {JM_NONE, 10,  erand48(seed),
+                                    10,      900, .joules = 100};
+        struct ledger_phase phases[ITEMS];
+        double left_j[ITEMS + 1] = {life.joules};
+
+        for (int i = 0; i < ITEMS; i++) {
+            phases[i] = (struct ledger_phase){
+                .parent = (int32_t)(nrand48(seed) % (i + 1)) - 1};
+            phases[i].time_s = 4 * erand48(seed);
+            phases[i].own_mpi_s = 2 * erand48(seed);
+            phases[i].traced_s = 2 * erand48(seed);
+            phases[i].traced_j = 300 * erand48(seed);
+        }
+        assert_int_equal(ledger_spread_phases(&life, phases, ITEMS), 0);
+        for (int i = 0; i < ITEMS; i++) {
+            left_j[i + 1] = phases[i].joules;
+            left_j[phases[i].parent + 1] -= phases[i].joules;
+            assert_true(phases[i].mpi_j >= 0
+                        && phases[i].mpi_j <= phases[i].joules + EPSILON);
+        }
+        for (int i = 0; i <= ITEMS; i++)
+            assert_true(left_j[i] >= -EPSILON);
+        assert_true(life.mpi_j <= life.joules + EPSILON);
+    }
 }
 
 int main(void)
@@ -81,6 +210,10 @@ int main(void)
         cmocka_unit_test(a_part_is_never_added_to_its_whole),
         cmocka_unit_test(gaps_make_a_total_partial),
         cmocka_unit_test(overlapping_steps_count_once),
+        cmocka_unit_test(others_and_their_gpus_are_not_charged),
+        cmocka_unit_test(a_phase_pays_for_the_power_of_its_time),
+        cmocka_unit_test(random_steps_share_out_the_charge),
+        cmocka_unit_test(random_phases_stay_within_their_rank),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,28 @@
+/* The CPU time that a job is billed by. It comes from counters that no task is
+ * given, and from the job's cgroup where there is one.
+ */
+#ifndef COLLECTOR_JOB_CPU_H
+#define COLLECTOR_JOB_CPU_H
+
+#include <stddef.h>
+#include <sys/types.h>
+
+struct job_cpu;
+
+/* NULL if memory ran out. */
+struct job_cpu *job_cpu_create(void);
+void job_cpu_destroy(struct job_cpu *cpu);
+
+/* Call before the task's exec, and when it has ended. */
+void job_cpu_begin_task(struct job_cpu *cpu, pid_t pid);
+void job_cpu_end_task(struct job_cpu *cpu, pid_t pid);
+
+/* A running sum. */
+double job_cpu_read_s(struct job_cpu *cpu);
+
+/* Given the text of /proc/PID/cgroup, names the file under /sys/fs/cgroup that
+ * has the CPU time of its whole job. Fails if it is in no step's cgroup.
+ */
+int job_cpu_find_cgroup(const char *cgroups, char *path, size_t size);
+
+#endif

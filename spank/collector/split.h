@@ -1,0 +1,45 @@
+/* Divides one interval's energy on a shared node. It is pure arithmetic. */
+#ifndef COLLECTOR_SPLIT_H
+#define COLLECTOR_SPLIT_H
+
+#include <stddef.h>
+
+#include "jm/record.h"
+
+struct split_package {
+    int32_t index; /* JM_NONE if the topology is unknown */
+    double busy_s;
+    double doubt_s;        /* how far busy_s may fall short of the truth */
+    double allowed_busy_s; /* at most, on the CPUs that the job may use */
+    size_t cpu_count;
+    size_t allowed_count;
+    double job_s; /* set by split_place_job */
+};
+
+struct split_meter {
+    enum jm_domain domain;
+    int32_t index;
+    double joules;
+    /* Set by split_energy. What they leave of `joules` is the job's. */
+    double idle_j;
+    double others_j;
+};
+
+struct split {
+    struct split_package *packages;
+    size_t package_count;
+    struct split_meter *meters;
+    size_t meter_count;
+    double node_idle_j;     /* what the node uses at rest; 0 if not stated */
+    double allocated_share; /* of the node's CPUs, 0 to 1 */
+};
+
+/* Puts the job's CPU time where the CPUs that it may use were busy, and what
+ * cannot fit there on the others.
+ */
+void split_place_job(struct split *split, double job_s);
+
+/* GPUs, and their part of a node meter, are left whole: each has one owner. */
+void split_energy(struct split *split);
+
+#endif
