@@ -35,13 +35,13 @@ print(json.dumps((data.asstr() if data.dtype.kind in "SO" else data)[:].tolist()
 PYTHON
 }
 
-# collectors_of NODE: print the pids, as the cluster sees them, of the processes
-# that hold a job's folder in the node's spool.
+# collectors_of NODE [JOB]: print the pids, as the cluster sees them, of the
+# processes that hold a job's folder in the node's spool.
 collectors_of() {
     # shellcheck disable=SC2016
     as_admin bash -c 'for pid in $(pgrep -x joulemark-colle); do
-        [[ $(readlink /proc/$pid/fd/* 2>&1) != *"$0/job-"* ]] || echo $pid
-    done' "$(spool_of "$1")"
+        [[ $(readlink /proc/$pid/fd/* 2>&1) != *"$0/job-$1"${1:+[/.]}* ]] || echo $pid
+    done' "$(spool_of "$1")" "${2:-}"
 }
 
 leaves_nothing_behind() {

@@ -51,7 +51,7 @@ enum report_state {
     REPORT_STATE_RUNNING = 1,
     REPORT_STATE_COMPLETED = 2,
     REPORT_STATE_FAILED = 3,
-    /* Only a job ends in these, but for OUT_OF_MEMORY. */
+    /* But for OUT_OF_MEMORY, only a job ends in these. */
     REPORT_STATE_CANCELLED = 4,
     REPORT_STATE_TIMEOUT = 5,
     REPORT_STATE_OUT_OF_MEMORY = 6,

@@ -165,6 +165,9 @@ write_cluster_folder() {
             "Include $DIR/etc/slurm.conf" >"$DIR/etc/slurm-$host.conf"
     done
     cgroup_conf >"$DIR/etc/cgroup.conf"
+    if [[ ${EXTRA_CONF[*]} == *acct_gather_profile/hdf5* ]]; then
+        echo "ProfileHDF5Dir=$DIR/profile" >"$DIR/etc/acct_gather.conf"
+    fi
     printf '%s\n' "${PLUGSTACK[@]}" >"$DIR/etc/plugstack.conf"
     head -c 128 /dev/urandom | install -m 600 /dev/stdin "$DIR/etc/munge.key"
     if ((ACCOUNTING)); then
