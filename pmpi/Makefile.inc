@@ -2,22 +2,33 @@ noinst_HEADERS += include/jm/rank_page.h
 EXTRA_DIST += pmpi/calls.txt pmpi/wrappers.awk pmpi/joulemark.pc.in
 CLEANFILES += pmpi/wrappers.c pmpi/joulemark.pc
 
-# What writes the page, and knows nothing of MPI, the kernel or the collector.
+# What writes the page, and knows nothing of MPI or the collector.
 pmpi_page_sources = \
 	pmpi/base.h \
+	pmpi/automatic.c pmpi/automatic.h \
 	pmpi/call.c pmpi/call.h \
-	pmpi/phase.c \
-	pmpi/rank.c pmpi/rank.h
+	pmpi/phase.c pmpi/phase.h \
+	pmpi/rank.c pmpi/rank.h \
+	pmpi/readings.c pmpi/readings.h \
+	pmpi/symbol.c pmpi/symbol.h \
+	pmpi/timeline.c pmpi/timeline.h \
+	pmpi/traffic.c pmpi/traffic.h \
+	pmpi/stretch.h
 
 pkglib_LTLIBRARIES += pmpi/libjoulemark-pmpi.la
 pmpi_libjoulemark_pmpi_la_SOURCES = \
 	$(pmpi_page_sources) \
+	pmpi/static_mpi.c \
 	pmpi/abi.c pmpi/abi.h \
+	pmpi/annotations.c pmpi/annotations.h \
 	pmpi/bytes.c pmpi/bytes.h \
 	pmpi/chain.c pmpi/chain.h \
 	pmpi/join.c pmpi/join.h \
 	pmpi/kernel.c pmpi/kernel.h \
 	pmpi/peer.c pmpi/peer.h \
+	pmpi/persistent.c pmpi/persistent.h \
+	pmpi/sync.c pmpi/sync.h \
+	pmpi/weak.c pmpi/weak.h \
 	pmpi/world.c pmpi/world.h
 nodist_pmpi_libjoulemark_pmpi_la_SOURCES = pmpi/wrappers.c
 pmpi_libjoulemark_pmpi_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version \
@@ -31,8 +42,17 @@ pmpi/wrappers.c: pmpi/wrappers.awk pmpi/calls.txt
 	    && mv $@.new $@
 
 lib_LTLIBRARIES += pmpi/libjoulemark.la
-pmpi_libjoulemark_la_SOURCES = pmpi/api.c
+pmpi_libjoulemark_la_SOURCES = pmpi/api.c pmpi/fortran.c
 pmpi_libjoulemark_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0
+
+include_HEADERS += include/joulemark.f90
+if HAVE_GFORTRAN
+nodist_include_HEADERS = pmpi/joulemark.mod
+CLEANFILES += pmpi/joulemark.mod
+pmpi/joulemark.mod: include/joulemark.f90
+	$(AM_V_GEN)$(MKDIR_P) pmpi && $(GFORTRAN) -fsyntax-only -Jpmpi \
+	    $(srcdir)/include/joulemark.f90 && touch $@
+endif
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = pmpi/joulemark.pc
@@ -43,25 +63,23 @@ pmpi/joulemark.pc: pmpi/joulemark.pc.in Makefile
 	    $(srcdir)/pmpi/joulemark.pc.in >$@
 
 if HAVE_CMOCKA
-pmpi_units = tests/unit/join_test tests/unit/page_test tests/unit/rank_test
+pmpi_units = tests/unit/test_join tests/unit/test_page tests/unit/test_rank
 check_PROGRAMS += $(pmpi_units)
 TESTS += $(pmpi_units)
 
-pmpi_unit_sources = spank/collector/page.c \
-	tests/unit/decoded.c tests/unit/decoded.h
-pmpi_unit_libs = spank/librecords.la $(CMOCKA_LIBS) $(ZLIB_LIBS) -lpthread
+pmpi_unit_sources = tests/unit/decoded.c tests/unit/decoded.h
+pmpi_unit_libs = spank/libcollector.la $(CMOCKA_LIBS) -lpthread
 
-tests_unit_join_test_SOURCES = tests/unit/join_test.c pmpi/join.c \
-	spank/collector/page.c
-tests_unit_join_test_CFLAGS = $(TEST_CFLAGS)
-tests_unit_join_test_LDADD = $(pmpi_unit_libs)
+tests_unit_test_join_SOURCES = tests/unit/test_join.c pmpi/join.c
+tests_unit_test_join_CFLAGS = $(TEST_CFLAGS)
+tests_unit_test_join_LDADD = $(pmpi_unit_libs)
 
-tests_unit_page_test_SOURCES = tests/unit/page_test.c $(pmpi_unit_sources)
-tests_unit_page_test_CFLAGS = $(TEST_CFLAGS)
-tests_unit_page_test_LDADD = $(pmpi_unit_libs)
+tests_unit_test_page_SOURCES = tests/unit/test_page.c $(pmpi_unit_sources)
+tests_unit_test_page_CFLAGS = $(TEST_CFLAGS)
+tests_unit_test_page_LDADD = $(pmpi_unit_libs)
 
-tests_unit_rank_test_SOURCES = tests/unit/rank_test.c $(pmpi_unit_sources) \
+tests_unit_test_rank_SOURCES = tests/unit/test_rank.c $(pmpi_unit_sources) \
 	$(pmpi_page_sources)
-tests_unit_rank_test_CFLAGS = $(TEST_CFLAGS)
-tests_unit_rank_test_LDADD = $(pmpi_unit_libs)
+tests_unit_test_rank_CFLAGS = $(TEST_CFLAGS)
+tests_unit_test_rank_LDADD = $(pmpi_unit_libs)
 endif

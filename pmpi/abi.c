@@ -113,6 +113,9 @@ static bool find_functions(struct abi_functions *mpi)
     mpi->group_size = need("PMPI_Group_size", &all);
     mpi->group_translate_ranks = need("PMPI_Group_translate_ranks", &all);
     mpi->group_free = need("PMPI_Group_free", &all);
+    mpi->win_get_group = need("PMPI_Win_get_group", &all);
+    mpi->group_rank = need("PMPI_Group_rank", &all);
+    mpi->group_from_session_pset = chain_find("PMPI_Group_from_session_pset");
     mpi->topo_test = need("PMPI_Topo_test", &all);
     mpi->cartdim_get = need("PMPI_Cartdim_get", &all);
     mpi->graph_neighbors_count = need("PMPI_Graph_neighbors_count", &all);

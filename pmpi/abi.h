@@ -32,6 +32,10 @@ struct abi_functions {
     int (*group_translate_ranks)(word from, int count, const int *ranks,
                                  word to, int *translated);
     int (*group_free)(word *group);
+    int (*win_get_group)(word window, word *group);
+    int (*group_rank)(word group, int *rank);
+    /* NULL before MPI-4. */
+    int (*group_from_session_pset)(word session, const char *name, word *group);
     int (*topo_test)(word comm, int *kind);
     int (*cartdim_get)(word comm, int *dimensions);
     int (*graph_neighbors_count)(word comm, int rank, int *count);
@@ -53,6 +57,12 @@ void abi_detect(void);
 HOT word abi_handle(word argument)
 {
     return argument & abi.is.handle_mask;
+}
+
+HOT word abi_handle_at(word array, int index)
+{
+    return abi.is.handle_mask == UINT32_MAX ? ((const uint32_t *)array)[index]
+                                            : ((const word *)array)[index];
 }
 
 #endif

@@ -15,8 +15,16 @@ typedef uintptr_t word;
 /* The other models call into the loader, which may allocate. */
 #define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
 #define HOT static inline __attribute__((always_inline))
+#define NOT_INLINED __attribute__((noinline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Spreads any key over the numbers of that many bits. */
+HOT unsigned hash_bits(uint64_t key, unsigned bits)
+{
+    return (unsigned)(key * 0x9e3779b97f4a7c15U >> (64 - bits));
+}
 
 #endif

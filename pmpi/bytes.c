@@ -1,5 +1,33 @@
 #include "pmpi/bytes.h"
 
+uint64_t bytes_type_sizes[1 << BYTES_TYPE_SLOT_BITS];
+
+uint64_t bytes_ask_type_size(word type)
+{
+    int64_t size;
+
+    if (abi.mpi.type_size(type, &size) != 0 || size < 0)
+        return 0;
+    if (size >> BYTES_SIZE_BITS == 0 && type >> (64 - BYTES_SIZE_BITS) == 0)
+        __atomic_store_n(bytes_type_slot(type),
+                         type << BYTES_SIZE_BITS | (uint64_t)size,
+                         __ATOMIC_RELAXED);
+    return (uint64_t)size;
+}
+
+void bytes_forget_type(word type_address)
+{
+    if (abi.known && type_address)
+        __atomic_store_n(bytes_type_slot(abi_handle_at(type_address, 0)), 0,
+                         __ATOMIC_RELAXED);
+}
+
+static int64_t count_at(struct counts counts, int index)
+{
+    return counts.large ? ((const int64_t *)counts.address)[index]
+                        : ((const int *)counts.address)[index];
+}
+
 static int ask(int (*query)(word, int *), word comm)
 {
     int answer = 0;
@@ -39,27 +67,29 @@ static bool is_root(int root, word comm)
            && !ask(abi.mpi.comm_test_inter, comm);
 }
 
-static uint64_t blocks(const int *counts, word type, int length)
+static uint64_t blocks(struct counts counts, word type, int length)
 {
     int64_t count = 0;
 
     for (int i = 0; i < length; i++)
-        count += counts[i];
+        count += count_at(counts, i);
     return bytes_block(count, type);
 }
 
-static uint64_t typed_blocks(const int *counts, const void *types, int length)
+static uint64_t typed_blocks(struct counts counts, word types, int length)
 {
     uint64_t bytes = 0;
 
     for (int i = 0; i < length; i++) {
-        if (counts[i] <= 0)
-            continue;
-        bytes += bytes_block(counts[i], abi.is.handle_mask == UINT32_MAX
-                                            ? ((const uint32_t *)types)[i]
-                                            : ((const word *)types)[i]);
+        if (count_at(counts, i) > 0)
+            bytes += bytes_block(count_at(counts, i), abi_handle_at(types, i));
     }
     return bytes;
+}
+
+uint64_t bytes_partitions(int partitions, int64_t count, word type, int to)
+{
+    return bytes_message(partitions * count, type, to);
 }
 
 uint64_t bytes_fetch(int64_t count, word type, int target, word op)
@@ -81,7 +111,7 @@ uint64_t bytes_scatter(int64_t count, word type, int root, word comm)
     return bytes_block(count * receiver_count(comm), type);
 }
 
-uint64_t bytes_scatterv(const int *counts, word type, int root, word comm)
+uint64_t bytes_scatterv(struct counts counts, word type, int root, word comm)
 {
     return is_root(root, comm) ? blocks(counts, type, receiver_count(comm)) : 0;
 }
@@ -95,13 +125,14 @@ uint64_t bytes_gather(word sendbuf, int64_t sendcount, word sendtype,
 }
 
 uint64_t bytes_gatherv(word sendbuf, int64_t sendcount, word sendtype,
-                       const int *recvcounts, word recvtype, int root,
+                       struct counts recvcounts, word recvtype, int root,
                        word comm)
 {
     if (root < 0)
         return 0;
     if (sendbuf == abi.is.in_place)
-        return bytes_block(recvcounts[ask(abi.mpi.comm_rank, comm)], recvtype);
+        return bytes_block(count_at(recvcounts, ask(abi.mpi.comm_rank, comm)),
+                           recvtype);
     return bytes_block(sendcount, sendtype);
 }
 
@@ -113,24 +144,23 @@ uint64_t bytes_alltoall(word sendbuf, int64_t sendcount, word sendtype,
     return bytes_block(sendcount * receiver_count(comm), sendtype);
 }
 
-uint64_t bytes_alltoallv(word sendbuf, const int *sendcounts, word sendtype,
-                         const int *recvcounts, word recvtype, word comm)
+uint64_t bytes_alltoallv(word sendbuf, struct counts sendcounts, word sendtype,
+                         struct counts recvcounts, word recvtype, word comm)
 {
     if (sendbuf == abi.is.in_place)
         return blocks(recvcounts, recvtype, receiver_count(comm));
     return blocks(sendcounts, sendtype, receiver_count(comm));
 }
 
-uint64_t bytes_alltoallw(word sendbuf, const int *sendcounts,
-                         const void *sendtypes, const int *recvcounts,
-                         const void *recvtypes, word comm)
+uint64_t bytes_alltoallw(word sendbuf, struct counts sendcounts, word sendtypes,
+                         struct counts recvcounts, word recvtypes, word comm)
 {
     if (sendbuf == abi.is.in_place)
         return typed_blocks(recvcounts, recvtypes, receiver_count(comm));
     return typed_blocks(sendcounts, sendtypes, receiver_count(comm));
 }
 
-uint64_t bytes_reduce_scatter(const int *counts, word type, word comm)
+uint64_t bytes_reduce_scatter(struct counts counts, word type, word comm)
 {
     return blocks(counts, type, ask(abi.mpi.comm_size, comm));
 }
@@ -145,12 +175,12 @@ uint64_t bytes_neighbors(int64_t count, word type, word comm)
     return bytes_block(count * neighbor_count(comm), type);
 }
 
-uint64_t bytes_neighborsv(const int *counts, word type, word comm)
+uint64_t bytes_neighborsv(struct counts counts, word type, word comm)
 {
     return blocks(counts, type, neighbor_count(comm));
 }
 
-uint64_t bytes_neighborsw(const int *counts, const void *types, word comm)
+uint64_t bytes_neighborsw(struct counts counts, word types, word comm)
 {
     return typed_blocks(counts, types, neighbor_count(comm));
 }

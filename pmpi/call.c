@@ -30,17 +30,16 @@ static PER_THREAD struct jm_page_thread unshown;
 
 static void release_row(void *taken)
 {
-    call_leave();
+    call_self.shown->in_timed_call = false;
     call_self = (struct call_thread){0};
     __atomic_store_n((bool *)taken, false, __ATOMIC_RELEASE);
 }
 
+/* A wrapper that is on the stack goes on, in the child's own blank page. */
 static void disable_in_child(void)
 {
     enabled = false;
-    /* A wrapper that is on the stack still needs somewhere to write. */
-    unshown.state = JM_PAGE_IN_UNTIMED_CALL;
-    call_self.shown = &unshown;
+    call_self.frame = CALL_NOT_ATTACHED;
     call_self.row = CALL_NO_ROW;
 }
 
@@ -69,12 +68,10 @@ static void show_rows_up_to(uint32_t count)
         continue;
 }
 
-bool call_attach_thread(void)
+static void attach_thread(void)
 {
     unsigned row = 0;
 
-    if (!__atomic_load_n(&enabled, __ATOMIC_ACQUIRE))
-        return false;
     while (row < CALL_NO_ROW
            && __atomic_exchange_n(&rows_taken[row], true, __ATOMIC_ACQUIRE))
         row++;
@@ -82,15 +79,30 @@ bool call_attach_thread(void)
     call_self.random = (uint32_t)rank_ticks();
     if (row == CALL_NO_ROW) {
         call_self.shown = &unshown;
-        return true;
+        return;
     }
     call_self.shown = &rank_page->threads[row];
+    call_self.traffic = &rank_page->traffic[row];
     show_rows_up_to(row + 1);
     pthread_setspecific(row_key, &rows_taken[row]);
+}
+
+/* A call that is no deeper in the stack than the one under way is not inside
+ * it: that one was left by longjmp() or an exception.
+ */
+bool call_is_outermost(word frame)
+{
+    if (call_self.frame == CALL_OUTSIDE)
+        return true;
+    if (frame < call_self.frame || !__atomic_load_n(&enabled, __ATOMIC_ACQUIRE))
+        return false;
+    if (!call_self.shown)
+        attach_thread();
+    call_self.shown->in_timed_call = false;
     return true;
 }
 
-static unsigned add_cell(uint32_t phase, unsigned call)
+static unsigned add_cell(unsigned row, uint32_t phase, unsigned call)
 {
     uint32_t *count = &rank_page->header.cell_count;
     uint32_t index = __atomic_load_n(count, __ATOMIC_RELAXED);
@@ -102,7 +114,7 @@ static unsigned add_cell(uint32_t phase, unsigned call)
                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED));
     rank_page->cells[index].phase = phase;
     rank_page->cells[index].call = (uint16_t)call;
-    rank_page->cells[index].thread = (uint16_t)call_self.row;
+    rank_page->cells[index].thread = (uint16_t)row;
     return index;
 }
 
@@ -119,23 +131,21 @@ static void add_to_index(unsigned slot, unsigned index)
     }
 }
 
-/* Returns JM_PAGE_NO_CELL if there is no room. */
-static unsigned find_cell(uint32_t phase, unsigned call)
+unsigned call_find_cell(unsigned row, uint32_t phase, unsigned call)
 {
     uint32_t key =
-        (call_self.row * JM_PAGE_PHASES_MAX + phase) * JM_PAGE_CALLS_MAX + call;
+        (row * JM_PAGE_PHASES_MAX + phase) * JM_PAGE_CALLS_MAX + call;
     unsigned slot = (key * 2654435761U >> 18) % INDEX_SLOTS;
     unsigned index;
 
     while ((index = __atomic_load_n(&index_cells[slot], __ATOMIC_ACQUIRE))) {
         const struct jm_page_cell *cell = &rank_page->cells[index];
 
-        if (cell->phase == phase && cell->call == call
-            && cell->thread == call_self.row)
+        if (cell->phase == phase && cell->call == call && cell->thread == row)
             return index;
         slot = (slot + 1) % INDEX_SLOTS;
     }
-    index = add_cell(phase, call);
+    index = add_cell(row, phase, call);
     if (index != JM_PAGE_NO_CELL)
         add_to_index(slot, index);
     return index;
@@ -145,8 +155,9 @@ struct jm_page_cell *call_count_elsewhere(unsigned call)
 {
     uint32_t phase =
         __atomic_load_n(&rank_page->header.phase, __ATOMIC_RELAXED);
-    unsigned index =
-        call_self.row == CALL_NO_ROW ? JM_PAGE_NO_CELL : find_cell(phase, call);
+    unsigned index = call_self.row == CALL_NO_ROW
+                         ? JM_PAGE_NO_CELL
+                         : call_find_cell(call_self.row, phase, call);
     struct jm_page_cell *cell;
 
     call_self.last_cells[call] = (uint16_t)index;

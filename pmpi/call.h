@@ -1,10 +1,10 @@
 /* Counts and times MPI calls: the wrappers' hot path. A wrapper does
  *
- *     cell = call_enter(call);             NULL: just pass the call on
+ *     cell = call_enter(call, CALL_FRAME); NULL: just pass the call on
  *     call_start(peer);                    or, if call_skips_poll(), nothing
- *     ...the real call...
+ *     result = ...the real call...
  *     call_stop(cell);                     or call_stop_poll()
- *     call_leave();
+ *     return call_leave(result);
  */
 #ifndef PMPI_CALL_H
 #define PMPI_CALL_H
@@ -13,14 +13,25 @@
 
 #define CALL_NO_ROW JM_PAGE_THREADS_MAX
 
+/* Where the stack was when the function at hand was called, and from where. */
+#define CALL_FRAME ((word)__builtin_dwarf_cfa())
+#define CALL_CALLER ((word)__builtin_return_address(0))
+
+/* In place of a frame. */
+#define CALL_NOT_ATTACHED 0
+#define CALL_OUTSIDE 1
+
 struct call_description {
-    const char *name;
+    char name[36];  /* a pointer would cost every process a relocation */
     uint32_t flags; /* enum jm_page_call_flag */
 };
 
 struct call_thread {
-    struct jm_page_thread *shown; /* NULL before its first recorded call */
-    unsigned row;                 /* in the page's threads, or CALL_NO_ROW */
+    word frame;                      /* of the recorded call under way */
+    word fortran_caller;             /* 0 outside a Fortran binding */
+    struct jm_page_thread *shown;    /* NULL before its first recorded call */
+    struct jm_page_traffic *traffic; /* NULL without a row */
+    unsigned row;                    /* in the page's threads, or CALL_NO_ROW */
     uint32_t random;
     uint16_t last_cells[JM_PAGE_CALLS_MAX];
 };
@@ -32,8 +43,13 @@ INTERNAL PER_THREAD struct call_thread call_self;
  */
 void call_enable(const struct call_description *calls, unsigned count);
 
-/* Gives the thread its row. Returns false if calls are not being recorded. */
-__attribute__((cold)) bool call_attach_thread(void);
+/* Whether a call is to be recorded: calls are, and this one is not made by MPI
+ * or a tool inside another. Gives the thread its row.
+ */
+__attribute__((cold)) bool call_is_outermost(word frame);
+
+/* Finds or adds a cell. Returns JM_PAGE_NO_CELL if there is no room. */
+unsigned call_find_cell(unsigned row, uint32_t phase, unsigned call);
 
 /* Counts a call whose cell is not the one that it had last. */
 struct jm_page_cell *call_count_elsewhere(unsigned call);
@@ -41,33 +57,55 @@ struct jm_page_cell *call_count_elsewhere(unsigned call);
 /* Adds the poll's time, scaled up for those that were skipped before it. */
 void call_stop_poll(struct jm_page_cell *cell);
 
-/* Counts the call. Returns NULL for one that MPI itself makes inside another,
- * and when not recording.
- */
-HOT struct jm_page_cell *call_enter(unsigned call)
+HOT bool call_is_current(const struct jm_page_cell *cell)
+{
+    return cell->phase
+           == __atomic_load_n(&rank_page->header.phase, __ATOMIC_RELAXED);
+}
+
+/* Counts the call, or returns NULL if it is not to be recorded. */
+HOT struct jm_page_cell *call_enter(unsigned call, word frame)
 {
     struct jm_page_cell *cell;
     unsigned index;
 
-    if (UNLIKELY(!call_self.shown) && !call_attach_thread())
+    if (UNLIKELY(call_self.frame != CALL_OUTSIDE) && !call_is_outermost(frame))
         return NULL;
-    if (UNLIKELY(call_self.shown->state != JM_PAGE_OUTSIDE_CALL))
-        return NULL;
-    call_self.shown->state = JM_PAGE_IN_UNTIMED_CALL;
+    call_self.frame = frame;
     index = call_self.last_cells[call];
     cell = &rank_page->cells[index];
-    if (UNLIKELY(
-            cell->phase
-            != __atomic_load_n(&rank_page->header.phase, __ATOMIC_RELAXED)))
+    if (UNLIKELY(!call_is_current(cell)))
         return call_count_elsewhere(call);
     call_self.shown->cell = index;
     cell->count++;
     return cell;
 }
 
-HOT void call_leave(void)
+/* Does call_enter() and call_skips_poll() if both are plain sailing. Else does
+ * nothing and returns false.
+ */
+HOT bool call_enter_untimed(unsigned call, int peer, word frame)
 {
-    call_self.shown->state = JM_PAGE_OUTSIDE_CALL;
+    unsigned index = call_self.last_cells[call];
+    struct jm_page_cell *cell;
+
+    if (UNLIKELY(call_self.frame != CALL_OUTSIDE))
+        return false;
+    cell = &rank_page->cells[index];
+    if (UNLIKELY(!call_is_current(cell))
+        || UNLIKELY(cell->count + 1 >= cell->next_timed_count))
+        return false;
+    cell->count++;
+    call_self.frame = frame;
+    call_self.shown->cell = index;
+    call_self.shown->peer = peer;
+    return true;
+}
+
+HOT int call_leave(int result)
+{
+    call_self.frame = CALL_OUTSIDE;
+    return result;
 }
 
 /* Whether this poll goes untimed. */
@@ -84,7 +122,7 @@ HOT void call_start(int peer)
 
     shown->peer = peer;
     shown->entry_ticks = rank_ticks();
-    __atomic_store_n(&shown->state, JM_PAGE_IN_TIMED_CALL, __ATOMIC_RELEASE);
+    __atomic_store_n(&shown->in_timed_call, true, __ATOMIC_RELEASE);
 }
 
 /* Adds to a field of the cell. */
@@ -104,7 +142,7 @@ HOT uint64_t call_stop(struct jm_page_cell *cell)
     uint64_t ticks = rank_ticks_between(shown->entry_ticks, rank_ticks());
 
     /* In this order, the collector cannot count the time twice. */
-    shown->state = JM_PAGE_IN_UNTIMED_CALL;
+    shown->in_timed_call = false;
     call_add(cell, &cell->ticks, ticks);
     return ticks;
 }

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <link.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 /* MPI_ERR_OTHER in Open MPI and MPI-5, and an error in every ABI. */

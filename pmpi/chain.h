@@ -2,6 +2,8 @@
 #ifndef PMPI_CHAIN_H
 #define PMPI_CHAIN_H
 
+#include <stdbool.h>
+
 #include "pmpi/base.h"
 
 /* Returns the next definition of the symbol after ours, be it another tool's
@@ -14,9 +16,15 @@ void *chain_find(const char *name);
  */
 __attribute__((cold)) void *chain_resolve(void **next, const char *name);
 
+/* NULL until it has been resolved. */
+HOT void *chain_known(void **next)
+{
+    return __atomic_load_n(next, __ATOMIC_RELAXED);
+}
+
 HOT void *chain_next(void **next, const char *name)
 {
-    void *function = __atomic_load_n(next, __ATOMIC_RELAXED);
+    void *function = chain_known(next);
 
     return UNLIKELY(!function) ? chain_resolve(next, name) : function;
 }

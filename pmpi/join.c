@@ -53,8 +53,9 @@ static bool connect_to(int fd, const char *path, uint64_t deadline_ns)
     return connected;
 }
 
-/* Returns the message's first descriptor, or -1, and closes the others. */
-static int take_first_descriptor(struct msghdr *message)
+/* Returns the message's first descriptor, or -1, and lists the others. */
+static int take_descriptors(struct msghdr *message,
+                            struct join_counters *counters)
 {
     int first = -1;
 
@@ -70,6 +71,8 @@ static int take_first_descriptor(struct msghdr *message)
             memcpy(&fd, CMSG_DATA(part) + i * sizeof(fd), sizeof(fd));
             if (first < 0)
                 first = fd;
+            else if (counters->count < JM_WELCOME_COUNTERS_MAX)
+                counters->fds[counters->count++] = fd;
             else
                 close(fd);
         }
@@ -78,7 +81,7 @@ static int take_first_descriptor(struct msghdr *message)
 }
 
 static int receive_welcome(int fd, struct jm_welcome *welcome,
-                           uint64_t deadline_ns)
+                           struct join_counters *counters, uint64_t deadline_ns)
 {
     _Alignas(
         struct cmsghdr) char control[CMSG_SPACE(DESCRIPTORS_MAX * sizeof(int))];
@@ -92,7 +95,7 @@ static int receive_welcome(int fd, struct jm_welcome *welcome,
 
     while (limit_wait(fd, SO_RCVTIMEO, deadline_ns)) {
         if (recvmsg(fd, &message, MSG_CMSG_CLOEXEC) >= 0)
-            return take_first_descriptor(&message);
+            return take_descriptors(&message, counters);
         if (errno != EINTR)
             break;
     }
@@ -110,7 +113,7 @@ static struct jm_page *map_page(int fd)
     return page == MAP_FAILED ? NULL : page;
 }
 
-struct jm_page *join_collector(void)
+struct jm_page *join_collector(struct join_counters *counters)
 {
     uint64_t deadline_ns = jm_page_monotonic_ns() + PATIENCE_NS;
     const char *path = secure_getenv(JM_SOCKET_VARIABLE);
@@ -119,18 +122,21 @@ struct jm_page *join_collector(void)
     int page_fd = -1;
     int fd;
 
+    counters->count = 0;
     if (!path || !*path)
         return NULL;
     fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     if (fd < 0)
         return NULL;
     if (connect_to(fd, path, deadline_ns))
-        page_fd = receive_welcome(fd, &welcome, deadline_ns);
+        page_fd = receive_welcome(fd, &welcome, counters, deadline_ns);
     close(fd);
     if (page_fd < 0)
         return NULL;
     if (welcome.page_version == JM_PAGE_VERSION)
         page = map_page(page_fd);
     close(page_fd);
+    while (!page && counters->count > 0)
+        close(counters->fds[--counters->count]);
     return page;
 }

@@ -4,9 +4,15 @@
 
 #include "jm/rank_page.h"
 
+/* The welcome's perf events, in its order. They are close-on-exec. */
+struct join_counters {
+    unsigned count;
+    int fds[JM_WELCOME_COUNTERS_MAX];
+};
+
 /* Returns a zeroed page, or NULL if no collector gave one within two seconds.
- * Prints nothing and leaves no descriptor open.
+ * Prints nothing. Only the counters stay open, and only with a page.
  */
-struct jm_page *join_collector(void);
+struct jm_page *join_collector(struct join_counters *counters);
 
 #endif

@@ -1,22 +1,23 @@
 #include "pmpi/peer.h"
 
 #include "pmpi/call.h"
+#include "pmpi/world.h"
 
 /* A thread's translations come in sets, so that two peers which collide do not
  * evict each other.
  */
-#define SETS 32
+#define SET_BITS 5
 #define WAYS 4
 
 struct translation {
-    word comm;
+    word handle;
     int rank;
     int world_rank;
 };
 
 static struct cache {
     uint64_t generation;
-    struct translation sets[SETS][WAYS];
+    struct translation sets[1 << SET_BITS][WAYS];
 } caches[JM_PAGE_THREADS_MAX];
 
 static uint64_t generation;
@@ -28,50 +29,57 @@ static int translate_in_group(word group, int rank)
     int size = 0;
 
     abi.mpi.group_size(group, &size);
-    if (rank >= size || abi.mpi.comm_group(abi.is.comm_world, &world) != 0)
+    if (rank >= size || !world_get_group(&world))
         return JM_NONE;
     abi.mpi.group_translate_ranks(group, 1, &rank, world, &world_rank);
     abi.mpi.group_free(&world);
     return world_rank < 0 ? JM_NONE : world_rank;
 }
 
-static int translate(word comm, int rank)
+static bool get_group(enum peer_scope scope, word handle, word *group)
+{
+    int is_inter;
+
+    if (scope == PEER_IN_WINDOW)
+        return abi.mpi.win_get_group(handle, group) == 0;
+    return abi.mpi.comm_test_inter(handle, &is_inter) == 0
+           && (is_inter ? abi.mpi.comm_remote_group(handle, group)
+                        : abi.mpi.comm_group(handle, group))
+                  == 0;
+}
+
+static int translate(enum peer_scope scope, word handle, int rank)
 {
     word group = 0;
     int world_rank;
-    int is_inter;
 
-    if (abi.mpi.comm_test_inter(comm, &is_inter) != 0
-        || (is_inter ? abi.mpi.comm_remote_group(comm, &group)
-                     : abi.mpi.comm_group(comm, &group))
-               != 0)
+    if (!get_group(scope, handle, &group))
         return JM_NONE;
     world_rank = translate_in_group(group, rank);
     abi.mpi.group_free(&group);
     return world_rank;
 }
 
-int peer_look_up(word comm, int rank)
+int peer_look_up(enum peer_scope scope, word handle, int rank)
 {
     uint64_t current = __atomic_load_n(&generation, __ATOMIC_RELAXED);
-    uint64_t hash = (comm + (word)rank) * 0x9e3779b97f4a7c15U;
     struct translation *set;
     struct cache *cache;
 
     /* An error must come from the program's own call, not from our query. */
-    if (!comm || comm == abi.is.comm_null || call_self.row == CALL_NO_ROW)
+    if (!handle || handle == abi.is.comm_null || call_self.row == CALL_NO_ROW)
         return JM_NONE;
     cache = &caches[call_self.row];
     if (cache->generation != current)
         *cache = (struct cache){.generation = current};
-    set = cache->sets[(hash >> 59) % SETS];
+    set = cache->sets[hash_bits(handle + (word)rank, SET_BITS)];
     for (int way = 0; way < WAYS; way++) {
-        if (set[way].comm == comm && set[way].rank == rank)
+        if (set[way].handle == handle && set[way].rank == rank)
             return set[way].world_rank;
     }
     for (int way = WAYS - 1; way > 0; way--)
         set[way] = set[way - 1];
-    set[0] = (struct translation){comm, rank, translate(comm, rank)};
+    set[0] = (struct translation){handle, rank, translate(scope, handle, rank)};
     return set[0].world_rank;
 }
 

@@ -5,9 +5,16 @@
 #include "jm/record.h"
 #include "pmpi/abi.h"
 
-int peer_look_up(word comm, int rank);
+enum peer_scope {
+    PEER_IN_COMM,
+    PEER_IN_WINDOW,
+};
 
-/* To be called before a communicator is freed, as its handle may come back. */
+int peer_look_up(enum peer_scope scope, word handle, int rank);
+
+/* To be called before a communicator or a window is freed, as its handle may
+ * come back.
+ */
 void peer_forget_all(void);
 
 /* Returns JM_NONE for a wildcard, MPI_PROC_NULL or another world's process.
@@ -19,7 +26,19 @@ HOT int peer_world_rank(word comm, int rank)
         return JM_NONE;
     if (abi_handle(comm) == abi.is.comm_world)
         return rank;
-    return peer_look_up(abi_handle(comm), rank);
+    return peer_look_up(PEER_IN_COMM, abi_handle(comm), rank);
+}
+
+/* As above, where there is no time to ask MPI. */
+HOT int peer_if_in_world(word comm, int rank)
+{
+    return abi_handle(comm) == abi.is.comm_world ? rank : JM_NONE;
+}
+
+/* Only after a call on the window has succeeded. */
+HOT int peer_in_window(word window, int rank)
+{
+    return peer_look_up(PEER_IN_WINDOW, abi_handle(window), rank);
 }
 
 #endif

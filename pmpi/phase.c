@@ -4,28 +4,28 @@
  * until it closes it, and meanwhile other threads' marks are passed over: when
  * all threads of a team mark the same region, its time counts once.
  */
+#include "pmpi/phase.h"
+
+#include <sched.h>
 #include <string.h>
 
-#include "pmpi/rank.h"
-
-#pragma GCC visibility push(default)
-#include "joulemark.h"
-#pragma GCC visibility pop
+#include "pmpi/stretch.h"
 
 #define NAME_LENGTH_MAX (JM_PAGE_NAME_BYTES - 1)
 #define DEPTH_MAX 32
 /* Leaves each phase, and the top level, room for a child called "other". */
 #define NAMED_MAX 1000
-/* For the names of the MPI calls, which may come after the phases'. */
-#define SPARE_TEXT_BYTES 16384
 #define INDEX_SLOTS 4096
+#define HINT_BITS 8
 
-_Static_assert(2 * (NAMED_MAX + 1) <= JM_PAGE_PHASES_MAX, "no room for other");
+_Static_assert(2 * (NAMED_MAX + 1) + PHASE_AUTOMATIC_MAX <= JM_PAGE_PHASES_MAX,
+               "no room for other");
 
 static bool owned;
 
 /* Only the owner uses these. */
-static uint16_t index_rows[INDEX_SLOTS]; /* by parent and name */
+static uint16_t index_rows[INDEX_SLOTS];   /* by parent and name */
+static uint16_t hint_rows[1 << HINT_BITS]; /* by parent and name's address */
 static uint16_t other_rows[JM_PAGE_PHASES_MAX];
 static unsigned named_count;
 static int other_name = -1;
@@ -47,12 +47,13 @@ static bool has_name(uint32_t row, const char *name)
            == 0;
 }
 
-static uint16_t add_row(uint32_t parent, int name)
+uint16_t phase_add_row(uint32_t parent, int name, enum jm_phase_origin origin)
 {
     uint32_t row = rank_page->header.phase_count;
 
     rank_page->phases[row].parent = parent;
     rank_page->phases[row].name = (uint32_t)name;
+    rank_page->phases[row].origin = origin;
     __atomic_store_n(&rank_page->header.phase_count, row + 1, __ATOMIC_RELEASE);
     return (uint16_t)row;
 }
@@ -63,11 +64,11 @@ static uint32_t find_other(uint32_t parent)
     if (other_name < 0)
         other_name = rank_add_text(JM_PAGE_OTHER, strlen(JM_PAGE_OTHER), 0);
     if (!other_rows[parent])
-        other_rows[parent] = add_row(parent, other_name);
+        other_rows[parent] = phase_add_row(parent, other_name, JM_PHASE_MARKED);
     return other_rows[parent];
 }
 
-static uint32_t find_child(uint32_t parent, const char *name)
+NOT_INLINED static uint32_t search_child(uint32_t parent, const char *name)
 {
     uint32_t hash = parent * 2654435761U;
     size_t length = 0;
@@ -85,12 +86,33 @@ static uint32_t find_child(uint32_t parent, const char *name)
     }
     if (named_count == NAMED_MAX || self.depth == DEPTH_MAX)
         return find_other(parent);
-    text = rank_add_text(name, length, SPARE_TEXT_BYTES);
+    text = rank_add_text(name, length, PHASE_SPARE_TEXT_BYTES);
     if (text < 0)
         return find_other(parent);
     named_count++;
-    index_rows[slot] = add_row(parent, text);
+    index_rows[slot] = phase_add_row(parent, text, JM_PHASE_MARKED);
     return index_rows[slot];
+}
+
+/* A name mostly comes from the same address, which saves hashing it. */
+static uint32_t find_child(uint32_t parent, const char *name)
+{
+    uint16_t *hint = &hint_rows[hash_bits((word)name + parent, HINT_BITS)];
+
+    if (!*hint || rank_page->phases[*hint].parent != parent
+        || !has_name(*hint, name))
+        *hint = (uint16_t)search_child(parent, name);
+    return *hint;
+}
+
+bool phase_acquire(void)
+{
+    return !__atomic_exchange_n(&owned, true, __ATOMIC_ACQUIRE);
+}
+
+void phase_release(void)
+{
+    __atomic_store_n(&owned, false, __ATOMIC_RELEASE);
 }
 
 static void close_innermost(uint64_t now)
@@ -103,9 +125,24 @@ static void close_innermost(uint64_t now)
     phase->entry_ticks = 0;
     __atomic_store_n(&phase->ticks, phase->ticks + ticks, __ATOMIC_RELEASE);
     header->end_ticks = now;
+    stretch_end(header->phase, now);
     __atomic_store_n(&header->phase, phase->parent, __ATOMIC_RELAXED);
     if (--self.depth == 0)
-        __atomic_store_n(&owned, false, __ATOMIC_RELEASE);
+        phase_release();
+}
+
+/* Before the first mark, the owner is a thread that ends an automatic phase,
+ * which does not take long.
+ */
+NOT_INLINED static bool acquire_after_cut(void)
+{
+    while (
+        !__atomic_load_n(&rank_page->header.marks_phases, __ATOMIC_RELAXED)) {
+        if (phase_acquire())
+            return true;
+        sched_yield();
+    }
+    return false;
 }
 
 static bool may_open(void)
@@ -114,7 +151,7 @@ static bool may_open(void)
         return false;
     if (self.depth > 0)
         return !is_other(rank_page->header.phase);
-    return !__atomic_exchange_n(&owned, true, __ATOMIC_ACQUIRE);
+    return phase_acquire() || acquire_after_cut();
 }
 
 static const char *name_or_default(const char *name)
@@ -124,6 +161,8 @@ static const char *name_or_default(const char *name)
 
 void joulemark_phase_begin(const char *name)
 {
+    struct jm_page_header *header;
+    uint64_t now;
     uint32_t row;
 
     if (!rank_join())
@@ -132,11 +171,15 @@ void joulemark_phase_begin(const char *name)
         self.unlisted_depth++;
         return;
     }
-    row = find_child(rank_page->header.phase, name_or_default(name));
+    header = &rank_page->header;
+    __atomic_store_n(&header->marks_phases, true, __ATOMIC_RELAXED);
+    row = find_child(header->phase, name_or_default(name));
     self.depth++;
     rank_page->phases[row].count++;
-    rank_page->phases[row].entry_ticks = rank_ticks();
-    __atomic_store_n(&rank_page->header.phase, row, __ATOMIC_RELAXED);
+    now = rank_ticks();
+    rank_page->phases[row].entry_ticks = now;
+    stretch_end(header->phase, now);
+    __atomic_store_n(&header->phase, row, __ATOMIC_RELAXED);
 }
 
 /* Returns how many phases an end with this name closes: 0 if none is open. */
@@ -172,6 +215,18 @@ void joulemark_phase_end(const char *name)
         rank_set_flag(JM_RANK_UNBALANCED_PHASES);
     while (levels-- > 0)
         close_innermost(now);
+}
+
+void phase_end_innermost(void)
+{
+    if (!rank_join())
+        return;
+    if (self.unlisted_depth > 0)
+        self.unlisted_depth--;
+    else if (self.depth > 0)
+        close_innermost(rank_ticks());
+    else
+        rank_set_flag(JM_RANK_UNBALANCED_PHASES);
 }
 
 /* A rank that leaves before MPI_Finalize has failed: its open phases say

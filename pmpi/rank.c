@@ -7,11 +7,11 @@
 
 #include "pmpi/join.h"
 #include "pmpi/kernel.h"
+#include "pmpi/readings.h"
 
 struct jm_page *rank_page;
 bool rank_counts_cycles;
-
-static bool profiled;
+bool rank_profiled;
 
 /* The child may be inside a wrapper, which goes on writing: it gets memory of
  * its own at the same address.
@@ -20,7 +20,7 @@ static void leave_page_to_parent(void)
 {
     int saved_errno = errno;
 
-    profiled = false;
+    rank_profiled = false;
     (void)mmap(rank_page, sizeof(*rank_page), PROT_READ | PROT_WRITE,
                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
     errno = saved_errno;
@@ -57,34 +57,34 @@ static void start_page(struct jm_page *page, uint64_t asking_ticks)
     page->cells[JM_PAGE_NO_CELL].phase = UINT32_MAX; /* matches none */
     header->clock_read_ticks = measure_clock_read_ticks();
     header->start_ticks = rank_ticks();
-    header->joining_ticks =
-        rank_ticks_between(asking_ticks, header->start_ticks);
+    header->chore_ticks = rank_ticks_between(asking_ticks, header->start_ticks);
+    header->last_stretch_end_ticks = header->start_ticks;
     __atomic_store_n(&header->version, JM_PAGE_VERSION, __ATOMIC_RELEASE);
 }
 
 static void join_once(void)
 {
     int saved_errno = errno;
+    struct join_counters counters;
     uint64_t asking_ticks;
 
     rank_counts_cycles = kernel_trusts_cycles();
     asking_ticks = rank_ticks();
-    rank_page = join_collector();
+    rank_page = join_collector(&counters);
     if (rank_page && pthread_atfork(NULL, NULL, leave_page_to_parent) == 0) {
         start_page(rank_page, asking_ticks);
-        __atomic_store_n(&profiled, true, __ATOMIC_RELEASE);
+        readings_start(&counters);
+        __atomic_store_n(&rank_profiled, true, __ATOMIC_RELEASE);
     }
     errno = saved_errno;
 }
 
-bool rank_join(void)
+bool rank_try_joining(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-    if (__atomic_load_n(&profiled, __ATOMIC_ACQUIRE))
-        return true;
     pthread_once(&once, join_once);
-    return profiled;
+    return rank_profiled;
 }
 
 uint64_t rank_monotonic_ns(void)
@@ -98,6 +98,14 @@ void rank_set_flag(uint32_t flag)
 
     if (!(__atomic_load_n(flags, __ATOMIC_RELAXED) & flag))
         __atomic_fetch_or(flags, flag, __ATOMIC_RELEASE);
+}
+
+uint64_t rank_add_chore(uint64_t start_ticks)
+{
+    uint64_t ticks = rank_ticks_between(start_ticks, rank_ticks());
+
+    __atomic_fetch_add(&rank_page->header.chore_ticks, ticks, __ATOMIC_RELAXED);
+    return ticks;
 }
 
 int rank_add_text(const char *text, size_t length, size_t spare_bytes)
@@ -119,7 +127,7 @@ __attribute__((destructor)) void rank_note_peak_memory(void)
 {
     int saved_errno = errno;
 
-    if (__atomic_load_n(&profiled, __ATOMIC_ACQUIRE))
+    if (__atomic_load_n(&rank_profiled, __ATOMIC_ACQUIRE))
         rank_page->header.peak_rss_bytes = kernel_peak_rss_bytes();
     errno = saved_errno;
 }

@@ -12,11 +12,21 @@
 /* NULL until rank_join() has succeeded. */
 INTERNAL struct jm_page *rank_page;
 INTERNAL bool rank_counts_cycles;
+INTERNAL bool rank_profiled;
+
+__attribute__((cold)) bool rank_try_joining(void);
 
 /* Whether this process is profiled: the first call asks the collector, and a
  * forked child never is. Keeps errno.
  */
-bool rank_join(void);
+HOT bool rank_join(void)
+{
+    return __atomic_load_n(&rank_profiled, __ATOMIC_ACQUIRE)
+           || rank_try_joining();
+}
+
+/* Counts the time since then as the profiler's own cost, and returns it. */
+uint64_t rank_add_chore(uint64_t start_ticks);
 
 /* Sets an enum jm_rank_flag, from any thread. */
 void rank_set_flag(uint32_t flag);

@@ -5,7 +5,14 @@
 #include <stdlib.h>
 
 #include "pmpi/abi.h"
+#include "pmpi/annotations.h"
+#include "pmpi/automatic.h"
 #include "pmpi/kernel.h"
+#include "pmpi/weak.h"
+
+static int start_count; /* MPI_Init and sessions that have not ended */
+static bool has_comm_world;
+static word newest_session; /* 0 once any has ended */
 
 /* The innermost launcher first: mpirun may run inside a Slurm step. */
 static const char *const name_variables[] = {"PMIX_NAMESPACE",
@@ -53,6 +60,7 @@ void world_before_init(const struct call_description *calls, unsigned count)
 {
     int saved_errno = errno;
 
+    weak_unbind();
     if (rank_join()) {
         call_enable(calls, count);
         name_world();
@@ -60,23 +68,64 @@ void world_before_init(const struct call_description *calls, unsigned count)
     errno = saved_errno;
 }
 
-void world_after_init(void)
+bool world_get_group(word *group)
+{
+    if (has_comm_world)
+        return abi.mpi.comm_group(abi.is.comm_world, group) == 0;
+    return newest_session && abi.mpi.group_from_session_pset
+           && abi.mpi.group_from_session_pset(newest_session, "mpi://WORLD",
+                                              group)
+                  == 0;
+}
+
+static void find_own_rank(void)
 {
     struct jm_page_header *header = &rank_page->header;
-    int saved_errno = errno;
+    word group = 0;
 
-    name_world(); /* without a launcher, MPI may have made one up */
-    abi_detect();
-    if (abi.known) {
-        abi.mpi.comm_size(abi.is.comm_world, &header->world_size);
-        abi.mpi.comm_rank(abi.is.comm_world, &header->rank);
+    if (abi.known && world_get_group(&group)) {
+        abi.mpi.group_size(group, &header->world_size);
+        abi.mpi.group_rank(group, &header->rank);
+        abi.mpi.group_free(&group);
     } else {
-        rank_set_flag(JM_RANK_BYTES_UNKNOWN);
         header->world_size = first_number(size_variables);
         header->rank = first_number(rank_variables);
     }
-    after_init = kernel_scheduling();
+}
+
+void world_after_init(word session_address)
+{
+    bool is_first = __atomic_fetch_add(&start_count, 1, __ATOMIC_RELAXED) == 0;
+    uint64_t start_ticks = rank_ticks();
+    int saved_errno = errno;
+
+    if (is_first)
+        abi_detect();
+    if (!session_address)
+        has_comm_world = true;
+    else if (abi.known)
+        newest_session = abi_handle_at(session_address, 0);
+    if (is_first) {
+        __atomic_fetch_and(&rank_page->header.flags, ~JM_RANK_FINALIZED,
+                           __ATOMIC_RELAXED);
+        if (!abi.known)
+            rank_set_flag(JM_RANK_BYTES_UNKNOWN);
+        name_world(); /* without a launcher, MPI may have made one up */
+        find_own_rank();
+        annotations_offer_to_kokkos();
+        after_init = kernel_scheduling();
+        rank_add_chore(start_ticks);
+        automatic_end_startup();
+    }
     errno = saved_errno;
+}
+
+void world_before_finalize(word caller, word frame)
+{
+    if (start_count != 1 || !call_is_outermost(frame))
+        return;
+    annotations_end_run();
+    automatic_begin_shutdown(caller);
 }
 
 /* This tells a rank that has more work from one that was kept off its CPU. */
@@ -94,10 +143,17 @@ static void note_scheduling(void)
     errno = saved_errno;
 }
 
-void world_after_finalize(void)
+void world_after_finalize(bool of_session)
 {
+    if (of_session)
+        newest_session = 0;
+    else
+        has_comm_world = false;
+    if (__atomic_sub_fetch(&start_count, 1, __ATOMIC_RELAXED) > 0)
+        return;
     abi.known = false; /* MPI takes no more queries */
     rank_page->header.end_ticks = rank_ticks();
+    automatic_end_shutdown(rank_page->header.end_ticks);
     rank_set_flag(JM_RANK_FINALIZED);
     note_scheduling();
     rank_note_peak_memory();

@@ -1,4 +1,6 @@
-/* What happens around MPI_Init and MPI_Finalize. All of these keep errno. */
+/* What happens when MPI or one of its sessions starts and ends. All of these
+ * keep errno.
+ */
 #ifndef PMPI_WORLD_H
 #define PMPI_WORLD_H
 
@@ -9,8 +11,13 @@
  */
 void world_before_init(const struct call_description *calls, unsigned count);
 
-/* For recorded calls that have succeeded. */
-void world_after_init(void);
-void world_after_finalize(void);
+void world_before_finalize(word caller, word frame);
+
+/* For recorded calls that have succeeded. MPI_Init has 0 for the address. */
+void world_after_init(word session_address);
+void world_after_finalize(bool of_session);
+
+/* Gives the group of all ranks, for the caller to free, under a known ABI. */
+bool world_get_group(word *group);
 
 #endif

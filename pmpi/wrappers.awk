@@ -1,8 +1,10 @@
 # Writes the MPI wrappers, as C, from calls.txt.
 #
+# Each function is wrapped as MPI_Name and as PMPI_Name. The second is what the
+# Fortran bindings call, and tools that come before this one.
+#
 # Reading fills the arrays `names`, `parameters`, `traits` and `rules`, by the
-# call's number. A binding is a function that writes a wrapper from them, with
-# its own way to read an argument.
+# call's number.
 
 function fail(message) {
     print FILENAME ": " message | "cat >&2"
@@ -36,22 +38,42 @@ function add_call(name, parameter_list, trait_list, rule) {
     call_count++
 }
 
-function read_entry(entry,    sides, name, trait_list, words, count, i) {
+function add_both_widths(name, parameter_list, trait_list, rule) {
+    add_call(name, parameter_list, trait_list, rule)
+    if (has(trait_list, "+c")) {
+        sub(/hot/, "", trait_list)
+        add_call(name "_c", parameter_list, trait_list " large", rule)
+    }
+}
+
+function read_entry(entry,    sides, name, list, trait_list, words, count, i) {
     if (entry !~ /^[A-Z][a-z_]*\([a-z_, ]*\)[^()=]*(= [a-z_]+\([^()]*\))?$/)
         fail("cannot read: " entry)
     split(entry, sides, "=")
     name = before_parenthesis(sides[1])
+    list = inside(sides[1])
     trait_list = substr(sides[1], index(sides[1], ")") + 1)
     count = split(trait_list, words, " ")
     for (i = 1; i <= count; i++)
-        if (!has("poll collective sync init finalize frees_comm +I", words[i]))
+        if (!has(TRAITS, words[i]))
             fail(name " has an unknown trait: " words[i])
-    add_call(name, inside(sides[1]), trait_list, sides[2])
-    if (has(trait_list, "+I")) {
-        sub(/sync/, "collective", trait_list)
-        add_call("I" tolower(name), inside(sides[1]) " request", trait_list,
-                 sides[2])
-    }
+    add_both_widths(name, list, trait_list, sides[2])
+    sub(/sync/, "collective", trait_list)
+    if (has(trait_list, "+I"))
+        add_both_widths("I" tolower(name), list " request", trait_list, sides[2])
+    sub(/hot/, "", trait_list)
+    if (has(trait_list, "+P"))
+        add_both_widths(name "_init",
+                        list (has(trait_list, "collective") ? " info" : "") \
+                        " request", trait_list " persistent", sides[2])
+}
+
+function is(call, trait) {
+    return has(traits[call], trait)
+}
+
+function takes(call, parameter) {
+    return has(parameters[call], parameter)
 }
 
 function flags(call,    list) {
@@ -65,89 +87,186 @@ function flags(call,    list) {
     return "0"
 }
 
-# The C binding's value of an argument.
-function c_value(name) {
+# An argument's value, by its name.
+function value(call, name) {
     if (name ~ /counts$/)
-        return "(const int *)" name
-    if (name ~ /types$/)
-        return "(const void *)" name
-    if (name ~ /count$/ || has("source dest root target", name))
+        return "(struct counts){" name ", " is(call, "large") "}"
+    if (name == "elements" || name ~ /count$/ && is(call, "large"))
+        return "(int64_t)" name
+    if (name ~ /count$/ || has("source dest root target partitions", name))
         return "(int)" name
     return name
 }
 
-function c_values(list,    words, count, i, text) {
-    count = split(list, words, " ")
+function bytes(call,    words, count, i, text) {
+    if (rules[call] == "")
+        return "0"
+    count = split(inside(rules[call]), words, " ")
     for (i = 1; i <= count; i++)
-        text = text (i > 1 ? ", " : "") c_value(words[i])
-    return text
+        text = text (i > 1 ? ", " : "") value(call, words[i])
+    return "bytes_" before_parenthesis(rules[call]) "(" text ")"
 }
 
-function c_peer(call,    candidates, i) {
+function peer(call, translator,    candidates, i) {
     split("source dest root", candidates, " ")
     for (i = 1; i <= 3; i++)
-        if (has(parameters[call], candidates[i]))
-            return "peer_world_rank(" c_values("comm " candidates[i]) ")"
+        if (takes(call, candidates[i]))
+            return translator "(comm, (int)" candidates[i] ")"
     return "JM_NONE"
 }
 
-function write_poll(peer, real_call) {
-    print "    int peer = " peer ";"
-    print "    if (call_skips_poll(cell, peer)) {"
-    print "        result = " real_call ";"
-    print "    } else {"
-    print "        call_start(peer);"
-    print "        result = " real_call ";"
-    print "        call_stop_poll(cell);"
-    print "    }"
+# The parameter that says where the call's message goes, if it sends one.
+function receiver(call) {
+    if (rules[call] == "")
+        return ""
+    return takes(call, "dest") ? "dest" : takes(call, "target") ? "target" : ""
 }
 
-function write_timed(peer, real_call) {
-    print "    call_start(" peer ");"
-    print "    result = " real_call ";"
-    print "    call_stop(cell);"
+function receiver_in_world(call) {
+    if (receiver(call) == "target")
+        return "peer_in_window(win, (int)target)"
+    return takes(call, "source") ? "peer_world_rank(comm, (int)dest)" : "peer"
 }
 
-function write_body(call, real_call, peer, bytes) {
-    if (has(traits[call], "init"))
-        print "    world_before_init(calls, COUNT_OF(calls));"
-    if (has(traits[call], "frees_comm"))
+function join(list, prefix,    text) {
+    text = list
+    gsub(/ /, ", " prefix, text)
+    return text == "" ? "" : prefix text
+}
+
+function declared(list) {
+    return list == "" ? "void" : join(list, "word ")
+}
+
+function needs_caller(call) {
+    return is(call, "sync") || is(call, "finalize")
+}
+
+function write_forgetting(call) {
+    if (takes(call, "oldcomm") || takes(call, "oldwin"))
         print "    peer_forget_all();"
-    print "    struct jm_page_cell *cell = call_enter(" call ");"
-    print "    int result;"
-    print "    if (!cell)"
-    print "        return " real_call ";"
-    if (has(traits[call], "poll"))
-        write_poll(peer, real_call)
-    else
-        write_timed(peer, real_call)
-    if (bytes != "") {
-        print "    if (result == 0 && abi.known)"
-        print "        call_add(cell, &cell->bytes, " bytes ");"
-    }
-    if (has(traits[call], "init"))
-        print "    if (result == 0)\n        world_after_init();"
-    if (has(traits[call], "finalize"))
-        print "    if (result == 0)\n        world_after_finalize();"
-    print "    call_leave();"
-    print "    return result;"
+    if (takes(call, "oldtype"))
+        print "    bytes_forget_type(oldtype);"
+    if (takes(call, "oldrequest"))
+        print "    persistent_forget(oldrequest);"
 }
 
-function write_c_wrapper(call,    symbol, passed, declared, bytes) {
-    symbol = "MPI_" names[call]
-    passed = declared = parameters[call]
-    gsub(/ /, ", ", passed)
-    gsub(/ /, ", word ", declared)
-    declared = declared == "" ? "void" : "word " declared
-    if (rules[call] != "")
-        bytes = "bytes_" before_parenthesis(rules[call]) \
-                "(" c_values(inside(rules[call])) ")"
-    print "\nEXPORTED int " symbol "(" declared ");"
-    print "int " symbol "(" declared ")\n{"
-    print "    static void *next;"
-    print "    int (*real)(" declared ") = chain_next(&next, \"" symbol "\");"
-    write_body(call, "real(" passed ")", c_peer(call), bytes)
+# For a call that has succeeded under a known ABI.
+function write_accounting(call,    to) {
+    to = receiver(call)
+    if (is(call, "starts")) {
+        print "        persistent_start(cell, " \
+              (takes(call, "request") ? "1, request" : "(int)length, requests") \
+              ");"
+    } else if (is(call, "persistent")) {
+        print "        persistent_remember(request, " bytes(call) ", " \
+              (to ? "(int)" to " >= 0" : "false") ", peer);"
+    } else if (to) {
+        print "        if ((int)" to " >= 0)"
+        print "            traffic_add_message(cell, " receiver_in_world(call) \
+              ", " bytes(call) ");"
+    } else if (is(call, "sync")) {
+        print "        sync_record(cell, " call ", " bytes(call) \
+              ", comm, ticks, caller);"
+    } else {
+        print "        call_add(cell, &cell->bytes, " bytes(call) ");"
+    }
+}
+
+function write_recording(call, real_call) {
+    if (is(call, "init"))
+        print "    world_before_init(calls, COUNT_OF(calls));"
+    if (is(call, "finalize"))
+        print "    world_before_finalize(caller, CALL_FRAME);"
+    print "    struct jm_page_cell *cell = call_enter(" call ", CALL_FRAME);"
+    print "    if (!cell)\n        return " real_call ";"
+    print "    int peer = " peer(call, "peer_world_rank") ";"
+    if (is(call, "poll")) {
+        print "    if (call_skips_poll(cell, peer))"
+        print "        return call_leave(" real_call ");"
+    }
+    print "    call_start(peer);"
+    print "    int result = " real_call ";"
+    if (is(call, "poll"))
+        print "    call_stop_poll(cell);"
+    else
+        print "    " (is(call, "sync") ? "uint64_t ticks = " : "") \
+              "call_stop(cell);"
+    if (rules[call] != "" || traits[call] ~ /sync|starts|persistent/) {
+        print "    if (result == 0 && abi.known) {"
+        write_accounting(call)
+        print "    }"
+    }
+    if (is(call, "init"))
+        print "    if (result == 0)\n        world_after_init(" \
+              (takes(call, "newsession") ? "newsession" : "0") ");"
+    if (is(call, "finalize"))
+        print "    if (result == 0)\n        world_after_finalize(" \
+              (takes(call, "session") ? "true" : "false") ");"
+    print "    return call_leave(result);"
+}
+
+# What both names of a function do. `next` leads to the real one.
+function write_recorder(call,    list) {
+    list = parameters[call]
+    print "\n" (is(call, "hot") ? "HOT" : "NOT_INLINED static") \
+          " int record_" names[call] "(" join(list, "word ") \
+          (list == "" ? "" : ", ") "bool is_pmpi" \
+          (needs_caller(call) ? ", word caller" : "") ")\n{"
+    print "    int (*real)(" declared(list) ") = chain_next(&next[" call \
+          "][is_pmpi], &\"PMPI_" names[call] "\"[!is_pmpi]);"
+    write_forgetting(call)
+    if (is(call, "uncounted"))
+        print "    return real(" join(list) ");"
+    else
+        write_recording(call, "real(" join(list) ")")
     print "}"
+}
+
+function write_head(type, symbol, list) {
+    print "\nEXPORTED " type " " symbol "(" declared(list) ");"
+    print type " " symbol "(" declared(list) ")\n{"
+}
+
+# An untimed poll is dealt with here, where no register needs saving.
+function write_wrapper(call, is_pmpi,    list) {
+    list = parameters[call]
+    write_head("int", (is_pmpi ? "P" : "") "MPI_" names[call], list)
+    if (is(call, "poll")) {
+        print "    int (*real)(" declared(list) ") = chain_known(&next[" call \
+              "][" is_pmpi "]);"
+        print "    if (LIKELY(real) && call_enter_untimed(" call ", " \
+              peer(call, "peer_if_in_world") ", CALL_FRAME))"
+        print "        return call_leave(real(" join(list) "));"
+    }
+    print "    return record_" names[call] "(" join(list) \
+          (list == "" ? "" : ", ") is_pmpi \
+          (needs_caller(call) ? ", CALL_CALLER" : "") ");\n}"
+}
+
+# The C wrapper would take the Fortran binding for the caller.
+function write_fortran_entry(call, suffix,    list, symbol) {
+    list = parameters[call] (parameters[call] == "" ? "" : " ") "error"
+    symbol = "mpi_" tolower(names[call]) suffix
+    write_head("void", symbol, list)
+    print "    static void *binding;"
+    print "    void (*real)(" declared(list) ") = chain_next(&binding, \"" \
+          symbol "\");"
+    print "    call_self.fortran_caller = CALL_CALLER;"
+    print "    real(" join(list) ");"
+    print "    call_self.fortran_caller = 0;\n}"
+}
+
+function write_call(call) {
+    write_recorder(call)
+    write_wrapper(call, 0)
+    write_wrapper(call, 1)
+    if (!needs_caller(call) || is(call, "large"))
+        return
+    write_fortran_entry(call, "_")
+    write_fortran_entry(call, "_f08_")
+    if (takes(call, "sendbuf"))
+        write_fortran_entry(call, "_f08ts_")
 }
 
 function write_descriptions(    call) {
@@ -156,9 +275,14 @@ function write_descriptions(    call) {
         print "    {\"MPI_" names[call] "\", " flags(call) "},"
     print "};"
     print "_Static_assert(COUNT_OF(calls) <= JM_PAGE_CALLS_MAX, \"too many\");"
+    print "static void *next[COUNT_OF(calls)][2];"
 }
 
-BEGIN { call_count = 0 }
+BEGIN {
+    call_count = 0
+    TRAITS = "poll hot collective sync persistent starts init finalize " \
+             "uncounted +I +P +c"
+}
 
 /^#/ || /^$/ { next }
 
@@ -179,10 +303,10 @@ END {
         exit 1
     read_entry(pending)
     print "/* Generated from calls.txt by wrappers.awk. */"
-    count = split("bytes call chain peer world", headers, " ")
+    count = split("bytes call chain peer persistent sync traffic world", headers, " ")
     for (i = 1; i <= count; i++)
         print "#include \"pmpi/" headers[i] ".h\""
     write_descriptions()
     for (i = 0; i < call_count; i++)
-        write_c_wrapper(i)
+        write_call(i)
 }

@@ -74,6 +74,16 @@ spank_libsensors_la_SOURCES = \
 	spank/sensors/text_file.c spank/sensors/text_file.h
 spank_libsensors_la_LIBADD = $(PFM_LIBS) -lm -ldl
 
+page_decoder_sources = \
+	spank/collector/page.c spank/collector/page.h \
+	spank/collector/page/calls.c \
+	spank/collector/page/clock.c \
+	spank/collector/page/counters.c \
+	spank/collector/page/decoder.h \
+	spank/collector/page/names.c \
+	spank/collector/page/phases.c \
+	spank/collector/page/traffic.c
+
 noinst_LTLIBRARIES += spank/libcollector.la
 spank_libcollector_la_SOURCES = \
 	spank/collector/account.c spank/collector/account.h \
@@ -90,7 +100,7 @@ spank_libcollector_la_SOURCES = \
 	spank/collector/loop.c spank/collector/loop.h \
 	spank/collector/neighbours.c spank/collector/neighbours.h \
 	spank/collector/oom.c spank/collector/oom.h \
-	spank/collector/page.c spank/collector/page.h \
+	$(page_decoder_sources) \
 	spank/collector/process.c spank/collector/process.h \
 	spank/collector/ranks.c \
 	spank/collector/recovery.c spank/collector/recovery.h \

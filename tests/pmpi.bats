@@ -45,8 +45,8 @@ parameter_counts() {
     run -1 grep -vE '\[(lib(c|dl|pthread)\.so|ld-linux)' \
         < <(grep NEEDED <<<"$output")
     run -0 nm --dynamic --defined-only --format=just-symbols "$PRELOAD"
-    [[ $(grep -v '^MPI_' <<<"$output" | xargs) == \
-        "joulemark_phase_begin joulemark_phase_end" ]]
+    run -1 grep -vE '^(P?MPI_|mpi_|joulemark_phase_|kokkosp_|_ZN6Kokkos|likwid_)' \
+        <<<"$output"
 }
 
 @test "each wrapper has as many parameters as both mpi.h give it" {

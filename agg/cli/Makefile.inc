@@ -31,11 +31,13 @@ agg_joulemark_SOURCES = \
 	agg/cli/merge.c \
 	agg/cli/nodes.c \
 	agg/cli/operand.c agg/cli/operand.h \
+	agg/cli/peers.c \
 	agg/cli/phases.c \
 	agg/cli/ranks.c \
 	agg/cli/run.c \
 	agg/cli/selection.c agg/cli/selection.h \
 	agg/cli/show.c \
+	agg/cli/sizes.c \
 	agg/cli/source.c agg/cli/source.h \
 	agg/cli/steps.c \
 	agg/cli/summary_work.c agg/cli/summary_work.h \

@@ -8,7 +8,7 @@ static const struct jm_column columns[] = {
     {"count", JM_KIND_INTEGER},     {"bytes", JM_KIND_BYTES},
     {"time_s", JM_KIND_SECONDS},    {"time_per_call_s", JM_KIND_SECONDS},
     {"time_quality", JM_KIND_TEXT}, {"time_max_s", JM_KIND_SECONDS},
-    {"mpi_share", JM_KIND_SHARE},
+    {"mpi_share", JM_KIND_SHARE},   {"wait_s", JM_KIND_SECONDS},
 };
 
 static void get_row(const void *context, size_t row, struct jm_value *values)
@@ -26,14 +26,16 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
         jm_figure(call->time_s / (double)call->count, call->time_quality);
     *values++ = jm_quality_value(call->time_quality);
     *values++ = jm_figure(call->time_max_s, call->time_quality);
-    *values =
+    *values++ =
         jm_figure(call->time_s / rows->source.job->mpi_s, call->time_quality);
+    *values = jm_figure(call->wait_s, JM_QUALITY_ESTIMATED);
 }
 
 static const struct jm_listing totals = {
     .table = {.columns = columns,
               .column_count = JM_COUNT(columns),
-              .brief_format = "call,count,bytes,time,time_per_call,mpi_share",
+              .brief_format =
+                  "call,count,bytes,time,time_per_call,mpi_share,wait",
               .get_row = get_row},
     .default_keys = "-time",
     .when_empty = NO_CALLS,

@@ -28,10 +28,12 @@ extern const struct jm_command jm_command_findings;
 extern const struct jm_command jm_command_html;
 extern const struct jm_command jm_command_merge;
 extern const struct jm_command jm_command_nodes;
+extern const struct jm_command jm_command_peers;
 extern const struct jm_command jm_command_phases;
 extern const struct jm_command jm_command_ranks;
 extern const struct jm_command jm_command_run;
 extern const struct jm_command jm_command_show;
+extern const struct jm_command jm_command_sizes;
 extern const struct jm_command jm_command_steps;
 
 /* getopt_long() with messages of our own. `letters` starts with ":", or with

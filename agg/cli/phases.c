@@ -5,13 +5,22 @@
     "joulemark_phase_begin() and joulemark_phase_end()"
 
 static const struct jm_column columns[] = {
-    {"phase", JM_KIND_TEXT},          {"ranks", JM_KIND_INTEGER},
-    {"count", JM_KIND_INTEGER},       {"time_s", JM_KIND_SECONDS},
-    {"time_mean_s", JM_KIND_SECONDS}, {"time_min_s", JM_KIND_SECONDS},
-    {"time_max_s", JM_KIND_SECONDS},  {"slowest_rank", JM_KIND_INTEGER},
-    {"mpi_s", JM_KIND_SECONDS},       {"mpi_share", JM_KIND_SHARE},
-    {"energy_j", JM_KIND_JOULES},     {"energy_quality", JM_KIND_TEXT},
+    {"phase", JM_KIND_TEXT},
+    {"ranks", JM_KIND_INTEGER},
+    {"count", JM_KIND_INTEGER},
+    {"time_s", JM_KIND_SECONDS},
+    {"time_mean_s", JM_KIND_SECONDS},
+    {"time_min_s", JM_KIND_SECONDS},
+    {"time_max_s", JM_KIND_SECONDS},
+    {"slowest_rank", JM_KIND_INTEGER},
+    {"mpi_s", JM_KIND_SECONDS},
+    {"mpi_share", JM_KIND_SHARE},
+    {"energy_j", JM_KIND_JOULES},
+    {"energy_quality", JM_KIND_TEXT},
     {"automatic", JM_KIND_FLAG},
+    {"repeats", JM_KIND_NUMBER},
+    {"time_per_repeat_s", JM_KIND_SECONDS},
+    {"mem_bw_bytes_per_s", JM_KIND_BYTES_PER_S},
 };
 
 static void get_row(const void *context, size_t row, struct jm_value *values)
@@ -34,7 +43,10 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values++ = jm_number(phase->mpi_s / phase->time_s);
     *values++ = jm_figure(phase->energy_j, phase->energy_quality);
     *values++ = jm_quality_value(phase->energy_quality);
-    *values = jm_number(phase->origin == JM_PHASE_AUTOMATIC);
+    *values++ = jm_number(phase->origin == JM_PHASE_AUTOMATIC);
+    *values++ = jm_number((double)phase->count / phase->rank_count);
+    *values++ = jm_number(phase->time_s / (double)phase->count);
+    *values = jm_figure(phase->mem_bytes / phase->time_s, phase->mem_quality);
 }
 
 static const struct jm_listing totals = {
@@ -47,12 +59,20 @@ static const struct jm_listing totals = {
 };
 
 static const struct jm_column rank_columns[] = {
-    {"step", JM_KIND_INTEGER},        {"rank", JM_KIND_INTEGER},
-    {"node", JM_KIND_TEXT},           {"phase", JM_KIND_TEXT},
-    {"count", JM_KIND_INTEGER},       {"time_s", JM_KIND_SECONDS},
-    {"compute_s", JM_KIND_SECONDS},   {"mpi_s", JM_KIND_SECONDS},
-    {"mpi_share", JM_KIND_SHARE},     {"energy_j", JM_KIND_JOULES},
+    {"step", JM_KIND_INTEGER},
+    {"rank", JM_KIND_INTEGER},
+    {"node", JM_KIND_TEXT},
+    {"phase", JM_KIND_TEXT},
+    {"count", JM_KIND_INTEGER},
+    {"time_s", JM_KIND_SECONDS},
+    {"compute_s", JM_KIND_SECONDS},
+    {"mpi_s", JM_KIND_SECONDS},
+    {"mpi_share", JM_KIND_SHARE},
+    {"energy_j", JM_KIND_JOULES},
     {"energy_quality", JM_KIND_TEXT},
+    {"time_per_repeat_s", JM_KIND_SECONDS},
+    {"mem_bw_bytes_per_s", JM_KIND_BYTES_PER_S},
+    {"mem_bw_quality", JM_KIND_TEXT},
 };
 
 static void get_rank_row(const void *context, size_t row,
@@ -75,7 +95,10 @@ static void get_rank_row(const void *context, size_t row,
     *values++ = jm_number(phase->mpi_s);
     *values++ = jm_number(phase->mpi_s / phase->time_s);
     *values++ = jm_figure(phase->energy_j, quality);
-    *values = jm_quality_value(quality);
+    *values++ = jm_quality_value(quality);
+    *values++ = jm_number(phase->time_s / (double)phase->count);
+    *values++ = jm_figure(phase->mem_bytes / phase->time_s, phase->mem_quality);
+    *values = jm_quality_value(phase->mem_quality);
 }
 
 static const struct jm_listing by_rank = {

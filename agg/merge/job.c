@@ -22,6 +22,8 @@ void job_init(struct job *job, const struct merge_request *request)
         .calls.row_size = sizeof(struct job_call),
         .events.row_size = sizeof(struct report_event),
         .notes.row_size = sizeof(struct job_note),
+        .marking_worlds.row_size = sizeof(bool),
+        .least_syncs.row_size = sizeof(double),
     };
     column_clear_row(REPORT_JOB, &job->row);
     job->row.complete = true;
@@ -38,6 +40,8 @@ void job_release(struct job *job)
     dict_release(&job->calls);
     dict_release(&job->events);
     dict_release(&job->notes);
+    dict_release(&job->marking_worlds);
+    dict_release(&job->least_syncs);
 }
 
 void *job_get(struct job *job, struct dict *dict, int32_t number,

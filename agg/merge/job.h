@@ -35,6 +35,7 @@ struct job {
     int32_t meter_count;
     struct array nodes; /* struct report_node */
     struct dict texts, steps, worlds, bindings, phases, calls, events, notes;
+    struct dict marking_worlds, least_syncs; /* see worlds.h */
 };
 
 void job_init(struct job *job, const struct merge_request *request);

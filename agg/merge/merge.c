@@ -5,6 +5,7 @@
 #include "agg/merge/draft.h"
 #include "agg/merge/inputs.h"
 #include "agg/merge/node.h"
+#include "agg/merge/worlds.h"
 
 static enum merge_result fail_write(const char *output, struct jm_error *error)
 {
@@ -21,6 +22,8 @@ static int merge_nodes(struct job *job, const struct array *inputs,
 {
     const struct input *all = inputs->items;
 
+    for (size_t i = 0; i < inputs->count; i++)
+        worlds_survey(job, all[i].path);
     for (size_t i = 0; i < inputs->count && !job->out_of_memory
                        && !writer_failed(job->writer);
          i++)

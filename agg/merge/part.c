@@ -38,6 +38,7 @@ static const struct shape {
     [JM_RECORD_MESSAGE_SIZES] = {sizeof(struct jm_message_size), false},
     [JM_RECORD_PEERS] = {sizeof(struct jm_peer), false},
     [JM_RECORD_TIMELINE] = {sizeof(struct jm_span), false},
+    [JM_RECORD_SYNCS] = {sizeof(struct jm_sync), false},
 };
 
 static int check_header(struct part *part, struct jm_error *cause)

@@ -1,10 +1,14 @@
 /* The second pass over a part: a task's records become a rank's rows. */
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "agg/merge/demangle.h"
 #include "agg/merge/energy.h"
 #include "agg/merge/node.h"
 #include "agg/merge/traffic.h"
+#include "agg/merge/worlds.h"
 #include "agg/report/columns.h"
 
 #define PHASE_PATH_BYTES_MAX 1024
@@ -16,8 +20,10 @@ struct rank {
     int32_t index;
     const struct node_task *task;
     struct report_rank row;
-    struct array records[JM_RECORD_TIMELINE + 1]; /* rows, by record type */
-    struct array names;                           /* const char * */
+    bool may_demangle;
+    char world[WORLDS_NAME_BYTES];
+    struct array records[JM_RECORD_SYNCS + 1]; /* rows, by record type */
+    struct array names;                        /* const char * */
     struct array phases; /* struct report_rank_phase, one per jm_phase */
 };
 
@@ -115,7 +121,9 @@ static int32_t find_phase(struct rank *rank, const struct jm_phase *phase)
     if (!row)
         return JM_NONE;
     if (is_new) {
-        if (parent_row == JM_NONE)
+        if (phase->origin == JM_PHASE_AUTOMATIC && rank->may_demangle)
+            demangle_phase(name, path, sizeof(path));
+        else if (parent_row == JM_NONE)
             snprintf(path, sizeof(path), "%s", name);
         else
             snprintf(
@@ -362,19 +370,44 @@ static void write_spans(struct rank *rank)
     }
 }
 
-/* Ranks whose launcher names no world are told apart by step and size. */
+static void add_waiting(struct rank *rank)
+{
+    const struct array *records = &rank->records[JM_RECORD_SYNCS];
+    const struct jm_sync *syncs = records->items;
+
+    rank->row.wait_s = 0;
+    for (size_t i = 0; i < records->count; i++) {
+        struct job_call *call = find_call(rank, syncs[i].name);
+        double wait_s;
+
+        if (!call)
+            return;
+        wait_s =
+            worlds_wait_s(rank->job, rank->world, call->row.name, &syncs[i]);
+        job_add_known(&call->row.wait_s, wait_s);
+        rank->row.wait_s += wait_s;
+    }
+}
+
+/* Automatic phases are for a program that marks none, on any rank. */
+static void drop_automatic_phases(struct rank *rank, int32_t world_size)
+{
+    struct array *phases = &rank->records[JM_RECORD_PHASES];
+
+    if (phases->count > 0
+        && ((const struct jm_phase *)phases->items)->origin
+               == JM_PHASE_AUTOMATIC
+        && worlds_mark_phases(rank->job, rank->world, world_size))
+        phases->count = rank->records[JM_RECORD_TIMELINE].count = 0;
+}
+
 static int32_t find_world(struct rank *rank, const struct jm_rank *page)
 {
     struct dict *worlds = &rank->job->worlds;
-    const char *name = name_at(rank, page->world_name), *copy;
-    struct report_world *world;
-    char step_name[32];
+    const char *copy;
+    struct report_world *world =
+        job_get(rank->job, worlds, page->world_size, rank->world, &copy);
 
-    if (page->world_name < 0) {
-        snprintf(step_name, sizeof(step_name), "step %d", rank->row.step);
-        name = step_name;
-    }
-    world = job_get(rank->job, worlds, page->world_size, name, &copy);
     if (!world)
         return JM_NONE;
     if (copy)
@@ -425,6 +458,9 @@ static void write_page(struct rank *rank, struct node *node,
     const struct array *calls = &rank->records[JM_RECORD_CALLS];
     bool bytes_known = !(page->flags & JM_RANK_BYTES_UNKNOWN);
 
+    worlds_name(page->world_name < 0 ? NULL : name_at(rank, page->world_name),
+                rank->row.step, rank->world);
+    drop_automatic_phases(rank, page->world_size);
     describe_page(rank, page);
     list_phases(rank);
     rank->row.last_phase_row = phase_row_at(rank, page->last_phase);
@@ -435,10 +471,21 @@ static void write_page(struct rank *rank, struct node *node,
     write_phases(rank);
     write_messages(rank, bytes_known);
     write_spans(rank);
+    if (bytes_known)
+        add_waiting(rank);
     /* Threads in MPI at the same time can add up to more than the wall time. */
     rank->row.compute_s = rank->row.elapsed_s - rank->row.mpi_s;
     if (rank->row.compute_s < 0)
         rank->row.compute_s = 0;
+}
+
+static void note_static_mpi(struct rank *rank)
+{
+    job_note(rank->job, rank->row.node_row, JM_TOPIC_MPI,
+             "MPI is linked statically into the program, so its calls were not "
+             "seen",
+             "link the program with the shared MPI library");
+    rank->row.mpi_s = rank->row.mpi_setup_s = rank->row.wait_s = NAN;
 }
 
 static void describe_task(struct report_rank *row, const struct jm_task *task,
@@ -480,9 +527,17 @@ static void write_rank(struct rank *rank, struct node *node,
     rank->row.node_row = node->index;
     load_records(rank, &node->part, task->offset);
     write_counters(rank);
-    if (pages->count > 0)
-        write_page(rank, node, task,
-                   (const struct jm_rank *)pages->items + pages->count - 1);
+    if (pages->count > 0) {
+        const struct jm_rank *page =
+            (const struct jm_rank *)pages->items + pages->count - 1;
+        bool is_static = page->flags & JM_RANK_STATIC_MPI;
+
+        /* Unless it marks phases, such a rank gets its page as it exits. */
+        if (!is_static || rank->records[JM_RECORD_PHASES].count > 0)
+            write_page(rank, node, task, page);
+        if (is_static)
+            note_static_mpi(rank);
+    }
     traffic_describe_rank(task, &rank->records[JM_RECORD_COUNTERS], &rank->row);
     write_points(rank, task->task.start_time_s);
     node_add_to_post_mortem(node, task, &rank->row, rank->index);
@@ -493,10 +548,19 @@ static void write_rank(struct rank *rank, struct node *node,
     job_add_known(&job->row.overhead_s, rank->row.overhead_s);
 }
 
+static bool may_demangle(const struct part *part)
+{
+    struct stat status;
+
+    return geteuid() != 0
+           || (fstat(fileno(part->file), &status) == 0 && status.st_uid == 0);
+}
+
 void node_write_ranks(struct node *node)
 {
     const struct node_task *tasks = node->tasks.items;
-    struct rank rank = {.job = node->job};
+    struct rank rank = {.job = node->job,
+                        .may_demangle = may_demangle(&node->part)};
 
     for (size_t i = 0; i < node->tasks.count && !rank.job->out_of_memory; i++)
         write_rank(&rank, node, &tasks[i]);

@@ -3,6 +3,7 @@ agg_libreport_la_SOURCES = \
 	agg/analysis/bandwidth.c agg/analysis/bandwidth.h \
 	agg/analysis/ledger.c agg/analysis/ledger.h \
 	agg/analysis/ledger_spread.c \
+	agg/merge/demangle.c agg/merge/demangle.h \
 	agg/merge/dict.c agg/merge/dict.h \
 	agg/merge/draft.c agg/merge/draft.h \
 	agg/merge/ending.c agg/merge/ending.h \
@@ -16,6 +17,7 @@ agg_libreport_la_SOURCES = \
 	agg/merge/survey.c \
 	agg/merge/tasks.c \
 	agg/merge/traffic.c agg/merge/traffic.h \
+	agg/merge/worlds.c agg/merge/worlds.h \
 	agg/report/array.c agg/report/array.h \
 	agg/report/columns.c agg/report/columns.h \
 	agg/report/h5.c agg/report/h5.h \
@@ -24,4 +26,4 @@ agg_libreport_la_SOURCES = \
 	agg/report/source.c agg/report/source.h \
 	agg/report/writer.c agg/report/writer.h
 agg_libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CFLAGS)
-agg_libreport_la_LIBADD = $(HDF5_LIBS) $(ZLIB_LIBS) -lm
+agg_libreport_la_LIBADD = $(HDF5_LIBS) $(ZLIB_LIBS) $(DEMANGLE_LIBS) -lm

@@ -13,13 +13,19 @@
 #include <stdint.h>
 #include <time.h>
 
-#define JM_PAGE_VERSION 1
+#include "jm/welcome.h"
+
+#define JM_PAGE_VERSION 2
 
 #define JM_PAGE_THREADS_MAX 128
 #define JM_PAGE_CALLS_MAX 512
-#define JM_PAGE_PHASES_MAX 2048
+#define JM_PAGE_PHASES_MAX 2304
 #define JM_PAGE_CELLS_MAX 6144
-#define JM_PAGE_TEXT_BYTES 65536
+#define JM_PAGE_SPANS_MAX 256
+#define JM_PAGE_SIZES 48
+#define JM_PAGE_PEERS_MAX 64
+#define JM_PAGE_SYNCS_MAX 48
+#define JM_PAGE_TEXT_BYTES 98304
 #define JM_PAGE_NAME_BYTES 256 /* with the terminator */
 
 /* The first row of the phases stands for all that is outside them. */
@@ -28,6 +34,11 @@
 #define JM_PAGE_NO_CELL 0
 /* The name of a phase that takes what did not fit. */
 #define JM_PAGE_OTHER "(other)"
+/* The automatic phases that are MPI's own start and end. */
+#define JM_PAGE_STARTUP "startup"
+#define JM_PAGE_SHUTDOWN "shutdown"
+/* In place of a thread's row: see struct jm_page_cell. */
+#define JM_PAGE_COPY UINT16_MAX
 
 enum jm_page_clock {
     JM_PAGE_CLOCK_MONOTONIC = 0, /* nanoseconds */
@@ -40,16 +51,26 @@ struct jm_page_header {
     uint32_t flags; /* enum jm_rank_flag */
     int32_t rank;
     int32_t world_size;
-    uint32_t phase; /* the current one */
+    uint32_t phase; /* the current marked one */
+    /* Once the program marks a phase, the automatic ones are void. */
+    uint32_t marks_phases;
+    uint32_t shutting_down;
 
     uint32_t thread_count;
     uint32_t call_count;
     uint32_t phase_count;
     uint32_t cell_count;
+    uint32_t span_count;
+    uint32_t counter_count;
     uint32_t text_bytes;
 
+    /* A stretch is the time from one phase boundary to the next. */
+    uint32_t last_stretch_phase;
+    uint32_t open_span_phase; /* of the time from the last span to then */
+    uint64_t last_stretch_end_ticks;
+
     uint32_t clock_read_ticks; /* what one reading of the clock costs */
-    uint64_t joining_ticks;    /* what getting this page cost */
+    uint64_t chore_ticks;      /* joining, naming phases, reading counters */
     uint64_t start_ticks;
     uint64_t end_ticks;      /* of MPI_Finalize, or of a phase if later */
     uint64_t peak_rss_bytes; /* 0 until the rank ends */
@@ -58,20 +79,42 @@ struct jm_page_header {
     char world_name[JM_PAGE_NAME_BYTES];
 };
 
-enum jm_page_thread_state {
-    JM_PAGE_OUTSIDE_CALL = 0,
-    JM_PAGE_IN_UNTIMED_CALL = 1,
-    JM_PAGE_IN_TIMED_CALL = 2, /* whose time is not in its cell yet */
-};
-
 /* A thread's current or last call. A new thread may take over an ended one's
  * row, and its cells with it.
  */
 struct jm_page_thread {
     _Alignas(64) uint64_t entry_ticks; /* of its last timed call */
-    uint32_t state;
+    uint32_t in_timed_call;            /* whose time is not in its cell yet */
     uint32_t cell;
     int32_t peer; /* a world rank, or JM_NONE */
+};
+
+struct jm_page_peer {
+    uint64_t count; /* 0 if the row is free */
+    uint64_t bytes;
+    uint64_t head_start_bytes; /* for the rank's own use */
+    int32_t rank;
+};
+
+/* The calls of a synchronising function that should all take the same time if
+ * no rank were late.
+ */
+struct jm_page_sync {
+    uint16_t call;
+    uint16_t size; /* as the index into `sizes` */
+    int32_t comm_size;
+    uint64_t count; /* 0 if the row is free */
+    uint64_t ticks;
+    uint64_t least_ticks;
+};
+
+/* What one thread has sent. */
+struct jm_page_traffic {
+    /* How many messages had a size of as many bits as the index. */
+    _Alignas(64) uint64_t sizes[JM_PAGE_SIZES];
+    struct jm_page_peer other_peers;
+    struct jm_page_peer peers[JM_PAGE_PEERS_MAX];
+    struct jm_page_sync syncs[JM_PAGE_SYNCS_MAX];
 };
 
 enum jm_page_call_flag {
@@ -93,10 +136,27 @@ struct jm_page_phase {
     uint64_t count;
     uint64_t ticks;       /* of the visits that have ended */
     uint64_t entry_ticks; /* of the visit that is open; else 0 */
+    uint32_t origin;      /* enum jm_phase_origin */
+};
+
+/* What the welcome's counters counted in a phase, without its children. */
+struct jm_page_counts {
+    uint64_t ticks;        /* for how long */
+    uint64_t shared_ticks; /* the part between readings that others shared */
+    double values[JM_WELCOME_COUNTERS_MAX];
+};
+
+/* A piece of the timeline. It starts where the one before it ends. */
+struct jm_page_span {
+    uint64_t end_ticks;
+    uint32_t phase;
 };
 
 /* One thread's calls of one function in one phase. It has one writer and a
  * cache line to itself, so that exact counts need no atomic instruction.
+ *
+ * An automatic phase is known only at its end. So its calls are counted in
+ * JM_PAGE_NO_PHASE, and then once more in a cell whose thread is JM_PAGE_COPY.
  */
 struct jm_page_cell {
     _Alignas(64) uint64_t count; /* of calls entered */
@@ -122,6 +182,11 @@ struct jm_page {
      * to the cell JM_PAGE_CELLS_MAX + call, shared by all threads and phases.
      */
     struct jm_page_cell cells[JM_PAGE_CELLS_MAX + JM_PAGE_CALLS_MAX];
+    struct jm_page_traffic traffic[JM_PAGE_THREADS_MAX];
+    struct jm_page_traffic shared_traffic; /* of the threads without a row */
+    struct jm_page_counts counts[JM_PAGE_PHASES_MAX];
+    uint32_t counter_qualities[JM_WELCOME_COUNTERS_MAX];
+    struct jm_page_span spans[JM_PAGE_SPANS_MAX];
     char text[JM_PAGE_TEXT_BYTES];
 };
 

@@ -86,6 +86,7 @@ enum jm_record_type {
     JM_RECORD_MESSAGE_SIZES = 55,  /* struct jm_message_size */
     JM_RECORD_PEERS = 56,          /* struct jm_peer */
     JM_RECORD_TIMELINE = 57,       /* struct jm_span */
+    JM_RECORD_SYNCS = 58,          /* struct jm_sync */
 };
 
 /* Attributes of JOB. Any may be absent. Numbers are decimal. */
@@ -326,6 +327,8 @@ enum jm_rank_flag {
     JM_RANK_BYTES_UNKNOWN = 1 << 1,     /* an MPI with an unknown ABI */
     JM_RANK_TABLE_FULL = 1 << 2,        /* some went to an "other" row */
     JM_RANK_UNBALANCED_PHASES = 1 << 3, /* an end did not match its begin */
+    /* Its MPI is part of the program, so no call was seen. */
+    JM_RANK_STATIC_MPI = 1 << 4,
 };
 
 enum jm_phase_origin {
@@ -379,6 +382,19 @@ struct jm_peer {
     uint32_t reserved;
     uint64_t count;
     uint64_t bytes;
+};
+
+/* A rank's calls of one synchronising function with alike data, on
+ * communicators of one size. If no rank were late, they would take the same
+ * time on every rank. A kind may have several rows.
+ */
+struct jm_sync {
+    int32_t name;
+    int32_t comm_size;
+    uint64_t min_bytes; /* as in struct jm_message_size */
+    uint64_t count;
+    double time_s;
+    double least_s; /* of one call */
 };
 
 /* One stretch of the timeline. */

@@ -2,7 +2,7 @@
 # The Debian and Ubuntu packages that the scripts need, and installing them.
 
 BUILD_PACKAGES=(
-    autoconf automake gcc libc6-dev libtool make pkg-config
+    autoconf automake g++ gcc libc6-dev libtool make pkg-config
     libhdf5-dev libinih-dev libjansson-dev libpfm4-dev
     libacl1-dev libsqlite3-dev zlib1g-dev
 )
@@ -20,7 +20,7 @@ LINT_PACKAGES=(
 )
 # shellcheck disable=SC2034
 TEST_PACKAGES=(
-    bats binutils g++ gfortran hdf5-tools jq lammps libcmocka-dev
+    bats binutils gfortran hdf5-tools jq lammps libcmocka-dev
     libmpich-dev mpich python3-h5py
 )
 # Ubuntu has Chromium only as a snap. Without one in PATH, its tests are skipped.

@@ -90,8 +90,10 @@ static void assert_preload(const char *current, bool with, const char *expected)
 static void the_preload_stands_once(void **state)
 {
     assert_preload(NULL, true, JM_PRELOAD_PATH);
-    assert_preload(JM_PRELOAD_PATH " a.so::b.so", true,
-                   "a.so:b.so:" JM_PRELOAD_PATH);
+    assert_preload(" a.so::b.so " JM_PRELOAD_PATH, true,
+                   JM_PRELOAD_PATH ":a.so:b.so");
+    assert_preload("/lib/libasan.so.8:a.so", true,
+                   "/lib/libasan.so.8:" JM_PRELOAD_PATH ":a.so");
     assert_preload("a.so:" JM_PRELOAD_PATH, false, "a.so");
     assert_preload(JM_PRELOAD_PATH, false, "");
 }

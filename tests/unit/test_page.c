@@ -45,6 +45,7 @@ static void write_page(void)
         .version = JM_PAGE_VERSION,
         .rank = 1,
         .world_size = 4,
+        .marks_phases = true,
         .call_count = 2,
         .phase_count = 3,
         .cell_count = 4,
@@ -126,10 +127,8 @@ static void what_is_open_counts_until_the_rank_ended(void **state)
     page->phases[1].entry_ticks = ago(900);
     page->header.thread_count = 3;
     page->threads[0] = (struct jm_page_thread){ago(800), 0, 1, 2};
-    page->threads[1] =
-        (struct jm_page_thread){ago(700), JM_PAGE_IN_TIMED_CALL, 3, 3};
-    page->threads[2] =
-        (struct jm_page_thread){ago(300), JM_PAGE_IN_TIMED_CALL, 2, 0};
+    page->threads[1] = (struct jm_page_thread){ago(700), true, 3, 3};
+    page->threads[2] = (struct jm_page_thread){ago(300), true, 2, 0};
     decoded = decode_page(fd, 2000, 200);
     assert_string_equal(decoded->names[decoded->rank->last_call_name],
                         "MPI_Barrier");
@@ -160,7 +159,7 @@ static void estimate_is_no_longer_than_its_phase(void **state)
 
     (void)state;
     write_page();
-    page->cells[2].count = 0;
+    page->cells[2] = (struct jm_page_cell){0};
     page->cells[1].untimed_count = 1;
     page->cells[1].ticks = 20 * SECOND;
     decode_page(fd, 2000, 0);
@@ -227,8 +226,7 @@ static void damaged_pages_give_valid_records(void **state)
     for (int round = 0; round < 2000; round++) {
         write_page();
         page->header.thread_count = 1;
-        page->threads[0] =
-            (struct jm_page_thread){ago(1), JM_PAGE_IN_TIMED_CALL, 1, 0};
+        page->threads[0] = (struct jm_page_thread){ago(1), true, 1, 0};
         for (int i = 0; i < 4; i++) {
             uint32_t word = random_word(seed);
             char *target = targets[nrand48(seed) % 5];

@@ -40,8 +40,9 @@ uint64_t kernel_peak_rss_bytes(void)
     return 0;
 }
 
-struct jm_page *join_collector(void)
+struct jm_page *join_collector(struct join_counters *counters)
 {
+    counters->count = 0;
     return mmap(NULL, sizeof(struct jm_page), PROT_READ | PROT_WRITE,
                 MAP_SHARED, page_fd, 0);
 }
@@ -72,9 +73,9 @@ static void start_mpi(void)
 }
 
 /* As a wrapper does, with `inside` for the real call. */
-static void make_call(unsigned call, void (*inside)(void))
+NOT_INLINED static void make_call(unsigned call, void (*inside)(void))
 {
-    struct jm_page_cell *cell = call_enter(call);
+    struct jm_page_cell *cell = call_enter(call, CALL_FRAME);
 
     if (!cell)
         return;
@@ -83,7 +84,7 @@ static void make_call(unsigned call, void (*inside)(void))
         inside();
     call_stop(cell);
     call_add(cell, &cell->bytes, 8);
-    call_leave();
+    call_leave(0);
 }
 
 static void call_b(void)
@@ -234,7 +235,7 @@ static void full_tables_lose_no_count(void **state)
         assert_true(decoded_phase("loop/(other)")->count > 0);
         assert_int_equal(total_calls(decoded), 3000 * CALL_KINDS);
         assert_int_equal(fstat(page_fd, &status), 0);
-        assert_true(status.st_size < 600 * 1024);
+        assert_true(status.st_blocks * 512 < 700 * 1024);
     }
 }
 
@@ -310,14 +311,14 @@ static void poll_often(void)
 
     start_mpi();
     for (int i = 0; i < POLLS + 10; i++) {
-        struct jm_page_cell *cell = call_enter(i >= POLLS);
+        struct jm_page_cell *cell = call_enter(i >= POLLS, CALL_FRAME);
 
         if (!call_skips_poll(cell, JM_NONE)) {
             call_start(JM_NONE);
             call_stop_poll(cell);
             timed_count++;
         }
-        call_leave();
+        call_leave(0);
     }
     if (timed_count > POLLS / 20
         || timed_count + rank_page->cells[1].untimed_count < POLLS * 0.999)
@@ -328,9 +329,11 @@ static void polls_are_all_counted_and_few_timed(void **state)
 {
     (void)state;
     play(poll_often);
-    assert_int_equal(decoded_call("", "a")->count, POLLS);
-    assert_int_equal(decoded_call("", "a")->time_quality, JM_QUALITY_ESTIMATED);
-    assert_int_equal(decoded_call("", "b")->time_quality, JM_QUALITY_MEASURED);
+    assert_int_equal(decoded_call("startup", "a")->count, POLLS);
+    assert_int_equal(decoded_call("startup", "a")->time_quality,
+                     JM_QUALITY_ESTIMATED);
+    assert_int_equal(decoded_call("startup", "b")->time_quality,
+                     JM_QUALITY_MEASURED);
 }
 
 static pid_t forked;

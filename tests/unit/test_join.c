@@ -20,6 +20,7 @@
 #define SOCKET_NAME "socket"
 
 static char folder[256];
+static struct join_counters counters;
 static int listener;
 
 /* In a folder whose path is too long for sun_path. */
@@ -90,9 +91,14 @@ static struct jm_page *join_with(uint32_t version)
         welcome_one(version);
         _exit(0);
     }
-    page = join_collector();
+    page = join_collector(&counters);
     kill(collector, SIGKILL);
     waitpid(collector, NULL, 0);
+    assert_int_equal(counters.count, page != NULL);
+    if (page) {
+        assert_int_equal(fcntl(counters.fds[0], F_GETFD), FD_CLOEXEC);
+        close(counters.fds[0]);
+    }
     assert_int_equal(open_descriptor_count(), descriptor_count);
     return page;
 }
@@ -109,11 +115,11 @@ static void does_without_a_dead_collector(void **state)
 {
     (void)state;
     close(listener);
-    assert_null(join_collector());
+    assert_null(join_collector(&counters));
     unlink(SOCKET_NAME);
-    assert_null(join_collector());
+    assert_null(join_collector(&counters));
     unsetenv(JM_SOCKET_VARIABLE);
-    assert_null(join_collector());
+    assert_null(join_collector(&counters));
 }
 
 static void count_tick(int signal_number)
@@ -133,8 +139,8 @@ static void gives_up_on_a_stopped_collector_despite_signals(void **state)
     (void)state;
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = count_tick}, NULL);
     setitimer(ITIMER_REAL, &often, NULL);
-    assert_null(join_collector()); /* waits for the welcome */
-    assert_null(join_collector()); /* waits for room in the backlog */
+    assert_null(join_collector(&counters)); /* waits for the welcome */
+    assert_null(join_collector(&counters)); /* waits for room in the backlog */
     setitimer(ITIMER_REAL, &never, NULL);
 }
 

@@ -1,0 +1,194 @@
+#include "pmpi/automatic.h"
+
+#include <string.h>
+
+#include "pmpi/call.h"
+#include "pmpi/phase.h"
+#include "pmpi/stretch.h"
+#include "pmpi/symbol.h"
+
+/* The rest are start-up, shutdown and other. */
+#define SITES_MAX (PHASE_AUTOMATIC_MAX - 3)
+#define SITE_SLOT_BITS 9
+#define SOURCES_MAX 2048
+
+/* All this belongs to the owner of the phases. */
+static struct site {
+    word caller;
+    uint16_t row;
+} sites[1 << SITE_SLOT_BITS];
+static unsigned site_count;
+static uint16_t startup_row, shutdown_row, other_row;
+
+/* A cell that a thread counts in, and how much of it has been copied. */
+static struct source {
+    const struct jm_page_cell *cell;
+    uint64_t count;
+    uint64_t bytes;
+    uint64_t ticks;
+    struct jm_page_cell *last_copy;
+} sources[SOURCES_MAX];
+static unsigned source_count;
+static uint32_t listed_cell_count = JM_PAGE_NO_CELL + 1;
+
+static uint16_t row_called(uint16_t *row, const char *name)
+{
+    if (!*row)
+        *row = phase_add_row(JM_PAGE_NO_PHASE,
+                             rank_add_text(name, strlen(name), 0),
+                             JM_PHASE_AUTOMATIC);
+    return *row;
+}
+
+__attribute__((cold)) static uint16_t add_site(struct site *site, word caller)
+{
+    char name[JM_PAGE_NAME_BYTES];
+    uint64_t start_ticks = rank_ticks();
+    int text = -1;
+
+    if (site_count < SITES_MAX) {
+        site_count++;
+        site->caller = caller;
+        symbol_describe(caller, name, sizeof(name));
+        text = rank_add_text(name, strlen(name), PHASE_SPARE_TEXT_BYTES);
+        rank_add_chore(start_ticks);
+    }
+    if (text >= 0)
+        return phase_add_row(JM_PAGE_NO_PHASE, text, JM_PHASE_AUTOMATIC);
+    rank_set_flag(JM_RANK_TABLE_FULL);
+    return row_called(&other_row, JM_PAGE_OTHER);
+}
+
+static uint16_t row_of_site(word caller)
+{
+    unsigned slot;
+
+    if (call_self.fortran_caller)
+        caller = call_self.fortran_caller;
+    slot = hash_bits(caller, SITE_SLOT_BITS);
+    while (sites[slot].caller && sites[slot].caller != caller)
+        slot = (slot + 1) % COUNT_OF(sites);
+    if (!sites[slot].caller)
+        sites[slot].row = add_site(&sites[slot], caller);
+    return sites[slot].row;
+}
+
+static void list_new_sources(void)
+{
+    uint32_t cell_count =
+        __atomic_load_n(&rank_page->header.cell_count, __ATOMIC_RELAXED);
+
+    for (; listed_cell_count < cell_count; listed_cell_count++) {
+        const struct jm_page_cell *cell = &rank_page->cells[listed_cell_count];
+
+        if (cell->thread == JM_PAGE_COPY)
+            continue;
+        if (source_count < SOURCES_MAX)
+            sources[source_count++].cell = cell;
+        else
+            rank_set_flag(JM_RANK_TABLE_FULL);
+    }
+}
+
+/* Returns NULL if there is no room. */
+static struct jm_page_cell *find_copy(struct source *source, uint32_t row)
+{
+    unsigned index;
+
+    if (source->last_copy && source->last_copy->phase == row)
+        return source->last_copy;
+    index = call_find_cell(JM_PAGE_COPY, row, source->cell->call);
+    if (index == JM_PAGE_NO_CELL) {
+        rank_set_flag(JM_RANK_TABLE_FULL);
+        return NULL;
+    }
+    return source->last_copy = &rank_page->cells[index];
+}
+
+/* Another thread may be counting in the cell meanwhile. */
+static void copy_increase(struct source *source, uint32_t row)
+{
+    uint64_t count = __atomic_load_n(&source->cell->count, __ATOMIC_ACQUIRE);
+    uint64_t ticks = __atomic_load_n(&source->cell->ticks, __ATOMIC_RELAXED);
+    uint64_t bytes = __atomic_load_n(&source->cell->bytes, __ATOMIC_RELAXED);
+    struct jm_page_cell *copy;
+
+    if (count == source->count && ticks == source->ticks
+        && bytes == source->bytes)
+        return;
+    copy = find_copy(source, row);
+    if (copy) {
+        copy->count += count - source->count;
+        copy->bytes += bytes - source->bytes;
+        copy->ticks += ticks - source->ticks;
+    }
+    source->count = count;
+    source->bytes = bytes;
+    source->ticks = ticks;
+}
+
+static void end_visit(uint32_t row, uint64_t now)
+{
+    struct jm_page_phase *phase = &rank_page->phases[row];
+    uint64_t start_ticks = rank_page->header.last_stretch_end_ticks;
+
+    stretch_end(row, now);
+    phase->count++;
+    phase->ticks += rank_ticks_between(start_ticks, now);
+    list_new_sources();
+    for (unsigned i = 0; i < source_count; i++)
+        copy_increase(&sources[i], row);
+}
+
+static bool program_marks(void)
+{
+    return __atomic_load_n(&rank_page->header.marks_phases, __ATOMIC_RELAXED);
+}
+
+/* Of two collectives that end at the same moment, one ends no phase. */
+static bool acquire(void)
+{
+    if (program_marks() || !rank_profiled || !phase_acquire())
+        return false;
+    if (program_marks()) {
+        phase_release();
+        return false;
+    }
+    return true;
+}
+
+void automatic_end_startup(void)
+{
+    if (!acquire())
+        return;
+    rank_page->header.shutting_down = false;
+    end_visit(row_called(&startup_row, JM_PAGE_STARTUP), rank_ticks());
+    phase_release();
+}
+
+void automatic_end_phase(word caller, uint64_t now)
+{
+    if (!acquire())
+        return;
+    end_visit(row_of_site(caller), now);
+    phase_release();
+}
+
+void automatic_begin_shutdown(word caller)
+{
+    automatic_end_phase(caller, rank_ticks());
+    rank_page->header.shutting_down = true;
+}
+
+/* No later boundary is certain, so the counters are read whatever it costs. */
+void automatic_end_shutdown(uint64_t now)
+{
+    if (!phase_acquire())
+        return;
+    if (program_marks())
+        stretch_end(JM_PAGE_NO_PHASE, now);
+    else
+        end_visit(row_called(&shutdown_row, JM_PAGE_SHUTDOWN), now);
+    readings_read();
+    phase_release();
+}

@@ -1,0 +1,28 @@
+/* The page's table of phases, and the marks that a program sets. */
+#ifndef PMPI_PHASE_H
+#define PMPI_PHASE_H
+
+#include "pmpi/rank.h"
+
+#pragma GCC visibility push(default)
+#include "joulemark.h"
+#pragma GCC visibility pop
+
+/* The rows that the marks leave to the automatic phases. */
+#define PHASE_AUTOMATIC_MAX 259
+/* The text that names leave to the MPI calls, which may come after them. */
+#define PHASE_SPARE_TEXT_BYTES 16384
+
+/* One thread at a time owns the phases, the timeline and the counters. Returns
+ * at once: false if there is an owner.
+ */
+bool phase_acquire(void);
+void phase_release(void);
+
+/* For the owner. `name` is an offset into the page's text. */
+uint16_t phase_add_row(uint32_t parent, int name, enum jm_phase_origin origin);
+
+/* As joulemark_phase_end(), whatever the name. */
+void phase_end_innermost(void);
+
+#endif

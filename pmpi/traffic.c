@@ -1,0 +1,46 @@
+#include "pmpi/traffic.h"
+
+static uint64_t weight(const struct jm_page_peer *row)
+{
+    return row->bytes + row->head_start_bytes;
+}
+
+/* In a full table the lightest peer makes way, and leaves its weight to the
+ * newcomer as a head start (the "space-saving" algorithm). So a peer that gets
+ * over 1/64 of the bytes is sure to stay, however late it comes.
+ */
+struct jm_page_peer *traffic_find_peer(int peer)
+{
+    struct jm_page_traffic *traffic = call_self.traffic;
+    struct jm_page_peer *lightest = traffic->peers;
+    unsigned first = traffic_first_slot(peer);
+
+    if (peer < 0)
+        return &traffic->other_peers;
+    for (unsigned i = 0; i < JM_PAGE_PEERS_MAX; i++) {
+        struct jm_page_peer *row =
+            &traffic->peers[(first + i) % JM_PAGE_PEERS_MAX];
+
+        if (row->count == 0 || row->rank == peer) {
+            row->rank = peer;
+            return row;
+        }
+        if (weight(row) < weight(lightest))
+            lightest = row;
+    }
+    traffic->other_peers.count += lightest->count;
+    traffic->other_peers.bytes += lightest->bytes;
+    *lightest = (struct jm_page_peer){.rank = peer,
+                                      .head_start_bytes = weight(lightest)};
+    return lightest;
+}
+
+void traffic_add_shared(uint64_t bytes)
+{
+    struct jm_page_traffic *shared = &rank_page->shared_traffic;
+
+    __atomic_fetch_add(&shared->sizes[traffic_size_class(bytes)], 1,
+                       __ATOMIC_RELAXED);
+    __atomic_fetch_add(&shared->other_peers.count, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&shared->other_peers.bytes, bytes, __ATOMIC_RELAXED);
+}

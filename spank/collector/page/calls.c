@@ -1,0 +1,217 @@
+#include <math.h>
+#include <stdlib.h>
+
+#include "spank/collector/page/decoder.h"
+
+/* What one or more cells have counted of one function. */
+struct tally {
+    uint64_t count;
+    uint64_t bytes;
+    uint64_t ticks;
+    bool sampled;
+};
+
+/* Returns the call that a cell counts, or UINT32_MAX if it was not read. */
+static uint32_t call_of_cell(const struct decoder *decoder, uint32_t index)
+{
+    if (index != JM_PAGE_NO_CELL && index < decoder->page.header.cell_count)
+        return decoder->page.cells[index].call;
+    if (index >= JM_PAGE_CELLS_MAX
+        && index - JM_PAGE_CELLS_MAX < decoder->shared_cell_count)
+        return index - JM_PAGE_CELLS_MAX;
+    return UINT32_MAX;
+}
+
+/* The thread that has waited longest says most about a hang. */
+static bool says_more(const struct jm_page_thread *thread,
+                      const struct jm_page_thread *other)
+{
+    bool waits = thread->in_timed_call;
+
+    if (waits != (other->in_timed_call != 0))
+        return waits;
+    return waits ? thread->entry_ticks < other->entry_ticks
+                 : thread->entry_ticks > other->entry_ticks;
+}
+
+/* Finds the last call, and adds the calls under way to their cells. */
+static void decode_threads(struct decoder *decoder)
+{
+    const struct jm_page_thread *last = NULL;
+    struct jm_rank *rank = &decoder->rank;
+
+    for (uint32_t i = 0; i < decoder->page.header.thread_count; i++) {
+        const struct jm_page_thread *thread = &decoder->page.threads[i];
+        int32_t name =
+            decoder_call_name(decoder, call_of_cell(decoder, thread->cell));
+        double in_call_s = NAN;
+
+        if (name == JM_NONE)
+            continue;
+        if (thread->in_timed_call) {
+            in_call_s = decoder_open_s(decoder, thread->entry_ticks);
+            decoder->page.cells[thread->cell].ticks +=
+                (uint64_t)decoder_at_most(in_call_s / decoder->tick_s, 0x1p63);
+        }
+        if (last && !says_more(thread, last))
+            continue;
+        last = thread;
+        rank->last_call_name = name;
+        rank->in_call_s = in_call_s;
+        rank->last_peer = thread->peer >= 0 && thread->peer < rank->world_size
+                              ? thread->peer
+                              : JM_NONE;
+    }
+}
+
+/* Returns NULL for a tally of nothing. */
+static struct jm_call *add_row(struct decoder *decoder, uint32_t number,
+                               int32_t phase, struct tally tally)
+{
+    struct jm_call *call = &decoder->calls[decoder->call_count];
+    uint32_t flags = decoder->page.calls[number].flags;
+
+    if (!(tally.count || tally.bytes || tally.ticks)
+        || decoder_call_name(decoder, number) == JM_NONE)
+        return NULL;
+    *call = (struct jm_call){
+        .phase = phase,
+        .name = decoder_call_name(decoder, number),
+        .time_quality =
+            tally.sampled ? JM_QUALITY_ESTIMATED : JM_QUALITY_MEASURED,
+        .count = tally.count,
+        .bytes = tally.bytes,
+        .time_s = decoder_at_most((double)tally.ticks * decoder->tick_s,
+                                  decoder_run_s(decoder) * JM_PAGE_THREADS_MAX),
+    };
+    if (flags & JM_PAGE_CALL_SYNCHRONISES)
+        call->flags |= JM_CALL_SYNCHRONISES;
+    if (flags & JM_PAGE_CALL_SETUP)
+        call->flags |= JM_CALL_SETUP;
+    if (flags & JM_PAGE_CALL_COLLECTIVE)
+        decoder->rank.collective_count += tally.count;
+    decoder->call_count++;
+    return call;
+}
+
+/* One interrupted poll in the sample can make too high an estimate. */
+static struct tally read_cell(struct decoder *decoder,
+                              const struct jm_page_cell *cell, double most_s)
+{
+    struct tally tally = {cell->count, cell->bytes, cell->ticks,
+                          cell->untimed_count > 0};
+
+    if ((double)tally.ticks * decoder->tick_s > most_s)
+        tally.ticks =
+            (uint64_t)decoder_at_most(most_s / decoder->tick_s, 0x1p63);
+    if (cell->count > cell->untimed_count)
+        decoder->clock_reads += 2 * (double)(cell->count - cell->untimed_count);
+    return tally;
+}
+
+/* Calls outside the marked phases are only summed, in `outside`. */
+static void decode_cell(struct decoder *decoder,
+                        const struct jm_page_cell *cell, struct tally *outside)
+{
+    int32_t phase = decoder_phase_row(decoder, cell->phase);
+    struct tally tally = read_cell(decoder, cell,
+                                   phase != JM_NONE && cell->untimed_count
+                                       ? decoder->phases[phase].time_s
+                                       : decoder_run_s(decoder));
+
+    if (phase != JM_NONE) {
+        add_row(decoder, cell->call, phase, tally);
+        return;
+    }
+    outside->count += tally.count;
+    outside->bytes += tally.bytes;
+    outside->ticks += tally.ticks;
+    outside->sampled |= tally.sampled;
+}
+
+static uint64_t take(uint64_t *from, uint64_t wanted)
+{
+    uint64_t taken = wanted < *from ? wanted : *from;
+
+    *from -= taken;
+    return taken;
+}
+
+/* Moves calls into their automatic phase, and never changes a total. */
+static void decode_copy(struct decoder *decoder,
+                        const struct jm_page_cell *cell, struct tally *outside)
+{
+    int32_t phase = decoder_phase_row(decoder, cell->phase);
+
+    if (phase != JM_NONE)
+        add_row(decoder, cell->call, phase,
+                (struct tally){take(&outside->count, cell->count),
+                               take(&outside->bytes, cell->bytes),
+                               take(&outside->ticks, cell->ticks),
+                               outside->sampled});
+}
+
+/* Calls in a shared cell have lost their phase, and get one of their own. */
+static void decode_shared_cell(struct decoder *decoder, uint32_t number)
+{
+    struct jm_call *call = add_row(
+        decoder, number, JM_NONE,
+        read_cell(decoder, &decoder->page.cells[JM_PAGE_CELLS_MAX + number],
+                  INFINITY));
+
+    if (call)
+        call->phase = decoder_add_to_other(decoder, call->time_s);
+}
+
+static void decode_cells(struct decoder *decoder)
+{
+    const struct jm_page_header *header = &decoder->page.header;
+    const struct jm_page_cell *cells = decoder->page.cells;
+    struct tally outside[JM_PAGE_CALLS_MAX] = {0};
+
+    for (uint32_t i = 1; i < header->cell_count; i++) {
+        if (cells[i].call < header->call_count
+            && cells[i].thread != JM_PAGE_COPY)
+            decode_cell(decoder, &cells[i], &outside[cells[i].call]);
+    }
+    for (uint32_t i = 1; i < header->cell_count; i++) {
+        if (cells[i].call < header->call_count
+            && cells[i].thread == JM_PAGE_COPY)
+            decode_copy(decoder, &cells[i], &outside[cells[i].call]);
+    }
+    for (uint32_t i = 0; i < header->call_count; i++)
+        add_row(decoder, i, decoder->open_automatic_phase, outside[i]);
+    for (uint32_t i = 0; i < decoder->shared_cell_count; i++)
+        decode_shared_cell(decoder, i);
+}
+
+static int compare_calls(const void *left, const void *right)
+{
+    const struct jm_call *a = left;
+    const struct jm_call *b = right;
+
+    return a->phase != b->phase ? a->phase - b->phase : a->name - b->name;
+}
+
+/* Sums the threads' cells into one row for each phase and call. */
+void decoder_find_calls(struct decoder *decoder)
+{
+    struct jm_call *calls = decoder->calls;
+    size_t kept = 0;
+
+    decode_threads(decoder);
+    decode_cells(decoder);
+    qsort(calls, decoder->call_count, sizeof(*calls), compare_calls);
+    for (size_t i = 0; i < decoder->call_count; i++) {
+        if (kept == 0 || compare_calls(&calls[kept - 1], &calls[i]) != 0) {
+            calls[kept++] = calls[i];
+            continue;
+        }
+        calls[kept - 1].count += calls[i].count;
+        calls[kept - 1].bytes += calls[i].bytes;
+        calls[kept - 1].time_s += calls[i].time_s;
+        if (calls[i].time_quality == JM_QUALITY_ESTIMATED)
+            calls[kept - 1].time_quality = JM_QUALITY_ESTIMATED;
+    }
+    decoder->call_count = kept;
+}

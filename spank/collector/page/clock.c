@@ -1,0 +1,74 @@
+#include "spank/collector/page/decoder.h"
+
+#define CALIBRATION_MIN_NS 100000
+
+struct clock_pair {
+    uint64_t cycles;
+    uint64_t ns;
+};
+
+static struct clock_pair start;
+
+static struct clock_pair read_clock_pair(void)
+{
+    struct clock_pair best = {0};
+    uint64_t least_ns = UINT64_MAX;
+
+    /* The quickest try is one that was not interrupted. */
+    for (int i = 0; i < 4; i++) {
+        uint64_t before_ns = jm_page_monotonic_ns();
+        uint64_t cycles = jm_page_cycles();
+        uint64_t took_ns = jm_page_monotonic_ns() - before_ns;
+
+        if (took_ns < least_ns) {
+            least_ns = took_ns;
+            best = (struct clock_pair){cycles, before_ns + took_ns / 2};
+        }
+    }
+    return best;
+}
+
+void decoder_start_calibration(void)
+{
+    if (!start.ns)
+        start = read_clock_pair();
+}
+
+void decoder_read_clocks(struct decoder *decoder)
+{
+    struct clock_pair now;
+    struct timespec wall;
+
+    decoder_start_calibration();
+    do
+        now = read_clock_pair();
+    while (now.ns - start.ns < CALIBRATION_MIN_NS);
+    clock_gettime(CLOCK_REALTIME, &wall);
+    decoder->now_time_s = (double)wall.tv_sec + (double)wall.tv_nsec * 1e-9;
+    decoder->now_ticks = now.ns;
+    decoder->tick_s = 1e-9;
+    if (decoder->page.header.clock == JM_PAGE_CLOCK_CYCLES
+        && now.cycles > start.cycles) {
+        decoder->now_ticks = now.cycles;
+        decoder->tick_s *=
+            (double)(now.ns - start.ns) / (double)(now.cycles - start.cycles);
+    }
+}
+
+static double age_s(const struct decoder *decoder, uint64_t ticks)
+{
+    return (double)(int64_t)(decoder->now_ticks - ticks) * decoder->tick_s;
+}
+
+double decoder_time_s(const struct decoder *decoder, uint64_t ticks)
+{
+    return decoder->now_time_s - age_s(decoder, ticks);
+}
+
+double decoder_open_s(const struct decoder *decoder, uint64_t ticks)
+{
+    double end_age_s = decoder->now_time_s - decoder->rank.end_time_s;
+
+    return decoder_within(age_s(decoder, ticks) - end_age_s, 0,
+                          decoder_run_s(decoder));
+}

@@ -1,0 +1,154 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "spank/collector/page/decoder.h"
+
+static bool is_automatic(const struct decoder *decoder)
+{
+    return !decoder->page.header.marks_phases;
+}
+
+/* Finds or adds a row. */
+static int32_t phase_named(struct decoder *decoder, int32_t parent,
+                           int32_t name)
+{
+    if (name == JM_NONE)
+        return JM_NONE;
+    for (size_t i = 0; i < decoder->phase_count; i++) {
+        if (decoder->phases[i].name == name
+            && decoder->phases[i].parent == parent)
+            return (int32_t)i;
+    }
+    decoder->phases[decoder->phase_count] = (struct jm_phase){
+        .parent = parent,
+        .name = name,
+        .origin = is_automatic(decoder) ? JM_PHASE_AUTOMATIC : JM_PHASE_MARKED};
+    return (int32_t)decoder->phase_count++;
+}
+
+int32_t decoder_phase_row(const struct decoder *decoder, uint32_t page_row)
+{
+    if (page_row == JM_PAGE_NO_PHASE
+        || page_row >= decoder->page.header.phase_count)
+        return JM_NONE;
+    return decoder->phase_rows[page_row];
+}
+
+static void add_to_phase(struct decoder *decoder, int32_t row, uint64_t count,
+                         double time_s)
+{
+    struct jm_phase *phase = &decoder->phases[row];
+
+    phase->count += count;
+    phase->time_s =
+        decoder_at_most(phase->time_s + time_s, decoder_run_s(decoder));
+}
+
+int32_t decoder_add_to_other(struct decoder *decoder, double time_s)
+{
+    int32_t row = phase_named(
+        decoder, JM_NONE,
+        decoder_name(decoder, JM_PAGE_OTHER, sizeof(JM_PAGE_OTHER)));
+
+    if (row != JM_NONE)
+        add_to_phase(decoder, row, 0, time_s);
+    return row;
+}
+
+/* The call that would have named it has not ended. */
+static int32_t name_open_phase(struct decoder *decoder)
+{
+    const struct jm_page_header *header = &decoder->page.header;
+    int32_t last = decoder_phase_row(decoder, header->last_stretch_phase);
+    char name[JM_PAGE_NAME_BYTES];
+
+    if (last == JM_NONE || header->shutting_down)
+        snprintf(name, sizeof(name), "%s",
+                 last == JM_NONE ? JM_PAGE_STARTUP : JM_PAGE_SHUTDOWN);
+    else
+        snprintf(name, sizeof(name), "after %s",
+                 decoder->names.text
+                     + decoder->names.offsets[decoder->phases[last].name]);
+    return decoder_name(decoder, name, sizeof(name));
+}
+
+static int32_t add_open_automatic_phase(struct decoder *decoder)
+{
+    const struct jm_page_header *header = &decoder->page.header;
+    int32_t row;
+
+    if (!is_automatic(decoder) || header->call_count == 0
+        || header->flags & JM_RANK_FINALIZED)
+        return JM_NONE;
+    row = phase_named(decoder, JM_NONE, name_open_phase(decoder));
+    if (row != JM_NONE)
+        add_to_phase(decoder, row, 1,
+                     decoder_open_s(decoder, header->last_stretch_end_ticks));
+    return row;
+}
+
+void decoder_find_phases(struct decoder *decoder)
+{
+    for (uint32_t i = 1; i < decoder->page.header.phase_count; i++) {
+        const struct jm_page_phase *phase = &decoder->page.phases[i];
+        double time_s = (double)phase->ticks * decoder->tick_s;
+        int32_t row = JM_NONE;
+
+        if (phase->parent < i
+            && (phase->origin == JM_PHASE_AUTOMATIC) == is_automatic(decoder))
+            row =
+                phase_named(decoder, decoder_phase_row(decoder, phase->parent),
+                            decoder_page_name(decoder, phase->name));
+        decoder->phase_rows[i] = row;
+        if (row == JM_NONE)
+            continue;
+        if (phase->entry_ticks)
+            time_s += decoder_open_s(decoder, phase->entry_ticks);
+        add_to_phase(decoder, row, phase->count, time_s);
+        if (!is_automatic(decoder))
+            decoder->clock_reads += 2 * (double)phase->count;
+    }
+    decoder->open_automatic_phase = add_open_automatic_phase(decoder);
+    decoder->rank.last_phase =
+        is_automatic(decoder)
+            ? decoder->open_automatic_phase
+            : decoder_phase_row(decoder, decoder->page.header.phase);
+}
+
+struct timeline {
+    struct jm_span spans[JM_PAGE_SPANS_MAX + 2];
+    size_t count;
+    double end_s;
+};
+
+/* Time outside all phases is left as a gap. */
+static void extend(struct timeline *timeline, const struct decoder *decoder,
+                   int32_t phase, double end_time_s)
+{
+    double start_s = timeline->end_s;
+
+    timeline->end_s = decoder_within(end_time_s - decoder->rank.start_time_s,
+                                     start_s, decoder_run_s(decoder));
+    if (phase != JM_NONE && timeline->end_s > start_s)
+        timeline->spans[timeline->count++] = (struct jm_span){
+            phase, (float)start_s, (float)(timeline->end_s - start_s)};
+}
+
+void decoder_add_timeline(const struct decoder *decoder,
+                          struct records *records)
+{
+    const struct jm_page_header *header = &decoder->page.header;
+    const struct jm_page_span *spans = decoder->page.spans;
+    struct timeline timeline = {0};
+
+    for (uint32_t i = 0; i < header->span_count; i++)
+        extend(&timeline, decoder, decoder_phase_row(decoder, spans[i].phase),
+               decoder_time_s(decoder, spans[i].end_ticks));
+    extend(&timeline, decoder,
+           decoder_phase_row(decoder, header->open_span_phase),
+           decoder_time_s(decoder, header->last_stretch_end_ticks));
+    extend(&timeline, decoder, decoder->rank.last_phase,
+           decoder->rank.end_time_s);
+    records_add(records, JM_RECORD_TIMELINE, timeline.spans,
+                sizeof(timeline.spans[0]), timeline.count);
+}
