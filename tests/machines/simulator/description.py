@@ -30,12 +30,12 @@ class Description:
 
     def __init__(self, name: str, settings: list[str]) -> None:
         self.ini = configparser.ConfigParser(delimiters=[" = "], interpolation=None)
-        self.ini.optionxform = str  # type: ignore[assignment,method-assign]
+        self.ini.optionxform = str  # type: ignore[assignment]
         # Without root, Slurm's daemons need a machine that lets anyone count.
         paranoid = "0" if os.geteuid() else "2"
         self.ini["machine"] = {"paranoid": paranoid}
         self._read(FOLDER / f"{name}.ini")
-        for section in self.ini.values():
+        for section in self.all_sections():
             if "like" in section:
                 section.update({**self.ini[section["like"]], **section})
         for setting in settings:
@@ -70,12 +70,16 @@ class Description:
             return module in self.listed("with")
         return module not in self.listed("without")
 
+    def all_sections(self) -> list[configparser.SectionProxy]:
+        return [self.ini[name] for name in self.ini.sections()]
+
     def sections(self, kind: str) -> list[configparser.SectionProxy]:
         """Those of a kind whose module is loaded."""
         return [
             section
-            for section in self.ini.values()
-            if section.get("kind") == kind and self.has_module(section.get("module", ""))
+            for section in self.all_sections()
+            if section.get("kind") == kind
+            and self.has_module(section.get("module", ""))
         ]
 
     def socket_of(self, cpu: int) -> int:

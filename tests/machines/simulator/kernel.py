@@ -27,7 +27,8 @@ class Kernel:
         shutil.rmtree(folder / "root", ignore_errors=True)
         self.tree = Tree(folder / "root", self.workload, self.pmus)
         self.resctrl = Resctrl(self.tree) if description.has_module("resctrl") else None
-        self.log = open(folder / "log", "w", buffering=1)
+        self.log = open(folder / "log", "a", buffering=1)
+        self.log.truncate(0)
         self.events: dict[str, perf.Event] = {}
         self.pipes: dict[int, str] = {}
 
@@ -50,7 +51,7 @@ class Kernel:
         status = status_of(call.pid)
         pid = call.integer(1) or int(status["NSpid"][-1])
         is_root = status["Uid"][1] == "0"
-        request = perf.Request(*attr, pid, call.integer(2), call.integer(3), is_root)
+        request = perf.Request(pid, call.integer(2), call.integer(3), is_root, *attr)
         what = (
             f"type={request.type} config={request.config:#x} "
             f"config1={request.config1:#x} pid={pid} cpu={request.cpu}"
@@ -65,7 +66,9 @@ class Kernel:
         self.pipes[ours] = os.readlink(f"/proc/self/fd/{ours}")
         self.events[self.pipes[ours]] = event
         try:
-            call.return_descriptor(theirs, os.O_CLOEXEC * bool(call.integer(4) & FLAG_FD_CLOEXEC))
+            call.return_descriptor(
+                theirs, os.O_CLOEXEC * bool(call.integer(4) & FLAG_FD_CLOEXEC)
+            )
         finally:
             os.close(theirs)
 

@@ -17,6 +17,11 @@ START_S = 1e-6
 
 @dataclass
 class Request:
+    pid: int
+    cpu: int
+    group_fd: int
+    is_root: bool
+    # The rest is perf_event_attr, as ATTR unpacks it.
     type: int
     size: int
     config: int
@@ -25,10 +30,6 @@ class Request:
     read_format: int
     flags: int
     config1: int
-    pid: int
-    cpu: int
-    group_fd: int
-    is_root: bool
 
 
 class Event:
@@ -47,7 +48,11 @@ class Event:
         return self.request.pid < 0 or self.request.pid in lineage
 
     def _counts(self, work: Work, cpu: int) -> bool:
-        return self._follows(work) and self.request.cpu in (-1, cpu) and cpu in self.pmu.cpus
+        return (
+            self._follows(work)
+            and self.request.cpu in (-1, cpu)
+            and cpu in self.pmu.cpus
+        )
 
     def _truth(self) -> list[float]:
         """The count, and the seconds enabled and running, with counters to spare."""
@@ -60,7 +65,9 @@ class Event:
             names["read"] *= self.pmu.traffic_share
             names["write"] *= self.pmu.traffic_share
             for domain, watts in workload.description.watts.items():
-                names[domain] = workload.joules(domain, min(self.socket, len(watts) - 1))
+                names[domain] = workload.joules(
+                    domain, min(self.socket, len(watts) - 1)
+                )
         if self.request.pid >= 0:
             enabled_s = workload.totals(lambda work, _: self._follows(work))["seconds"]
             running_s = names["seconds"]
@@ -70,7 +77,11 @@ class Event:
     def counters_needed(self) -> int:
         section, request = self.pmu.section, self.request
         if request.type in (TYPE_HARDWARE, TYPE_CACHE):
-            is_fixed = request.type == TYPE_HARDWARE and request.config & 0xFF in (0, 1, 9)
+            is_fixed = request.type == TYPE_HARDWARE and request.config & 0xFF in (
+                0,
+                1,
+                9,
+            )
             return 0 if is_fixed and "fixed_counters" in section else 1
         paired = int(section.get("paired", "-1"), 16)
         return 2 if self.pmu.decode(request.config)[0] == paired else 1
@@ -113,7 +124,9 @@ def check_target(request: Request, workload: Workload) -> None:
         raise OSError(errno.ENODEV, "the CPU is offline")
     waits = request.flags & (DISABLED | ENABLE_ON_EXEC) == DISABLED
     if request.read_format != FORMAT_BOTH_TIMES or request.group_fd >= 0 or waits:
-        raise OSError(errno.ENOSYS, "groups, ioctls and other formats are not simulated")
+        raise OSError(
+            errno.ENOSYS, "groups, ioctls and other formats are not simulated"
+        )
 
 
 def find_pmu(request: Request, pmus: list[Pmu]) -> Pmu:
@@ -138,7 +151,9 @@ def open_event(request: Request, pmus: list[Pmu], workload: Workload) -> Event:
     if not pmu.is_core and (request.pid >= 0 or request.sample_period):
         raise OSError(errno.EINVAL, "an uncore PMU counts for a CPU only")
     if request.cpu >= 0 and request.cpu not in pmu.cpus and request.pid < 0:
-        raise OSError(errno.ENOENT if pmu.is_core else errno.ENODEV, "not this PMU's CPU")
+        raise OSError(
+            errno.ENOENT if pmu.is_core else errno.ENODEV, "not this PMU's CPU"
+        )
     if request.type in (TYPE_HARDWARE, TYPE_CACHE):
         kind = "hardware" if request.type == TYPE_HARDWARE else "cache"
         formula = pmu.section.get(f"{kind}:{request.config & 0xFFFFFFFF:#x}")

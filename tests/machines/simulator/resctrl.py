@@ -15,7 +15,9 @@ class Resctrl:
         self.groups = tree.root / TOP / "mon_groups"
         self.rmids = int(tree.description.machine.get("rmids", "256"))
         tree.write(f"{TOP}/info/L3_MON/num_rmids", self.rmids)
-        tree.write(f"{TOP}/info/L3_MON/mon_features", "mbm_total_bytes\nmbm_local_bytes")
+        tree.write(
+            f"{TOP}/info/L3_MON/mon_features", "mbm_total_bytes\nmbm_local_bytes"
+        )
         self.groups.mkdir()
         self._fill(TOP)
 
@@ -45,5 +47,7 @@ class Resctrl:
         self._fill(str(path.relative_to(self.tree.root)))
 
     def remove_group(self, path: Path) -> None:
-        self.tree.counters = [c for c in self.tree.counters if path not in c.path.parents]
+        self.tree.counters = [
+            c for c in self.tree.counters if path not in c.path.parents
+        ]
         shutil.rmtree(path)

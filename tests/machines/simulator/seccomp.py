@@ -46,7 +46,9 @@ def install_filter() -> int:
     program = struct.pack("HP", len(steps), ctypes.addressof(code))
     if os.geteuid() != 0:
         libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-    listener: int = libc.syscall(NUMBERS["seccomp"], SET_MODE_FILTER, NEW_LISTENER, program)
+    listener: int = libc.syscall(
+        NUMBERS["seccomp"], SET_MODE_FILTER, NEW_LISTENER, program
+    )
     if listener < 0:
         raise OSError(ctypes.get_errno(), "cannot install a seccomp filter")
     return listener
@@ -81,11 +83,15 @@ class Call:
     def path(self) -> Path:
         is_at = self.name.endswith("at")
         name = os.fsdecode(self.peek(int(is_at), 4096).partition(b"\0")[0])
-        base = f"fd/{self.integer(0)}" if is_at and self.integer(0) != AT_FDCWD else "cwd"
+        base = (
+            f"fd/{self.integer(0)}" if is_at and self.integer(0) != AT_FDCWD else "cwd"
+        )
         return Path(os.readlink(f"/proc/{self.pid}/{base}"), name)
 
     def _send(self, value: int, error: int, flags: int) -> None:
-        fcntl.ioctl(self.listener, SEND, struct.pack("QqiI", self.id, value, -error, flags))
+        fcntl.ioctl(
+            self.listener, SEND, struct.pack("QqiI", self.id, value, -error, flags)
+        )
 
     def succeed(self, value: int) -> None:
         self._send(value, 0, 0)

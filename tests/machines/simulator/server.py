@@ -19,7 +19,14 @@ from .workload import CORE_RATES, Work
 
 TICK_S = 0.02
 IDLE_TICK_S = 0.1
-WORK_DEFAULTS = {"seconds": "1", "read": "0", "write": "0", "flops": "0", "cpus": "", "foreign": ""}
+WORK_DEFAULTS = {
+    "seconds": "1",
+    "read": "0",
+    "write": "0",
+    "flops": "0",
+    "cpus": "",
+    "foreign": "",
+}
 
 
 def lineage_of(pid: int) -> list[int]:
@@ -55,7 +62,8 @@ class Server:
         work = Work(
             lineage=[] if settings["foreign"] else lineage_of(pid),
             cpus=parse_cpus(settings["cpus"]) or bound or online,
-            rates=CORE_RATES | {k: float(settings[k]) for k in ("read", "write", "flops")},
+            rates=CORE_RATES
+            | {k: float(settings[k]) for k in ("read", "write", "flops")},
             start_s=workload.now_s,
             end_s=workload.now_s + float(settings["seconds"]),
         )
@@ -115,9 +123,9 @@ class Server:
     def serve_once(self, listener: int) -> bool:
         """False when no process is left on the machine."""
         poll = select.poll()
-        for source in listener, self.door:
+        for source in listener, self.door.fileno():
             poll.register(source, select.POLLIN)
-        for end in *self.kernel.pipes, *self.workers:
+        for end in *self.kernel.pipes, *(link.fileno() for link in self.workers):
             poll.register(end, 0)
         ready = dict(poll.poll(1000 * (TICK_S if self.workers else IDLE_TICK_S)))
         self.kernel.workload.advance()
@@ -148,7 +156,9 @@ def start_command(command: list[str]) -> tuple[int, int]:
     return pid, socket.recv_fds(ours, 1, 1)[1][0]
 
 
-def be_machine(folder: Path, machine: list[str], command: list[str], report: int) -> None:
+def be_machine(
+    folder: Path, machine: list[str], command: list[str], report: int
+) -> None:
     inherited = [int(fd) for fd in os.listdir("/proc/self/fd") if int(fd) != report]
     inherited = [fd for fd in inherited if os.path.exists(f"/proc/self/fd/{fd}")]
     own_umask = os.umask(0o022)

@@ -32,7 +32,6 @@ class CounterFile:
             text = self.layout.format(count=count, us=int(time.time() * 1e6)) + "\n"
         if text == self.text:
             return
-        self.path.chmod(self.path.stat().st_mode | 0o200)
         with open(self.path, "r+") as file:
             file.write(text.ljust(len(self.text)))
             file.truncate(len(text))
@@ -48,11 +47,13 @@ class Tree:
         self.counters: list[CounterFile] = []
         self._write_cpuinfo()
         self._write_topology()
-        self.write("proc/sys/kernel/perf_event_paranoid", self.description.machine["paranoid"])
+        self.write(
+            "proc/sys/kernel/perf_event_paranoid", self.description.machine["paranoid"]
+        )
         self._write_pmu("software", {"type": "1"})
         for pmu in pmus:
             self._write_pmu(pmu.name, pmu.files())
-        for section in self.description.ini.values():
+        for section in self.description.all_sections():
             if "module" in section and self.description.has_module(section["module"]):
                 module = section["module"].replace("-", "_")
                 self.write(f"sys/module/{module}/initstate", "live")
@@ -75,7 +76,9 @@ class Tree:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.symlink_to(os.path.relpath(self.root / target, path.parent))
 
-    def add_counter(self, name: str, count: Callable[[], float], label: str = "") -> CounterFile:
+    def add_counter(
+        self, name: str, count: Callable[[], float], label: str = ""
+    ) -> CounterFile:
         fault = Fault(self.workload, label or name)
         self.counters.append(CounterFile(self.write(name, 0), fault, count))
         return self.counters[-1]
@@ -85,7 +88,9 @@ class Tree:
             counter.update()
 
     def _write_cpuinfo(self) -> None:
-        fields = "".join(f"{k}\t: {v}\n" for k, v in self.description.ini["cpuinfo"].items())
+        fields = "".join(
+            f"{k}\t: {v}\n" for k, v in self.description.ini["cpuinfo"].items()
+        )
         cpus = (f"processor\t: {cpu}\n{fields}" for cpu in self.description.online)
         self.write("proc/cpuinfo", "\n".join(cpus))
 
@@ -98,7 +103,9 @@ class Tree:
         self.write(f"{folder}/offline", format_cpus(set(every) - set(machine.online)))
         siblings: dict[tuple[int, int], list[int]] = {}
         for cpu in machine.online:
-            siblings.setdefault((machine.socket_of(cpu), machine.core_of(cpu)), []).append(cpu)
+            siblings.setdefault(
+                (machine.socket_of(cpu), machine.core_of(cpu)), []
+            ).append(cpu)
         for (socket, core), cpus in siblings.items():
             for cpu in cpus:
                 topology = f"{folder}/cpu{cpu}/topology"
@@ -135,7 +142,9 @@ class Tree:
             # Zones are numbered as their CPUs come online, not by package.
             zone = f"intel-rapl:{sockets - 1 - socket:x}"
             self._write_zone(f"{top}/{zone}", f"package-{socket}", "package", socket)
-            for i, name in enumerate(z for z in zones if z in ("core", "uncore", "dram")):
+            for i, name in enumerate(
+                z for z in zones if z in ("core", "uncore", "dram")
+            ):
                 self._write_zone(f"{top}/{zone}/{zone}:{i}", name, name, socket)
         if "psys" in zones:
             self._write_zone(f"{top}/intel-rapl:{sockets:x}", "psys", "node", 0)
@@ -153,7 +162,9 @@ class Tree:
             )
             counter.layout = words[3]
         elif kind == "microwatts":
-            self.add_counter(name, lambda: self.description.watts[words[0]][int(words[1])] * 1e6)
+            self.add_counter(
+                name, lambda: self.description.watts[words[0]][int(words[1])] * 1e6
+            )
         elif kind == "ticks":
             self.add_counter(name, lambda: workload.now_s * float(words[0]))
         else:
