@@ -21,9 +21,13 @@ machine_cluster_start() {
     CLUSTER_WRAPPER=()
 }
 
-# use_machine NAME [SETTING...]: also replaces the plugin's configuration.
+# use_machine NAME [SETTING...]: also replaces the plugin's configuration, in
+# which the site allows resctrl if the machine has it.
 use_machine() {
-    "$MACHINE/control" load "$@" && write_config "sysroot = $MACHINE/root"
+    local resctrl=off
+    "$MACHINE/control" load "$@" || return
+    if [[ -d $MACHINE/root/sys/fs/resctrl ]]; then resctrl=on; fi
+    write_config "sysroot = $MACHINE/root" "resctrl = $resctrl"
 }
 
 # on_machine NAME [SETTING...] -- COMMAND...: without a cluster, on a machine of

@@ -2,6 +2,7 @@
 import errno
 import os
 import shutil
+import struct
 from pathlib import Path
 
 from . import perf
@@ -35,8 +36,8 @@ class Kernel:
     def answer(self, call: Call) -> None:
         if call.name == "perf_event_open":
             self._open(call)
-        elif call.name == "read":
-            self._read(call)
+        elif call.name in ("read", "ioctl"):
+            self._use_event(call)
         else:
             self._change_folder(call)
 
@@ -72,10 +73,13 @@ class Kernel:
         finally:
             os.close(theirs)
 
-    def _read(self, call: Call) -> None:
+    def _use_event(self, call: Call) -> None:
         event = self.events.get(os.readlink(f"/proc/{call.pid}/fd/{call.integer(0)}"))
         if event is None:
             return call.leave_to_kernel()
+        if call.name == "ioctl":
+            call.poke(2, struct.pack("Q", id(event)))
+            return call.succeed(0)
         try:
             reading = event.read(list(self.events.values()))
         except OSError as failure:

@@ -125,7 +125,7 @@ def check_target(request: Request, workload: Workload) -> None:
     waits = request.flags & (DISABLED | ENABLE_ON_EXEC) == DISABLED
     if request.read_format != FORMAT_BOTH_TIMES or request.group_fd >= 0 or waits:
         raise OSError(
-            errno.ENOSYS, "groups, ioctls and other formats are not simulated"
+            errno.ENOSYS, "groups, enabling and other formats are not simulated"
         )
 
 

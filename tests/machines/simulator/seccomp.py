@@ -8,14 +8,18 @@ from pathlib import Path
 
 NUMBERS = {
     "x86_64": {"seccomp": 317, "perf_event_open": 298, "read": 0, "mkdirat": 258,
-               "unlinkat": 263, "mkdir": 83, "rmdir": 84},
+               "unlinkat": 263, "ioctl": 16, "mkdir": 83, "rmdir": 84},
     "aarch64": {"seccomp": 277, "perf_event_open": 241, "read": 63, "mkdirat": 34,
-                "unlinkat": 35},
+                "unlinkat": 35, "ioctl": 29},
 }[platform.machine()]  # fmt: skip
 NAMES = {number: name for name, number in NUMBERS.items()}
-AT_FDCWD, AT_REMOVEDIR = -100, 0x200
-# Only these calls with this third argument are of interest.
-THIRD_ARGUMENTS = {"read": 24, "unlinkat": AT_REMOVEDIR}
+AT_FDCWD, AT_REMOVEDIR, PERF_EVENT_IOC_ID = -100, 0x200, 0x80082407
+# These calls are of interest only if the argument of this index has this value.
+ONLY_WITH = {
+    "read": (2, 24),
+    "unlinkat": (2, AT_REMOVEDIR),
+    "ioctl": (1, PERF_EVENT_IOC_ID),
+}
 
 LOAD, JUMP_IF_EQUAL, RETURN = 0x20, 0x15, 0x06
 ALLOW, NOTIFY = 0x7FFF0000, 0x7FC00000
@@ -36,8 +40,9 @@ def install_filter() -> int:
     steps = []
     for name, number in NUMBERS.items():
         test = []
-        if name in THIRD_ARGUMENTS:
-            test = [(LOAD, 0, 0, 32), (JUMP_IF_EQUAL, 0, 1, THIRD_ARGUMENTS[name])]
+        if name in ONLY_WITH:
+            index, value = ONLY_WITH[name]
+            test = [(LOAD, 0, 0, 16 + 8 * index), (JUMP_IF_EQUAL, 0, 1, value)]
         if name != "seccomp":
             steps += [(LOAD, 0, 0, 0), (JUMP_IF_EQUAL, 0, len(test) + 1, number)]
             steps += [*test, (RETURN, 0, 0, NOTIFY)]
