@@ -19,6 +19,7 @@ AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro -Wl,-z,now
 TEST_CFLAGS = $(BASE_CFLAGS) -Wall $(CMOCKA_CFLAGS)
 
 bin_PROGRAMS =
+check_LTLIBRARIES =
 check_PROGRAMS =
 dist_man_MANS =
 lib_LTLIBRARIES =

@@ -134,6 +134,37 @@ spank_units = tests/unit/test_config tests/unit/test_options \
 check_PROGRAMS += $(spank_units)
 TESTS += $(spank_units)
 
+check_LTLIBRARIES += tests/unit/libfakenode.la
+tests_unit_libfakenode_la_SOURCES = tests/unit/fake_node.c tests/unit/fake_node.h
+tests_unit_libfakenode_la_CFLAGS = $(TEST_CFLAGS)
+tests_unit_libfakenode_la_LIBADD = spank/libsensors.la $(CMOCKA_LIBS)
+
+meter_units = tests/unit/test_amd_gpus tests/unit/test_dram \
+	tests/unit/test_energy_sources tests/unit/test_meter_faults \
+	tests/unit/test_pmu
+check_PROGRAMS += $(meter_units)
+TESTS += $(meter_units)
+
+tests_unit_test_amd_gpus_CFLAGS = $(TEST_CFLAGS)
+tests_unit_test_amd_gpus_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=syscall
+tests_unit_test_amd_gpus_LDADD = tests/unit/libfakenode.la
+
+tests_unit_test_dram_CFLAGS = $(TEST_CFLAGS)
+tests_unit_test_dram_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=syscall
+tests_unit_test_dram_LDADD = tests/unit/libfakenode.la
+
+tests_unit_test_energy_sources_CFLAGS = $(TEST_CFLAGS)
+tests_unit_test_energy_sources_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=syscall
+tests_unit_test_energy_sources_LDADD = tests/unit/libfakenode.la
+
+tests_unit_test_meter_faults_CFLAGS = $(TEST_CFLAGS)
+tests_unit_test_meter_faults_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=syscall
+tests_unit_test_meter_faults_LDADD = tests/unit/libfakenode.la
+
+tests_unit_test_pmu_CFLAGS = $(TEST_CFLAGS)
+tests_unit_test_pmu_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=syscall
+tests_unit_test_pmu_LDADD = tests/unit/libfakenode.la
+
 tests_unit_test_config_CFLAGS = $(TEST_CFLAGS)
 tests_unit_test_config_LDADD = spank/libcollector.la $(CMOCKA_LIBS)
 

@@ -38,10 +38,10 @@ static const struct rule {
     {NULL, "SysIO Power Socket #", GRACE, JM_DOMAIN_UNCORE},
     {NULL, "CPU power", AMPERE_XGENE, JM_DOMAIN_PACKAGE},
     {NULL, "IO power", AMPERE_XGENE, JM_DOMAIN_PACKAGE},
-    {"smpro_hwmon", "CORE", AMPERE_SMPRO, JM_DOMAIN_PACKAGE},
-    {"smpro_hwmon", "SOC", AMPERE_SMPRO, JM_DOMAIN_PACKAGE},
-    {"smpro_hwmon", "DIMM VR1", AMPERE_SMPRO, JM_DOMAIN_DRAM},
-    {"smpro_hwmon", "DIMM VR2", AMPERE_SMPRO, JM_DOMAIN_DRAM},
+    {"smpro_hwmon", "power1 CORE VRD", AMPERE_SMPRO, JM_DOMAIN_PACKAGE},
+    {"smpro_hwmon", "power2 SoC", AMPERE_SMPRO, JM_DOMAIN_PACKAGE},
+    {"smpro_hwmon", "power3 DIMM VRD1", AMPERE_SMPRO, JM_DOMAIN_DRAM},
+    {"smpro_hwmon", "power4 DIMM VRD2", AMPERE_SMPRO, JM_DOMAIN_DRAM},
     {"power_meter", NULL, ACPI_METER, JM_DOMAIN_NODE},
 };
 

@@ -103,7 +103,8 @@ static void add_piece(struct feed_sum *sum, const struct tally *tally)
     sum->total += tally->total;
     sum->measured_s =
         fmin(sum->measured_s, silent ? 0 : tally_measured_s(tally));
-    sum->proven_s = fmin(sum->proven_s, tally_proven_s(tally));
+    if (tally->total > 0)
+        sum->proven_s = fmin(sum->proven_s, tally_proven_s(tally));
     sum->scaled |= tally->scaled;
     if (fault > sum->fault)
         sum->fault = fault;
@@ -135,14 +136,21 @@ static void settle(const struct meters *meters, struct feed *feed)
 
     if (isinf(sum->measured_s))
         sum->measured_s = 0;
+    if (isinf(sum->proven_s))
+        sum->proven_s = 0;
     if (row->kind != JM_METER_ENERGY && sum->total == 0
         && !socket_has_traffic(meters, row->index)) {
         sum->measured_s = 0;
         if (!sum->fault && row->channel == JM_NONE)
             sum->fault = FAULT_SILENT;
     }
+    if (sum->proven_s > feed->proven_s)
+        feed->proven_total = sum->total;
+    feed->proven_s = sum->proven_s;
     if (sum->measured_s > feed->measured_s)
         feed->total = sum->total;
+    else if (sum->measured_s < feed->measured_s)
+        feed->total = feed->proven_total;
     feed->measured_s = sum->measured_s;
 }
 

@@ -33,6 +33,8 @@ struct feed {
     struct feed_sum sum;
     double total; /* as of when all its pieces were last read */
     double measured_s;
+    double proven_total; /* as of when all its pieces last moved */
+    double proven_s;
 };
 
 struct meter {

@@ -11,7 +11,7 @@
 #define LAG_S 2.0
 /* Without news for longer than this, something is wrong. */
 #define SILENCE_S 5.0
-#define TRAFFIC_SILENCE_S 30.0
+#define LONG_SILENCE_S 30.0 /* for traffic, and before the first move */
 #define SILENCE_PER_REST 3
 
 double tally_poll_s(const struct tally *tally)
@@ -39,7 +39,7 @@ static double rest_s(const struct tally *tally)
 
 static bool is_stuck(const struct tally *tally)
 {
-    double limit_s = tally->rules.may_rest ? TRAFFIC_SILENCE_S : SILENCE_S;
+    double limit_s = tally->rules.may_rest ? LONG_SILENCE_S : SILENCE_S;
 
     return tally->total > 0
            && rest_s(tally)
@@ -88,12 +88,18 @@ static double mean_rate(const struct tally *tally)
 }
 
 /* A counter that was only late catches up. One that was stuck does not. */
+static bool was_stuck(const struct tally *tally, double rested_s, double units)
+{
+    if (tally->total == 0)
+        return rest_s(tally) > LONG_SILENCE_S;
+    return is_stuck(tally) && units < mean_rate(tally) * rested_s / 2;
+}
+
 static void end_rest(struct tally *tally, double time_s, double units)
 {
     double rested_s = time_s - tally->moved_time_s;
 
-    if (is_stuck(tally) && !tally->rules.may_rest
-        && units < mean_rate(tally) * rested_s / 2) {
+    if (!tally->rules.may_rest && was_stuck(tally, rested_s, units)) {
         record_fault(tally, FAULT_STUCK);
         tally->covered_s -= rest_s(tally);
     } else if (tally->total > 0) {

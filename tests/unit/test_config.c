@@ -116,6 +116,21 @@ static void an_unclear_rate_is_refused_and_stays_missing(void **state)
     }
 }
 
+static void watts_with_or_without_a_unit(void **state)
+{
+    static const char *const refused[] = {"-5", "0", "nan", "5 J", "1,200", ""};
+    char text[64];
+
+    assert_int_equal(load("[node]\nidle_watts = 180\nfull_watts = 1.2 KW"), 0);
+    assert_float_equal(config.idle_watts, 180, 0);
+    assert_float_equal(config.full_watts, 1200, 1e-3);
+    for (size_t i = 0; i < JM_COUNT(refused); i++) {
+        snprintf(text, sizeof(text), "[node]\nidle_watts = %s", refused[i]);
+        assert_int_equal(load(text), -1);
+        assert_non_null(strstr(error.text, "180 W"));
+    }
+}
+
 static void a_named_file_must_exist(void **state)
 {
     assert_int_equal(jm_config_load(&config, "/nonexistent", "", &error), -1);
@@ -129,6 +144,7 @@ int main(void)
         cmocka_unit_test(a_bad_line_is_named_and_the_rest_holds),
         cmocka_unit_test(rates_as_people_type_them),
         cmocka_unit_test(an_unclear_rate_is_refused_and_stays_missing),
+        cmocka_unit_test(watts_with_or_without_a_unit),
         cmocka_unit_test(a_named_file_must_exist),
     };
 
