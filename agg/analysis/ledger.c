@@ -119,6 +119,7 @@ struct report_energy ledger_charge_node(struct ledger_meter *meters,
         meter->in_total = term && !isnan(meter->total);
         if (term && !(meter->in_total && meter->measured_s >= enough_s))
             gaps = true;
+        gaps |= term && meters[i].faulty;
         if (meter->kind == JM_METER_ENERGY && !isnan(meter->total))
             divide(meters, count, &meters[i], term ? foreign_j : 0);
         if (meter->in_total) {

@@ -18,6 +18,7 @@ struct ledger_meter {
     struct report_meter row;
     struct array points; /* struct ledger_point, in order of time */
     bool foreign;        /* a GPU that is not the job's */
+    bool faulty;         /* however briefly, it went wrong */
     int sign;            /* with which it enters the job's energy: 1, 0 or -1 */
 };
 

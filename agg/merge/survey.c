@@ -144,6 +144,8 @@ static struct ledger_meter *find_meter(struct survey *survey,
     }
     if (found && !(meter->flags & JM_METER_FOREIGN))
         found->foreign = false;
+    if (found && meter->flags & JM_METER_FAULTY)
+        found->faulty = true;
     return found;
 }
 

@@ -218,6 +218,7 @@ struct jm_meter {
 
 enum jm_meter_flag {
     JM_METER_FOREIGN = 1 << 0, /* of a GPU that is not the job's */
+    JM_METER_FAULTY = 1 << 1,  /* it went wrong, so its total lacks something */
 };
 
 /* Running sums at each of the SAMPLE_TIMES. The first point is zero, and the

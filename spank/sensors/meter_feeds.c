@@ -240,6 +240,8 @@ static void fill_row(const struct meters *meters, struct meter *meter)
 
     row->total = known ? feed->total : NAN;
     row->measured_s = known ? feed->measured_s : 0;
+    row->flags &= ~(uint32_t)JM_METER_FAULTY;
+    row->flags |= feed->sum.fault ? JM_METER_FAULTY : 0;
     if (!known)
         row->quality = JM_QUALITY_MISSING;
     else if (feed->first->offer.estimate)
