@@ -24,6 +24,11 @@ profile() {
     echo "$stderr"
 }
 
+# says TEXT: standard input has it, perhaps broken across lines.
+says() {
+    tr -s ' \n' ' ' | grep -F -- "$1"
+}
+
 counted() {
     rows events | agrees "map(select(.name == \"$1\")) | length == 1 and (.[0].value | near($2))"
 }
@@ -37,16 +42,16 @@ counted() {
 @test "Zen2's DRAM traffic asks for amd-uncore, and is right once that is loaded" {
     use_machine zen2 without=amd-uncore
     profile ./work seconds=0.5 read=8e9 write=2e9
-    [[ $stderr$(joulemark show "$(the_report)") == *"modprobe amd-uncore"* ]]
+    joulemark show "$(the_report)" | says "modprobe amd-uncore"
     rows meters | agrees 'all(.kind | endswith("bytes") | not)'
     rows ranks | agrees '.[0] | .mem_bw_method == "core_events" and .mem_bw_quality == "estimated"
         and (.mem_bytes | near(4e9; 0.05))'
     run as_user JOULEMARK_CONF="$CLUSTER_CONFIG" srun "$JOULEMARK_PREFIX/bin/joulemark" doctor
-    [[ $output == *"modprobe amd-uncore"* ]]
+    says "modprobe amd-uncore" <<<"$output"
 
     use_machine zen2
     profile ./work seconds=0.5 read=8e9 write=2e9
-    [[ $stderr != *modprobe* ]]
+    rows notes | agrees 'all(.topic != "bandwidth")'
     rows ranks | agrees '.[0].mem_bytes | near(5e9)'
 }
 
@@ -74,7 +79,7 @@ counted() {
     use_machine skylake-sp
     run --separate-stderr -0 as_user srun "$JOULEMARK_PREFIX/bin/joulemark" run \
         --sysroot "$MACHINE/root" "$MACHINE/control" work seconds=0.2
-    [[ $stderr == *"srun --joulemark"* ]]
+    says "srun --joulemark" <<<"$stderr"
     shows '.energy_j == null and .energy_quality == "missing"' show
 }
 
@@ -120,6 +125,16 @@ counted() {
             ./work seconds=0.5 read=6e9 write=2e9; wait'
         rows ranks | agrees '.[0].mem_bytes | near(4e9; 0.05)'
     done
+}
+
+@test "an MPI rank's traffic falls in the phase that made it" {
+    use_machine sapphire-rapids
+    build_program planted_phases
+    profile --mpi=pmix "$PROGRAMS/planted_phases" \
+        stream './work seconds=0.5 read=20e9 write=8e9' \
+        compute './work seconds=0.5 read=1e9 write=4e8'
+    rows rank_phases | agrees 'map(.mem_bytes) | sort
+        | length == 2 and (.[0] | near(7e8; 0.05)) and (.[1] | near(14e9; 0.05))'
 }
 
 @test "resctrl measures a rank's traffic, and gets its groups back" {

@@ -132,3 +132,10 @@ machine_is_right() {
     ranks_are_known
     cores_are_known
 }
+
+@test "joulemark run reads the same without Slurm" {
+    on_machine sapphire-rapids -- joulemark run -o r.h5 --sysroot machine/root \
+        machine/control work seconds=0.5 read=2e9
+    holds '.energy_j - 205 | fabs < 2' show r.h5
+    holds '.[0] | .mem_bw_bytes_per_s * .elapsed_s / 1e9 - 1 | fabs < 0.01' ranks r.h5
+}
