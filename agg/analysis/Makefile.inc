@@ -1,5 +1,6 @@
 noinst_LTLIBRARIES += agg/libanalysis.la
 agg_libanalysis_la_SOURCES = \
+	agg/analysis/comparison.c agg/analysis/comparison.h \
 	agg/analysis/digest.c agg/analysis/digest.h \
 	agg/analysis/efficiency.c agg/analysis/efficiency.h \
 	agg/analysis/findings.c agg/analysis/findings.h \

@@ -17,6 +17,7 @@ agg_libview_la_LIBADD = spank/libcommon.la $(JANSSON_LIBS) -lm
 bin_PROGRAMS += agg/joulemark
 agg_joulemark_SOURCES = \
 	agg/cli/archive.c \
+	agg/cli/bandwidth.c \
 	agg/cli/call_sums.c agg/cli/call_sums.h \
 	agg/cli/calls.c \
 	agg/cli/command.c agg/cli/command.h \
@@ -24,6 +25,9 @@ agg_joulemark_SOURCES = \
 	agg/cli/energy_lines.c \
 	agg/cli/energy_summary.c \
 	agg/cli/job_files.c agg/cli/job_files.h \
+	agg/cli/diff.c \
+	agg/cli/export.c \
+	agg/cli/trace.c agg/cli/trace.h \
 	agg/cli/findings.c \
 	agg/cli/html.c \
 	agg/cli/listing.c agg/cli/listing.h \

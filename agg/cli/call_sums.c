@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#define BATCH_ROWS ((size_t)65536)
-
 struct sums {
+    const struct jm_source *source;
+    unsigned breakdown;
     struct jm_call_sum *rows;
     size_t count;
     size_t capacity;
@@ -59,15 +59,15 @@ static void fold(struct sums *sums)
 }
 
 /* Keeps half of the rows free after a fold, so that folds are rare. */
-static int make_room(struct sums *sums)
+static int make_room(struct sums *sums, size_t count)
 {
     struct jm_call_sum *rows;
     size_t capacity;
 
-    if (sums->count + BATCH_ROWS <= sums->capacity)
+    if (sums->rows && sums->count + count <= sums->capacity)
         return 0;
     fold(sums);
-    capacity = 2 * sums->count + BATCH_ROWS;
+    capacity = 2 * sums->count + count + 1;
     rows = reallocarray(sums->rows, capacity, sizeof(*rows));
     if (!rows)
         return -1;
@@ -96,25 +96,16 @@ static struct jm_call_sum make_term(const struct jm_source *source,
     };
 }
 
-static int add_all(const struct jm_source *source, unsigned breakdown,
-                   struct report_rank_call *batch, struct sums *sums,
-                   struct jm_error *error)
+static int add_calls(void *context, const void *rows, size_t count)
 {
-    size_t total = report_count(source->report, REPORT_RANK_CALLS);
+    struct sums *sums = context;
+    const struct report_rank_call *calls = rows;
 
-    for (size_t first = 0; first < total; first += BATCH_ROWS) {
-        size_t count = total - first < BATCH_ROWS ? total - first : BATCH_ROWS;
-
-        if (make_room(sums) < 0)
-            return jm_fail(error, "not enough memory to sum %zu rows", total);
-        if (report_read(source->report, REPORT_RANK_CALLS, first, count, batch,
-                        error)
-            < 0)
-            return -1;
-        for (size_t i = 0; i < count; i++)
-            sums->rows[sums->count++] = make_term(source, &batch[i], breakdown);
-    }
-    fold(sums);
+    if (make_room(sums, count) < 0)
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        sums->rows[sums->count++] =
+            make_term(sums->source, &calls[i], sums->breakdown);
     return 0;
 }
 
@@ -122,17 +113,18 @@ struct jm_call_sum *jm_call_sums(const struct jm_source *source,
                                  unsigned breakdown, size_t *count,
                                  struct jm_error *error)
 {
-    struct report_rank_call *batch = calloc(BATCH_ROWS, sizeof(*batch));
-    struct sums sums = {0};
-    int result = batch && make_room(&sums) == 0
-                     ? add_all(source, breakdown, batch, &sums, error)
-                     : jm_fail(error, "not enough memory to sum MPI calls");
+    struct sums sums = {.source = source, .breakdown = breakdown};
 
-    free(batch);
-    if (result < 0) {
+    if (make_room(&sums, 0) < 0) {
+        jm_fail(error, "not enough memory to sum MPI calls");
+        return NULL;
+    }
+    if (jm_source_scan(source, REPORT_RANK_CALLS, add_calls, &sums, error)
+        < 0) {
         free(sums.rows);
         return NULL;
     }
+    fold(&sums);
     *count = sums.count;
     return sums.rows;
 }

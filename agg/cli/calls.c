@@ -82,6 +82,7 @@ static const struct jm_listing by_rank = {
     .default_keys = "step,rank,-time",
     .when_empty = NO_CALLS,
     .derive = sum_by_rank,
+    .top_keys = "-time",
 };
 
 static const struct jm_column phase_columns[] = {
@@ -121,6 +122,8 @@ static const struct jm_listing by_phase = {
     .default_keys = "phase,-time",
     .when_empty = NO_CALLS,
     .derive = sum_by_phase,
+    .top_keys = "-time",
+    .exclusive_phases = true,
 };
 
 static const struct jm_column both_columns[] = {
@@ -168,6 +171,8 @@ static const struct jm_listing by_both = {
               .get_row = get_both_row},
     .when_empty = NO_CALLS,
     .derive = sum_by_both,
+    .top_keys = "-time",
+    .exclusive_phases = true,
 };
 
 static int run(int argc, char **argv)

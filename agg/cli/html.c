@@ -1,6 +1,5 @@
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "agg/cli/command.h"
 #include "agg/cli/operand.h"
@@ -33,14 +32,6 @@ static void name_page(const char *report, char *path, size_t size)
                         : strlen(name);
 
     snprintf(path, size, "%.*s" PAGE_SUFFIX, (int)length, name);
-}
-
-static bool is_same_file(const char *one, const char *other)
-{
-    struct stat a, b;
-
-    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev
-           && a.st_ino == b.st_ino;
 }
 
 /* What `show` prints, for the caller to free. */
@@ -94,11 +85,8 @@ static int convert(const char *text, const char *output, struct jm_error *error)
     result = jm_operand_parse(text, &operand, error);
     if (result == 0) {
         name_page(operand.report, named, sizeof(named));
-        result = is_same_file(path, operand.report)
-                     ? jm_fail(error,
-                               "%s is the report itself: choose another file "
-                               "with -o",
-                               path)
+        result = jm_operand_guard(text, path, error) < 0
+                     ? -1
                      : write_page(&source, path, error);
     }
     jm_source_close(&source);

@@ -225,8 +225,10 @@ static int write_view(const struct request *request,
         return jm_fail(error, "not enough memory to sort %zu rows",
                        view->table->row_count);
     if (jm_view_row_count(view) == 0 && !request->csv && !request->json)
-        jm_command_say("%s", view->keep ? "no row passes the filters"
-                                        : listing->when_empty);
+        jm_command_say(
+            "%s", view->keep && (view->table->row_count || !listing->derive)
+                      ? "no row passes the filters"
+                      : listing->when_empty);
     if (request->csv)
         result = jm_view_write_csv(view, stdout);
     else if (request->json)
@@ -273,12 +275,9 @@ static int list(struct request *request, const struct jm_listing *listing,
     if (jm_source_load(&rows.source, jm_operand_open(operand, error), error)
         < 0)
         return -1;
-    if (jm_selection_is_set(selection)) {
-        view->keep = jm_selection_keeps;
-        view->keep_context = selection;
-    }
-    if (jm_selection_apply(selection, table, listing->exclusive_phases,
-                           &rows.source, error)
+    jm_selection_narrow(selection, view);
+    if (jm_selection_apply(selection, listing->exclusive_phases, &rows.source,
+                           error)
         == 0)
         own = load_rows(listing, &rows, error);
     if (rows.rows) {

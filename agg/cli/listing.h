@@ -49,6 +49,9 @@ struct jm_listing_command {
     const struct jm_listing *listings[JM_BREAKDOWN_COUNT];
 };
 
+/* Both `phases --by-rank` and `ranks --by-phase`. */
+extern const struct jm_listing jm_rank_phases;
+
 /* Returns the exit status. */
 int jm_listing_run(const struct jm_listing_command *command, int argc,
                    char **argv);

@@ -42,6 +42,7 @@ static const struct jm_listing listing = {
               .get_row = get_row},
     .when_empty = "the report has no nodes",
     .report_table = REPORT_NODES,
+    .top_keys = "-energy",
 };
 
 static int run(int argc, char **argv)

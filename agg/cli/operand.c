@@ -257,3 +257,19 @@ struct report *jm_operand_open(const char *text, struct jm_error *error)
     }
     return report_open(operand.report, error);
 }
+
+int jm_operand_guard(const char *text, const char *output,
+                     struct jm_error *error)
+{
+    struct jm_operand operand;
+    struct stat report, target;
+
+    if (jm_operand_parse(text, &operand, error) < 0)
+        return -1;
+    if (stat(operand.report, &report) == 0 && stat(output, &target) == 0
+        && report.st_dev == target.st_dev && report.st_ino == target.st_ino)
+        return jm_fail(error,
+                       "%s is the report itself: choose another file with -o",
+                       output);
+    return 0;
+}

@@ -22,6 +22,10 @@ int jm_operand_parse(const char *text, struct jm_operand *operand,
  */
 struct report *jm_operand_open(const char *text, struct jm_error *error);
 
+/* Fails if writing to `output` would destroy the operand's report. */
+int jm_operand_guard(const char *text, const char *output,
+                     struct jm_error *error);
+
 /* merge_parts(). After a success, and unless `quietly`, says on standard error
  * what was skipped. After a failure, `error` is all that there is to say.
  */

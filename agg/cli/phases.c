@@ -56,6 +56,7 @@ static const struct jm_listing totals = {
               .get_row = get_row},
     .when_empty = NO_PHASES,
     .report_table = REPORT_PHASES,
+    .top_keys = "-time",
 };
 
 static const struct jm_column rank_columns[] = {
@@ -101,7 +102,7 @@ static void get_rank_row(const void *context, size_t row,
     *values = jm_quality_value(phase->mem_quality);
 }
 
-static const struct jm_listing by_rank = {
+const struct jm_listing jm_rank_phases = {
     .table = {.columns = rank_columns,
               .column_count = JM_COUNT(rank_columns),
               .brief_format = "step,rank,phase,count,time,mpi,energy",
@@ -109,6 +110,7 @@ static const struct jm_listing by_rank = {
     .default_keys = "step,rank",
     .when_empty = NO_PHASES,
     .report_table = REPORT_RANK_PHASES,
+    .top_keys = "-time",
 };
 
 static int run(int argc, char **argv)
@@ -119,7 +121,7 @@ static int run(int argc, char **argv)
                        "within it, which are named outer/inner.\n",
         .own_options = "      --by-rank      a row for each rank and phase\n",
         .example = "  joulemark phases 1234 --by-rank --sort=phase,-time\n",
-        .listings = {[0] = &totals, [JM_BY_RANK] = &by_rank},
+        .listings = {[0] = &totals, [JM_BY_RANK] = &jm_rank_phases},
     };
 
     return jm_listing_run(&command, argc, argv);

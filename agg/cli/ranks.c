@@ -82,6 +82,7 @@ static const struct jm_listing listing = {
     .default_keys = "step,rank",
     .when_empty = "the report has no ranks or tasks",
     .report_table = REPORT_RANKS,
+    .top_keys = "-compute",
 };
 
 static int run(int argc, char **argv)
@@ -91,7 +92,8 @@ static int run(int argc, char **argv)
             "List each MPI rank, or each task of a program without MPI.\n",
         .example = "  joulemark ranks 1234 --sort=-compute "
                    "--format=rank,node,compute,mpi\n",
-        .listings = {&listing},
+        .own_options = "      --by-phase     a row for each rank and phase\n",
+        .listings = {[0] = &listing, [JM_BY_PHASE] = &jm_rank_phases},
     };
 
     return jm_listing_run(&command, argc, argv);

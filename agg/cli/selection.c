@@ -290,35 +290,25 @@ static int choose_ranks(struct jm_selection *selection,
     return selection->ranks ? 0 : fail_memory(error);
 }
 
-int jm_selection_apply(struct jm_selection *selection,
-                       const struct jm_table *table, bool with_inner_phases,
+int jm_selection_apply(struct jm_selection *selection, bool with_inner_phases,
                        struct jm_source *source, struct jm_error *error)
 {
-    for (size_t i = 0; i < JM_FILTER_COUNT; i++)
-        selection->columns[i] =
-            selection->texts[i] ? find_column(table, jm_filter_names[i]) : -1;
     if (selection->texts[JM_FILTER_PHASE]) {
         selection->phases = choose_names(selection, JM_FILTER_PHASE,
                                          with_inner_phases, source, error);
         if (!selection->phases)
             return -1;
     }
-    if (choose_ranks(selection, source, error) < 0)
+    if ((selection->texts[JM_FILTER_STEP] || selection->texts[JM_FILTER_RANK]
+         || selection->texts[JM_FILTER_NODE])
+        && choose_ranks(selection, source, error) < 0)
         return -1;
     source->wanted_ranks = selection->ranks;
     source->wanted_phases = selection->phases;
     return 0;
 }
 
-bool jm_selection_is_set(const struct jm_selection *selection)
-{
-    for (size_t i = 0; i < JM_FILTER_COUNT; i++)
-        if (selection->texts[i])
-            return true;
-    return false;
-}
-
-bool jm_selection_keeps(const void *context, const struct jm_value *values)
+static bool keeps(const void *context, const struct jm_value *values)
 {
     const struct jm_selection *selection = context;
 
@@ -337,6 +327,19 @@ bool jm_selection_keeps(const void *context, const struct jm_value *values)
             return false;
     }
     return true;
+}
+
+void jm_selection_narrow(struct jm_selection *selection, struct jm_view *view)
+{
+    for (size_t i = 0; i < JM_FILTER_COUNT; i++) {
+        selection->columns[i] =
+            selection->texts[i] ? find_column(view->table, jm_filter_names[i])
+                                : -1;
+        if (selection->texts[i]) {
+            view->keep = keeps;
+            view->keep_context = selection;
+        }
+    }
 }
 
 void jm_selection_release(struct jm_selection *selection)

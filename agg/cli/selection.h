@@ -6,7 +6,7 @@
 
 #include "agg/report/array.h"
 #include "agg/report/source.h"
-#include "agg/view/table.h"
+#include "agg/view/view.h"
 
 enum jm_filter {
     JM_FILTER_STEP,
@@ -39,14 +39,11 @@ const char *jm_selection_unfit(const struct jm_selection *selection,
 /* Looks the names up, and tells `source` what need not be read. Fails for a
  * name that the report lacks.
  */
-int jm_selection_apply(struct jm_selection *selection,
-                       const struct jm_table *table, bool with_inner_phases,
+int jm_selection_apply(struct jm_selection *selection, bool with_inner_phases,
                        struct jm_source *source, struct jm_error *error);
 
-bool jm_selection_is_set(const struct jm_selection *selection);
-
-/* For jm_view's `keep`, after jm_selection_apply(). */
-bool jm_selection_keeps(const void *selection, const struct jm_value *values);
+/* Makes `view` show only the rows that pass, after jm_selection_apply(). */
+void jm_selection_narrow(struct jm_selection *selection, struct jm_view *view);
 
 void jm_selection_release(struct jm_selection *selection);
 

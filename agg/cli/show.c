@@ -62,12 +62,18 @@ static const struct jm_column columns[] = {
     {"restart_count", JM_KIND_INTEGER},
     {"array_job_id", JM_KIND_INTEGER},
     {"array_task_id", JM_KIND_INTEGER},
+    {"parallel_efficiency", JM_KIND_SHARE},
+    {"load_balance", JM_KIND_SHARE},
+    {"communication_efficiency", JM_KIND_SHARE},
+    {"findings", JM_KIND_INTEGER},
+    {"top_finding", JM_KIND_TEXT},
 };
 
 static void get_row(const void *context, size_t row, struct jm_value *values)
 {
     const struct shown *shown = context;
     const struct jm_source *source = &shown->source;
+    const struct diagnosis *diagnosis = &shown->diagnosis;
     const struct report_job *job = source->job;
     const struct report_note *note = jm_digest_note(source, JM_TOPIC_ENERGY);
     const struct report_rank *largest = jm_digest_largest_rank(source);
@@ -117,7 +123,13 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values++ = jm_string(job->sysroot);
     *values++ = jm_natural(job->restart_count);
     *values++ = jm_natural(job->array_job_id);
-    *values = jm_natural(job->array_task_id);
+    *values++ = jm_natural(job->array_task_id);
+    *values++ = jm_number(diagnosis->efficiency.parallel);
+    *values++ = jm_number(diagnosis->efficiency.load_balance);
+    *values++ = jm_number(diagnosis->efficiency.communication);
+    *values++ = jm_number((double)diagnosis->finding_count);
+    *values = jm_string(diagnosis->finding_count ? diagnosis->findings->message
+                                                 : NULL);
 }
 
 static int print_help(void)

@@ -42,6 +42,7 @@ static const struct jm_listing listing = {
               .get_row = get_row},
     .when_empty = "the report has no steps",
     .report_table = REPORT_STEPS,
+    .top_keys = "-elapsed",
 };
 
 static int run(int argc, char **argv)

@@ -105,6 +105,10 @@ static void spell(char *text, size_t size, enum jm_kind kind, double number)
         snprintf(text, size, fabs(number) < 0.0995 ? "%.1f%%" : "%.0f%%",
                  100 * number);
         break;
+    case JM_KIND_CHANGE:
+        snprintf(text, size, fabs(number) < 0.0995 ? "%+.1f%%" : "%+.0f%%",
+                 100 * number);
+        break;
     case JM_KIND_SECONDS:
         spell_duration(text, size, number);
         break;
@@ -160,6 +164,8 @@ const char *jm_kind_unit_suffix(enum jm_kind kind)
         return "_bytes";
     case JM_KIND_BYTES_PER_S:
         return "_bytes_per_s";
+    case JM_KIND_CHANGE:
+        return "_change";
     case JM_KIND_JOULES:
         return "_j";
     case JM_KIND_WATTS:

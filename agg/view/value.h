@@ -14,6 +14,7 @@ enum jm_kind {
     JM_KIND_INTEGER,
     JM_KIND_NUMBER, /* without a unit */
     JM_KIND_SHARE,  /* 1 is the whole */
+    JM_KIND_CHANGE, /* 0.05 is 5% more */
     JM_KIND_SECONDS,
     JM_KIND_TIME, /* Unix time */
     JM_KIND_BYTES,

@@ -21,7 +21,7 @@ LINT_PACKAGES=(
 # shellcheck disable=SC2034
 TEST_PACKAGES=(
     bats binutils gfortran hdf5-tools jq lammps libcmocka-dev
-    libmpich-dev mpich python3-h5py
+    libmpich-dev mpich python3-h5py python3-pandas
 )
 # Ubuntu has Chromium only as a snap. Without one in PATH, its tests are skipped.
 if grep -qsx 'ID=debian' /etc/os-release; then

@@ -1,0 +1,304 @@
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "agg/analysis/comparison.h"
+#include "agg/analysis/findings.h"
+#include "agg/cli/command.h"
+#include "agg/cli/operand.h"
+#include "agg/view/sheet.h"
+#include "agg/view/view.h"
+
+#define EXIT_CANNOT_CHECK 3
+#define BRIEF_FORMAT "phase%-21,a_time,b_time,time,energy,efficiency,bandwidth"
+
+enum {
+    OPTION_CSV = JM_OPTION_LONG_ONLY,
+    OPTION_JSON,
+    OPTION_SORT,
+    OPTION_FAIL_ABOVE,
+};
+
+static const char *const metric_names[METRIC_COUNT] = {
+    "time", "energy", "efficiency", "bandwidth"};
+static const char *const metric_labels[METRIC_COUNT] = {
+    "Time", "Energy", "Efficiency", "Bandwidth"};
+
+/* After the phase, three for each enum metric. */
+static const struct jm_column columns[] = {
+    {"phase", JM_KIND_TEXT},
+    {"a_time_s", JM_KIND_SECONDS},
+    {"b_time_s", JM_KIND_SECONDS},
+    {"time_change", JM_KIND_CHANGE},
+    {"a_energy_j", JM_KIND_JOULES},
+    {"b_energy_j", JM_KIND_JOULES},
+    {"energy_change", JM_KIND_CHANGE},
+    {"a_efficiency", JM_KIND_SHARE},
+    {"b_efficiency", JM_KIND_SHARE},
+    {"efficiency_change", JM_KIND_CHANGE},
+    {"a_bandwidth_bytes_per_s", JM_KIND_BYTES_PER_S},
+    {"b_bandwidth_bytes_per_s", JM_KIND_BYTES_PER_S},
+    {"bandwidth_change", JM_KIND_CHANGE},
+};
+
+struct request {
+    int form; /* an option, or 0 for text */
+    const char *format;
+    bool limited[METRIC_COUNT];
+    double limits[METRIC_COUNT];
+    char **operands;
+    struct jm_table table;
+    struct jm_view view;
+};
+
+static void get_row(const void *context, size_t index, struct jm_value *values)
+{
+    const struct comparison *row = (const struct comparison *)context + index;
+
+    *values++ = jm_string(row->phase);
+    for (enum metric i = 0; i < METRIC_COUNT; i++) {
+        *values++ = jm_estimate(row->figures[0][i], row->estimated[0][i]);
+        *values++ = jm_estimate(row->figures[1][i], row->estimated[1][i]);
+        *values++ = jm_estimate(comparison_change(row, i),
+                                row->estimated[0][i] || row->estimated[1][i]);
+    }
+}
+
+static int print_help(void)
+{
+    puts("Usage: joulemark diff [OPTION]... A B\n"
+         "Compare two jobs, each a report or a job id, as a whole and by "
+         "phase.\n"
+         "\n"
+         "Options:\n"
+         "      --fail-above=METRIC=PERCENT,...\n"
+         "                     exit with 1 if B is that much worse than A; "
+         "METRIC is\n"
+         "                     time, energy, efficiency or bandwidth\n"
+         "  -o, --format=LIST  show these columns, or 'all'\n"
+         "      --sort=LIST    sort by these columns; -NAME for descending\n"
+         "      --csv, --json  write all columns, in base units; the row "
+         "without a\n"
+         "                     phase is the whole job\n"
+         "  -h, --help         show this help\n"
+         "\n"
+         "Example:\n"
+         "  joulemark diff 1234 1240 --fail-above energy=5%");
+    return EXIT_SUCCESS;
+}
+
+/* Cuts `list` up. */
+static int parse_limits(char *list, struct request *request,
+                        struct jm_error *error)
+{
+    for (char *item; (item = strsep(&list, ","));) {
+        const char *name = item + strspn(item, " ");
+        size_t length = strcspn(name, " =");
+        const char *sign = name + length + strspn(name + length, " ");
+        enum metric i = 0;
+
+        while (i < METRIC_COUNT
+               && (strlen(metric_names[i]) != length
+                   || strncasecmp(name, metric_names[i], length) != 0))
+            i++;
+        if (i == METRIC_COUNT || *sign != '=')
+            return jm_fail(error,
+                           "--fail-above '%s' is not such as energy=5%%; the "
+                           "metrics are time, energy, efficiency and bandwidth",
+                           item);
+        if (jm_parse_percent(sign + 1, &request->limits[i], error) < 0)
+            return -1;
+        request->limited[i] = true;
+    }
+    return 0;
+}
+
+static void write_totals(struct jm_sheet *sheet, const struct request *request,
+                         const struct jm_source runs[2])
+{
+    struct jm_value values[JM_COUNT(columns)];
+
+    for (size_t side = 0; side < 2; side++) {
+        const struct report_job *job = runs[side].job;
+
+        jm_sheet_add(sheet, "%s: %s on %d node%s",
+                     jm_sheet_name(sheet, basename(request->operands[side]),
+                                   JM_SHEET_NAME_WIDTH_MAX)
+                         .text,
+                     report_state_name(job->ending.state), job->node_count,
+                     JM_PLURAL(job->node_count));
+        jm_sheet_end_line(sheet, side ? "B" : "A");
+    }
+    get_row(request->table.source, 0, values);
+    for (size_t i = 0; i < METRIC_COUNT; i++) {
+        const struct jm_value *three = &values[1 + 3 * i];
+        enum jm_kind kind = columns[1 + 3 * i].kind;
+
+        if (jm_value_is_missing(three[0]) && jm_value_is_missing(three[1]))
+            jm_sheet_add(sheet, "missing in both");
+        else
+            jm_sheet_add(sheet, "%10s -> %-10s %7s",
+                         jm_value_spell(kind, three[0]).text,
+                         jm_value_spell(kind, three[1]).text,
+                         jm_value_spell(JM_KIND_CHANGE, three[2]).text);
+        jm_sheet_end_line(sheet, metric_labels[i]);
+    }
+}
+
+static bool is_phase(const void *context, const struct jm_value *values)
+{
+    (void)context;
+    return values[0].text != NULL;
+}
+
+static int write_rows(struct request *request, const struct jm_source runs[2])
+{
+    struct jm_view *view = &request->view;
+    struct jm_sheet sheet = {.out = stdout};
+
+    view->keep = request->form ? NULL : is_phase;
+    if (jm_view_sort(view) < 0)
+        return -1;
+    if (request->form == OPTION_CSV)
+        return jm_view_write_csv(view, stdout);
+    if (request->form == OPTION_JSON)
+        return jm_view_write_json(view, stdout);
+    write_totals(&sheet, request, runs);
+    fputs(jm_view_row_count(view) ? "\n" : "", stdout);
+    return sheet.failed ? -1 : jm_view_write_text(view, stdout);
+}
+
+/* Returns the exit status. A limit that cannot be checked does not pass. */
+static int check_limits(const struct request *request,
+                        const struct comparison *job, const char *energy_doubt)
+{
+    int status = EXIT_SUCCESS;
+
+    if (energy_doubt && !request->limited[METRIC_ENERGY])
+        jm_command_say("%s", energy_doubt);
+    for (enum metric i = 0; i < METRIC_COUNT; i++) {
+        double loss = comparison_loss(job, i);
+        const char *doubt = i == METRIC_ENERGY ? energy_doubt : NULL;
+
+        if (!request->limited[i])
+            continue;
+        if (isnan(loss) || doubt) {
+            jm_command_say("cannot check %s: %s; 'joulemark show' says more",
+                           metric_names[i], doubt ? doubt : "a job lacks it");
+            status = status ? status : EXIT_CANNOT_CHECK;
+        } else if (loss > request->limits[i]) {
+            jm_command_say("%s is %.3g%% worse, above the limit of %g%%",
+                           metric_names[i], 100 * loss,
+                           100 * request->limits[i]);
+            status = EXIT_FAILURE;
+        }
+    }
+    return status;
+}
+
+/* Returns the exit status, or -1. */
+static int compare(struct request *request, const struct jm_source runs[2],
+                   struct jm_error *error)
+{
+    struct jm_config config;
+    struct comparison *rows;
+    double efficiencies[2];
+    int status;
+
+    jm_config_defaults(&config);
+    for (size_t side = 0; side < 2; side++) {
+        struct diagnosis diagnosis;
+
+        if (findings_diagnose(&runs[side], &config, &diagnosis, error) < 0)
+            return -1;
+        efficiencies[side] = diagnosis.efficiency.parallel;
+        findings_release(&diagnosis);
+    }
+    rows = comparison_make(runs, efficiencies, &request->table.row_count);
+    if (!rows)
+        return jm_fail(error, "not enough memory to compare the phases");
+    request->table.source = rows;
+    status = write_rows(request, runs) < 0 || fflush(stdout) != 0
+                 ? jm_fail_output(error)
+                 : check_limits(request, rows, comparison_energy_doubt(runs));
+    jm_view_clear(&request->view);
+    free(rows);
+    return status;
+}
+
+static int open_and_compare(struct request *request)
+{
+    struct jm_source runs[2];
+    struct jm_error error;
+    size_t opened = 0;
+    int status;
+
+    while (opened < 2
+           && jm_source_load(&runs[opened],
+                             jm_operand_open(request->operands[opened], &error),
+                             &error)
+                  == 0)
+        opened++;
+    status = opened == 2 ? compare(request, runs, &error) : -1;
+    while (opened > 0)
+        jm_source_close(&runs[--opened]);
+    return status < 0 ? jm_command_failed(&error) : status;
+}
+
+static int take_option(int code, struct request *request,
+                       struct jm_error *error)
+{
+    if (code == OPTION_FAIL_ABOVE)
+        return parse_limits(optarg, request, error);
+    if (code == OPTION_SORT)
+        return jm_view_choose_keys(&request->view, optarg, error);
+    if (code == 'o')
+        request->format = optarg;
+    else if (request->form && request->form != code)
+        return jm_fail(error, "choose either --csv or --json");
+    else
+        request->form = code;
+    return 0;
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"csv", no_argument, NULL, OPTION_CSV},
+        {"fail-above", required_argument, NULL, OPTION_FAIL_ABOVE},
+        {"format", required_argument, NULL, 'o'},
+        {"help", no_argument, NULL, 'h'},
+        {"json", no_argument, NULL, OPTION_JSON},
+        {"sort", required_argument, NULL, OPTION_SORT},
+        {0},
+    };
+    struct request request = {.table = {.columns = columns,
+                                        .column_count = JM_COUNT(columns),
+                                        .get_row = get_row},
+                              .view.table = &request.table};
+    struct jm_error error;
+    int code;
+
+    while ((code = jm_command_option(argc, argv, ":ho:", options)) != -1) {
+        if (code == 'h')
+            return print_help();
+        if (code == '?')
+            return JM_EXIT_USAGE;
+        if (take_option(code, &request, &error) < 0)
+            return jm_command_misused(argv[0], "%s", error.text);
+    }
+    if (!request.format)
+        request.format = request.form ? "all" : BRIEF_FORMAT;
+    if (jm_view_choose_columns(&request.view, request.format, &error) < 0)
+        return jm_command_misused(argv[0], "%s", error.text);
+    if (argc - optind != 2)
+        return jm_command_misused(argv[0], "two reports or job ids are needed");
+    request.operands = argv + optind;
+    return open_and_compare(&request);
+}
+
+const struct jm_command jm_command_diff = {
+    .name = "diff",
+    .purpose = "what changed from one job to another",
+    .run = run,
+};
