@@ -33,20 +33,9 @@ amend() {
     "$JOULEMARK_BUILD/tests/parts/amend" "$@" | tee -a "${parts[@]}" >/dev/null
 }
 
-# refuses STATUS TEXT ARGUMENT...: with one line, and nothing else.
-refuses() {
-    run --separate-stderr "-$1" joulemark "${@:3}"
-    echo "$stderr"
-    [[ -z $output && ${#stderr_lines[@]} == 1 && $stderr == *"$2"* ]]
-}
-
-fits_80_columns() {
-    ! grep -E '^.{81}' >&2
-}
-
 @test "every command has help with an example" {
     [[ $(joulemark --version) =~ ^joulemark\ [0-9]+\.[0-9]+ ]]
-    for command in merge show ranks phases calls energy nodes steps; do
+    for command in merge show findings bandwidth diff export ranks phases calls energy nodes steps; do
         joulemark --help | grep "^  $command "
         run -0 joulemark "$command" --help
         [[ $output == "Usage: joulemark $command "*"Example:"* ]]
@@ -61,7 +50,7 @@ fits_80_columns() {
     refuses 2 "--sort needs a value" ranks 4242 --sort
     refuses 2 "--csv takes no value" ranks 4242 --csv=yes
     refuses 2 "either --csv or --json" ranks 4242 --csv --json
-    refuses 2 "--by-phase does not apply" ranks 4242 --by-phase
+    refuses 2 "--by-phase does not apply" nodes 4242 --by-phase
     refuses 2 "did you mean 'compute_s'" ranks 4242 --format=rank,compte_s
     refuses 2 "the columns are step, rank, node" ranks 4242 --sort=zzz
     refuses 2 "a report or a job id is needed" show
@@ -116,7 +105,7 @@ fits_80_columns() {
     grep -E '^Energy +(49|50)\.. kJ, mean (49|50). W, covers package\+dram' \
         <<<"$output"
     grep -E '^Time +79% compute, 21% MPI' <<<"$output"
-    grep -E '^Waiting +for rank 1 on n1' <<<"$output"
+    grep -E '^Finding +straggler: rank 1 on n1' <<<"$output"
     grep -E '^MPI calls +MPI_Allreduce 18%, MPI_Send' <<<"$output"
     grep -E '^Phases +phase[02] 48%' <<<"$output"
     grep -E '^CPU .* of 4 CPUs' <<<"$output"

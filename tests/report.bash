@@ -65,3 +65,14 @@ submit() {
 job_is() {
     [[ $(as_admin squeue -h -t all -j "$JOB" -o %T) == "$1" ]]
 }
+
+# refuses STATUS TEXT ARGUMENT...: with one line, and nothing else.
+refuses() {
+    run --separate-stderr "-$1" joulemark "${@:3}"
+    echo "$stderr"
+    [[ -z $output && ${#stderr_lines[@]} == 1 && $stderr == *"$2"* ]]
+}
+
+fits_80_columns() {
+    ! grep -E '^.{81}' >&2
+}

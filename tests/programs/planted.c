@@ -7,9 +7,10 @@
  *   sleep  RANK takes FACTOR times as long, asleep for the difference
  *   hang   RANK stops before an MPI_Allreduce
  *   chain  RANK stops before it passes a message on round a ring
+ *   endless  as none, but until it is killed
  *   crash  RANK dies of a segmentation fault
  *
- * A rank that is about to stop creates the file "stopped".
+ * RANK creates the file "stopped" when it stops or, if endless, would have.
  */
 #include <joulemark.h>
 #include <mpi.h>
@@ -72,12 +73,12 @@ static void misbehave(int iteration, double extra_s)
         return;
     if (is("crash"))
         raise(SIGSEGV);
-    if (!is("hang") && !is("chain"))
+    if (!is("hang") && !is("chain") && !is("endless"))
         return;
     sign = fopen("stopped", "w");
     if (sign)
         fclose(sign);
-    for (;;)
+    while (!is("endless"))
         pause();
 }
 
@@ -93,7 +94,7 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     joulemark_phase_begin("solve");
-    for (int i = 0; i < ITERATIONS; i++) {
+    for (int i = 0; i < ITERATIONS || is("endless"); i++) {
         double sum = 1;
 
         joulemark_phase_begin("work");

@@ -261,9 +261,30 @@ static void sheet_lines_fit(void **state)
     free(text);
 }
 
+static void digits_read_back_as_printf_would_give_them(void **state)
+{
+    unsigned short seed[3] = {1, 2, 3};
+    char digits[JM_DIGITS_BYTES];
+
+    (void)state;
+    for (int i = 0; i < 20000; i++) {
+        double number = (erand48(seed) - 0.5) * pow(10, i % 40 - 20);
+
+        jm_digits_real(digits, number);
+        assert_true(fabs(strtod(digits, NULL) / number - 1) < 1e-14);
+    }
+    jm_digits_real(digits, -0.05);
+    assert_string_equal(digits, "-0.05");
+    jm_digits_real(digits, 1200);
+    assert_string_equal(digits, "1200");
+    jm_digits_fixed(digits, INT64_MIN, 0);
+    assert_string_equal(digits, "-9223372036854775808");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(digits_read_back_as_printf_would_give_them),
         cmocka_unit_test(spells_units),
         cmocka_unit_test(writes_each_form),
         cmocka_unit_test(writes_no_rows),

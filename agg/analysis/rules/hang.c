@@ -270,6 +270,17 @@ static void describe_culprit(const struct hang *hang, struct finding *finding,
                     rank->rank);
 }
 
+/* The ranks' waits differ, so tenths of a long one would mislead. */
+static struct jm_spelling spell_wait(double wait_s)
+{
+    struct jm_spelling spelling =
+        jm_value_spell(JM_KIND_SECONDS, jm_number(wait_s));
+
+    if (wait_s >= 10 && wait_s < 100)
+        snprintf(spelling.text, sizeof(spelling.text), "%.0f s", wait_s);
+    return spelling;
+}
+
 static void report_hang(const struct hang *hang)
 {
     const struct report_rank *witness = hang->witness;
@@ -288,7 +299,8 @@ static void report_hang(const struct hang *hang)
     finding->rank = number;
     finding_say(finding->message, "%zu rank%s waited %s in %s%s; ",
                 hang->waiting, JM_PLURAL(hang->waiting),
-                SECONDS(witness->in_call_s), last_call(hang, witness)->name,
+                spell_wait(witness->in_call_s).text,
+                last_call(hang, witness)->name,
                 hang->in_same_call < hang->waiting ? " and other calls" : "");
     if (culprit) {
         describe_culprit(hang, finding, culprit, circle);

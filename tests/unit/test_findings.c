@@ -1,0 +1,457 @@
+/* Each test plants one fault in the report of a healthy job: 8 ranks on two
+ * nodes, for 100 s.
+ */
+#include <signal.h>
+
+#include "agg/analysis/findings.h"
+#include "agg/report/array.h"
+#include "agg/report/columns.h"
+#include "agg/report/writer.h"
+#include "tests/unit/report_fixture.h"
+
+enum {
+    RANKS = 8,
+    NODES = 2,
+    PER_NODE = RANKS / NODES
+};
+enum {
+    SETUP,
+    SOLVE,
+    STENCIL
+};
+enum {
+    ALLREDUCE,
+    RECV,
+    FINALIZE,
+    TEST
+};
+
+#define RUN_S 100.0
+#define GIB 0x1p30
+
+static struct array tables[REPORT_TABLE_COUNT];
+static struct report_job *job;
+static struct report_node *nodes;
+static struct report_rank *ranks;
+static struct jm_config config;
+static struct diagnosis diagnosis;
+
+static void *add(enum report_table table)
+{
+    void *row =
+        array_append(&tables[table], NULL, column_tables[table].row_size, 1);
+
+    column_clear_row(table, row);
+    return row;
+}
+
+static void compute_for(int rank, double compute_s)
+{
+    ranks[rank].compute_s = compute_s;
+    ranks[rank].mpi_s = ranks[rank].elapsed_s - compute_s;
+}
+
+static void run_for(double elapsed_s, double compute_s)
+{
+    for (int i = 0; i < RANKS; i++) {
+        ranks[i].elapsed_s = ranks[i].cpu_s = ranks[i].on_cpu_s = elapsed_s;
+        nodes[i / PER_NODE].watched_s = elapsed_s;
+        compute_for(i, compute_s);
+    }
+}
+
+static void add_names(void)
+{
+    static const char *const phases[] = {"setup", "solve", "solve/stencil"};
+    static const char *const calls[] = {"MPI_Allreduce", "MPI_Recv",
+                                        "MPI_Finalize", "MPI_Test"};
+    static const char *const cpus[] = {"0", "1", "2", "3", "0-3"};
+
+    for (int i = SETUP; i <= STENCIL; i++)
+        *(struct report_phase *)add(REPORT_PHASES) = (struct report_phase){
+            .path = phases[i], .parent_row = i == STENCIL ? SOLVE : JM_NONE};
+    for (int i = ALLREDUCE; i <= TEST; i++)
+        *(struct report_call *)add(REPORT_CALLS) =
+            (struct report_call){.name = calls[i], .setup = i == FINALIZE};
+    for (size_t i = 0; i < JM_COUNT(cpus); i++)
+        *(struct report_binding *)add(REPORT_BINDINGS) =
+            (struct report_binding){cpus[i]};
+    *(struct report_world *)add(REPORT_WORLDS) =
+        (struct report_world){"world", RANKS, RANKS};
+}
+
+static void add_rank(int number)
+{
+    struct report_rank *rank = add(REPORT_RANKS);
+
+    rank->node_row = number / PER_NODE;
+    rank->rank = number;
+    rank->binding_row = number % PER_NODE;
+    rank->step = rank->world_row = 0;
+    rank->start_time_s = rank->cpu_wait_s = rank->mpi_setup_s = 0;
+    rank->peak_rss_bytes = GIB;
+    rank->collective_count = 10;
+    rank->last_call_row = ALLREDUCE;
+    rank->last_phase_row = SOLVE;
+    rank->clock_hz = 3e9;
+    rank->ipc = 2;
+    rank->mem_bytes = 1e11;
+}
+
+static int start_healthy(void **state)
+{
+    for (size_t i = 0; i < REPORT_TABLE_COUNT; i++)
+        array_release(&tables[i]);
+    jm_config_defaults(&config);
+    job = add(REPORT_JOB);
+    job->job_id = 1;
+    job->node_count = NODES;
+    for (int i = 0; i < NODES; i++) {
+        struct report_node *node = add(REPORT_NODES);
+
+        node->name = i ? "n2" : "n1";
+        node->allocated_cpus = node->rank_count = PER_NODE;
+        node->memory_limit_bytes = (int64_t)(16 * GIB);
+        node->peak_bandwidth_bytes_per_s = 1e11;
+        node->energy.joules = 20000;
+        node->complete = true;
+    }
+    for (int i = 0; i < RANKS; i++)
+        add_rank(i);
+    nodes = tables[REPORT_NODES].items;
+    ranks = tables[REPORT_RANKS].items;
+    add_names();
+    run_for(RUN_S, 95);
+    return enter_scratch(state);
+}
+
+/* The ranks' phases follow from their compute time: all but 5 s is stencil. */
+static void write_phases(struct writer *writer)
+{
+    for (int32_t i = 0; (size_t)i < tables[REPORT_RANKS].count; i++) {
+        for (int32_t phase = SETUP; phase <= STENCIL; phase++) {
+            struct report_rank_phase row = {.rank_row = i, .phase_row = phase};
+
+            row.mpi_s = phase == SOLVE ? ranks[i].mpi_s : 0;
+            row.time_s =
+                phase == SETUP ? 5 : ranks[i].compute_s - 5 + row.mpi_s;
+            writer_add(writer, REPORT_RANK_PHASES, &row);
+        }
+    }
+}
+
+/* Returns the rules that fire, in their order. */
+static const char *verdict(void)
+{
+    static char rules[256];
+    struct writer *writer = writer_open("report.h5");
+    struct jm_source source;
+
+    for (enum report_table i = 0; i < REPORT_TABLE_COUNT; i++)
+        for (size_t row = 0; row < tables[i].count; row++)
+            writer_add(writer, i,
+                       (char *)tables[i].items
+                           + row * column_tables[i].row_size);
+    write_phases(writer);
+    assert_int_equal(writer_close(writer), 0);
+    assert_int_equal(
+        jm_source_load(&source, report_open("report.h5", &error), &error), 0);
+    findings_release(&diagnosis);
+    assert_int_equal(findings_diagnose(&source, &config, &diagnosis, &error),
+                     0);
+    jm_source_close(&source);
+    rules[0] = '\0';
+    for (size_t i = 0, used = 0; i < diagnosis.finding_count; i++)
+        used += (size_t)snprintf(rules + used, sizeof(rules) - used, "%s%s",
+                                 i ? " " : "", diagnosis.findings[i].rule);
+    return rules;
+}
+
+#define assert_silent() assert_string_equal(verdict(), "")
+#define assert_finds(rules, rank_number, node, phase, text)                    \
+    do {                                                                       \
+        assert_string_equal(verdict(), rules);                                 \
+        assert_int_equal(diagnosis.findings->rank, rank_number);               \
+        assert_int_equal(diagnosis.findings->node_row, node);                  \
+        assert_int_equal(diagnosis.findings->phase_row, phase);                \
+        assert_contains(diagnosis.findings->message, text);                    \
+        assert_true(*diagnosis.findings->evidence);                            \
+        assert_true(*diagnosis.findings->action);                              \
+    } while (0)
+
+static void healthy_and_unknown_jobs_have_no_finding(void **state)
+{
+    assert_silent();
+    assert_near(diagnosis.efficiency.parallel, 0.95);
+    for (int i = 0; i < RANKS; i++) {
+        column_clear_row(REPORT_RANKS, &ranks[i]);
+        ranks[i].node_row = i / PER_NODE;
+    }
+    assert_silent();
+    assert_true(isnan(diagnosis.efficiency.parallel));
+}
+
+static void a_straggler_is_named_with_its_cause(void **state)
+{
+    run_for(RUN_S, 50);
+    compute_for(5, 90);
+    assert_finds("straggler", 5, 1, STENCIL, "more work");
+    assert_near(diagnosis.efficiency.load_balance, 55.0 / 90);
+    assert_near(diagnosis.efficiency.communication, 0.9);
+    assert_near(diagnosis.findings->core_hours, 35.0 * RANKS / 3600);
+    assert_near(diagnosis.findings->joules, 0.35 * 40000);
+    ranks[5].ipc = 1;
+    assert_finds("straggler", 5, 1, STENCIL, "less memory bandwidth");
+    ranks[5].clock_hz = 1.6e9;
+    assert_finds("straggler", 5, 1, STENCIL, "a lower clock");
+    ranks[5].on_cpu_s = 60;
+    assert_finds("straggler", 5, 1, STENCIL, "sleep or I/O");
+    ranks[5].cpu_wait_s = 40;
+    assert_finds("straggler", 5, 1, STENCIL, "a shared CPU");
+    config.findings.straggler_share = 0.9;
+    assert_silent();
+}
+
+static void noise_is_no_straggler(void **state)
+{
+    run_for(0.1, 0.03);
+    compute_for(5, 0.1);
+    assert_silent();
+    /* The scheduler kept one rank of a short run off its CPU. */
+    run_for(2, 1);
+    compute_for(5, 2);
+    ranks[5].on_cpu_s = ranks[5].cpu_wait_s = 1;
+    assert_silent();
+    /* The others did not wait, but ended. */
+    run_for(50, 50);
+    ranks[5].elapsed_s = ranks[5].compute_s = 100;
+    assert_silent();
+}
+
+static void a_slow_node_is_not_blamed_on_a_rank(void **state)
+{
+    for (int i = 0; i < PER_NODE; i++)
+        compute_for(i, 70);
+    assert_finds("slow_node", JM_NONE, 1, STENCIL, "all 4 ranks on n2");
+    assert_contains(diagnosis.findings->action, "--exclude=n2");
+}
+
+static void wait_in(int rank, int32_t call, int32_t peer)
+{
+    ranks[rank].last_call_row = call;
+    ranks[rank].last_peer = peer;
+    ranks[rank].in_call_s = 94;
+    compute_for(rank, 6);
+}
+
+static void all_wait_but(int late, int32_t call)
+{
+    for (int i = 0; i < RANKS; i++)
+        if (i != late)
+            wait_in(i, call, call == RECV ? (i + RANKS - 1) % RANKS : JM_NONE);
+}
+
+static void a_hang_names_the_rank_that_never_arrived(void **state)
+{
+    all_wait_but(5, ALLREDUCE);
+    /* It may have entered more collectives, on another communicator. */
+    ranks[5].collective_count = 50;
+    assert_finds("hang", 5, 1, SOLVE,
+                 "7 ranks waited 94 s in MPI_Allreduce; rank 5 on n2 never "
+                 "arrived, last seen in phase solve");
+    ranks[2].in_call_s = NAN;
+    ranks[2].last_call_row = TEST;
+    assert_finds("hang", 5, 1, SOLVE, "6 ranks");
+    wait_in(2, FINALIZE, JM_NONE);
+    wait_in(5, RECV, 1);
+    ranks[5].collective_count = 9;
+    assert_finds("hang", 5, 1, SOLVE, "and other calls");
+}
+
+static void a_hang_follows_a_chain_of_peers(void **state)
+{
+    all_wait_but(3, RECV);
+    assert_finds("hang", 3, 0, SOLVE, "MPI_Recv; rank 3 on n1 never");
+    wait_in(3, RECV, 4);
+    assert_finds("hang", 4, 1, SOLVE, "rank 4 on n2 and rank 3 are in a dead");
+}
+
+static void a_hang_names_a_rank_that_died_or_vanished(void **state)
+{
+    all_wait_but(7, ALLREDUCE);
+    ranks[1].in_call_s = NAN;
+    ranks[7].elapsed_s = ranks[7].compute_s = 6;
+    assert_finds("hang", 7, 1, SOLVE, "never arrived");
+    assert_contains(diagnosis.findings->evidence, "ended 94.0 s before");
+    ranks[1].in_call_s = 94;
+    tables[REPORT_RANKS].count--;
+    assert_finds("hang", 7, JM_NONE, JM_NONE, "rank 7 left no data");
+}
+
+static void usual_waits_are_no_hang(void **state)
+{
+    struct report_rank_call *call;
+
+    /* A master that waits for its workers. */
+    ranks[0].last_call_row = RECV;
+    ranks[0].in_call_s = 94;
+    assert_silent();
+    ranks[0].last_call_row = ALLREDUCE;
+    for (int i = 0; i < RANKS - 1; i++)
+        ranks[i].in_call_s = 2;
+    assert_silent();
+    /* Each of five calls has taken as long as the last. */
+    for (int i = 0; i < RANKS - 1; i++) {
+        ranks[i].in_call_s = 12;
+        call = add(REPORT_RANK_CALLS);
+        *call = (struct report_rank_call){
+            .rank_row = i, .call_row = ALLREDUCE, .count = 5, .time_s = 60};
+    }
+    assert_silent();
+    tables[REPORT_RANK_CALLS].count = 0;
+    assert_string_equal(verdict(), "hang");
+}
+
+static void a_failed_rank_comes_first(void **state)
+{
+    all_wait_but(6, ALLREDUCE);
+    job->failed_rank_row = 6;
+    ranks[6].ending.signal = SIGSEGV;
+    assert_finds("failed_rank hang", 6, 1, SOLVE, "died of signal 11");
+    ranks[6].ending.state = REPORT_STATE_OUT_OF_MEMORY;
+    assert_finds("failed_rank hang", 6, 1, SOLVE, "ran out of memory");
+}
+
+static void ranks_on_one_cpu_are_named(void **state)
+{
+    ranks[7].binding_row = ranks[5].binding_row;
+    ranks[5].cpu_s = ranks[5].cpu_wait_s = 50;
+    assert_finds("shared_cpu", 5, 1, JM_NONE,
+                 "2 ranks are bound to CPU 1: rank 5 on n2 and rank 7");
+    for (int i = 0; i < RANKS; i++)
+        ranks[i].binding_row = PER_NODE;
+    assert_silent();
+}
+
+static void time_in_mpi_is_put_down_to_a_call_or_to_sizes(void **state)
+{
+    run_for(RUN_S, 40);
+    compute_for(2, 41);
+    *(struct report_rank_call *)add(REPORT_RANK_CALLS) =
+        (struct report_rank_call){
+            .rank_row = 2, .phase_row = SOLVE, .call_row = RECV, .time_s = 50};
+    assert_finds("mpi_time", JM_NONE, JM_NONE, SOLVE, "59% of its time");
+    *(struct report_message_size *)add(REPORT_MESSAGE_SIZES) =
+        (struct report_message_size){2, 8, 10000000};
+    assert_finds("tiny_messages", JM_NONE, JM_NONE, SOLVE, "MPI_Recv");
+}
+
+static void idle_cpus_and_nodes_are_found(void **state)
+{
+    nodes[0].allocated_cpus = 16;
+    nodes[1].allocated_cpus = 32;
+    assert_finds("idle_cpus", JM_NONE, 1, JM_NONE, "8.0 of its 48 CPUs");
+    for (int i = 0; i < PER_NODE; i++)
+        ranks[i].cpu_s = 0.1;
+    assert_string_equal(verdict(), "idle_cpus idle_nodes");
+    nodes[1].allocated_cpus = PER_NODE;
+    assert_finds("idle_nodes", JM_NONE, 0, JM_NONE, "did no work: n1");
+    assert_near(diagnosis.findings->joules, 20000);
+}
+
+static struct report_meter *add_meter(int32_t kind, int32_t domain,
+                                      double total)
+{
+    struct report_meter *meter = add(REPORT_METERS);
+
+    meter->node_row = meter->index = 1;
+    meter->kind = kind;
+    meter->domain = domain;
+    meter->total = meter->job_j = total;
+    meter->measured_s = RUN_S;
+    return meter;
+}
+
+static void a_gpu_whose_power_never_rises_is_idle(void **state)
+{
+    struct report_meter_point *point = NULL;
+
+    add_meter(JM_METER_ENERGY, JM_DOMAIN_GPU, 6000);
+    for (int i = 0; i <= 10; i++) {
+        point = add(REPORT_METER_POINTS);
+        *point = (struct report_meter_point){.elapsed_s = 10.0F * (float)i,
+                                             .total = 600.0 * i,
+                                             .measured_s = 10.0F * (float)i};
+    }
+    assert_finds("idle_gpus", JM_NONE, 1, JM_NONE, "GPU 1 of n2");
+    point->total += 1000;
+    assert_silent();
+}
+
+static void a_saturated_socket_is_named(void **state)
+{
+    struct report_phase *phases = tables[REPORT_PHASES].items;
+
+    job->compute_s = RANKS * RUN_S;
+    job->mpi_s = 0;
+    phases[STENCIL].time_s = job->compute_s / 2;
+    phases[STENCIL].mem_bytes = 8e12;
+    add_meter(JM_METER_READ_BYTES, JM_DOMAIN_DRAM, 6e12);
+    assert_silent();
+    add_meter(JM_METER_WRITE_BYTES, JM_DOMAIN_DRAM, 2e12);
+    assert_finds("bandwidth_saturation", JM_NONE, 1, STENCIL,
+                 "socket 1 of n2 ran at 80%");
+    nodes[1].peak_bandwidth_bytes_per_s = NAN;
+    assert_silent();
+}
+
+static void memory_near_its_limit_is_found(void **state)
+{
+    ranks[6].peak_rss_bytes = 12 * GIB;
+    assert_finds("memory_limit", 6, 1, JM_NONE, "94% of its 16.0 GiB on n2");
+}
+
+static void steady_growth_is_found_but_not_one_jump(void **state)
+{
+    struct report_rank_point *points;
+
+    ranks[3].peak_rss_bytes = 2 * GIB;
+    for (int i = 0; i <= 20; i++)
+        *(struct report_rank_point *)add(REPORT_RANK_POINTS) =
+            (struct report_rank_point){.rank_row = 3,
+                                       .elapsed_s = 5.0F * (float)i,
+                                       .rss_bytes =
+                                           (float)(GIB + GIB * i / 20)};
+    assert_finds("memory_growth", 3, 0, JM_NONE, "614 MiB a minute");
+    points = tables[REPORT_RANK_POINTS].items;
+    for (int i = 0; i <= 20; i++)
+        points[i].rss_bytes = (float)(i < 12 ? GIB : 2 * GIB);
+    assert_silent();
+}
+
+#define PLANTED(name)                                                          \
+    cmocka_unit_test_setup_teardown(name, start_healthy, leave_scratch)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        PLANTED(healthy_and_unknown_jobs_have_no_finding),
+        PLANTED(a_straggler_is_named_with_its_cause),
+        PLANTED(noise_is_no_straggler),
+        PLANTED(a_slow_node_is_not_blamed_on_a_rank),
+        PLANTED(a_hang_names_the_rank_that_never_arrived),
+        PLANTED(a_hang_follows_a_chain_of_peers),
+        PLANTED(a_hang_names_a_rank_that_died_or_vanished),
+        PLANTED(usual_waits_are_no_hang),
+        PLANTED(a_failed_rank_comes_first),
+        PLANTED(ranks_on_one_cpu_are_named),
+        PLANTED(time_in_mpi_is_put_down_to_a_call_or_to_sizes),
+        PLANTED(idle_cpus_and_nodes_are_found),
+        PLANTED(a_gpu_whose_power_never_rises_is_idle),
+        PLANTED(a_saturated_socket_is_named),
+        PLANTED(memory_near_its_limit_is_found),
+        PLANTED(steady_growth_is_found_but_not_one_jump),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
