@@ -67,9 +67,6 @@ void page_spread_add(struct page_spread *spread, const struct report_rank *rank,
 /* How many ranks share a bin if the team has at most `bin_limit` bins. */
 int64_t page_bin_width(const struct page_team *team, int64_t bin_limit);
 
-/* Whether it counts all of a socket, not one channel. */
-bool page_is_socket_traffic(const struct report_meter *meter);
-
 /* Sets the teams. The caller frees `team_of`. */
 int page_find_teams(struct page *page);
 

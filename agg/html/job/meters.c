@@ -1,6 +1,7 @@
 /* The meters of all nodes, summed by what they count and by their source. */
 #include <string.h>
 
+#include "agg/analysis/bandwidth.h"
 #include "agg/html/job/data.h"
 #include "agg/merge/job.h"
 
@@ -63,7 +64,7 @@ json_t *page_meters(const struct page *page)
         const struct report_meter *meter = &page->meters[row];
         size_t i = 0;
 
-        if (!is_energy(meter) && !page_is_socket_traffic(meter))
+        if (!is_energy(meter) && !bandwidth_is_socket_meter(meter))
             continue;
         while (i < count && !is_like(&sums[i].row, meter))
             i++;
@@ -79,12 +80,4 @@ json_t *page_meters(const struct page *page)
     for (size_t i = 0; i < count; i++)
         json = html_append(json, describe_sum(&sums[i]));
     return json;
-}
-
-bool page_is_socket_traffic(const struct report_meter *meter)
-{
-    return meter->channel == JM_NONE
-           && (meter->kind == JM_METER_READ_BYTES
-               || meter->kind == JM_METER_WRITE_BYTES
-               || meter->kind == JM_METER_BYTES);
 }

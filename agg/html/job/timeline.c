@@ -1,6 +1,7 @@
 /* Power, memory traffic and CPU use over time, summed over the job. */
 #include <stdlib.h>
 
+#include "agg/analysis/bandwidth.h"
 #include "agg/html/job/data.h"
 
 #define BINS_MAX 300
@@ -53,7 +54,7 @@ struct timeline {
 /* JM_NONE for a meter that is not drawn. */
 static int series_of(const struct report_meter *meter)
 {
-    if (page_is_socket_traffic(meter)) {
+    if (bandwidth_is_socket_meter(meter)) {
         if (meter->kind == JM_METER_BYTES)
             return SERIES_TRAFFIC;
         return meter->kind == JM_METER_READ_BYTES ? SERIES_READ : SERIES_WRITE;
