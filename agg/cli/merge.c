@@ -64,14 +64,18 @@ static char *find_parts(const char *text, struct jm_error *error)
     return parts;
 }
 
+/* `copy` is for a summary, which has its own line for what the merge skipped.
+ */
 static enum merge_result merge_operands(char **operands, size_t count,
-                                        const char *output, bool quietly,
+                                        const char *output,
+                                        struct report **copy,
                                         struct jm_error *error)
 {
     char **inputs = calloc(count, sizeof(*inputs));
     struct merge_request request = {.inputs = (const char *const *)inputs,
                                     .input_count = count,
-                                    .output = output};
+                                    .output = output,
+                                    .copy = copy};
     enum merge_result result = MERGE_FAILED;
     size_t found = 0;
 
@@ -83,7 +87,7 @@ static enum merge_result merge_operands(char **operands, size_t count,
            && (inputs[found] = find_parts(operands[found], error)))
         found++;
     if (found == count)
-        result = jm_merge(request, quietly, error);
+        result = jm_merge(request, copy != NULL, error);
     for (size_t i = 0; i < found; i++)
         free(inputs[i]);
     free(inputs);
@@ -95,14 +99,17 @@ static int merge(char **operands, size_t count, const char *wanted_output,
 {
     char output[PATH_MAX];
     struct jm_error error;
+    struct report *copy = NULL;
     enum merge_result result;
 
     if (name_output(wanted_output, operands[0], output, &error) < 0)
         return jm_command_failed(&error);
-    /* The summary has its own line for what the merge skipped. */
-    result = merge_operands(operands, count, output, with_summary, &error);
+    result = merge_operands(operands, count, output,
+                            with_summary ? &copy : NULL, &error);
+    if (result != MERGE_DONE)
+        report_close(copy);
     if (result == MERGE_DONE
-        && jm_summary_announce(output, with_summary, stdout, &error) == 0)
+        && jm_summary_announce(output, copy, with_summary, stdout, &error) == 0)
         return EXIT_SUCCESS;
     jm_command_failed(&error);
     return result == MERGE_CANNOT_WRITE ? JM_EXIT_CANNOT_WRITE : EXIT_FAILURE;

@@ -327,7 +327,7 @@ int jm_summary_write(const struct jm_source *source,
     return sheet.failed ? -1 : 0;
 }
 
-static int write_brief(const char *path, FILE *out, struct jm_error *error)
+static int write_brief(struct report *report, FILE *out, struct jm_error *error)
 {
     struct jm_source source;
     struct diagnosis diagnosis;
@@ -335,7 +335,7 @@ static int write_brief(const char *path, FILE *out, struct jm_error *error)
     struct jm_error ignored;
     int result;
 
-    if (jm_source_load(&source, report_open(path, error), error) < 0)
+    if (jm_source_load(&source, report, error) < 0)
         return -1;
     /* The collector has already spoken of any mistake in the file. */
     jm_config_load(&config, jm_command_config_path(), "", &ignored);
@@ -349,18 +349,19 @@ static int write_brief(const char *path, FILE *out, struct jm_error *error)
     return result;
 }
 
-int jm_summary_announce(const char *path, bool with_summary, FILE *out,
-                        struct jm_error *error)
+int jm_summary_announce(const char *path, struct report *copy,
+                        bool with_summary, FILE *out, struct jm_error *error)
 {
     char absolute[PATH_MAX];
     char *line;
     int result;
 
+    if (with_summary
+        && write_brief(copy ? copy : report_open(path, error), out, error) < 0)
+        return -1;
     if (!realpath(path, absolute))
         return jm_fail(error, "cannot find %s again: %s", path,
                        strerror(errno));
-    if (with_summary && write_brief(absolute, out, error) < 0)
-        return -1;
     line = jm_text_harmless(absolute);
     result = line && fprintf(out, "%s\n", line) > 0 ? 0 : jm_fail_output(error);
     free(line);

@@ -47,7 +47,7 @@ static enum merge_result write_report(struct job *job,
     if (!job->writer)
         return fail_write(job->request->output, error);
     status = merge_nodes(job, inputs, error);
-    if (writer_close(job->writer) < 0 && status == 0)
+    if (writer_close(job->writer, job->request->copy) < 0 && status == 0)
         return fail_write(job->request->output, error);
     return status == 0 ? MERGE_DONE : MERGE_FAILED;
 }

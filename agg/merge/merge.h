@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "jm/error.h"
+#include "agg/report/reader.h"
 
 struct merge_request {
     const char *const *inputs; /* part files and parts folders */
@@ -13,6 +13,10 @@ struct merge_request {
     /* Optional. Told of each part that was skipped or is damaged. */
     void (*warn)(const char *text, void *context);
     void *context;
+    /* Optional. Gets a small report, open, or else NULL. The caller closes it,
+     * whatever the result.
+     */
+    struct report **copy;
 };
 
 enum merge_result {

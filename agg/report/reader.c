@@ -22,6 +22,7 @@ struct table_reader {
     hid_t *datasets; /* or UNOPENED, or ABSENT */
     size_t count;
     void *rows;
+    bool is_copy; /* then `rows` is all there is */
 };
 
 struct report {
@@ -262,6 +263,12 @@ int report_read(struct report *report, enum report_table table, size_t first,
         return jm_fail(error, "%s has only %zu rows in /%s", report->path,
                        total, layout->name);
     }
+    if (report->tables[table].is_copy) {
+        memcpy(rows,
+               (char *)report->tables[table].rows + first * layout->row_size,
+               count * layout->row_size);
+        return 0;
+    }
     errno = 0;
     for (size_t i = 0; count > 0 && i < layout->column_count; i++)
         if (read_column(report, table, i, first, count, rows) < 0)
@@ -288,17 +295,23 @@ const void *report_rows(struct report *report, enum report_table table,
 }
 
 /* Moves `low` to the first row whose owner is not below `owner_row`. */
-static int seek_owner(const struct table_reader *table, int64_t owner_row,
-                      size_t *low)
+static int seek_owner(const struct report *report, enum report_table id,
+                      int64_t owner_row, size_t *low)
 {
+    const struct table_reader *table = &report->tables[id];
     size_t high = table->count;
 
     while (*low < high) {
         size_t middle = *low + (high - *low) / 2;
         int32_t owner;
 
-        if (h5_read(table->datasets[0], H5T_NATIVE_INT32, middle, 1, &owner)
-            < 0)
+        if (table->is_copy)
+            memcpy(&owner,
+                   (char *)table->rows + middle * column_tables[id].row_size,
+                   sizeof(owner));
+        else if (h5_read(table->datasets[0], H5T_NATIVE_INT32, middle, 1,
+                         &owner)
+                 < 0)
             return -1;
         if (owner < owner_row)
             *low = middle + 1;
@@ -316,10 +329,10 @@ int report_find(struct report *report, enum report_table table,
 
     errno = 0;
     *first = 0;
-    if (seek_owner(&report->tables[table], owner_row, first) < 0)
+    if (seek_owner(report, table, owner_row, first) < 0)
         return fail_column(report, table, 0, error);
     end = *first;
-    if (seek_owner(&report->tables[table], (int64_t)owner_row + 1, &end) < 0)
+    if (seek_owner(report, table, (int64_t)owner_row + 1, &end) < 0)
         return fail_column(report, table, 0, error);
     *count = end - *first;
     return 0;
@@ -418,6 +431,45 @@ struct report *report_open(const char *path, struct jm_error *error)
     if (!report || !report->path)
         fail_memory(path, error);
     else if (open_file(report, error) == 0 && open_tables(report, error) == 0)
+        return report;
+    report_close(report);
+    return NULL;
+}
+
+static int copy_table(struct report *report, enum report_table id,
+                      const struct array *rows)
+{
+    const struct column_table *layout = &column_tables[id];
+    char *copy = calloc(rows->count + 1, layout->row_size);
+
+    report->tables[id] = (struct table_reader){
+        .count = rows->count, .rows = copy, .is_copy = true};
+    if (!copy || rows->count == 0)
+        return copy ? 0 : -1;
+    memcpy(copy, rows->items, rows->count * layout->row_size);
+    for (size_t i = 0; i < rows->count * layout->column_count; i++) {
+        const struct column *column =
+            &layout->columns[i % layout->column_count];
+        const char **field =
+            (const char **)(copy + i / layout->column_count * layout->row_size
+                            + column->offset);
+
+        if (column->type == COLUMN_TEXT
+            && unpack_text(report, *field, H5_TEXT_BYTES_MAX, field) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+struct report *
+report_copy_rows(const struct array *const tables[REPORT_TABLE_COUNT])
+{
+    struct report *report = calloc(1, sizeof(*report));
+    bool copied = report && (report->path = strdup("the new report"));
+
+    for (enum report_table id = 0; copied && id < REPORT_TABLE_COUNT; id++)
+        copied = copy_table(report, id, tables[id]) == 0;
+    if (copied)
         return report;
     report_close(report);
     return NULL;

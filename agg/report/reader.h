@@ -7,6 +7,7 @@
 #ifndef REPORT_READER_H
 #define REPORT_READER_H
 
+#include "agg/report/array.h"
 #include "agg/report/schema.h"
 #include "jm/error.h"
 
@@ -14,6 +15,11 @@ struct report;
 
 /* Returns NULL on failure, with errno ENOENT if there is no such file. */
 struct report *report_open(const char *path, struct jm_error *error);
+
+/* A report in memory, of copies of these rows. NULL if memory ran out. */
+struct report *
+report_copy_rows(const struct array *const tables[REPORT_TABLE_COUNT]);
+
 void report_close(struct report *report);
 
 const struct report_job *report_job(const struct report *report);

@@ -25,6 +25,7 @@ struct table_writer {
 struct writer {
     hid_t file;
     hid_t scalar;
+    hid_t compact; /* the creation list of small datasets */
     int error;
     struct table_writer tables[REPORT_TABLE_COUNT];
     char chunk[CHUNK_BYTES_MAX];
@@ -137,12 +138,13 @@ static hid_t create_dataset(struct writer *writer, struct table_writer *table,
     hsize_t limit = grows ? H5S_UNLIMITED : rows;
     size_t width = H5Tget_size(type);
     hid_t space = H5Screate_simple(1, &rows, &limit);
-    hid_t list = creation_list(H5P_DATASET_CREATE);
+    hid_t list = writer->compact;
     hid_t dataset;
 
     if (rows * width <= COMPACT_BYTES_MAX) {
-        H5Pset_layout(list, H5D_COMPACT);
+        H5Iinc_ref(list);
     } else {
+        list = creation_list(H5P_DATASET_CREATE);
         H5Pset_chunk(list, 1, &(hsize_t){rows_per_chunk(width, rows)});
         if (column->type != COLUMN_TEXT)
             H5Pset_shuffle(list);
@@ -269,6 +271,8 @@ struct writer *writer_open(const char *path)
             if (column_tables[id].columns[i].type == COLUMN_TEXT)
                 writer->tables[id].has_text = true;
     writer->scalar = H5Screate(H5S_SCALAR);
+    writer->compact = creation_list(H5P_DATASET_CREATE);
+    H5Pset_layout(writer->compact, H5D_COMPACT);
     add_text_attribute(writer, writer->file, H5_FORMAT_ATTRIBUTE,
                        REPORT_FORMAT);
     add_attribute(writer, writer->file, H5_VERSION_ATTRIBUTE,
@@ -315,13 +319,28 @@ static void close_table(struct writer *writer, enum report_table id)
     array_release(&table->pending);
 }
 
-int writer_close(struct writer *writer)
+static struct report *copy_if_small(const struct writer *writer)
+{
+    const struct array *tables[REPORT_TABLE_COUNT];
+
+    for (enum report_table id = 0; id < REPORT_TABLE_COUNT; id++) {
+        tables[id] = &writer->tables[id].pending;
+        if (writer->tables[id].written > 0 || tables[id]->count > H5_CHUNK_ROWS)
+            return NULL;
+    }
+    return report_copy_rows(tables);
+}
+
+int writer_close(struct writer *writer, struct report **copy)
 {
     int error;
 
+    if (copy)
+        *copy = copy_if_small(writer);
     for (enum report_table id = 0; id < REPORT_TABLE_COUNT; id++)
         close_table(writer, id);
     h5_release(writer->scalar);
+    h5_release(writer->compact);
     errno = 0;
     check(writer, H5Fclose(writer->file));
     error = writer->error;
