@@ -44,5 +44,6 @@ include agg/analysis/Makefile.inc
 include agg/html/Makefile.inc
 include agg/site/Makefile.inc
 include agg/cli/Makefile.inc
+include tests/fuzz/Makefile.inc
 include tests/parts/Makefile.inc
 include tests/Makefile.inc

@@ -1,0 +1,63 @@
+/* The same text as each flag's value, a file name pattern, an LD_PRELOAD and a
+ * configuration file.
+ */
+#include <assert.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "jm/config.h"
+#include "jm/session.h"
+#include "tests/fuzz/fuzz.h"
+
+static void try_flags(const char *text)
+{
+    for (int option = JM_OPTION_LEVEL; option <= JM_OPTION_SCOPE; option++) {
+        struct jm_options options = {0};
+        struct jm_error error = {0};
+
+        if (jm_options_set(&options, option, text, &error) < 0)
+            assert(*error.text);
+        else
+            assert(options.level != JM_LEVEL_UNSET);
+        assert(isfinite(options.interval_s) && options.interval_s >= 0);
+    }
+}
+
+static void try_paths(const char *text)
+{
+    const struct jm_placeholder placeholders[] = {
+        {'j', "12"}, {'x', "a/b"}, {0, NULL}};
+    struct jm_error error;
+    char path[64];
+
+    if (jm_expand_pattern(text, placeholders, path, sizeof(path), &error) == 0)
+        assert(memchr(path, 0, sizeof(path)));
+    free(jm_preload_list(text, true));
+    free(jm_preload_list(text, false));
+}
+
+static void try_config(const uint8_t *data, size_t size)
+{
+    static struct jm_config config;
+    struct jm_error error;
+
+    fuzz_save("fuzz.conf", data, size);
+    jm_config_load(&config, "fuzz.conf", "n1", &error);
+    assert(config.spool[0] == '/' && config.sysroot[0] == '/');
+    assert(isfinite(config.min_interval_s) && config.min_interval_s >= 0);
+    assert(isfinite(config.idle_watts) && config.idle_watts >= 0);
+    assert(!(config.rates.tariff.price_per_kwh < 0) && !(config.rates.pue < 1));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *text = strndup((const char *)data, size);
+
+    assert(text);
+    try_flags(text);
+    try_paths(text);
+    try_config(data, size);
+    free(text);
+    return 0;
+}
