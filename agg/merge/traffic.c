@@ -8,11 +8,14 @@
 static double value_named(const struct jm_counter *counters, size_t count,
                           const char *name, double otherwise)
 {
-    for (const struct jm_counter *row = counters; row < counters + count; row++)
+    for (size_t i = 0; i < count; i++) {
+        const struct jm_counter *row = &counters[i];
+
         if (strncmp(row->name, name, sizeof(row->name)) == 0)
             return part_quality(row->quality, row->value) == JM_QUALITY_MISSING
                        ? NAN
                        : part_amount(row->value);
+    }
     return otherwise;
 }
 

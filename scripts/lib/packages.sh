@@ -21,8 +21,12 @@ LINT_PACKAGES=(
 # shellcheck disable=SC2034
 TEST_PACKAGES=(
     bats binutils gfortran hdf5-tools jq lammps libcmocka-dev
-    libmpich-dev mpich python3-h5py python3-pandas
+    clang libmpich-dev mpich python3-h5py python3-pandas
 )
+# Ubuntu 22.04 has libFuzzer in clang's own packages.
+if ! grep -qsx 'VERSION_CODENAME=jammy' /etc/os-release; then
+    TEST_PACKAGES+=(libclang-rt-dev)
+fi
 # Ubuntu has Chromium only as a snap. Without one in PATH, its tests are skipped.
 if grep -qsx 'ID=debian' /etc/os-release; then
     TEST_PACKAGES+=(chromium chromium-driver curl)
