@@ -55,7 +55,7 @@ bool writer_failed(const struct writer *writer)
     return false;
 }
 
-int writer_close(struct writer *writer)
+int writer_close(struct writer *writer, struct report **copy)
 {
     for (int id = 0; id < REPORT_TABLE_COUNT; id++)
         assert(writer->needed[id] <= writer->counts[id]);
