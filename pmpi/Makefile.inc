@@ -63,7 +63,8 @@ pmpi/joulemark.pc: pmpi/joulemark.pc.in Makefile
 	    $(srcdir)/pmpi/joulemark.pc.in >$@
 
 if HAVE_CMOCKA
-pmpi_units = tests/unit/test_join tests/unit/test_page tests/unit/test_rank
+pmpi_units = tests/unit/test_join tests/unit/test_page tests/unit/test_rank \
+	tests/unit/test_stretches
 check_PROGRAMS += $(pmpi_units)
 TESTS += $(pmpi_units)
 
@@ -78,8 +79,18 @@ tests_unit_test_page_SOURCES = tests/unit/test_page.c $(pmpi_unit_sources)
 tests_unit_test_page_CFLAGS = $(TEST_CFLAGS)
 tests_unit_test_page_LDADD = $(pmpi_unit_libs)
 
-tests_unit_test_rank_SOURCES = tests/unit/test_rank.c $(pmpi_unit_sources) \
-	$(pmpi_page_sources)
+check_LTLIBRARIES += tests/unit/libscene.la
+tests_unit_libscene_la_SOURCES = tests/unit/scene.c tests/unit/scene.h \
+	$(pmpi_unit_sources) $(pmpi_page_sources)
+tests_unit_libscene_la_CFLAGS = $(TEST_CFLAGS)
+
 tests_unit_test_rank_CFLAGS = $(TEST_CFLAGS)
-tests_unit_test_rank_LDADD = $(pmpi_unit_libs)
+tests_unit_test_rank_LDADD = tests/unit/libscene.la $(pmpi_unit_libs)
+
+tests_unit_test_stretches_CFLAGS = $(TEST_CFLAGS)
+tests_unit_test_stretches_LDADD = tests/unit/libscene.la $(pmpi_unit_libs)
 endif
+
+.PHONY: bench
+bench:
+	$(srcdir)/tests/bench/mpi

@@ -21,7 +21,7 @@ LINT_PACKAGES=(
 # shellcheck disable=SC2034
 TEST_PACKAGES=(
     bats binutils gfortran hdf5-tools jq lammps libcmocka-dev
-    clang libmpich-dev mpich python3-h5py python3-pandas
+    clang libmpich-dev mpich python3-h5py python3-mpi4py python3-pandas
 )
 # Ubuntu 22.04 has libFuzzer in clang's own packages.
 if ! grep -qsx 'VERSION_CODENAME=jammy' /etc/os-release; then

@@ -43,6 +43,34 @@ static void point_to_point(void)
     expect("Send", 2, 0);
 }
 
+/* A freed type's or request's handle comes back for one of another size. */
+static void reused_handles(void)
+{
+    MPI_Comm reversed;
+
+    MPI_Comm_split(WORLD, 0, -rank, &reversed);
+    for (int length = 1; length <= 2; length++) {
+        MPI_Request requests[2];
+        MPI_Datatype type;
+
+        MPI_Type_contiguous(100 * length, MPI_INT, &type);
+        MPI_Type_commit(&type);
+        MPI_Recv_init(in, 1, type, MPI_ANY_SOURCE, 1, reversed, &requests[0]);
+        MPI_Send_init(out, 1, type, (RANKS - rank) % RANKS, 1, reversed,
+                      &requests[1]);
+        for (int i = 0; i < 2; i++) {
+            MPI_Startall(2, requests);
+            MPI_Waitall(2, requests, (MPI_Status[2]){0});
+        }
+        MPI_Request_free(&requests[0]);
+        MPI_Request_free(&requests[1]);
+        MPI_Type_free(&type);
+    }
+    MPI_Comm_free(&reversed);
+    expect("Send_init", 2, 0);
+    expect("Startall", 4, 2400);
+}
+
 static void rooted(void)
 {
     int root = rank == 1;
@@ -161,6 +189,7 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
     point_to_point();
+    reused_handles();
     rooted();
     all_to_all();
     between_groups();

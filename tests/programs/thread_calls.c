@@ -1,4 +1,5 @@
-/* Four threads poll and send at once, and then a forked child marks a phase. */
+/* Four threads poll, send and receive at once. Then a forked child marks a
+ * phase. */
 #include <joulemark.h>
 #include <mpi.h>
 #include <pthread.h>
@@ -7,6 +8,7 @@
 
 #define THREADS 4
 #define ROUNDS 50000
+#define EXCHANGES 200
 
 static void *call_often(void *unused)
 {
@@ -15,6 +17,15 @@ static void *call_often(void *unused)
     for (int i = 0; i < ROUNDS; i++) {
         MPI_Iprobe(MPI_PROC_NULL, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
         MPI_Send(&found, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD);
+    }
+    for (int i = 0; i < EXCHANGES; i++) {
+        MPI_Request request;
+        int done = 0, which, data;
+
+        MPI_Irecv(&data, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, &request);
+        MPI_Ssend(&found, 1, MPI_INT, 0, 0, MPI_COMM_WORLD);
+        while (done == 0)
+            MPI_Testsome(1, &request, &done, &which, MPI_STATUSES_IGNORE);
     }
     return unused;
 }

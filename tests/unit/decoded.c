@@ -9,6 +9,8 @@
 
 #include <cmocka.h>
 
+#include "jm/rank_page.h"
+
 static struct decoded decoded;
 static size_t read_offset;
 static struct records records;
@@ -36,7 +38,8 @@ static size_t take_record(enum jm_record_type type, size_t row_size,
 
 static void take_records(void)
 {
-    static void *names, *rank, *phases, *calls;
+    static void *names, *rank, *phases, *calls, *counters, *sizes, *peers,
+        *spans;
     size_t size = take_record(JM_RECORD_NAMES, 1, &names);
 
     for (const char *name = names; name < (char *)names + size;
@@ -48,6 +51,18 @@ static void take_records(void)
         take_record(JM_RECORD_PHASES, sizeof(struct jm_phase), &phases);
     decoded.call_count =
         take_record(JM_RECORD_CALLS, sizeof(struct jm_call), &calls);
+    decoded.counter_count = take_record(
+        JM_RECORD_PHASE_COUNTERS, sizeof(struct jm_phase_counter), &counters);
+    decoded.size_count = take_record(JM_RECORD_MESSAGE_SIZES,
+                                     sizeof(struct jm_message_size), &sizes);
+    decoded.peer_count =
+        take_record(JM_RECORD_PEERS, sizeof(struct jm_peer), &peers);
+    decoded.span_count =
+        take_record(JM_RECORD_TIMELINE, sizeof(struct jm_span), &spans);
+    decoded.counters = counters;
+    decoded.sizes = sizes;
+    decoded.peers = peers;
+    decoded.spans = spans;
     decoded.rank = rank;
     decoded.phases = phases;
     decoded.calls = calls;
@@ -112,9 +127,33 @@ static void check_calls(void)
     }
 }
 
+static void check_details(void)
+{
+    for (size_t i = 0; i < decoded.counter_count; i++) {
+        const struct jm_phase_counter *counter = &decoded.counters[i];
+
+        assert_true(is_row(counter->phase, decoded.phase_count));
+        assert_true(counter->quality == JM_QUALITY_MISSING
+                        ? isnan(counter->value)
+                        : counter->value >= 0);
+    }
+    assert_true(decoded.peer_count <= JM_PAGE_PEERS_MAX + 1);
+    for (size_t i = 0; i < decoded.peer_count; i++)
+        assert_true(decoded.peers[i].rank == JM_NONE
+                    || decoded.peers[i].rank < decoded.rank->world_size);
+    for (size_t i = 0; i < decoded.span_count; i++) {
+        const struct jm_span *span = &decoded.spans[i];
+
+        assert_true(is_row(span->phase, decoded.phase_count));
+        assert_true(span->duration_s > 0);
+        assert_true(span->start_s >= (i > 0 ? span[-1].start_s : 0));
+    }
+}
+
 const struct decoded *decode_page(int page_fd, double age_s, double ended_s)
 {
-    struct page_owner owner = {0};
+    struct page_owner owner = {.counters = {{DECODED_COUNTER, 1e-9}},
+                               .counter_count = 1};
     struct timespec now;
     double now_s;
 
@@ -131,6 +170,7 @@ const struct decoded *decode_page(int page_fd, double age_s, double ended_s)
         check_rank(&owner);
         check_phases();
         check_calls();
+        check_details();
     }
     return &decoded;
 }

@@ -12,7 +12,18 @@ struct decoded {
     size_t phase_count;
     const struct jm_call *calls;
     size_t call_count;
+    const struct jm_phase_counter *counters;
+    size_t counter_count;
+    const struct jm_message_size *sizes;
+    size_t size_count;
+    const struct jm_peer *peers;
+    size_t peer_count;
+    const struct jm_span *spans;
+    size_t span_count;
 };
+
+/* The welcome is taken to have had this one counter, in seconds. */
+#define DECODED_COUNTER "cpu_time"
 
 /* For a rank that started `age_s` ago and ended `ended_s` ago. The result is
  * good until the next call.

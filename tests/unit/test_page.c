@@ -210,6 +210,8 @@ static void random_pages_give_valid_records(void **state)
         if (round % 4 == 0)
             memset(page->text, 'x', sizeof(page->text));
         page->header.version = JM_PAGE_VERSION;
+        page->header.marks_phases = round % 2;
+        page->header.counter_count = 1;
         call_count += decode_page(fd, 2000, 1)->call_count;
     }
     assert_true(call_count > 0);

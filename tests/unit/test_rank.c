@@ -1,11 +1,10 @@
-/* Phases and cells. Each scene plays in a child, as a rank of its own. */
+/* Phases and cells. */
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,79 +12,13 @@
 #include <cmocka.h>
 
 #include "joulemark.h"
-#include "pmpi/call.h"
-#include "pmpi/join.h"
-#include "pmpi/kernel.h"
-#include "tests/unit/decoded.h"
+#include "tests/unit/scene.h"
 
-#define CALL_KINDS 8
 #define THREADS (JM_PAGE_THREADS_MAX + 8)
 #define CALLS_PER_THREAD 5000
 #define POLLS 200000
 
-static const struct call_description calls[CALL_KINDS] = {
-    {"a"}, {"b"}, {"c"}, {"d"}, {"e"}, {"f"}, {"g"}, {"h"}};
-
-static int page_fd = -1;
 static pthread_barrier_t barrier;
-static bool cycles_are_trusted = true;
-
-bool kernel_trusts_cycles(void)
-{
-    return cycles_are_trusted;
-}
-
-uint64_t kernel_peak_rss_bytes(void)
-{
-    return 0;
-}
-
-struct jm_page *join_collector(struct join_counters *counters)
-{
-    counters->count = 0;
-    return mmap(NULL, sizeof(struct jm_page), PROT_READ | PROT_WRITE,
-                MAP_SHARED, page_fd, 0);
-}
-
-static const struct decoded *play(void (*scene)(void))
-{
-    int status;
-    pid_t child;
-
-    if (page_fd >= 0)
-        close(page_fd);
-    page_fd = page_create();
-    fflush(NULL);
-    child = fork();
-    if (child == 0) {
-        scene();
-        exit(0);
-    }
-    assert_int_equal(waitpid(child, &status, 0), child);
-    assert_int_equal(status, 0);
-    return decode_page(page_fd, 1000, 0);
-}
-
-static void start_mpi(void)
-{
-    rank_join();
-    call_enable(calls, CALL_KINDS);
-}
-
-/* As a wrapper does, with `inside` for the real call. */
-NOT_INLINED static void make_call(unsigned call, void (*inside)(void))
-{
-    struct jm_page_cell *cell = call_enter(call, CALL_FRAME);
-
-    if (!cell)
-        return;
-    call_start(JM_NONE);
-    if (inside)
-        inside();
-    call_stop(cell);
-    call_add(cell, &cell->bytes, 8);
-    call_leave(0);
-}
 
 static void call_b(void)
 {
@@ -336,6 +269,31 @@ static void polls_are_all_counted_and_few_timed(void **state)
                      JM_QUALITY_MEASURED);
 }
 
+static jmp_buf escape;
+
+static void jump_out(void)
+{
+    longjmp(escape, 1);
+}
+
+static void leave_a_call_by_longjmp(void)
+{
+    start_mpi();
+    if (!setjmp(escape))
+        make_call(0, jump_out);
+    make_call(1, call_b);
+    make_call(1, NULL);
+    _exit(0); /* and keeps the last call from being a jump */
+}
+
+static void counting_goes_on_after_longjmp(void **state)
+{
+    (void)state;
+    play(leave_a_call_by_longjmp);
+    assert_int_equal(decoded_call("startup", "a")->count, 1);
+    assert_int_equal(decoded_call("startup", "b")->count, 2);
+}
+
 static pid_t forked;
 
 static void fork_inside(void)
@@ -381,6 +339,7 @@ int main(void)
         cmocka_unit_test(recursion_leaves_room),
         cmocka_unit_test(threads_are_counted_exactly),
         cmocka_unit_test(polls_are_all_counted_and_few_timed),
+        cmocka_unit_test(counting_goes_on_after_longjmp),
         cmocka_unit_test(forked_child_writes_nothing),
     };
 
