@@ -21,6 +21,7 @@ agg_joulemark_SOURCES = \
 	agg/cli/call_sums.c agg/cli/call_sums.h \
 	agg/cli/calls.c \
 	agg/cli/command.c agg/cli/command.h \
+	agg/cli/counters.c \
 	agg/cli/energy.c agg/cli/energy.h \
 	agg/cli/energy_lines.c \
 	agg/cli/energy_summary.c \

@@ -24,6 +24,7 @@ struct jm_command {
 extern const struct jm_command jm_command_archive;
 extern const struct jm_command jm_command_bandwidth;
 extern const struct jm_command jm_command_calls;
+extern const struct jm_command jm_command_counters;
 extern const struct jm_command jm_command_diff;
 extern const struct jm_command jm_command_energy;
 extern const struct jm_command jm_command_export;

@@ -28,6 +28,7 @@ static const struct jm_column columns[] = {
     {"pid", JM_KIND_INTEGER},
     {"package", JM_KIND_INTEGER},
     {"cpu_list", JM_KIND_TEXT},
+    {"wait_s", JM_KIND_SECONDS},
     {"cpu_wait_s", JM_KIND_SECONDS},
     {"overhead_s", JM_KIND_SECONDS},
 };
@@ -69,6 +70,7 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values++ = jm_natural(rank->pid);
     *values++ = jm_natural(rank->package);
     *values++ = jm_string(cpu_list);
+    *values++ = jm_figure(rank->wait_s, JM_QUALITY_ESTIMATED);
     *values++ = jm_number(rank->cpu_wait_s);
     *values = jm_estimate(rank->overhead_s, true);
 }

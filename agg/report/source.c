@@ -34,6 +34,7 @@ int jm_source_load(struct jm_source *source, struct report *report,
     source->bindings = load(report, REPORT_BINDINGS, &failed, error);
     source->phases = load(report, REPORT_PHASES, &failed, error);
     source->calls = load(report, REPORT_CALLS, &failed, error);
+    source->events = load(report, REPORT_EVENTS, &failed, error);
     source->notes = load(report, REPORT_NOTES, &failed, error);
     source->ranks = load(report, REPORT_RANKS, &failed, error);
     if (failed)

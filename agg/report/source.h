@@ -12,6 +12,7 @@ struct jm_source {
     const struct report_binding *bindings;
     const struct report_phase *phases;
     const struct report_call *calls;
+    const struct report_event *events;
     const struct report_note *notes;
     const struct report_rank *ranks;
     /* A flag for each row, by which jm_source_scan() skips; NULL for all. */

@@ -1,0 +1,25 @@
+/* What the files that write a rank's rows share. */
+#ifndef MERGE_RANK_H
+#define MERGE_RANK_H
+
+#include "agg/merge/node.h"
+#include "agg/merge/worlds.h"
+
+/* The rank at hand. Its arrays keep their memory for the next. */
+struct rank {
+    struct job *job;
+    int32_t index;
+    const struct node_task *task;
+    struct report_rank row;
+    bool may_demangle;
+    char world[WORLDS_NAME_BYTES];
+    struct array records[JM_RECORD_SYNCS + 1]; /* rows, by record type */
+    struct array names;                        /* const char * */
+    struct array phases; /* struct report_rank_phase, one per jm_phase */
+};
+
+/* Writes the rows that come from the rank's page, and completes its own. */
+void rank_write_page(struct rank *rank, struct node *node,
+                     const struct jm_rank *page);
+
+#endif
