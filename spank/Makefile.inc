@@ -93,6 +93,7 @@ spank_libcollector_la_SOURCES = \
 	spank/collector/cpu_counters.c spank/collector/cpu_counters.h \
 	spank/collector/cpu_use.c spank/collector/cpu_use.h \
 	spank/collector/files.c spank/collector/files.h \
+	spank/collector/gpu_slip.c spank/collector/gpu_slip.h \
 	spank/collector/job.c spank/collector/job.h \
 	spank/collector/job_cpu.c spank/collector/job_cpu.h \
 	spank/collector/journal.c spank/collector/journal.h \

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "spank/collector/collector.h"
+#include "spank/collector/gpu_slip.h"
 #include "spank/collector/level.h"
 #include "spank/collector/recovery.h"
 #include "spank/collector/reply.h"
@@ -176,6 +177,7 @@ int main(void)
     if (detach() < 0)
         return EXIT_FAILURE;
     configure(&collector.config, &open);
+    gpu_slip_handle(&collector.config, &open);
     if (open.role == JM_ROLE_EPILOG || open.role == JM_ROLE_NODE_START)
         recovery_start(&collector.config, &open);
     if (open.role != JM_ROLE_NODE_START)

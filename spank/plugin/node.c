@@ -1,18 +1,50 @@
 /* The prolog starts the job's collector and the epilog ends it. slurmd's start
  * sets off the delivery of what a reboot left in the spool.
  */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "spank/plugin/flags.h"
 #include "spank/plugin/identity.h"
 #include "spank/plugin/plugin.h"
+
+#define LIBRARY_PATH "LD_LIBRARY_PATH"
+
+/* The prolog gets none of slurmd's variables, but its collector must find NVML
+ * where one that a step starts would.
+ */
+static void adopt_library_path(void)
+{
+    char path[64];
+    char *entry = NULL;
+    size_t size = 0;
+    FILE *variables;
+
+    snprintf(path, sizeof(path), "/proc/%d/environ", (int)getppid());
+    variables = fopen(path, "re");
+    if (!variables)
+        return;
+    while (getdelim(&entry, &size, '\0', variables) > 0)
+        if (strncmp(entry, LIBRARY_PATH "=", sizeof(LIBRARY_PATH)) == 0)
+            setenv(LIBRARY_PATH, entry + sizeof(LIBRARY_PATH), false);
+    free(entry);
+    fclose(variables);
+}
 
 void node_announce(spank_t spank, enum jm_role role, const char *config_path)
 {
     static struct jm_session session;
     const struct jm_options *options = flags_of_allocation(spank);
 
-    /* The epilog cannot know whether an inner srun had the flag. */
-    if (role == JM_ROLE_PROLOG && !flags_or_config_exist(options, config_path))
+    /* The epilog cannot know whether an inner srun had the flag, nor the prolog
+     * whether one will have it and need to know the job's GPUs.
+     */
+    if (role == JM_ROLE_PROLOG && !flags_or_config_exist(options, config_path)
+        && !identity_variable(spank, "SLURM_JOB_GPUS"))
         return;
+    if (role == JM_ROLE_PROLOG)
+        adopt_library_path();
     jm_session_init(&session, role);
     session.open.options = *options;
     snprintf(session.open.config_path, sizeof(session.open.config_path), "%s",

@@ -66,7 +66,9 @@ static int compare_pieces(const void *left, const void *right)
         return a->offer.channel < b->offer.channel ? -1 : 1;
     if (a->offer.kind != b->offer.kind)
         return a->offer.kind < b->offer.kind ? -1 : 1;
-    return (int)a->offer.domain - (int)b->offer.domain;
+    if (a->offer.domain != b->offer.domain)
+        return a->offer.domain < b->offer.domain ? -1 : 1;
+    return a->offer.piece - b->offer.piece;
 }
 
 int meter_feeds_build(struct meters *meters)
@@ -152,6 +154,20 @@ static void settle(const struct meters *meters, struct feed *feed)
     else if (sum->measured_s < feed->measured_s)
         feed->total = feed->proven_total;
     feed->measured_s = sum->measured_s;
+}
+
+static void compare_channels(struct meters *meters)
+{
+    struct piece *end = meters->pieces + meters->piece_count;
+
+    for (struct piece *piece = meters->pieces; piece < end; piece++)
+        if (piece->socket_feed && piece->tally.total > 0)
+            piece->socket_feed->moved_time_s = fmax(
+                piece->socket_feed->moved_time_s, piece->tally.moved_time_s);
+    /* Where a channel has several events, one may be of remote traffic. */
+    for (struct piece *piece = meters->pieces; piece < end; piece++)
+        if (piece->socket_feed && piece == piece->feed->first)
+            piece->tally.peer_moved_time_s = piece->socket_feed->moved_time_s;
 }
 
 static void sum_feeds(struct meters *meters)
@@ -255,6 +271,7 @@ static void fill_row(const struct meters *meters, struct meter *meter)
 
 void meter_feeds_update(struct meters *meters)
 {
+    compare_channels(meters);
     sum_feeds(meters);
     choose_feeds(meters);
     check_wholes(meters);

@@ -35,6 +35,7 @@ struct feed {
     double measured_s;
     double proven_total; /* as of when all its pieces last moved */
     double proven_s;
+    double moved_time_s; /* when any of its pieces last did */
 };
 
 struct meter {

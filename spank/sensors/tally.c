@@ -13,6 +13,7 @@
 #define SILENCE_S 5.0
 #define LONG_SILENCE_S 30.0 /* for traffic, and before the first move */
 #define SILENCE_PER_REST 3
+#define BUSY_BYTES_PER_S 1e8
 
 double tally_poll_s(const struct tally *tally)
 {
@@ -37,9 +38,18 @@ static double rest_s(const struct tally *tally)
     return tally->last_time_s - tally->moved_time_s;
 }
 
+/* Addresses are interleaved, so a busy channel does not stop alone. */
+static bool stopped_alone(const struct tally *tally)
+{
+    return tally->total > BUSY_BYTES_PER_S * tally_proven_s(tally)
+           && tally->peer_moved_time_s > tally->moved_time_s + SILENCE_S;
+}
+
 static bool is_stuck(const struct tally *tally)
 {
-    double limit_s = tally->rules.may_rest ? LONG_SILENCE_S : SILENCE_S;
+    double limit_s = tally->rules.may_rest && !stopped_alone(tally)
+                         ? LONG_SILENCE_S
+                         : SILENCE_S;
 
     return tally->total > 0
            && rest_s(tally)

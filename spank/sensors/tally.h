@@ -41,6 +41,8 @@ struct tally {
     struct tally_rules rules;
     double total;
     bool scaled;
+    /* For the caller to set: when another channel of its socket last moved. */
+    double peer_moved_time_s;
 
     double covered_s;
     double time_s;       /* of the latest attempt to read */

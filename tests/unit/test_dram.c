@@ -181,17 +181,30 @@ static void channels_that_read_nonsense_are_left_out(void **state)
     }
 }
 
+/* A nearly idle one is given longer. */
 static void a_stuck_channel_ends_its_sockets_measured_time(void **state)
 {
-    start_haswell(2);
-    for (uint64_t time_s = 1; time_s <= 60; time_s++) {
-        set_event(FIRST, 0x304, 0, 1000 * time_s);
-        set_event(FIRST + 1, 0x304, 0, 1000 * (time_s < 10 ? time_s : 10));
-        node_read((double)time_s);
+    static const struct {
+        uint64_t counts_per_s, end_s;
+    } cases[] = {{10000000, 17}, {1000, 42}};
+
+    for (size_t i = 0; i < JM_COUNT(cases); i++) {
+        uint64_t rate = cases[i].counts_per_s;
+
+        start_haswell(2);
+        for (uint64_t time_s = 1; time_s <= cases[i].end_s; time_s++) {
+            set_event(FIRST, 0x304, 0, rate * time_s);
+            set_event(FIRST + 1, 0x304, 0, rate * (time_s < 10 ? time_s : 10));
+            node_read((double)time_s);
+            assert_int_equal(count_notes(JM_TOPIC_BANDWIDTH),
+                             time_s >= cases[i].end_s - 1);
+        }
+        assert_near(traffic(READS, 0, JM_NONE).measured_s, 10);
+        assert_near(traffic(READS, 0, JM_NONE).total,
+                    2 * 10 * 64 * (double)rate);
+        assert_note(JM_TOPIC_BANDWIDTH, "channel 1 got stuck", "left out");
+        node_reset();
     }
-    assert_near(traffic(READS, 0, JM_NONE).measured_s, 10);
-    assert_near(traffic(READS, 0, JM_NONE).total, 2 * 10000 * 64);
-    assert_note(JM_TOPIC_BANDWIDTH, "channel 1 got stuck", "left out");
 }
 
 static void intel_models_have_their_own_events(void **state)

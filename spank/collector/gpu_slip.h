@@ -1,0 +1,16 @@
+/* Slurm tells only the prolog which GPUs a job has: a step's variables are the
+ * job's to forge. So the prolog leaves a slip in the spool, even for a job that
+ * is not profiled yet, and the epilog removes it.
+ */
+#ifndef COLLECTOR_GPU_SLIP_H
+#define COLLECTOR_GPU_SLIP_H
+
+#include "jm/config.h"
+#include "jm/control.h"
+
+/* Writes, reads or removes the slip, as the role asks. A step learns its job's
+ * `gpus` by this, and slurmd's start removes the slips from before a reboot.
+ */
+void gpu_slip_handle(const struct jm_config *config, struct jm_open *open);
+
+#endif
