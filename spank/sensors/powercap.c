@@ -91,9 +91,10 @@ static void offer_subzones(const struct machine *machine, const char *folder,
     listing_release(&zones);
 }
 
-static void open_zones(const struct machine *machine, struct meters *meters)
+static void offer_top_zones(const struct machine *machine, const char *folder,
+                            struct meters *meters)
 {
-    struct listing zones = machine_list(machine, CLASS);
+    struct listing zones = machine_list(machine, folder);
 
     for (size_t i = 0; i < zones.count; i++) {
         const char *entry = zones.entries[i]->d_name;
@@ -102,17 +103,24 @@ static void open_zones(const struct machine *machine, struct meters *meters)
         char zone[PATH_MAX];
         char name[64];
 
-        snprintf(zone, sizeof(zone), CLASS "/%s", entry);
+        snprintf(zone, sizeof(zone), "%s/%s", folder, entry);
         if (!is_zone(entry) || is_subzone(entry)
             || machine_read_text(machine, name, sizeof(name), "%s/name", zone)
                    < 0
             || identify_top_zone(machine, name, &offer) < 0)
             continue;
         offer_zone(machine, zone, offer, meters);
-        offer_subzones(machine, CLASS, entry, offer, meters);
+        offer_subzones(machine, folder, entry, offer, meters);
         offer_subzones(machine, zone, entry, offer, meters);
     }
     listing_release(&zones);
+}
+
+/* The kernel has each zone in both places, and a copy of its tree may not. */
+static void open_zones(const struct machine *machine, struct meters *meters)
+{
+    offer_top_zones(machine, CLASS, meters);
+    offer_top_zones(machine, CLASS "/intel-rapl", meters);
 }
 
 const struct sensor powercap_sensor = {

@@ -174,7 +174,8 @@ static void zones_are_known_by_name_and_appear_once(void **state)
         {"intel-rapl:a:0", "core", 840000},
         {"intel-rapl:a/intel-rapl:a:0", "core", 840000},
         {"intel-rapl:a/intel-rapl:a:1", "uncore", 210000},
-        {"intel-rapl:1", "psys", 9610000},
+        {"intel-rapl/intel-rapl:a", "package-0", 3780000},
+        {"intel-rapl/intel-rapl:1", "psys", 9610000},
         {"intel-rapl-mmio:0", "package-0", 3930000},
     };
 
