@@ -181,3 +181,7 @@ tests_unit_test_split_LDADD = spank/libcollector.la $(CMOCKA_LIBS)
 tests_unit_test_spool_files_CFLAGS = $(TEST_CFLAGS)
 tests_unit_test_spool_files_LDADD = spank/libcollector.la $(CMOCKA_LIBS)
 endif
+
+.PHONY: bench-collector
+bench-collector:
+	$(srcdir)/tests/bench/collector
