@@ -59,3 +59,7 @@ tests_unit_test_view_SOURCES = tests/unit/test_view.c
 tests_unit_test_view_CFLAGS = $(TEST_CFLAGS)
 tests_unit_test_view_LDADD = agg/libview.la $(CMOCKA_LIBS)
 endif
+
+.PHONY: bench-show
+bench-show: agg/joulemark tests/parts/generate
+	$(top_srcdir)/tests/bench/show .

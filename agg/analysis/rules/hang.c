@@ -251,10 +251,10 @@ static void describe_culprit(const struct hang *hang, struct finding *finding,
     else
         finding_say(finding->evidence, "made no MPI call");
     finding_say(finding->evidence,
-                "; it had entered %lld collectives, rank %d "
-                "%lld",
-                (long long)rank->collective_count, hang->witness->rank,
-                (long long)hang->witness->collective_count);
+                "; it had entered %lld collectives, against %lld in rank %d",
+                (long long)rank->collective_count,
+                (long long)hang->witness->collective_count,
+                hang->witness->rank);
     if (ended_early(hang, rank))
         finding_say(finding->action,
                     "find why rank %d ended; srun --kill-on-bad-exit spares "
