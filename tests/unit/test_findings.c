@@ -55,6 +55,7 @@ static void run_for(double elapsed_s, double compute_s)
 {
     for (int i = 0; i < RANKS; i++) {
         ranks[i].elapsed_s = ranks[i].cpu_s = ranks[i].on_cpu_s = elapsed_s;
+        ranks[i].cpu_wait_s = 0;
         nodes[i / PER_NODE].watched_s = elapsed_s;
         compute_for(i, compute_s);
     }
@@ -221,6 +222,14 @@ static void noise_is_no_straggler(void **state)
     run_for(2, 1);
     compute_for(5, 2);
     ranks[5].on_cpu_s = ranks[5].cpu_wait_s = 1;
+    assert_silent();
+    /* As seen where three ranks had one node's share of a busy machine. */
+    run_for(2.91, 1.9);
+    for (int i = 0; i < RANKS; i++) {
+        ranks[i].on_cpu_s = i < PER_NODE ? 0.24 : 0.74;
+        ranks[i].cpu_wait_s = 2.91 - ranks[i].on_cpu_s;
+        compute_for(i, i < PER_NODE ? 1.9 : 0.45);
+    }
     assert_silent();
     /* The others did not wait, but ended. */
     run_for(50, 50);

@@ -5,6 +5,7 @@
 
 /* A lag matters only if it is this much of the whole run. */
 #define LAG_MIN_SHARE_OF_RUN 0.05
+/* One estimate overrules another if it is this many times as large. */
 #define OBVIOUS_FACTOR 3
 /* How much of a lag must show as waiting, or in a phase that is blamed. */
 #define EXPLAINING_SHARE 0.5
@@ -42,9 +43,18 @@ static double own_work_s(const struct report_rank *rank)
     return blocked_s(rank) + (rank->compute_s - blocked_s(rank)) * served;
 }
 
-static double own_lag_s(const struct lag *lag)
+static double own_share(const struct lag *lag)
 {
-    return own_work_s(lag->slow) - own_work_s(lag->typical);
+    return own_work_s(lag->slow) / own_work_s(lag->typical) - 1;
+}
+
+/* A rank that spins in MPI gets more of a CPU than one that works, so some of
+ * a lag always seems to be its own.
+ */
+static bool is_down_to_cpu_waits(const struct lag *lag)
+{
+    return OBVIOUS_FACTOR * own_share(lag)
+           < lag_s(lag) / lag->typical->compute_s;
 }
 
 /* The others may also wait in MPI_Finalize. */
@@ -59,9 +69,9 @@ static bool is_clear(const struct inquiry *inquiry, const struct lag *lag,
                      double share)
 {
     double run_s = efficiency_active_s(lag->slow);
-    double own_share = own_lag_s(lag) / own_work_s(lag->typical);
     /* Where ranks share CPUs, one that sleeps also waits less for its turn. */
-    double wall_share = own_share >= OBVIOUS_FACTOR * share ? share / 2 : share;
+    double wall_share =
+        own_share(lag) >= OBVIOUS_FACTOR * share ? share / 2 : share;
 
     if (lag_s(lag) < inquiry->limits->min_loss_s
         || lag_s(lag) < wall_share * lag->typical->compute_s
@@ -69,7 +79,8 @@ static bool is_clear(const struct inquiry *inquiry, const struct lag *lag,
         || extra_wait_s(lag) < EXPLAINING_SHARE * lag_s(lag))
         return false;
     /* In a short run, who had to wait for a CPU is the scheduler's whim. */
-    return run_s >= inquiry->limits->min_run_s || own_share >= share;
+    return run_s >= inquiry->limits->min_run_s
+           || (own_share(lag) >= share && !is_down_to_cpu_waits(lag));
 }
 
 static void add_compute(struct inquiry *inquiry, const struct report_rank *rank,
@@ -122,8 +133,7 @@ static bool explain_by_scheduling(struct finding *finding,
                     SECONDS(blocked_s(slow)), SECONDS(blocked_s(typical)));
         finding_say(finding->action, "find what it sleeps, reads or writes "
                                      "for, and spread or overlap that");
-    } else if (own_lag_s(lag) < enough_s
-               && own_work_s(slow) * LOWER_SHARE < own_work_s(typical)) {
+    } else if (is_down_to_cpu_waits(lag)) {
         finding_say(finding->message, "a shared CPU");
         finding_say(finding->evidence, "; it waited %s for a CPU against %s",
                     SECONDS(slow->cpu_wait_s), SECONDS(typical->cpu_wait_s));
