@@ -16,6 +16,9 @@ agg_libview_la_LIBADD = spank/libcommon.la $(JANSSON_LIBS) -lm
 
 bin_PROGRAMS += agg/joulemark
 agg_joulemark_SOURCES = \
+	agg/cli/acct.c \
+	agg/cli/acct_fields.c agg/cli/acct_fields.h \
+	agg/cli/acct_request.c agg/cli/acct_request.h \
 	agg/cli/archive.c \
 	agg/cli/bandwidth.c \
 	agg/cli/call_sums.c agg/cli/call_sums.h \
@@ -43,6 +46,7 @@ agg_joulemark_SOURCES = \
 	agg/cli/selection.c agg/cli/selection.h \
 	agg/cli/show.c \
 	agg/cli/sizes.c \
+	agg/cli/site.c \
 	agg/cli/source.c agg/cli/source.h \
 	agg/cli/steps.c \
 	agg/cli/summary_work.c agg/cli/summary_work.h \

@@ -6,7 +6,7 @@
 #include "agg/view/text.h"
 #include "jm/spelling.h"
 
-#define OPTIONS_MAX 32
+#define OPTIONS_MAX 48
 
 void jm_command_say(const char *format, ...)
 {
@@ -36,6 +36,11 @@ void jm_command_config(struct jm_config *config)
 
     if (jm_config_load(config, jm_command_config_path(), "", &error) < 0)
         jm_command_say("%s", error.text);
+}
+
+void jm_command_warn(const char *text)
+{
+    jm_command_say("%s", text);
 }
 
 int jm_command_failed(const struct jm_error *error)

@@ -21,6 +21,7 @@ struct jm_command {
     int (*run)(int argc, char **argv);
 };
 
+extern const struct jm_command jm_command_acct;
 extern const struct jm_command jm_command_archive;
 extern const struct jm_command jm_command_bandwidth;
 extern const struct jm_command jm_command_calls;
@@ -38,6 +39,7 @@ extern const struct jm_command jm_command_ranks;
 extern const struct jm_command jm_command_run;
 extern const struct jm_command jm_command_show;
 extern const struct jm_command jm_command_sizes;
+extern const struct jm_command jm_command_site;
 extern const struct jm_command jm_command_steps;
 
 /* getopt_long() with messages of our own. `letters` starts with ":", or with
@@ -61,6 +63,9 @@ void jm_command_config(struct jm_config *config);
 /* Prints one harmless line on standard error. */
 JM_PRINTF(1, 2)
 void jm_command_say(const char *format, ...);
+
+/* The same, as a callback. */
+void jm_command_warn(const char *text);
 
 /* Prints one line that points to `command`'s help. Returns JM_EXIT_USAGE. */
 JM_PRINTF(2, 3)

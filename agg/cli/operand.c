@@ -10,6 +10,7 @@
 
 #include "agg/cli/command.h"
 #include "agg/cli/job_files.h"
+#include "agg/site/lookup.h"
 
 #define REMARKS_MAX 5
 
@@ -215,6 +216,22 @@ static struct report *merge_and_open(const struct jm_operand *operand,
     return result == MERGE_DONE ? report_open(operand->report, error) : NULL;
 }
 
+static struct report *open_archived(const char *job_id,
+                                    const struct jm_operand *operand,
+                                    struct jm_error *error)
+{
+    struct report *report =
+        lookup_report(strtoll(job_id, NULL, 10), jm_command_warn, error);
+
+    if (!report && (errno == ENOENT || errno == ENOTSUP))
+        jm_fail(error,
+                "neither %s nor %s is in this folder%s; go to the job's working "
+                "directory, or name its report",
+                operand->report, operand->parts,
+                errno == ENOENT ? ", and the archive shows you no such job" : "");
+    return report;
+}
+
 static struct report *open_unmerged(const char *text,
                                     const struct jm_operand *operand,
                                     struct jm_error *error)
@@ -224,12 +241,8 @@ static struct report *open_unmerged(const char *text,
     if (exists(operand->parts))
         return merge_and_open(operand, error);
     if (operand->is_job_id && cause == ENOENT)
-        jm_fail(error,
-                "neither %s nor %s is in this folder; go to the job's working "
-                "directory, or name its report",
-                operand->report, operand->parts);
-    else
-        jm_fail(error,
+        return open_archived(text, operand, error);
+    jm_fail(error,
                 "cannot open %s: %s; name a report, a parts folder or a job id",
                 text, strerror(cause));
     return NULL;

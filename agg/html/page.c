@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "agg/merge/draft.h"
 #include "agg/view/text.h"
@@ -100,8 +99,10 @@ static int write_data(const char *json, size_t size, void *out)
     return 0;
 }
 
-static int write_page(const struct html_page *page, FILE *out)
+static int write_page(const void *context, FILE *out)
 {
+    const struct html_page *page = context;
+
     fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
           "<meta http-equiv=\"Content-Security-Policy\" content=\"" POLICY
           "\">\n<meta name=\"viewport\" content=\"width=device-width\">\n"
@@ -128,40 +129,14 @@ static int write_page(const struct html_page *page, FILE *out)
     return fflush(out) == 0 && !ferror(out) ? 0 : -1;
 }
 
-static int write_file(const struct html_page *page, const char *path)
-{
-    FILE *out = fopen(path, "we");
-    int result;
-
-    if (!out)
-        return -1;
-    result = write_page(page, out);
-    return fclose(out) == 0 ? result : -1;
-}
-
-static int replace_file(const struct html_page *page, const char *path)
-{
-    struct draft draft;
-    struct stat status;
-
-    /* Renaming would replace a pipe, or a link such as /dev/stdout. */
-    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return write_file(page, path);
-    if (draft_create(&draft, path) < 0)
-        return -1;
-    if (write_file(page, draft.path) < 0) {
-        draft_discard(&draft);
-        return -1;
-    }
-    return draft_commit(&draft, path);
-}
-
 int html_page_save(const struct html_page *page, const char *path,
                    struct jm_error *error)
 {
     bool to_stdout = strcmp(path, "-") == 0;
 
-    if ((to_stdout ? write_page(page, stdout) : replace_file(page, path)) < 0)
+    if ((to_stdout ? write_page(page, stdout)
+                   : draft_save(path, write_page, page))
+        < 0)
         return jm_fail(
             error, "cannot write %s: %s; choose another file with -o",
             to_stdout ? "to standard output" : path, strerror(errno));

@@ -113,3 +113,32 @@ void draft_discard(struct draft *draft)
     close(draft->fd);
     errno = saved_errno;
 }
+
+static int write_file(const char *path, int (*fill)(const void *, FILE *),
+                      const void *context)
+{
+    FILE *out = fopen(path, "we");
+    int result;
+
+    if (!out)
+        return -1;
+    result = fill(context, out);
+    return fclose(out) == 0 ? result : -1;
+}
+
+int draft_save(const char *target, int (*fill)(const void *context, FILE *out),
+               const void *context)
+{
+    struct draft draft;
+    struct stat status;
+
+    if (lstat(target, &status) == 0 && !S_ISREG(status.st_mode))
+        return write_file(target, fill, context);
+    if (draft_create(&draft, target) < 0)
+        return -1;
+    if (write_file(draft.path, fill, context) < 0) {
+        draft_discard(&draft);
+        return -1;
+    }
+    return draft_commit(&draft, target);
+}

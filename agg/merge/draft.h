@@ -3,6 +3,7 @@
 #define MERGE_DRAFT_H
 
 #include <limits.h>
+#include <stdio.h>
 
 struct draft {
     char path[PATH_MAX];
@@ -17,5 +18,11 @@ int draft_create(struct draft *draft, const char *target);
 /* Either ends the draft. A failed commit discards it, and keeps errno. */
 int draft_commit(struct draft *draft, const char *target);
 void draft_discard(struct draft *draft);
+
+/* All of the above, for a file that `fill` writes. What is not a plain file,
+ * such as a pipe or /dev/stdout, is written in place. Returns -1 with errno.
+ */
+int draft_save(const char *target, int (*fill)(const void *context, FILE *out),
+               const void *context);
 
 #endif

@@ -78,7 +78,7 @@ int archive_open(struct archive *archive, const char *folder,
                        folder, ARCHIVE_ROOT_MAX);
     snprintf(archive->root, sizeof(archive->root), "%s", path);
     /* The nodes make this folder, so it shows who really writes. */
-    if (lstat(archive_path(archive, path, ARCHIVE_INCOMING), &incoming) == 0)
+    if (lstat(archive_path(archive, path, JM_ARCHIVE_INBOX), &incoming) == 0)
         owned = incoming;
     if (geteuid() == 0 && owned.st_uid != 0
         && become_keeper(archive, &owned, error) < 0)

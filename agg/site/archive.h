@@ -17,8 +17,8 @@
 #include <sys/types.h>
 
 #include "jm/error.h"
+#include "jm/record.h"
 
-#define ARCHIVE_INCOMING ".incoming"
 #define ARCHIVE_KEYS ".keys"
 #define ARCHIVE_INDEX ".index"
 #define ARCHIVE_ROW_SUFFIX ".json"

@@ -263,7 +263,7 @@ static void put_diagnosis(struct extraction *from, json_t *row,
     json_t *findings = json_object_get(row, "findings");
     const char *rules[FINDINGS_MAX];
     double energy_j = report_job(from->report)->energy.joules;
-    double wasted_j = NAN;
+    double wasted_j = NAN, wasted_core_hours = NAN;
     bool hung = false;
     size_t count = 0;
 
@@ -273,6 +273,7 @@ static void put_diagnosis(struct extraction *from, json_t *row,
         json_t *object;
 
         wasted_j = fmax(wasted_j, finding->joules);
+        wasted_core_hours = fmax(wasted_core_hours, finding->core_hours);
         hung |= strcmp(finding->rule, "hang") == 0;
         for (size_t j = 0; j < count; j++)
             is_new &= strcmp(rules[j], finding->rule) != 0;
@@ -287,6 +288,7 @@ static void put_diagnosis(struct extraction *from, json_t *row,
     }
     put_number(from, job, "wasted_j",
                wasted_j > energy_j ? energy_j : wasted_j);
+    put_number(from, job, "wasted_core_hours", wasted_core_hours);
     put_integer(from, job, "hung", hung);
     put_number(from, job, "efficiency", diagnosis->efficiency.parallel);
 }

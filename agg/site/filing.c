@@ -41,7 +41,7 @@ static int survey(struct delivery *delivery, const struct archive *archive,
 
     *delivery = (struct delivery){.archive = archive};
     folder = opendir(
-        archive_path(archive, delivery->folder, ARCHIVE_INCOMING "/%s", name));
+        archive_path(archive, delivery->folder, JM_ARCHIVE_INBOX "/%s", name));
     if (!folder)
         return errno == ENOENT ? 0
                                : archive_fail(error, "read", delivery->folder);
@@ -110,7 +110,7 @@ int filing_add(const struct archive *archive, const char *name,
     struct delivery delivery;
     char path[PATH_MAX];
     int fd = archive_lock(
-        archive_path(archive, path, ARCHIVE_INCOMING "/%s/" LOCK_NAME, name),
+        archive_path(archive, path, JM_ARCHIVE_INBOX "/%s/" LOCK_NAME, name),
         false);
     int result;
 
@@ -137,7 +137,7 @@ static int list_folders(const struct archive *archive, struct dirent ***folders,
                         struct jm_error *error)
 {
     char path[PATH_MAX];
-    int count = scandir(archive_path(archive, path, ARCHIVE_INCOMING), folders,
+    int count = scandir(archive_path(archive, path, JM_ARCHIVE_INBOX), folders,
                         is_parts_folder, versionsort);
 
     if (count >= 0)

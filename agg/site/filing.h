@@ -8,7 +8,7 @@
 
 #include "agg/site/archive.h"
 
-/* `name` is that of a parts folder in ARCHIVE_INCOMING. One that is gone or has
+/* `name` is that of a parts folder in JM_ARCHIVE_INBOX. One that is gone or has
  * no parts has been filed.
  */
 int filing_add(const struct archive *archive, const char *name,

@@ -198,7 +198,8 @@ static int describe(struct placing *placing)
         .time_s = isnan(end_time_s) ? (double)time(NULL) : end_time_s,
     };
     if (restart_count > 0)
-        snprintf(attempt, sizeof(attempt), "-r%lld", restart_count);
+        snprintf(attempt, sizeof(attempt), JM_ATTEMPT_PREFIX "%lld",
+                 restart_count);
     snprintf(placing->prefix, sizeof(placing->prefix), JM_NAME_PREFIX "%lld%s.",
              row_integer(row, "job_id"), attempt);
     placing->node_set = json_object();

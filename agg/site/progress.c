@@ -18,8 +18,11 @@ void progress_show(struct progress *progress, size_t more)
         return;
     /* The cursor goes back, so that a warning overwrites the line. */
     if (progress->next_s > 0 && isatty(STDERR_FILENO)) {
-        fprintf(stderr, "joulemark: %zu of %zu %s\r", progress->done + more,
-                progress->total, progress->what);
+        char line[LINE_WIDTH + 1];
+
+        snprintf(line, sizeof(line), "joulemark: %zu of %zu %s",
+                 progress->done + more, progress->total, progress->what);
+        fprintf(stderr, "%-*s\r", LINE_WIDTH, line);
         progress->shown = true;
     }
     progress->next_s = now_s + PERIOD_S;

@@ -35,6 +35,7 @@ struct jm_view {
     bool (*keep)(const void *context, const struct jm_value *values);
     const void *keep_context;
     size_t limit;
+    bool no_heading; /* in text and CSV */
 
     size_t *order; /* NULL for all rows, in the table's own order */
     size_t order_count;

@@ -73,7 +73,7 @@ int jm_view_write_csv(const struct jm_view *view, FILE *out)
 
     for (size_t i = 0; i < table->column_count; i++)
         values[i] = jm_string(table->columns[i].name);
-    if (write_row(view, values, out) < 0)
+    if (!view->no_heading && write_row(view, values, out) < 0)
         return -1;
     for (size_t row = 0; row < jm_view_row_count(view); row++) {
         jm_view_get_row(view, row, values);

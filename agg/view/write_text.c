@@ -114,6 +114,8 @@ int jm_view_write_text(const struct jm_view *view, FILE *out)
     if (pass_headings(view, widths, NULL) < 0
         || pass_rows(view, widths, NULL) < 0)
         return -1;
+    if (view->no_heading)
+        return pass_rows(view, widths, out);
     fputs(bold ? JM_TEXT_BOLD : "", out);
     if (pass_headings(view, widths, out) < 0)
         return -1;

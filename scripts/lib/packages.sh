@@ -20,6 +20,7 @@ LINT_PACKAGES=(
 )
 # shellcheck disable=SC2034
 TEST_PACKAGES=(
+    mariadb-server prometheus slurm-wlm-hdf5-plugin slurmdbd strace time
     bats binutils gfortran hdf5-tools jq lammps libcmocka-dev
     clang libmpich-dev mpich python3-h5py python3-mpi4py python3-pandas
 )
@@ -32,7 +33,7 @@ if grep -qsx 'ID=debian' /etc/os-release; then
     TEST_PACKAGES+=(chromium chromium-driver curl)
 fi
 
-DAEMON_PACKAGES=(munge slurmctld slurmd)
+DAEMON_PACKAGES=(mariadb-server munge prometheus slurmctld slurmd slurmdbd)
 START_POLICY=/usr/sbin/policy-rc.d
 
 # missing_packages PACKAGE...: print those that are not installed.
@@ -68,6 +69,7 @@ install_without_daemons() (
     fi
     quietly apt_get "$@" || status=$?
     for daemon in "${daemons[@]}"; do
+        daemon=${daemon%-server}
         [[ ! -e /etc/init.d/$daemon ]] ||
             "${SUDO[@]}" /usr/sbin/update-rc.d "$daemon" disable
     done

@@ -8,11 +8,18 @@
 static int read_options(int argc, char **argv, struct synthetic_job *job)
 {
     static const struct option options[] = {
+        {"balanced", no_argument, NULL, 'b'},
+        {"command", required_argument, NULL, 'c'},
+        {"delay", required_argument, NULL, 'd'},
+        {"hungry-node", required_argument, NULL, 'h'},
+        {"set", required_argument, NULL, 'a'},
+        {"slow-node", required_argument, NULL, 's'},
         {"killed", no_argument, NULL, 'k'},
         {"prefix", required_argument, NULL, 'p'},
         {"traffic", no_argument, NULL, 't'},
         {0},
     };
+    int attribute_count = 0;
     int code;
 
     while ((code = getopt_long(argc, argv, "+", options, NULL)) != -1) {
@@ -22,6 +29,19 @@ static int read_options(int argc, char **argv, struct synthetic_job *job)
             job->traffic = true;
         else if (code == 'p' && strlen(optarg) <= SYNTHETIC_PREFIX_MAX)
             job->prefix = optarg;
+        else if (code == 'b')
+            job->balanced = true;
+        else if (code == 'c')
+            job->command = optarg;
+        else if (code == 'd')
+            job->delay_s = strtod(optarg, NULL);
+        else if (code == 'h')
+            job->hungry_node = (int)strtol(optarg, NULL, 10);
+        else if (code == 's')
+            job->slow_node = (int)strtol(optarg, NULL, 10);
+        else if (code == 'a' && strchr(optarg, '=')
+                 && attribute_count < SYNTHETIC_ATTRIBUTES_MAX)
+            job->attributes[attribute_count++] = optarg;
         else
             return -1;
     }
@@ -46,7 +66,10 @@ int main(int argc, char **argv)
     argc -= optind - 1;
     argv += optind - 1;
     if (!understood || argc < 2 || argc > 2 + (int)JM_COUNT(arguments)) {
-        fputs("usage: generate [--traffic] [--killed] [--prefix TEXT] FOLDER\n"
+        fputs("usage: generate [--traffic] [--killed] [--prefix TEXT]\n"
+              "    [--balanced] [--slow-node N] [--hungry-node N] [--delay "
+              "SECONDS]\n"
+              "    [--command TEXT] [--set KEY=VALUE]... FOLDER\n"
               "    [NODES [RANKS_PER_NODE [PHASES "
               "[METER_POINTS [RANK_POINTS]]]]]\n",
               stderr);

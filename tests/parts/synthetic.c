@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define START_TIME_S 1.8e9
+#define EPOCH_S 1.8e9
 #define ELAPSED_S 100.0
 #define SLOW_RANK 1
 #define HANG_S 70.0
@@ -34,6 +34,21 @@ static const char *prefix_of(const struct synthetic_job *job)
     return job->prefix ? job->prefix : "";
 }
 
+static double start_of(const struct synthetic_job *job)
+{
+    return EPOCH_S + job->delay_s;
+}
+
+/* The share of a phase that a rank waits for the others. */
+static double wait_of(const struct synthetic_job *job, int rank)
+{
+    bool is_slow = job->slow_node
+                       ? rank / job->ranks_per_node + 1 == job->slow_node
+                       : rank == SLOW_RANK;
+
+    return is_slow || job->balanced ? 0.01 : 0.25;
+}
+
 /* How hard the memory works at a time, around 1. */
 static double pace_at(const struct synthetic_job *job, double time_s)
 {
@@ -42,6 +57,20 @@ static double pace_at(const struct synthetic_job *job, double time_s)
     if (!job->traffic || job->phase_count == 0)
         return 1;
     return phase % 2 == 0 && phase < job->phase_count ? 1.5 : 0.5;
+}
+
+/* The last value of a key counts. */
+static void add_attributes(struct records *records,
+                           const struct synthetic_job *job)
+{
+    for (int i = 0; i < SYNTHETIC_ATTRIBUTES_MAX && job->attributes[i]; i++) {
+        const char *value = strchr(job->attributes[i], '=') + 1;
+        char key[64];
+
+        snprintf(key, sizeof(key), "%.*s",
+                 (int)(value - 1 - job->attributes[i]), job->attributes[i]);
+        records_add_attribute(records, key, "%s", value);
+    }
 }
 
 static void add_job(struct records *records, const struct synthetic_job *job,
@@ -61,6 +90,7 @@ static void add_job(struct records *records, const struct synthetic_job *job,
                           job->ranks_per_node);
     if (job->killed)
         records_add_attribute(records, JM_KEY_STATE, "TIMEOUT");
+    add_attributes(records, job);
 }
 
 static void add_meter(struct records *records, const struct synthetic_job *job,
@@ -90,13 +120,13 @@ static void add_meter(struct records *records, const struct synthetic_job *job,
 }
 
 static void add_package(struct records *records,
-                        const struct synthetic_job *job, int package,
+                        const struct synthetic_job *job, int node, int package,
                         unsigned short *seed)
 {
     double reads = RANK_FILL_BYTES_PER_S * job->ranks_per_node / 2;
 
-    add_meter(records, job, JM_METER_ENERGY, JM_DOMAIN_PACKAGE, package, 110,
-              seed);
+    add_meter(records, job, JM_METER_ENERGY, JM_DOMAIN_PACKAGE, package,
+              node + 1 == job->hungry_node ? 132 : 110, seed);
     add_meter(records, job, JM_METER_ENERGY, JM_DOMAIN_CORE, package, 80, seed);
     add_meter(records, job, JM_METER_ENERGY, JM_DOMAIN_DRAM, package, 15, seed);
     if (!job->traffic)
@@ -111,7 +141,7 @@ static void add_watch(struct records *records, const struct synthetic_job *job,
                       int node, unsigned short *seed)
 {
     struct jm_watch watch = {
-        START_TIME_S, START_TIME_S + ELAPSED_S, 1, 0.05, 0, 0};
+        start_of(job), start_of(job) + ELAPSED_S, 1, 0.05, 0, 0};
     struct jm_note note = {JM_TOPIC_ENERGY, "this synthetic node has no meter",
                            "ask for meter points"};
     double times[SYNTHETIC_POINTS_MAX];
@@ -130,10 +160,10 @@ static void add_watch(struct records *records, const struct synthetic_job *job,
         return;
     }
     for (int i = 0; i < job->meter_points; i++)
-        times[i] = START_TIME_S + ELAPSED_S * i / (job->meter_points - 1);
+        times[i] = start_of(job) + ELAPSED_S * i / (job->meter_points - 1);
     ADD(records, JM_RECORD_SAMPLE_TIMES, times, job->meter_points);
     for (int package = 0; package < 2; package++)
-        add_package(records, job, package, seed);
+        add_package(records, job, node, package, seed);
 }
 
 /* The slow rank gets half as much as the others. */
@@ -165,8 +195,8 @@ static void add_task(struct records *records, const struct synthetic_job *job,
         .flags = JM_TASK_ENDED,
         .wait_status = job->killed ? SIGKILL : 0,
         .package = 2 * cpu / job->ranks_per_node,
-        .start_time_s = START_TIME_S,
-        .end_time_s = START_TIME_S + ELAPSED_S,
+        .start_time_s = start_of(job),
+        .end_time_s = start_of(job) + ELAPSED_S,
         .cpu_s = 95 * jitter(seed),
         .peak_rss_bytes = 4096 * floor(1e5 * jitter(seed)),
     };
@@ -310,8 +340,8 @@ static void add_page(struct records *records, const struct synthetic_job *job,
         .last_peer = JM_NONE,
         .last_phase = job->phase_count - 1,
         .collective_count = 10 * (uint64_t)job->phase_count,
-        .start_time_s = START_TIME_S,
-        .end_time_s = START_TIME_S + ELAPSED_S,
+        .start_time_s = start_of(job),
+        .end_time_s = start_of(job) + ELAPSED_S,
         .in_call_s = NAN,
         .overhead_s = 0.001 * jitter(seed),
         .peak_rss_bytes = NAN,
@@ -321,8 +351,7 @@ static void add_page(struct records *records, const struct synthetic_job *job,
         leave_hanging(&page);
     add_names(records, job);
     ADD(records, JM_RECORD_RANK, &page, 1);
-    add_phases(records, job->phase_count, rank == SLOW_RANK ? 0.01 : 0.25,
-               seed);
+    add_phases(records, job->phase_count, wait_of(job, rank), seed);
     if (job->traffic)
         add_phase_fills(records, job, rank);
     add_messages(records, job, rank);
@@ -336,13 +365,14 @@ void synthetic_part(struct records *records, const struct synthetic_job *job,
                            job->node_count,
                            job->node_count * job->ranks_per_node,
                            job->killed ? SIGKILL : 0,
-                           START_TIME_S,
-                           START_TIME_S + ELAPSED_S};
+                           start_of(job),
+                           start_of(job) + ELAPSED_S};
 
     records_add_part_header(records);
     add_job(records, job, node);
     ADD(records, JM_RECORD_STEP, &step, 1);
-    records_add_attribute(records, JM_KEY_COMMAND, "./solver --size 1000");
+    records_add_attribute(records, JM_KEY_COMMAND, "%s",
+                          job->command ? job->command : "./solver --size 1000");
     for (int cpu = 0; job->traffic && cpu < job->ranks_per_node; cpu++)
         add_fills(records, cpu, node * job->ranks_per_node + cpu);
     for (int i = 0; i < job->ranks_per_node; i++) {

@@ -12,6 +12,7 @@
 #define SYNTHETIC_PHASES_MAX 256
 #define SYNTHETIC_POINTS_MAX 1024
 #define SYNTHETIC_PREFIX_MAX 100
+#define SYNTHETIC_ATTRIBUTES_MAX 32
 
 struct synthetic_job {
     int node_count;
@@ -29,6 +30,13 @@ struct synthetic_job {
     bool killed;
     /* Begins the names of the job, the user, the nodes and the phases. */
     const char *prefix; /* or NULL */
+    /* What sets one job of a site apart from another. Nodes count from 1. */
+    double delay_s; /* of its start */
+    int slow_node;  /* whose ranks all compute for longer, in place of rank 1 */
+    int hungry_node;     /* whose packages draw a fifth more */
+    bool balanced;       /* the ranks hardly wait */
+    const char *command; /* or NULL */
+    const char *attributes[SYNTHETIC_ATTRIBUTES_MAX]; /* "KEY=VALUE" or NULL */
 };
 
 /* Appends the whole part of a node, counted from 0. */

@@ -1,0 +1,221 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "agg/cli/acct_fields.h"
+#include "agg/cli/acct_request.h"
+#include "agg/site/usage.h"
+
+#define PARSABLE_FORMAT "JobID,JobName,User,Account,State,NNodes,Elapsed,energy_j"
+
+enum {
+    OPTION_BY = JM_OPTION_AFTER_ACCT,
+    OPTION_CSV,
+    OPTION_DELIMITER,
+    OPTION_JSON,
+    OPTION_SORT,
+    OPTION_TOTAL,
+};
+
+struct listing {
+    struct jm_acct_request request;
+    struct usage usage;
+    struct jm_view view;
+    struct jm_acct_fields fields;
+    const char *group_keys;
+    const char *format;
+    const char *sort_keys;
+    int form; /* the code of its option, or 0 for text */
+    int help; /* likewise */
+};
+
+static const struct option options[] = {
+    JM_ACCT_OPTIONS,
+    {"brief", no_argument, NULL, 'b'},
+    {"by", required_argument, NULL, OPTION_BY},
+    {"csv", no_argument, NULL, OPTION_CSV},
+    {"delimiter", required_argument, NULL, OPTION_DELIMITER},
+    {"format", required_argument, NULL, 'o'},
+    {"group-by", required_argument, NULL, OPTION_BY},
+    {"help", no_argument, NULL, 'h'},
+    {"helpformat", no_argument, NULL, 'e'},
+    {"json", no_argument, NULL, OPTION_JSON},
+    {"long", no_argument, NULL, 'l'},
+    {"noheader", no_argument, NULL, 'n'},
+    {"parsable", no_argument, NULL, 'p'},
+    {"parsable2", no_argument, NULL, 'P'},
+    {"sort", required_argument, NULL, OPTION_SORT},
+    {"total", no_argument, NULL, OPTION_TOTAL},
+    {0},
+};
+
+static int print_help(void)
+{
+    printf("Usage: joulemark acct [OPTION]...\n"
+           "List the jobs in the site's archive with their energy, since "
+           "midnight unless\n"
+           "told otherwise. Only root and the archive's user see others' "
+           "jobs.\n"
+           "\nOptions:\n%s"
+           "  -T, --truncate        count only the part of a job within the "
+           "window\n"
+           "      --by=LIST         sum by user, account, partition, job_name,\n"
+           "                        application, state, cluster, node, day or "
+           "month\n"
+           "      --total           sum all into one row\n"
+           "  -o, --format=LIST     these columns, each NAME or NAME%%WIDTH; or "
+           "'all'\n"
+           "  -e, --helpformat      list the columns\n"
+           "      --sort=LIST       sort by these columns; -NAME for "
+           "descending\n"
+           "  -n, --noheader        leave out the headings\n"
+           "  -p, -P                fields between |, with or without one at "
+           "the end\n"
+           "      --csv, --json     all columns, in base units\n"
+           "  -h, --help            show this help\n"
+           "\nIn text, - is a missing value and ~ marks an estimate.\n"
+           "\nExample:\n"
+           "  joulemark acct -S 2026-01-01 -E 2026-02-01 -T --by=account\n",
+           jm_acct_selector_help);
+    return EXIT_SUCCESS;
+}
+
+static int set_form(struct listing *listing, const char *command, int form)
+{
+    if (listing->form && listing->form != form) {
+        jm_command_misused(command, "choose one of -p, -P, --csv and --json");
+        return -1;
+    }
+    listing->form = form;
+    listing->fields.ends_with_delimiter = form == 'p';
+    return 0;
+}
+
+static int take_option(struct listing *listing, const char *command, int code)
+{
+    if (code == 'p' || code == 'P' || code == OPTION_CSV || code == OPTION_JSON)
+        return set_form(listing, command, code);
+    if (code == 'h' || code == 'e')
+        listing->help = code;
+    else if (code == 'o')
+        listing->format = optarg;
+    else if (code == 'b')
+        listing->format = "JobID,State,ExitCode";
+    else if (code == 'l')
+        listing->format = "all";
+    else if (code == 'n')
+        listing->view.no_heading = true;
+    else if (code == OPTION_BY)
+        listing->group_keys = optarg;
+    else if (code == OPTION_TOTAL)
+        listing->group_keys = "";
+    else if (code == OPTION_SORT)
+        listing->sort_keys = optarg;
+    else if (code == OPTION_DELIMITER && *optarg)
+        listing->fields.delimiter = optarg;
+    else
+        return jm_acct_take_option(&listing->request, command, code);
+    return 0;
+}
+
+static int choose(struct listing *listing, struct jm_error *error)
+{
+    struct usage *usage = &listing->usage;
+    const char *format = listing->format;
+
+    if (usage_describe(usage, listing->group_keys, error) < 0)
+        return -1;
+    listing->view.table = &usage->answer.table;
+    if (!format && (listing->form == OPTION_CSV || listing->form == OPTION_JSON))
+        format = "all";
+    if (!format)
+        format = listing->form && !usage->is_grouped ? PARSABLE_FORMAT
+                                                     : usage->brief_format;
+    /* SQL would put n10 before n2. */
+    for (size_t i = 0; i < usage->key_count; i++)
+        listing->view.keys[listing->view.key_count++].column = i;
+    if (listing->sort_keys
+        && jm_acct_choose_keys(&listing->view, listing->sort_keys, error) < 0)
+        return -1;
+    return jm_acct_choose_columns(&listing->view, &listing->fields, format,
+                                  error);
+}
+
+static int ask(struct database *database, void *context)
+{
+    struct listing *listing = context;
+    const struct jm_view *view = &listing->view;
+    uint64_t wanted = 0;
+
+    for (size_t i = 0; i < view->field_count; i++)
+        wanted |= UINT64_C(1) << view->fields[i].column;
+    for (size_t i = 0; i < view->key_count; i++)
+        wanted |= UINT64_C(1) << view->keys[i].column;
+    return usage_fill(&listing->usage, database, wanted);
+}
+
+static int write_listing(struct listing *listing)
+{
+    const struct jm_acct_request *request = &listing->request;
+    struct jm_view *view = &listing->view;
+
+    if (jm_view_sort(view) < 0)
+        return -1;
+    if (listing->form == OPTION_CSV)
+        return jm_view_write_csv(view, stdout);
+    if (listing->form == OPTION_JSON)
+        return jm_view_write_json(view, stdout);
+    if (listing->form)
+        return jm_acct_write_parsable(view, &listing->fields, stdout);
+    if (view->table->row_count == 0 && !view->no_heading)
+        jm_command_say("no such job%s is in the archive%s%s",
+                       request->is_own_only ? " of yours" : "",
+                       request->from_text ? " with --starttime=" : "",
+                       request->from_text ? request->from_text : "");
+    return jm_view_write_text(view, stdout);
+}
+
+static int list(struct listing *listing, int argc, char **argv)
+{
+    struct jm_error error;
+    int code;
+
+    while ((code = jm_command_option(argc, argv, ":behlno:pP" JM_ACCT_LETTERS,
+                                     options))
+           != -1)
+        if (take_option(listing, argv[0], code) < 0)
+            return JM_EXIT_USAGE;
+    if (listing->help == 'h')
+        return print_help();
+    if (choose(listing, &error) < 0)
+        return jm_command_misused(argv[0], "%s", error.text);
+    if (listing->help) {
+        for (size_t i = 0; i < listing->view.table->column_count; i++)
+            puts(listing->view.table->columns[i].name);
+        return EXIT_SUCCESS;
+    }
+    if (jm_acct_settle(&listing->request, "midnight", argc, argv) < 0)
+        return JM_EXIT_USAGE;
+    if (jm_acct_ask(&listing->request, ask, listing, &error) < 0)
+        return jm_command_failed(&error);
+    if (write_listing(listing) == 0)
+        return EXIT_SUCCESS;
+    jm_fail_output(&error);
+    return jm_command_failed(&error);
+}
+
+static int run(int argc, char **argv)
+{
+    struct listing listing = {.fields.delimiter = "|"};
+    int status = list(&listing, argc, argv);
+
+    jm_view_clear(&listing.view);
+    answer_release(&listing.usage.answer);
+    choice_release(&listing.request.choice);
+    return status;
+}
+
+const struct jm_command jm_command_acct = {
+    .name = "acct",
+    .purpose = "the energy of many jobs, selected as by sacct",
+    .run = run,
+};

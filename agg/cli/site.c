@@ -1,0 +1,122 @@
+#include <stdlib.h>
+
+#include "agg/cli/acct_request.h"
+#include "agg/site/metrics.h"
+#include "agg/site/overview.h"
+
+enum {
+    OPTION_JSON = JM_OPTION_AFTER_ACCT,
+    OPTION_PROMETHEUS,
+};
+
+struct site {
+    struct jm_acct_request request;
+    const char *page_path;
+    const char *metrics_path;
+    bool json;
+    struct overview overview;
+    struct metrics metrics;
+};
+
+static int print_help(void)
+{
+    printf("Usage: joulemark site [OPTION]...\n"
+           "Show where the site's energy went, and what wasted it, over the "
+           "last 30 days\n"
+           "unless told otherwise. Jobs count with their part within the "
+           "window.\n"
+           "\nOptions:\n%s"
+           "  -o, --html=FILE       write one HTML page; - for standard output\n"
+           "      --prometheus=FILE write a textfile for the node exporter; - "
+           "likewise\n"
+           "      --json            write the tables as one object, in base "
+           "units\n"
+           "  -h, --help            show this help\n"
+           "\nExample:\n"
+           "  joulemark site -S 2026-01-01 -E 2026-02-01 -o january.html\n",
+           jm_acct_selector_help);
+    return EXIT_SUCCESS;
+}
+
+static bool wants_overview(const struct site *site)
+{
+    return site->page_path || site->json || !site->metrics_path;
+}
+
+static int ask(struct database *database, void *context)
+{
+    struct site *site = context;
+
+    if (site->metrics_path && metrics_fill(&site->metrics, database) < 0)
+        return -1;
+    return wants_overview(site) ? overview_fill(&site->overview, database) : 0;
+}
+
+static int write_all(const struct site *site, struct jm_error *error)
+{
+    const struct overview *overview = &site->overview;
+    int result = 0;
+
+    if ((site->metrics_path
+         && metrics_save(&site->metrics, site->metrics_path, error) < 0)
+        || (site->page_path
+            && overview_save_page(overview, site->page_path, error) < 0))
+        return -1;
+    if (site->json)
+        result = overview_write_json(overview, stdout);
+    else if (!site->page_path && !site->metrics_path)
+        result = overview_write_text(overview, stdout);
+    return result < 0 ? jm_fail_output(error) : 0;
+}
+
+static int survey(struct site *site, int argc, char **argv)
+{
+    static const struct option options[] = {
+        JM_ACCT_OPTIONS,
+        {"help", no_argument, NULL, 'h'},
+        {"html", required_argument, NULL, 'o'},
+        {"json", no_argument, NULL, OPTION_JSON},
+        {"prometheus", required_argument, NULL, OPTION_PROMETHEUS},
+        {0},
+    };
+    struct jm_error error;
+    int code;
+
+    while ((code = jm_command_option(argc, argv, ":ho:" JM_ACCT_LETTERS, options))
+           != -1) {
+        if (code == 'h')
+            return print_help();
+        if (code == 'o')
+            site->page_path = optarg;
+        else if (code == OPTION_PROMETHEUS)
+            site->metrics_path = optarg;
+        else if (code == OPTION_JSON)
+            site->json = true;
+        else if (jm_acct_take_option(&site->request, argv[0], code) < 0)
+            return JM_EXIT_USAGE;
+    }
+    if (jm_acct_settle(&site->request, "now-30days", argc, argv) < 0)
+        return JM_EXIT_USAGE;
+    if (jm_acct_ask(&site->request, ask, site, &error) < 0)
+        return jm_command_failed(&error);
+    site->overview.is_own_only = site->request.is_own_only;
+    return write_all(site, &error) < 0 ? jm_command_failed(&error)
+                                       : EXIT_SUCCESS;
+}
+
+static int run(int argc, char **argv)
+{
+    struct site site = {.request.choice.truncate = true};
+    int status = survey(&site, argc, argv);
+
+    metrics_release(&site.metrics);
+    overview_release(&site.overview);
+    choice_release(&site.request.choice);
+    return status;
+}
+
+const struct jm_command jm_command_site = {
+    .name = "site",
+    .purpose = "where the whole site's energy went, and what wasted it",
+    .run = run,
+};

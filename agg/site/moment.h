@@ -1,0 +1,14 @@
+/* Times as sacct's users spell them. */
+#ifndef SITE_MOMENT_H
+#define SITE_MOMENT_H
+
+#include <time.h>
+
+#include "jm/error.h"
+
+/* In local time. A date without a year is the latest that is not after `now`.
+ */
+int moment_parse(const char *text, time_t now, double *time_s,
+                 struct jm_error *error);
+
+#endif
