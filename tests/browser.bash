@@ -9,13 +9,24 @@
 #       browser_is_quiet
 #   }
 
-# webdriver METHOD PATH [JSON]: print the answer's value as JSON.
+# webdriver METHOD PATH [JSON]: print the answer.
 webdriver() {
     local answer
     answer=$(curl --silent --show-error --fail-with-body --noproxy '*' \
         --max-time 120 --request "$1" ${3:+--data "$3"} "$BROWSER_URL$2") ||
         { echo "$1 $2 ${3:-}: ${answer:0:600}" >&2 && return 1; }
-    jq -c .value <<<"$answer"
+    echo "$answer"
+}
+
+# Print the arguments as JSON strings with commas between. jq is slow to start.
+json_strings() {
+    local text list=''
+    for text; do
+        text=${text//\\/\\\\}
+        text=${text//\"/\\\"}
+        list+=,\"${text//$'\n'/\\n}\"
+    done
+    echo "${list#,}"
 }
 
 browser_capabilities() {
@@ -44,7 +55,7 @@ browser_start() {
     wait_until grep 'successfully on port [0-9]*\.' "$log"
     BROWSER_URL=http://127.0.0.1:$(grep -oP 'successfully on port \K\d+' "$log")
     session=$(webdriver POST /session "$(browser_capabilities)")
-    BROWSER_URL+=/session/$(jq -r .sessionId <<<"$session")
+    BROWSER_URL+=/session/$(jq -r .value.sessionId <<<"$session")
 }
 
 browser_stop() {
@@ -78,15 +89,16 @@ browser_open() {
     browser_resize "${2:-1200}"
     browser_log browser >/dev/null
     browser_log performance >/dev/null
-    webdriver POST /url "$(jq -n --arg url "$BROWSER_PAGE" '{$url}')" >/dev/null
+    webdriver POST /url "{\"url\": $(json_strings "$BROWSER_PAGE")}" >/dev/null
 }
 
 # browser_eval EXPRESSION [ARGUMENT...]: print its value, as JSON unless text.
 browser_eval() {
     local value
-    value=$(webdriver POST /execute/sync "$(jq -n --arg script "return $1" \
-        '{$script, args: $ARGS.positional}' --args "${@:2}")") || return
-    jq -rc . <<<"$value"
+    value=$(webdriver POST /execute/sync "{
+        \"script\": $(json_strings "return $1"),
+        \"args\": [$(json_strings "${@:2}")]}") || return
+    jq -rc .value <<<"$value"
 }
 
 # browser_text SELECTOR: print the text of each match, with plain spaces.
@@ -106,7 +118,7 @@ browser_find() {
     browser_eval '[...document.querySelectorAll(arguments[0])]
         .filter(e => !arguments[1] || e.textContent == arguments[1]).slice(0, 1)
         .map(e => (e.scrollIntoView({block: "center"}), e))' "$@" |
-        jq -er '.[0][]?' || { echo "no element: $*" >&2 && return 1; }
+        grep -oP ':"\K[^"]+' || { echo "no element: $*" >&2 && return 1; }
 }
 
 # browser_click SELECTOR [TEXT]: with the mouse, which then stays there.
@@ -120,14 +132,15 @@ browser_click() {
 browser_type() {
     local element
     element=$(browser_find "$1") && webdriver POST "/element/$element/value" \
-        "$(jq -n --arg text "$2" '{$text}')" >/dev/null
+        "{\"text\": $(json_strings "$2")}" >/dev/null
 }
 
 # Since browser_open, the console got nothing and only the page was requested.
 browser_is_quiet() {
     local console requests
-    console=$(browser_log browser) || return
-    requests=$(browser_log performance | jq -r '.[].message | fromjson.message |
+    console=$(browser_log browser | jq -c .value) || return
+    requests=$(browser_log performance | jq -r '.value[].message |
+        fromjson.message |
         select(.method == "Network.requestWillBeSent").params.request.url |
         select(. != "data:,")')
     [[ $console == '[]' && $requests == "$BROWSER_PAGE" ]] ||
@@ -144,9 +157,9 @@ browser_page_fits() {
 browser_screenshot() {
     local clip
     [[ ${SCREENSHOTS:-} ]] || return 0
-    clip=$(browser_eval '({x: 0, y: 0, scale: 1, width: innerWidth,
+    clip=$(browser_eval '(scrollTo(0, 0), {x: 0, y: 0, scale: 1, width: innerWidth,
         height: document.documentElement.scrollHeight})')
     devtools Page.captureScreenshot \
         "{\"clip\": $clip, \"captureBeyondViewport\": true}" |
-        jq -r .data | base64 -d >"$SCREENSHOTS/$1.png"
+        jq -r .value.data | base64 -d >"$SCREENSHOTS/$1.png"
 }

@@ -49,7 +49,7 @@ looks_sound() {
     shows '#time .title' $'^Power \\(W\\)\nTime .* \\(s\\)\nMemory .* \\(GB/s\\)'
     shows '#time .band' $'^phase0\nphase0/phase1\nphase2\nphase2/phase3'
     shows '#bandwidth .panel' $'rank 1 ~[0-9.]+ GB/s −[45][0-9]%\nn2, socket 0'
-    shows '#energy tbody tr' $'^CPU packages yes 4 4[0-9.]+ kJ.*\nCores no'
+    shows '#energy tbody tr' $'^CPU packages 4[0-9.]+ kJ.* yes\nCores.* no\n'
     shows '#sources' 'Energy: DRAM measured, from synthetic \(4 meters\)'
     [[ $(browser_count '#mpi .cells rect:not(.frame)') == 8 ]]
     # Estimates are hatched, and measurements are not.
@@ -130,7 +130,7 @@ looks_sound() {
 
 @test "a killed job says how it ended, where each rank was and what is lost" {
     make_report --killed parts 3 4 4
-    rm parts/n2.part
+    rm parts/n3.part
     joulemark merge parts -o job.h5 &>/dev/null
     open_page
     shows '#verdict h2' '^Reached its time limit after 100 s'

@@ -110,17 +110,22 @@ function drawRankColumns(bandwidth, width) {
   const y = scaleOf(level, box.bottom, box.top);
   const step = (box.right - box.left) / bins.length;
   const shapes = bins.flatMap((bin, i) => {
-    const x = box.left + i * step, top = y(numberOf(bin.mean));
-    const bar =
-        {x, y: top, width: step > 5 ? step - 1 : step, height: y(0) - top};
-    const range =
-        `M${x + step / 2} ${y(numberOf(bin.low))}V${y(numberOf(bin.high))}`;
+    const x = box.left + i * step, top = y(numberOf(bin.high));
+    const base = y(bandwidth.binWidth > 1 ? numberOf(bin.low) : 0);
+    const bar = {
+      class: 'cells',
+      x,
+      y: top,
+      width: step > 5 ? step - 1 : step,
+      height: base - top
+    };
+    const mean = `M${x} ${y(numberOf(bin.mean))}h${bar.width}`;
 
-    return !isKnown(bin.mean) ? [] : [
-      svg('rect', {...bar, class: 'cells', fill: socketColour(bandwidth, bin)}),
-      isEstimate(bin.mean) &&
-          svg('rect', {...bar, class: 'cells', fill: 'url(#hatch)'}),
-      bandwidth.binWidth > 1 && svg('path', {class: 'range', d: range}),
+    if (!isKnown(bin.mean)) return [];
+    return [
+      svg('rect', {...bar, fill: socketColour(bandwidth, bin)}),
+      isEstimate(bin.mean) && svg('rect', {...bar, fill: 'url(#hatch)'}),
+      svg('path', {class: 'mean', d: mean}),
     ];
   });
 
@@ -153,8 +158,8 @@ function manyRanks(bandwidth, member) {
         {label: 'Odd sockets', colour: COLOURS.orange},
       ]),
       binWidth > 1 &&
-          remark(`A bar is the mean of ${
-              binWidth} ranks, and its line spans their lowest and highest.`),
+          remark(`A bar spans the lowest and highest of ${
+              binWidth} ranks; the line is their mean.`),
       columns(
           panel('Lowest', rankBars(bandwidth, lowest, name)),
           panel('Highest', rankBars(bandwidth, [...highest].reverse(), name))));

@@ -14,7 +14,7 @@
 /* Ranks that can be compared: a world, or a step's tasks without MPI. */
 struct page_team {
     int32_t first_row; /* of its lowest rank */
-    int64_t size;      /* its highest rank plus one */
+    int64_t size;      /* with the ranks that left no data */
 };
 
 struct page {

@@ -14,12 +14,11 @@ const CONSUMERS_MAX = 8;
 /** @type {import('../kit/table.js').Column[]} */
 const LEDGER_COLUMNS = [
   ['name', 'Meter', 'text'],
-  ['inTotal', 'In the job’s total', 'text'],
-  ['meters', 'Meters', 'integer'],
   ['total', 'Counted', 'joules'],
   ['job', 'This job', 'joules'],
   ['others', 'Other jobs', 'joules'],
   ['idle', 'Idle', 'joules'],
+  ['inTotal', 'In the total', 'flag'],
 ];
 
 /** @param {string} title @param {(Consumer & {label: string})[]} consumers */

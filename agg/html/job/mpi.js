@@ -146,8 +146,8 @@ function teamMatrix(team) {
   return [
     chooser('Count', known, volume => matrix(team, volume)),
     remark(
-        'Point-to-point messages; white had none. ',
-        binWidth > 1 && `A row or column holds ${binWidth} ranks. `,
+        'Point-to-point messages; in white, none was seen.  ',
+        binWidth > 1 && `A row or column holds ${counted(binWidth, 'rank')}. `,
         unlisted > 0 &&
             `The receivers of ${counted(unlisted, 'message')} are not known.`),
   ];

@@ -79,10 +79,12 @@ int page_find_teams(struct page *page)
     size_t rank_count = page_count(page, REPORT_RANKS);
     size_t count =
         page_count(page, REPORT_WORLDS) + page_count(page, REPORT_STEPS);
+    const struct report_world *worlds =
+        report_rows(page->source->report, REPORT_WORLDS, page->error);
     struct applicant *applicants = calloc(count + 1, sizeof(*applicants));
 
     page->team_of = calloc(rank_count + 1, sizeof(*page->team_of));
-    if (!applicants || !page->team_of) {
+    if (!worlds || !applicants || !page->team_of) {
         free(applicants);
         return -1;
     }
@@ -91,6 +93,12 @@ int page_find_teams(struct page *page)
 
         if (applicant)
             enrol(applicant, page->source->ranks, row);
+    }
+    for (size_t i = 0; i < page_count(page, REPORT_WORLDS); i++) {
+        struct page_team *team = &applicants[i].team;
+
+        if (team->size > 0 && worlds[i].size > team->size)
+            team->size = worlds[i].size;
     }
     choose(page, applicants, count);
     for (size_t row = 0; row < rank_count; row++) {

@@ -76,7 +76,7 @@ export function timelineSection() {
   ]);
   // CPU use only takes the place of a chart that is missing.
   const shown = wanted.filter(([, , series]) => series.length).slice(0, 2);
-  const lead = 'Sums over all nodes. A meter counts whatever runs on its node.';
+  const lead = 'Sums of the meters, which count whatever runs on their node.';
 
   if (!shown.length)
     return absentSection(

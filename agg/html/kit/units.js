@@ -5,7 +5,7 @@ import {html} from './dom.js';
 /** @typedef {number|{about: number}|null|undefined} Figure */
 /** @typedef {Figure|string|boolean} Value */
 /**
- * @typedef {'text'|'integer'|'number'|'share'|'seconds'|'time'|'bytes'|
+ * @typedef {'text'|'flag'|'integer'|'number'|'share'|'seconds'|'time'|'bytes'|
  *     'bytesPerS'|'joules'|'kwh'|'watts'|'hertz'} Kind
  * A 'time' is Unix time. A 'kwh' is given in joules too.
  */
