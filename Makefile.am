@@ -5,6 +5,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir) \
 	-DJM_VERSION='"$(VERSION)"' \
 	-DJM_COMMAND_PATH='"$(bindir)/joulemark"' \
 	-DJM_COLLECTOR_PATH='"$(pkglibexecdir)/joulemark-collect"' \
+	-DJM_PROBE_PATH='"$(pkglibexecdir)/joulemark-probe"' \
+	-DJM_PLUGIN_PATH='"$(libdir)/slurm/joulemark.so"' \
 	-DJM_PRELOAD_PATH='"$(pkglibdir)/libjoulemark-pmpi.so"' \
 	-DJM_SQUEUE_PATH='"$(SQUEUE)"' \
 	-DJM_CONFIG_PATH='"$(sysconfdir)/joulemark.conf"'
@@ -38,6 +40,7 @@ noinst_HEADERS = \
 	include/jm/welcome.h
 
 include spank/Makefile.inc
+include spank/probe/Makefile.inc
 include pmpi/Makefile.inc
 include agg/report/Makefile.inc
 include agg/analysis/Makefile.inc

@@ -140,7 +140,8 @@ tests_unit_libfakenode_la_SOURCES = tests/unit/fake_node.c tests/unit/fake_node.
 tests_unit_libfakenode_la_CFLAGS = $(TEST_CFLAGS)
 tests_unit_libfakenode_la_LIBADD = spank/libsensors.la $(CMOCKA_LIBS)
 
-meter_units = tests/unit/test_amd_gpus tests/unit/test_dram \
+meter_units = tests/unit/test_core_events \
+	tests/unit/test_amd_gpus tests/unit/test_dram \
 	tests/unit/test_energy_sources tests/unit/test_meter_faults \
 	tests/unit/test_pmu
 check_PROGRAMS += $(meter_units)
@@ -149,6 +150,10 @@ TESTS += $(meter_units)
 tests_unit_test_amd_gpus_CFLAGS = $(TEST_CFLAGS)
 tests_unit_test_amd_gpus_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=syscall
 tests_unit_test_amd_gpus_LDADD = tests/unit/libfakenode.la
+
+tests_unit_test_core_events_CFLAGS = $(TEST_CFLAGS)
+tests_unit_test_core_events_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=syscall
+tests_unit_test_core_events_LDADD = tests/unit/libfakenode.la spank/libcommon.la
 
 tests_unit_test_dram_CFLAGS = $(TEST_CFLAGS)
 tests_unit_test_dram_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=syscall

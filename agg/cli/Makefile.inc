@@ -25,15 +25,16 @@ agg_joulemark_SOURCES = \
 	agg/cli/calls.c \
 	agg/cli/command.c agg/cli/command.h \
 	agg/cli/counters.c \
+	agg/cli/diff.c \
+	agg/cli/doctor.c \
 	agg/cli/energy.c agg/cli/energy.h \
 	agg/cli/energy_lines.c \
 	agg/cli/energy_summary.c \
-	agg/cli/job_files.c agg/cli/job_files.h \
-	agg/cli/diff.c \
+	agg/cli/events.c \
 	agg/cli/export.c \
-	agg/cli/trace.c agg/cli/trace.h \
 	agg/cli/findings.c \
 	agg/cli/html.c \
+	agg/cli/job_files.c agg/cli/job_files.h \
 	agg/cli/listing.c agg/cli/listing.h \
 	agg/cli/main.c \
 	agg/cli/merge.c \
@@ -41,6 +42,7 @@ agg_joulemark_SOURCES = \
 	agg/cli/operand.c agg/cli/operand.h \
 	agg/cli/peers.c \
 	agg/cli/phases.c \
+	agg/cli/probe_rows.c agg/cli/probe_rows.h \
 	agg/cli/ranks.c \
 	agg/cli/run.c \
 	agg/cli/selection.c agg/cli/selection.h \
@@ -49,8 +51,10 @@ agg_joulemark_SOURCES = \
 	agg/cli/site.c \
 	agg/cli/source.c agg/cli/source.h \
 	agg/cli/steps.c \
+	agg/cli/summary.c agg/cli/summary.h \
 	agg/cli/summary_work.c agg/cli/summary_work.h \
-	agg/cli/summary.c agg/cli/summary.h
+	agg/cli/trace.c agg/cli/trace.h \
+	agg/cli/traffic.c
 agg_joulemark_LDADD = agg/libsite.la \
 	agg/libhtml.la agg/libanalysis.la agg/libview.la agg/libreport.la
 

@@ -25,9 +25,11 @@ extern const struct jm_command jm_command_acct;
 extern const struct jm_command jm_command_archive;
 extern const struct jm_command jm_command_bandwidth;
 extern const struct jm_command jm_command_calls;
-extern const struct jm_command jm_command_counters;
 extern const struct jm_command jm_command_diff;
+extern const struct jm_command jm_command_counters;
+extern const struct jm_command jm_command_doctor;
 extern const struct jm_command jm_command_energy;
+extern const struct jm_command jm_command_events;
 extern const struct jm_command jm_command_export;
 extern const struct jm_command jm_command_findings;
 extern const struct jm_command jm_command_html;
@@ -41,6 +43,7 @@ extern const struct jm_command jm_command_show;
 extern const struct jm_command jm_command_sizes;
 extern const struct jm_command jm_command_site;
 extern const struct jm_command jm_command_steps;
+extern const struct jm_command jm_command_traffic;
 
 /* getopt_long() with messages of our own. `letters` starts with ":", or with
  * "+:" to stop at the first operand. Returns '?' once it has reported a bad

@@ -7,6 +7,7 @@
 #include "agg/cli/selection.h"
 
 #define HELP_WIDTH 78
+#define OPTIONS_MAX 32
 
 enum {
     OPTION_CSV = JM_OPTION_LONG_ONLY,
@@ -18,6 +19,8 @@ enum {
     OPTION_BY_RANK,
     OPTION_BY_PHASE,
     OPTION_BY_STEP,
+    OPTION_BY_CPU,
+    OPTION_BY_CHANNEL,
 };
 
 struct request {
@@ -55,28 +58,45 @@ static int narrow(const char *name, int code, struct request *request)
     return 0;
 }
 
-static int parse_options(int argc, char **argv, struct request *request)
+static const struct option table_options[] = {
+    {"by-channel", no_argument, NULL, OPTION_BY_CHANNEL},
+    {"by-cpu", no_argument, NULL, OPTION_BY_CPU},
+    {"by-phase", no_argument, NULL, OPTION_BY_PHASE},
+    {"by-rank", no_argument, NULL, OPTION_BY_RANK},
+    {"by-step", no_argument, NULL, OPTION_BY_STEP},
+    {"csv", no_argument, NULL, OPTION_CSV},
+    {"format", required_argument, NULL, 'o'},
+    {"help", no_argument, NULL, 'h'},
+    {"json", no_argument, NULL, OPTION_JSON},
+    {"node", required_argument, NULL, OPTION_FILTER + JM_FILTER_NODE},
+    {"nodes", required_argument, NULL, OPTION_FILTER + JM_FILTER_NODE},
+    {"phase", required_argument, NULL, OPTION_FILTER + JM_FILTER_PHASE},
+    {"rank", required_argument, NULL, OPTION_FILTER + JM_FILTER_RANK},
+    {"ranks", required_argument, NULL, OPTION_FILTER + JM_FILTER_RANK},
+    {"sort", required_argument, NULL, OPTION_SORT},
+    {"step", required_argument, NULL, OPTION_FILTER + JM_FILTER_STEP},
+    {"top", required_argument, NULL, OPTION_TOP},
+    {0},
+};
+
+static void list_options(const struct jm_listing_origin *origin,
+                         struct option options[OPTIONS_MAX])
 {
-    static const struct option options[] = {
-        {"by-phase", no_argument, NULL, OPTION_BY_PHASE},
-        {"by-rank", no_argument, NULL, OPTION_BY_RANK},
-        {"by-step", no_argument, NULL, OPTION_BY_STEP},
-        {"csv", no_argument, NULL, OPTION_CSV},
-        {"format", required_argument, NULL, 'o'},
-        {"help", no_argument, NULL, 'h'},
-        {"json", no_argument, NULL, OPTION_JSON},
-        {"node", required_argument, NULL, OPTION_FILTER + JM_FILTER_NODE},
-        {"nodes", required_argument, NULL, OPTION_FILTER + JM_FILTER_NODE},
-        {"phase", required_argument, NULL, OPTION_FILTER + JM_FILTER_PHASE},
-        {"rank", required_argument, NULL, OPTION_FILTER + JM_FILTER_RANK},
-        {"ranks", required_argument, NULL, OPTION_FILTER + JM_FILTER_RANK},
-        {"sort", required_argument, NULL, OPTION_SORT},
-        {"step", required_argument, NULL, OPTION_FILTER + JM_FILTER_STEP},
-        {"top", required_argument, NULL, OPTION_TOP},
-        {0},
-    };
+    size_t count = JM_COUNT(table_options) - 1;
+
+    memcpy(options, table_options, sizeof(table_options));
+    for (size_t i = 0; origin && origin->options[i].name; i++)
+        options[count++] = origin->options[i];
+    options[count] = (struct option){0};
+}
+
+static int parse_options(const struct jm_listing_origin *origin, int argc,
+                         char **argv, struct request *request)
+{
+    struct option options[OPTIONS_MAX];
     int code;
 
+    list_options(origin, options);
     while ((code = jm_command_option(argc, argv, ":ho:", options)) != -1) {
         switch (code) {
         case OPTION_BY_PHASE:
@@ -87,6 +107,12 @@ static int parse_options(int argc, char **argv, struct request *request)
             break;
         case OPTION_BY_STEP:
             request->breakdown |= JM_BY_STEP;
+            break;
+        case OPTION_BY_CPU:
+            request->breakdown |= JM_BY_CPU;
+            break;
+        case OPTION_BY_CHANNEL:
+            request->breakdown |= JM_BY_CHANNEL;
             break;
         case OPTION_CSV:
             request->csv = true;
@@ -104,7 +130,11 @@ static int parse_options(int argc, char **argv, struct request *request)
             request->help = true;
             break;
         default:
-            if (code == '?' || narrow(argv[0], code, request) < 0)
+            if (code == '?'
+                || (origin && code >= JM_OPTION_OWN
+                        ? origin->take_option(code, optarg)
+                        : narrow(argv[0], code, request))
+                       != 0)
                 return -1;
         }
     }
@@ -115,7 +145,9 @@ static void print_columns(const struct jm_table *table, unsigned breakdown)
 {
     size_t used = HELP_WIDTH;
 
-    printf("\nColumns%s%s%s%s:", breakdown ? " with" : "",
+    printf("\nColumns%s%s%s%s%s%s:", breakdown ? " with" : "",
+           breakdown & JM_BY_CPU ? " --by-cpu" : "",
+           breakdown & JM_BY_CHANNEL ? " --by-channel" : "",
            breakdown & JM_BY_STEP ? " --by-step" : "",
            breakdown & JM_BY_RANK ? " --by-rank" : "",
            breakdown & JM_BY_PHASE ? " --by-phase" : "");
@@ -174,9 +206,10 @@ static void print_filters(const struct jm_listing_command *command)
 static int print_help(const struct jm_listing_command *command,
                       const char *name)
 {
-    printf("Usage: joulemark %s [OPTION]... REPORT|PARTS|JOBID\n%s\n"
+    printf("Usage: joulemark %s [OPTION]...%s\n%s\n"
            "Options:\n%s",
-           name, command->description,
+           name, command->origin ? "" : " REPORT|PARTS|JOBID",
+           command->description,
            command->own_options ? command->own_options : "");
     print_filters(command);
     printf("      --top=N        only the N largest rows, or the first N by "
@@ -188,7 +221,10 @@ static int print_help(const struct jm_listing_command *command,
            "      --json         write JSON: all columns, in base units\n"
            "  -h, --help         show this help\n");
     for (unsigned i = 0; i < JM_BREAKDOWN_COUNT; i++) {
-        if (command->listings[i])
+        if (command->listings[i]
+            && !(i & JM_BY_RANK
+                 && command->listings[i]
+                        == command->listings[i & ~(unsigned)JM_BY_RANK]))
             print_columns(&command->listings[i]->table, i);
     }
     printf("\nIn text, - is a missing value and ~ marks an estimate.\n"
@@ -291,12 +327,33 @@ static int list(struct request *request, const struct jm_listing *listing,
     return result;
 }
 
+static int list_origin(const struct jm_listing_origin *origin,
+                       const struct request *request,
+                       const struct jm_listing *listing, char **operands,
+                       struct jm_table *table, struct jm_view *view)
+{
+    struct jm_rows rows = {0};
+    struct jm_error error;
+    int result;
+
+    for (; *operands; operands++)
+        if (origin->take_option(JM_OPTION_OPERAND, *operands) != 0)
+            return JM_EXIT_USAGE;
+    if (origin->fetch(&rows, &error) < 0)
+        return jm_command_failed(&error);
+    table->source = &rows;
+    table->row_count = rows.count;
+    result = write_view(request, listing, view, &error);
+    table->source = NULL;
+    return result < 0 ? jm_command_failed(&error) : EXIT_SUCCESS;
+}
+
 static int refuse_breakdown(const struct jm_listing_command *command,
                             const char *name, unsigned breakdown)
 {
     /* In the order of enum jm_breakdown. */
-    static const char *const options[] = {"--by-rank", "--by-phase",
-                                          "--by-step"};
+    static const char *const options[] = {
+        "--by-rank", "--by-phase", "--by-step", "--by-cpu", "--by-channel"};
 
     for (unsigned i = 0; i < JM_COUNT(options); i++)
         if (breakdown & 1u << i && !command->listings[1u << i])
@@ -329,6 +386,9 @@ static int run(const struct jm_listing_command *command,
     table = listing->table;
     if (choose(request, listing, &view, &error) < 0)
         return jm_command_misused(argv[0], "%s", error.text);
+    if (command->origin)
+        return list_origin(command->origin, request, listing, argv + optind,
+                           &table, &view);
     operand = jm_command_operand(argc, argv);
     if (!operand)
         return JM_EXIT_USAGE;
@@ -341,7 +401,7 @@ int jm_listing_run(const struct jm_listing_command *command, int argc,
                    char **argv)
 {
     struct request request = {0};
-    int status = parse_options(argc, argv, &request) < 0
+    int status = parse_options(command->origin, argc, argv, &request) < 0
                      ? JM_EXIT_USAGE
                      : run(command, &request, argc, argv);
 

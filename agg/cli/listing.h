@@ -38,7 +38,21 @@ enum jm_breakdown {
     JM_BY_RANK = 1 << 0,
     JM_BY_PHASE = 1 << 1,
     JM_BY_STEP = 1 << 2,
-    JM_BREAKDOWN_COUNT = 1 << 3,
+    JM_BY_CPU = 1 << 3,
+    JM_BY_CHANNEL = 1 << 4,
+    JM_BREAKDOWN_COUNT = 1 << 5,
+};
+
+#define JM_OPTION_OPERAND (2 * JM_OPTION_LONG_ONLY)
+#define JM_OPTION_OWN (JM_OPTION_OPERAND + 1)
+
+/* Where the rows come from, for a table that is not a report's. */
+struct jm_listing_origin {
+    const struct option *options; /* with codes from JM_OPTION_OWN on */
+    /* Takes those, and each operand. Says what is wrong unless it returns 0. */
+    int (*take_option)(int code, const char *value);
+    /* Sets the rows and their count. */
+    int (*fetch)(struct jm_rows *rows, struct jm_error *error);
 };
 
 struct jm_listing_command {
@@ -47,6 +61,7 @@ struct jm_listing_command {
     const char *example;
     /* By the sum of the jm_breakdown options; NULL where they do not apply. */
     const struct jm_listing *listings[JM_BREAKDOWN_COUNT];
+    const struct jm_listing_origin *origin; /* NULL for a report */
 };
 
 /* Both `phases --by-rank` and `ranks --by-phase`. */

@@ -210,7 +210,7 @@ int event_find_pmu(const struct event *event, const struct machine *machine,
     return result;
 }
 
-static bool site_lists(const struct jm_config *site, const char *pmu)
+bool event_site_lists(const struct jm_config *site, const char *pmu)
 {
     const char *patterns = site->node_events;
     char pattern[sizeof(site->node_events)];
@@ -240,7 +240,7 @@ static int admit_other_pmu(struct naming *naming)
     if (is_probe(pmu.name))
         return refuse(naming, "breakpoints and probes are not counted",
                       "use perf for them");
-    if (site && !site_lists(site, pmu.name)) {
+    if (site && !event_site_lists(site, pmu.name)) {
         jm_fail(&naming->refusal->cause,
                 "the site does not let users name events of the PMU %s",
                 pmu.name);

@@ -32,6 +32,9 @@ void event_namer_release(struct event_namer *namer);
 int event_from_name(struct event_namer *namer, const char *name,
                     struct event *event, struct event_refusal *refusal);
 
+/* Whether [collect] node_events has this PMU. */
+bool event_site_lists(const struct jm_config *site, const char *pmu);
+
 /* Finds the PMU of an event that is not the cores'. */
 int event_find_pmu(const struct event *event, const struct machine *machine,
                    struct pmu *pmu);

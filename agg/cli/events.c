@@ -1,0 +1,85 @@
+#include "agg/cli/probe_rows.h"
+
+enum {
+    OPTION_ALL = JM_OPTION_OWN,
+    OPTION_SYSROOT,
+};
+
+static const struct jm_column columns[JM_EVENT_CELL_COUNT] = {
+    [JM_EVENT_NAME] = {"name", JM_KIND_TEXT},
+    [JM_EVENT_KIND] = {"kind", JM_KIND_TEXT},
+    [JM_EVENT_PRESET] = {"preset", JM_KIND_TEXT},
+    [JM_EVENT_ALIASES] = {"aliases", JM_KIND_TEXT},
+    [JM_EVENT_UNIT] = {"unit", JM_KIND_TEXT},
+    [JM_EVENT_STATUS] = {"status", JM_KIND_TEXT},
+    [JM_EVENT_DESCRIPTION] = {"description", JM_KIND_TEXT},
+};
+
+static struct jm_probe_rows probe = {
+    .task = JM_PROBE_EVENTS, .sysroot = "", .path = ""};
+
+static void get_row(const void *context, size_t row, struct jm_value *values)
+{
+    const struct jm_rows *rows = context;
+    const char *const *cells = rows->rows;
+
+    for (size_t i = 0; i < JM_EVENT_CELL_COUNT; i++)
+        values[i] = jm_string(cells[row * JM_EVENT_CELL_COUNT + i]);
+}
+
+static int take_option(int code, const char *value)
+{
+    if (code == OPTION_ALL)
+        probe.task = JM_PROBE_ALL_EVENTS;
+    else if (code == OPTION_SYSROOT)
+        probe.sysroot = value;
+    else
+        return jm_command_misused(
+            "events",
+            "it takes no '%s'; `joulemark counters` shows "
+            "what a job counted",
+            value);
+    return 0;
+}
+
+static int fetch(struct jm_rows *rows, struct jm_error *error)
+{
+    return jm_probe_rows_fetch(&probe, JM_EVENT_CELL_COUNT, rows, error);
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"all", no_argument, NULL, OPTION_ALL},
+        {"sysroot", required_argument, NULL, OPTION_SYSROOT},
+        {0},
+    };
+    static const struct jm_listing_origin origin = {options, take_option,
+                                                    fetch};
+    static const struct jm_listing listing = {
+        .table = {.columns = columns,
+                  .column_count = JM_COUNT(columns),
+                  .brief_format = "name,preset,status,description",
+                  .get_row = get_row},
+        .when_empty = "this node counts no events; 'joulemark doctor' says why",
+    };
+    static const struct jm_listing_command command = {
+        .description = "List the events and groups that this node can count, "
+                       "for --joulemark-events.\n",
+        .own_options = "      --all          also those that it lacks, its "
+                       "PMUs' and libpfm4's\n" JM_SYSROOT_HELP,
+        .example = "  srun joulemark events\n",
+        .listings = {&listing},
+        .origin = &origin,
+    };
+    int status = jm_listing_run(&command, argc, argv);
+
+    jm_probe_rows_release(&probe);
+    return status;
+}
+
+const struct jm_command jm_command_events = {
+    .name = "events",
+    .purpose = "the events that this node can count",
+    .run = run,
+};

@@ -1,0 +1,84 @@
+/* joulemark-probe: see jm/probe.h. */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "spank/probe/probe.h"
+
+/* The file that the plugin reads, unless the caller names another. */
+static void configure(struct probe *probe, const char *sysroot)
+{
+    const char *path = getenv(JM_CONFIG_VARIABLE);
+    const char *node = getenv("SLURMD_NODENAME");
+    char host[HOST_NAME_MAX + 1] = "";
+
+    slurm_setup_find(&probe->slurm);
+    if (!path || !*path)
+        path = probe->slurm.config_path;
+    gethostname(host, sizeof(host) - 1);
+    host[strcspn(host, ".")] = '\0';
+    jm_config_load(&probe->config, path, node ? node : host,
+                   &probe->config_error);
+    snprintf(probe->config_path, sizeof(probe->config_path), "%s",
+             *path ? path : JM_CONFIG_PATH);
+    if (*sysroot)
+        snprintf(probe->config.sysroot, sizeof(probe->config.sysroot), "%s",
+                 sysroot);
+}
+
+static int run_task(struct probe *probe, const char *task, const char *path,
+                    struct jm_error *error)
+{
+    bool doctor = strcmp(task, JM_PROBE_DOCTOR) == 0;
+
+    if (machine_open(&probe->machine, probe->config.sysroot, error) < 0) {
+        if (!doctor)
+            return -1;
+        rows_print_check("sysroot", JM_STATUS_WRONG, "mend [collect] sysroot",
+                         "%s", error->text);
+        setup_check(probe);
+        return 0;
+    }
+    probe->machine.idle_watts = probe->config.idle_watts;
+    probe->machine.full_watts = probe->config.full_watts;
+    cores_find(&probe->cores, &probe->machine);
+    if (strcmp(task, JM_PROBE_CAPTURE) == 0)
+        return capture_machine(probe, path, error);
+    if (doctor) {
+        hardware_check(probe);
+        setup_check(probe);
+    } else if (strcmp(task, JM_PROBE_VALIDATE) == 0) {
+        validate_counters(probe);
+    } else {
+        catalogue_print(probe, strcmp(task, JM_PROBE_ALL_EVENTS) == 0);
+    }
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    static struct probe probe;
+    struct jm_error error;
+    struct rlimit files;
+
+    if (argc != 4) {
+        fputs("joulemark-probe is started by joulemark doctor and joulemark "
+              "events\n",
+              stderr);
+        return EXIT_FAILURE;
+    }
+    signal(SIGCHLD, SIG_DFL);
+    /* A large node has a descriptor for each of hundreds of channels. */
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    configure(&probe, argv[2]);
+    if (run_task(&probe, argv[1], argv[3], &error) < 0) {
+        rows_print((const char *const[]){error.text}, 1);
+        return EXIT_FAILURE;
+    }
+    return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

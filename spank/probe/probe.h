@@ -1,0 +1,68 @@
+/* joulemark-probe: what its tasks share. See jm/probe.h. */
+#ifndef PROBE_PROBE_H
+#define PROBE_PROBE_H
+
+#include "jm/config.h"
+#include "jm/probe.h"
+#include "spank/sensors/counters.h"
+#include "spank/sensors/meters.h"
+
+/* What Slurm's own files say. Paths are empty if there is no such thing. */
+struct slurm_setup {
+    char conf_path[PATH_MAX];
+    char plugstack_path[PATH_MAX]; /* where Slurm looks, even in vain */
+    char plugin_path[PATH_MAX];    /* as plugstack.conf writes it */
+    char config_path[PATH_MAX];    /* its config= */
+};
+
+struct probe {
+    struct slurm_setup slurm;
+    struct jm_config config;
+    char config_path[PATH_MAX];
+    struct jm_error config_error; /* empty if there is none */
+    struct machine machine;
+    struct cores cores;
+};
+
+/* In rows.c. A NULL cell is empty. */
+void rows_print(const char *const *cells, size_t count);
+
+JM_PRINTF(4, 5)
+void rows_print_check(const char *name, const char *status, const char *remedy,
+                      const char *detail_format, ...);
+
+/* The status of what a note says is missing. */
+const char *rows_status_of(const struct jm_note *note);
+
+/* In trial.c: one event, opened for the caller. */
+struct trial {
+    struct events events;
+    struct counters counters;
+    struct notes notes; /* the first says why it is not counted */
+};
+
+/* Fails if it is not counted. `cpu` is -1 to follow this process. */
+int trial_open(struct trial *trial, const struct probe *probe, const char *name,
+               int cpu);
+
+/* What it has counted by now. NaN if it is missing, with a note. */
+double trial_read(struct trial *trial);
+void trial_close(struct trial *trial);
+
+/* Runs a program from PATH for a limited time, and takes what it prints.
+ * Returns its status as from wait(2), or -1.
+ */
+int program_run(const char *const *arguments, unsigned limit_s, char *output,
+                size_t size);
+
+void slurm_setup_find(struct slurm_setup *setup);
+
+/* These print rows. */
+void catalogue_print(const struct probe *probe, bool all);
+void hardware_check(const struct probe *probe);
+void setup_check(const struct probe *probe);
+void validate_counters(const struct probe *probe);
+int capture_machine(const struct probe *probe, const char *path,
+                    struct jm_error *error);
+
+#endif
