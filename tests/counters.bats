@@ -52,6 +52,7 @@ for _ in range(2000):
     joulemark counters --by-cpu --json load.h5 | tee counts |
         holds "map(select(.event == \"page_faults\")) | length == ${#cpus[@]}
             and (max_by(.value) | .cpu == ${cpus[1]} and .value >= 512000)"
+    joulemark counters --by-cpu load.h5
     holds "any(.event == \"cpu-clock\" and .cpu == ${cpus[1]} and .value > 0 and .unit == \"s\")" <counts
 }
 
@@ -80,14 +81,14 @@ for _ in range(2000):
 @test "traffic shows sockets, channels, others' part and the share of the peak" {
     use_machine skylake-sp
     write_config "sysroot = $MACHINE/root" "[node]" "peak_bandwidth = 100 gb/s"
-    as_user srun --joulemark bash -c '"$0" work seconds=0.1 cpus=0 read=3e10 foreign=1
-        "$0" work seconds=0.1 cpus=0 read=1e10' "$MACHINE/control"
+    as_user srun --joulemark bash -c '"$0" work seconds=0.1 cpus=0,1 read=6e10 foreign=1
+        "$0" work seconds=0.1 cpus=0,1 read=2e10' "$MACHINE/control"
     shows '.[0] | (.read_bytes | near(4e9)) and (.job_bytes | near(1e9))
         and (.others_bytes | near(3e9))
         and (. as $row | .of_peak | near($row.mem_bw_bytes_per_s / 1e11))' traffic
     shows 'map(select(.socket == 0) | .total_bytes) | length > 1 and (add | near(4e9))' \
         traffic --by-channel
-    shows 'any(.event == "dram_fill_bytes" and (.value | near(1e9)) and .coverage == 1)' \
+    shows 'any(.event == "dram_fill_bytes" and (.value | near(2e9)) and .coverage == 1)' \
         counters --by-rank
 }
 

@@ -20,7 +20,7 @@ void job_init(struct job *job, const struct merge_request *request)
         .bindings.row_size = sizeof(struct report_binding),
         .phases.row_size = sizeof(struct report_phase),
         .calls.row_size = sizeof(struct job_call),
-        .events.row_size = sizeof(struct report_event),
+        .events.row_size = sizeof(struct job_event),
         .notes.row_size = sizeof(struct job_note),
         .marking_worlds.row_size = sizeof(bool),
         .least_syncs.row_size = sizeof(double),

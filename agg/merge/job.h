@@ -19,6 +19,11 @@ struct job_call {
     double rank_time_s;
 };
 
+struct job_event {
+    struct report_event row;
+    bool lacks_rank; /* so its sum is missing */
+};
+
 struct job_note {
     struct report_note row;
     int32_t last_node_row;

@@ -60,6 +60,19 @@ static void load_records(struct rank *rank, struct part *part, off_t offset)
     index_names(rank);
 }
 
+static void add_to_event(struct job_event *sum,
+                         const struct report_rank_counter *part)
+{
+    if (sum->lacks_rank)
+        return;
+    sum->lacks_rank = part->quality == JM_QUALITY_MISSING;
+    if (isnan(sum->row.value) || part->quality > sum->row.quality)
+        sum->row.quality = part->quality;
+    job_add_known(&sum->row.value, part->value);
+    if (sum->lacks_rank)
+        sum->row.value = NAN;
+}
+
 static void write_counters(struct rank *rank)
 {
     struct array *records = &rank->records[JM_RECORD_COUNTERS];
@@ -77,15 +90,11 @@ static void write_counters(struct rank *rank)
             .quality = part_quality(counter->quality, counter->value),
         };
 
-        if (row.event_row != JM_NONE && row.quality != JM_QUALITY_MISSING) {
-            struct report_event *sum =
-                dict_at(&rank->job->events, (size_t)row.event_row);
-
+        if (row.quality != JM_QUALITY_MISSING)
             row.value = counter->value;
-            if (isnan(sum->value) || row.quality > sum->quality)
-                sum->quality = row.quality;
-            job_add_known(&sum->value, row.value);
-        }
+        if (row.event_row != JM_NONE)
+            add_to_event(dict_at(&rank->job->events, (size_t)row.event_row),
+                         &row);
         writer_add(rank->job->writer, REPORT_RANK_COUNTERS, &row);
     }
 }
