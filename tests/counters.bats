@@ -41,8 +41,8 @@ doctor_with_plugstack() {
     require_root "to count whole CPUs"
     read -r -a cpus < <(/usr/bin/python3 -ISc 'import os; print(*sorted(os.sched_getaffinity(0)))')
     ((${#cpus[@]} > 1)) || skip "it needs two CPUs"
-    # Other programs fault too, so the load is far more faults than they make.
-    joulemark run -o load.h5 --scope=cpu --events=cpu-clock -- taskset -c "${cpus[1]}" \
+    # Other programs fault too, so the load must be over before they make as many.
+    nice -n -20 joulemark run -o load.h5 --scope=cpu --events=cpu-clock -- taskset -c "${cpus[1]}" \
         /usr/bin/python3 -ISc '
 import mmap
 pages = mmap.mmap(-1, 256 * mmap.PAGESIZE, mmap.MAP_PRIVATE)
@@ -52,7 +52,6 @@ for _ in range(2000):
     joulemark counters --by-cpu --json load.h5 | tee counts |
         holds "map(select(.event == \"page_faults\")) | length == ${#cpus[@]}
             and (max_by(.value) | .cpu == ${cpus[1]} and .value >= 512000)"
-    joulemark counters --by-cpu load.h5
     holds "any(.event == \"cpu-clock\" and .cpu == ${cpus[1]} and .value > 0 and .unit == \"s\")" <counts
 }
 

@@ -169,7 +169,8 @@ static void feed(double enabled_s, const double (*readings)[2])
     counters_read(&counters);
 }
 
-#define FEED(enabled_s, ...) feed(enabled_s, (const double[][2]){__VA_ARGS__})
+#define FEED(enabled_s, ...)                                                   \
+    feed(enabled_s, (const double[EVENTS_MAX][2]){__VA_ARGS__})
 
 static struct jm_counter row_of(size_t event)
 {
