@@ -60,11 +60,7 @@ static int open_presence(int base_fd, const char *folder)
 
 static bool is_other_job(const struct spool *spool, const char *folder)
 {
-    const size_t prefix = strlen("job-");
-
-    return strncmp(folder, "job-", prefix) == 0
-           && !folder[prefix + strspn(folder + prefix, "0123456789")]
-           && strcmp(folder, spool->name) != 0;
+    return spool_is_job(folder) && strcmp(folder, spool->name) != 0;
 }
 
 static struct neighbours_seen visit_collectors(const struct spool *spool,

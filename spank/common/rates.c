@@ -167,11 +167,12 @@ static double kg_per_unit(char *unit)
 int jm_parse_grid_intensity(const char *text, double *co2_kg_per_kwh,
                             struct jm_error *error)
 {
-    struct amount amount;
+    struct amount amount = {0};
     bool parsed = parse_amount(text, &amount) == 0;
-    double kg = parsed ? kg_per_unit(amount.unit) : 0;
+    double kg = kg_per_unit(amount.unit);
 
-    if (kg == 0 || amount.value * kg / amount.kwh > CO2_KG_PER_KWH_MAX)
+    if (!parsed || kg == 0
+        || amount.value * kg / amount.kwh > CO2_KG_PER_KWH_MAX)
         return jm_fail(error,
                        "\"%.40s\" is not a grid's intensity: write it as "
                        "380 g/kWh or 0.38 kg/kWh",
