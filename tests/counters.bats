@@ -42,7 +42,9 @@ doctor_with_plugstack() {
     read -r -a cpus < <(/usr/bin/python3 -ISc 'import os; print(*sorted(os.sched_getaffinity(0)))')
     ((${#cpus[@]} > 1)) || skip "it needs two CPUs"
     # Other programs fault too, so the load must be over before they make as many.
-    nice -n -20 joulemark run -o load.h5 --scope=cpu --events=cpu-clock -- taskset -c "${cpus[1]}" \
+    first=(chrt --fifo 1)
+    "${first[@]}" true || first=(nice -n -20)
+    "${first[@]}" joulemark run -o load.h5 --scope=cpu --events=cpu-clock -- taskset -c "${cpus[1]}" \
         /usr/bin/python3 -ISc '
 import mmap
 pages = mmap.mmap(-1, 256 * mmap.PAGESIZE, mmap.MAP_PRIVATE)
