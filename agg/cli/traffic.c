@@ -13,31 +13,28 @@ struct traffic {
     int32_t quality;
 };
 
+// clang-format off
+#define TRAFFIC_COLUMNS \
+    {"node", JM_KIND_TEXT}, \
+    {"socket", JM_KIND_INTEGER}, \
+    {"read_bytes", JM_KIND_BYTES}, \
+    {"write_bytes", JM_KIND_BYTES}, \
+    {"total_bytes", JM_KIND_BYTES}, \
+    {"mem_bw_bytes_per_s", JM_KIND_BYTES_PER_S}, \
+    {"measured_s", JM_KIND_SECONDS}, \
+    {"source", JM_KIND_TEXT}, \
+    {"quality", JM_KIND_TEXT}
+// clang-format on
+
 static const struct jm_column socket_columns[] = {
-    {"node", JM_KIND_TEXT},
-    {"socket", JM_KIND_INTEGER},
-    {"read_bytes", JM_KIND_BYTES},
-    {"write_bytes", JM_KIND_BYTES},
-    {"total_bytes", JM_KIND_BYTES},
-    {"mem_bw_bytes_per_s", JM_KIND_BYTES_PER_S},
-    {"measured_s", JM_KIND_SECONDS},
-    {"source", JM_KIND_TEXT},
-    {"quality", JM_KIND_TEXT},
+    TRAFFIC_COLUMNS,
     {"job_bytes", JM_KIND_BYTES},
     {"others_bytes", JM_KIND_BYTES},
     {"of_peak", JM_KIND_SHARE},
 };
 
 static const struct jm_column channel_columns[] = {
-    {"node", JM_KIND_TEXT},
-    {"socket", JM_KIND_INTEGER},
-    {"read_bytes", JM_KIND_BYTES},
-    {"write_bytes", JM_KIND_BYTES},
-    {"total_bytes", JM_KIND_BYTES},
-    {"mem_bw_bytes_per_s", JM_KIND_BYTES_PER_S},
-    {"measured_s", JM_KIND_SECONDS},
-    {"source", JM_KIND_TEXT},
-    {"quality", JM_KIND_TEXT},
+    TRAFFIC_COLUMNS,
     {"channel", JM_KIND_INTEGER},
 };
 
