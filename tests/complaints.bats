@@ -70,7 +70,9 @@ counted() {
     profile --joulemark-interval=100ms ./work seconds=2
     shows '.energy_j | near(546)' show
     # Package 0 rises from 0 to 250 J.
-    rows meter_points | agrees 'map(select(.meter_row == 0 and .total > 10 and .total < 200))
+    package=$(rows meters | jq 'map([.kind, .domain, .index]) | index([["energy", "package", 0]])')
+    rows meter_points | agrees "map(select(.meter_row == $package))"'
+        | map(select(.total > 10 and .total < 200))
         | length >= 3'
 }
 

@@ -63,6 +63,18 @@ static double take_line(struct ledger_meter *meters, size_t count,
     return 0;
 }
 
+/* Where Slurm does not manage GPUs, no job is given any, and each can use all.
+ */
+static bool is_alone_without_gpus(const struct ledger_meter *meters,
+                                  size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (is_energy(&meters[i].row) && meters[i].row.domain == JM_DOMAIN_GPU
+            && !meters[i].foreign)
+            return false;
+    return !(ledger_shared_s(meters, count) > 0);
+}
+
 static double take_foreign_gpus(struct ledger_meter *meters, size_t count)
 {
     double joules = 0;
@@ -110,7 +122,9 @@ struct report_energy ledger_charge_node(struct ledger_meter *meters,
 
     for (size_t i = 0; i < count; i++)
         meters[i].sign = 0;
-    foreign_j = whole_node ? take_foreign_gpus(meters, count) : 0;
+    foreign_j = whole_node && !is_alone_without_gpus(meters, count)
+                    ? take_foreign_gpus(meters, count)
+                    : 0;
     for (size_t i = 0; i < count; i++) {
         struct report_meter *meter = &meters[i].row;
         bool term = is_term(meter, whole_node) && !meters[i].foreign;

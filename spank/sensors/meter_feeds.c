@@ -51,6 +51,8 @@ static struct feed *feed_for(struct meters *meters, const struct piece *piece,
             return feed;
     meters->feed_count++;
     *feed = (struct feed){.first = piece, .meter = meter};
+    if (!meter->preferred)
+        meter->preferred = feed;
     return feed;
 }
 
@@ -197,16 +199,15 @@ static bool has_figure(const struct meters *meters, const struct feed *feed)
 static void choose_feeds(struct meters *meters)
 {
     for (size_t i = 0; i < meters->count; i++)
-        meters->list[i].shown = NULL;
+        meters->list[i].shown = meters->list[i].preferred;
     for (size_t i = 0; i < meters->feed_count; i++) {
         const struct feed *feed = &meters->feeds[i];
         const struct feed *shown = feed->meter->shown;
 
-        if (!shown
-            || (has_figure(meters, feed)
-                && (!has_figure(meters, shown)
-                    || feed->sum.proven_s * (1 - TAKEOVER_SHARE)
-                           > shown->sum.proven_s + TAKEOVER_S)))
+        if (has_figure(meters, feed)
+            && (!has_figure(meters, shown)
+                || feed->sum.proven_s * (1 - TAKEOVER_SHARE)
+                       > shown->sum.proven_s + TAKEOVER_S))
             feed->meter->shown = feed;
     }
 }

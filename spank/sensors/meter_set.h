@@ -40,6 +40,7 @@ struct feed {
 
 struct meter {
     struct jm_meter row;
+    const struct feed *preferred;
     const struct feed *shown;
 };
 

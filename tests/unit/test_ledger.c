@@ -99,14 +99,17 @@ static void others_and_their_gpus_are_not_charged(void **state)
     meters[1].foreign = true;
     assert_near(ledger_charge_node(meters, 2, 10, &domains).joules, 100);
     assert_near(meters[1].row.others_j, 300);
+    /* Alone, and given no GPU, it has the node's whole meter. */
     energy = ledger_charge_node(meters, 3, 10, &domains);
-    assert_near(energy.joules, 200);
+    assert_near(energy.joules, 500);
     assert_int_equal(energy.quality, JM_QUALITY_MEASURED);
     energy = ledger_charge_node(meters, 6, 10, &domains);
     assert_near(energy.joules, 120);
     assert_int_equal(energy.quality, JM_QUALITY_ESTIMATED);
     assert_near(meters[2].row.idle_j, 30);
     assert_near(meters[2].row.others_j, 350);
+    meters[0].row.domain = JM_DOMAIN_GPU;
+    assert_near(ledger_charge_node(meters, 3, 10, &domains).joules, 200);
 }
 
 static void a_phase_pays_for_the_power_of_its_time(void **state)
