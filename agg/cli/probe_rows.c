@@ -92,6 +92,7 @@ int jm_probe_rows_fetch(struct jm_probe_rows *probe, size_t width,
                        strerror(errno));
     if (status != 0)
         return explain_failure(probe->text, status, error);
+    rows->count = 0;
     for (rest = probe->text; (line = strsep(&rest, "\n")) && *line;) {
         const char **cells =
             array_append(&probe->cells, NULL, sizeof(*cells), width);
@@ -100,9 +101,9 @@ int jm_probe_rows_fetch(struct jm_probe_rows *probe, size_t width,
             return jm_fail(error, "not enough memory for the table");
         for (size_t i = 0; i < width; i++)
             cells[i] = line ? strsep(&line, "\t") : "";
+        rows->count++;
     }
     rows->rows = probe->cells.items;
-    rows->count = probe->cells.count / width;
     return 0;
 }
 
