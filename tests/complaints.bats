@@ -70,10 +70,9 @@ counted() {
     profile --joulemark-interval=100ms ./work seconds=2
     shows '.energy_j | near(546)' show
     # Package 0 rises from 0 to 250 J.
-    package=$(rows meters | jq 'map([.kind, .domain, .index]) | index([["energy", "package", 0]])')
-    rows meter_points | agrees "map(select(.meter_row == $package))"'
-        | map(select(.total > 10 and .total < 200))
-        | length >= 3'
+    meter=$(rows meters | jq 'map([.kind, .domain, .index]) | index([["energy", "package", 0]])')
+    rows meter_points | agrees "map(select(.meter_row == $meter and .total > 10 and .total < 200))
+        | length >= 3"
 }
 
 @test "without Slurm, a user who may not read energy is told who may" {
@@ -107,8 +106,8 @@ counted() {
 }
 
 @test "FLOPs are right with each vendor's events" {
-    for machine in zen2 zen4 zen5 skylake-sp granite-rapids grace; do
-        use_machine "$machine"
+    for name in zen2 zen4 zen5 skylake-sp granite-rapids grace; do
+        use_machine "$name"
         profile --joulemark-events=flops ./work seconds=0.1 flops=2e10
         counted flops 2e9
     done

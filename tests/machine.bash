@@ -12,7 +12,7 @@
 SIMULATE=$TESTS_DIR/machines/simulate
 
 # Like cluster_start, with one node, whose hardware use_machine chooses.
-# shellcheck disable=SC2120
+# shellcheck disable=SC2034,SC2120
 machine_cluster_start() {
     export MACHINE=$BATS_FILE_TMPDIR/machine
     open_path_to "$BATS_FILE_TMPDIR"
