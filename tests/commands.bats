@@ -108,9 +108,10 @@ amend() {
     grep -E '^Finding +straggler: rank 1 on n1' <<<"$output"
     grep -E '^MPI calls +MPI_Allreduce 18%, MPI_Send' <<<"$output"
     grep -E '^Phases +phase[02] 48%' <<<"$output"
+    [[ ${lines[-1]} == "$(pwd -P)/$REPORT" ]]
+    run -0 joulemark show 4242
     grep -E '^CPU .* of 4 CPUs' <<<"$output"
     grep -E '^Memory +peak [0-9]+ MiB' <<<"$output"
-    [[ ${lines[-1]} == "$(pwd -P)/$REPORT" ]]
 }
 
 @test "the summary of a job with everything to say is still short" {
@@ -125,7 +126,7 @@ amend() {
     ((${#lines[@]} == 11))
     head -n 10 <<<"$output" | fits_80_columns
     [[ ${lines[0]} == *"failed (signal 9)"* && ${output,,} != *warning* ]]
-    [[ $output == *incomplete*"at least"*"not this machine's"*sysroot* ]]
+    [[ $output == *incomplete*"not this machine's"*sysroot*"at least"* ]]
     run -0 joulemark show 4242
     ((${#lines[@]} <= 24))
 }

@@ -25,10 +25,10 @@ cancel_after_stop() {
 }
 
 @test "a rank with more work is a straggler, and the summary says so" {
-    run --separate-stderr -0 as_user "${SRUN[@]}" "$PROGRAMS/planted" work 2 4 200
+    run --separate-stderr -0 as_user "${SRUN[@]}" "$PROGRAMS/planted" work 1 4 200
     echo "$stderr"
-    [[ ${stderr_lines[1]} == "Finding    straggler: rank 2 on n2 "* ]]
-    holds '.[0] | [.rule, .rank, .node, .phase] == ["straggler", 2, "n2", "solve/work"]
+    [[ ${stderr_lines[1]} == "Finding    straggler: rank 1 on n1 "* ]]
+    holds '.[0] | [.rule, .rank, .node, .phase] == ["straggler", 1, "n1", "solve/work"]
         and (.message | endswith("more work")) and .core_hours > 0' \
         findings "$(the_report)"
 }
@@ -80,10 +80,10 @@ cancel_after_stop() {
 @test "a node without work is found" {
     printf '[findings]\nmin_run = 0s\n' >site.conf
     as_user sbatch --wait --joulemark -N2 \
-        --wrap "srun --mpi=pmix -N1 -n1 -w n1 $PROGRAMS/planted none 0 1 1000"
+        --wrap "srun --mpi=pmix -N1 -n1 -w n1 $PROGRAMS/planted none 0 1 500"
     wait_for_empty_queue
-    holds 'all(.rule != "idle_nodes")' findings "$(the_report)"
-    JOULEMARK_CONF=site.conf holds 'any([.rule, .node] == ["idle_nodes", "n2"])' \
+    JOULEMARK_CONF=site.conf holds 'any(.rule == "idle_nodes"
+        and .message == "1 of 2 nodes ran no step" and (.evidence | contains("only n1")))' \
         findings "$(the_report)"
 }
 

@@ -151,7 +151,8 @@ static void write_findings(struct jm_sheet *sheet,
         if (shown > detail->actions)
             continue;
         jm_sheet_add(sheet, "%s", finding->action);
-        jm_summary_add_saving(sheet, "; could save ", finding);
+        if (detail != &brief)
+            jm_summary_add_saving(sheet, "; could save ", finding);
         jm_sheet_end_paragraph(sheet, "Action", detail->text_lines);
     }
     if (detail == &brief)

@@ -44,10 +44,10 @@ static double *find_demand(struct inquiry *inquiry)
     for (size_t i = 0; i < inquiry->node_count; i++) {
         const struct report_node *node = &inquiry->source->nodes[i];
 
-        demand_s[i] = node->watched_s >= inquiry->limits->min_run_s
-                              && node->complete && node->allocated_cpus > 0
-                          ? fmax(demand_s[i], metered_s[i])
-                          : NAN;
+        demand_s[i] =
+            node->watched_s >= inquiry->limits->min_run_s && node->complete
+                ? fmax(demand_s[i], metered_s[i])
+                : NAN;
     }
     return demand_s;
 }
@@ -69,7 +69,8 @@ static void sum_use(struct inquiry *inquiry, struct use *idle, struct use *busy)
 
     for (size_t i = 0; demand_s && i < inquiry->node_count; i++) {
         const struct report_node *node = &inquiry->source->nodes[i];
-        double held_s = node->allocated_cpus * node->watched_s;
+        double cpus = node->allocated_cpus > 0 ? node->allocated_cpus : NAN;
+        double held_s = cpus * node->watched_s;
         struct use *use =
             demand_s[i] < IDLE_NODE_CPUS * node->watched_s ? idle : busy;
 
@@ -79,12 +80,42 @@ static void sum_use(struct inquiry *inquiry, struct use *idle, struct use *busy)
             use->emptiest_row = (int32_t)i;
             use->emptiest_share = demand_s[i] / held_s;
         }
-        use->cpus += node->allocated_cpus;
+        use->cpus += cpus;
         use->held_s += held_s;
         use->used_s += demand_s[i];
         use->joules += node->energy.joules;
     }
     free(demand_s);
+}
+
+/* Unless Slurm runs the prolog at allocation, such a node leaves no part. Only
+ * in a batch job is every step sure to have been profiled.
+ */
+static void find_nodes_without_steps(struct inquiry *inquiry, double node_cpus)
+{
+    const struct jm_source *source = inquiry->source;
+    const struct report_job *job = source->job;
+    int64_t unused = job->node_count - (int64_t)inquiry->node_count;
+    bool is_batch = false;
+    struct finding *finding;
+
+    for (size_t i = 0; i < report_count(source->report, REPORT_STEPS); i++)
+        is_batch |= source->steps[i].step == JM_STEP_BATCH;
+    if (unused <= 0 || !is_batch || !job->complete
+        || job->ending.state == REPORT_STATE_RUNNING
+        || !(job->elapsed_s >= inquiry->limits->min_run_s))
+        return;
+    finding =
+        inquiry_add(inquiry, NULL, (double)unused * node_cpus * job->elapsed_s);
+    finding->joules = NAN;
+    finding_say(finding->message, "%lld of %d nodes ran no step",
+                (long long)unused, job->node_count);
+    finding_say(finding->evidence, "of %s, only %s%s ran any", job->node_list,
+                source->nodes->name,
+                inquiry->node_count > 1 ? " and some others" : "");
+    finding_say(finding->action,
+                "start the program with srun, or ask for --nodes=%zu",
+                inquiry->node_count);
 }
 
 void rule_idle_nodes(struct inquiry *inquiry)
@@ -93,6 +124,10 @@ void rule_idle_nodes(struct inquiry *inquiry)
     struct finding *finding;
 
     sum_use(inquiry, &idle, &busy);
+    if (idle.nodes + busy.nodes > 0)
+        find_nodes_without_steps(inquiry,
+                                 (idle.cpus + busy.cpus)
+                                     / (double)(idle.nodes + busy.nodes));
     if (idle.nodes == 0 || busy.nodes == 0)
         return;
     finding = inquiry_add(inquiry, NULL, idle.held_s);
@@ -102,8 +137,8 @@ void rule_idle_nodes(struct inquiry *inquiry)
                 idle.nodes, inquiry->source->job->node_count,
                 idle.nodes > 1 ? ", such as" : ":",
                 inquiry->source->nodes[idle.emptiest_row].name);
-    finding_say(finding->evidence, "the job used %s of CPU time there, of %s",
-                SECONDS(idle.used_s), SECONDS(idle.held_s));
+    finding_say(finding->evidence, "the job used %s of CPU time there in %s",
+                SECONDS(idle.used_s), SECONDS(inquiry->source->job->elapsed_s));
     finding_say(finding->action,
                 "start the program with srun, or ask for --nodes=%lld",
                 inquiry->source->job->node_count - (long long)idle.nodes);

@@ -101,10 +101,8 @@ static void report_crowd(struct inquiry *inquiry, const struct crowd *crowd)
     finding_say(finding->message, "%s rank %d%s",
                 crowd->ranks > 2 ? "," : " and", crowd->second->rank,
                 crowd->ranks > 2 ? " and more" : "");
-    finding_say(finding->evidence,
-                "rank %d got %s of CPU time in %s; the job has %d CPUs there",
-                rank->rank, SECONDS(rank->cpu_s), SECONDS(rank->elapsed_s),
-                inquiry->source->nodes[rank->node_row].allocated_cpus);
+    finding_say(finding->evidence, "rank %d got %s of CPU time in %s",
+                rank->rank, SECONDS(rank->cpu_s), SECONDS(rank->elapsed_s));
     finding_say(
         finding->action,
         "use srun --cpu-bind=cores, and no binding of the program's own");
@@ -122,7 +120,9 @@ void rule_shared_cpu(struct inquiry *inquiry)
         struct crowd crowd = find_crowd(inquiry, crew, counts);
 
         /* More ranks than the job has CPUs is what --overcommit asks for. */
-        if (crowd.second && (int64_t)crew.count <= node->allocated_cpus
+        if (crowd.second
+            && (node->allocated_cpus == JM_NONE
+                || (int64_t)crew.count <= node->allocated_cpus)
             && lost_s(&crowd) >= inquiry->limits->min_loss_s
             && !inquiry_found(inquiry, inquiry->rule, crew.ranks->step, JM_NONE)
             && is_bound(inquiry, &crowd))
