@@ -31,15 +31,13 @@ SCRIPT
     never_warns
 }
 
-# Each described meter is there once, and the job's total is that of DOMAINS,
-# less the GPUs, since it was given none.
+# Each described meter is there once, and the job's total is that of DOMAINS.
 energy_is_known() {
     shows 'map([.domain, .index]) | sort
         == ([$known.joules | to_entries[] | [.key] + (.value | keys[] | [.])] | sort)' energy
     shows 'all(. as $meter | .meter_j | near($known.joules[$meter.domain][$meter.index]))' energy
     shows '.energy_quality == "measured" and (.energy_partial | not)
-        and (.energy_j | near(([$known.joules['"$1"'][]] | add)
-            - ($known.joules.gpu // [0] | add)))' show
+        and (.energy_j | near([$known.joules['"$1"'][]] | add))' show
 }
 
 # For each socket, in its own meters and as the sum of its channels.
@@ -120,7 +118,7 @@ machine_is_right() {
     cores_are_known
 }
 
-@test "a Cray GPU node, whose node meter contains GPUs that are not the job's" {
+@test "a Cray GPU node, whose node meter contains the others" {
     machine_is_right '"node"' cray-gpu
 }
 
