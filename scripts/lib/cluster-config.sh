@@ -32,7 +32,7 @@ loopback_address() {
 
 isolated_topology() {
     echo "SlurmctldHost=ctl"
-    echo "NodeName=n[1-${#NODES[@]}] CPUs=$CPUS RealMemory=4000${GPUS:+ Gres=gpu:$GPUS}"
+    echo "NodeName=n[1-${#NODES[@]}] CPUs=$CPUS RealMemory=4000${GPU_COUNT:+ Gres=gpu:$GPU_COUNT}"
 }
 
 loopback_topology() {
@@ -41,7 +41,7 @@ loopback_topology() {
     echo "CommunicationParameters=NoInAddrAny,NoCtldInAddrAny"
     for node in "${NODES[@]}"; do
         echo "NodeName=$node NodeHostname=$host NodeAddr=$ADDRESS" \
-            "Port=$((PORT + ${node#n})) CPUs=$CPUS RealMemory=4000${GPUS:+ Gres=gpu:$GPUS}"
+            "Port=$((PORT + ${node#n})) CPUs=$CPUS RealMemory=4000${GPU_COUNT:+ Gres=gpu:$GPU_COUNT}"
     done
 }
 
@@ -75,7 +75,7 @@ MpiDefault=none
 ReturnToService=2
 KillWait=3
 EOF
-    [[ -z $GPUS ]] || echo "GresTypes=gpu"
+    [[ -z $GPU_COUNT ]] || echo "GresTypes=gpu"
     if is_root; then isolated_topology; else loopback_topology; fi
     echo "PartitionName=main Nodes=ALL Default=YES MaxTime=INFINITE State=UP"
     if ((ACCOUNTING)); then
@@ -117,7 +117,7 @@ cgroup_conf() {
 # Slurm wants a device file for each GPU, and any will do.
 gres_conf() {
     local devices=(null zero full random)
-    printf 'Name=gpu File=/dev/%s\n' "${devices[@]:0:GPUS}"
+    printf 'Name=gpu File=/dev/%s\n' "${devices[@]:0:GPU_COUNT}"
 }
 
 slurmdbd_conf() {
@@ -171,7 +171,7 @@ write_cluster_folder() {
         printf '%s\n' "AuthInfo=socket=$DIR/run/munge-$host,cred_expire=10" \
             "Include $DIR/etc/slurm.conf" >"$DIR/etc/slurm-$host.conf"
     done
-    [[ -z $GPUS ]] || gres_conf >"$DIR/etc/gres.conf"
+    [[ -z $GPU_COUNT ]] || gres_conf >"$DIR/etc/gres.conf"
     cgroup_conf >"$DIR/etc/cgroup.conf"
     if [[ ${EXTRA_CONF[*]} == *acct_gather_profile/hdf5* ]]; then
         echo "ProfileHDF5Dir=$DIR/profile" >"$DIR/etc/acct_gather.conf"
