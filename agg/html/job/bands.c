@@ -6,7 +6,7 @@
 #include "agg/html/job/data.h"
 
 #define SLOT_COUNT 500
-#define BANDS_MAX 60
+#define BANDS_MAX 24
 #define DEPTH_MAX 4
 #define SPANS_MAX 65536
 

@@ -62,7 +62,9 @@ function ledgerRemarks() {
   } = report.energy;
 
   return remark(
-      'Meters nest, so only some are in the total. ',
+      report.meters.some(
+          sum => sum.counts === 'energy' && sum.inTotal === 'no') &&
+          'Meters nest, so only some are in the total. ',
       partial > 0 &&
           'Some nodes, meters or time were not measured: the job used at least this much. ',
       !!sharedNodes &&

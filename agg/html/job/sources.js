@@ -35,7 +35,7 @@ function figureEntries() {
     isKnown(energy.joules) &&
         [
           'Energy of steps, ranks and phases',
-          'estimated, as shares of the job’s energy by CPU time and wall time'
+          'estimated, as shares of the job’s energy by CPU time, and by the power while each ran'
         ],
     ...bandwidthMethods.map(
         ({method, ranks}) => /** @type {Entry} */ ([

@@ -89,9 +89,12 @@ export function timelineSection() {
       bandLegend(bands, seconds),
       shown.map(([label, kind,
                   series]) => lineChart({label, kind, seconds, series, bands})),
-      report.bands.length > 0 &&
-          remark('The phases are those of the lowest rank.'),
-      shown.some(
-          ([, , series]) => series.some(one => one.values.some(isEstimate))) &&
-          remark('A dashed line is an estimate. A gap was not measured.'));
+      remark(
+          report.bands.length > 0 &&
+              'The phases are those of the lowest rank. ',
+          shown.some(
+              ([, , series]) =>
+                  series.some(one => one.values.some(isEstimate))) &&
+              'A dashed line is an estimate. ',
+          'A gap was not measured.'));
 }

@@ -79,12 +79,14 @@ function staircase({colour, values}, {left, right}, y) {
 function bandShape({from, to, label, colour}, {top, bottom}, x) {
   const y = top - BAND_HEIGHT - 6;
   const span = {x: x(from), width: x(to) - x(from), fill: colour};
+  const text = [label, label.replace(/.*\//, '')].find(
+      name => shorten(name, span.width - 6) === name);
 
   return svg(
       'g', {class: 'band'},
       svg('rect', {...span, y, height: bottom - y, opacity: 0.06}),
       svg('rect', {...span, y, height: BAND_HEIGHT, opacity: 0.35}),
-      svg('text', {x: span.x + 4, y: y + 13}, shorten(label, span.width - 6)));
+      svg('text', {x: span.x + 4, y: y + 13}, text));
 }
 
 /** @param {Lines} lines @param {number} width @returns {Drawing} */
