@@ -130,7 +130,7 @@ spank_joulemark_collect_SOURCES = spank/collector/main.c
 spank_joulemark_collect_LDADD = spank/libcollector.la
 
 if HAVE_CMOCKA
-spank_units = tests/unit/test_config tests/unit/test_options \
+spank_units = tests/unit/test_config tests/unit/test_ending tests/unit/test_options \
 	tests/unit/test_sampling tests/unit/test_split tests/unit/test_spool_files
 check_PROGRAMS += $(spank_units)
 TESTS += $(spank_units)
@@ -173,6 +173,10 @@ tests_unit_test_pmu_LDADD = tests/unit/libfakenode.la
 
 tests_unit_test_config_CFLAGS = $(TEST_CFLAGS)
 tests_unit_test_config_LDADD = spank/libcollector.la $(CMOCKA_LIBS)
+
+tests_unit_test_ending_CFLAGS = $(TEST_CFLAGS)
+tests_unit_test_ending_LDADD = spank/libcollector.la agg/libreport.la \
+	$(CMOCKA_LIBS)
 
 tests_unit_test_options_CFLAGS = $(TEST_CFLAGS)
 tests_unit_test_options_LDADD = spank/libcollector.la $(CMOCKA_LIBS)

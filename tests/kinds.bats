@@ -114,8 +114,9 @@ has_ranks() {
         '[ "$SLURM_RESTART_COUNT" ] || srun sh -c "touch \$SLURMD_NODENAME; sleep 300"'
     wait_until test -e n1 -a -e n2
     as_admin scontrol requeue "$JOB"
-    wait_until job_is PENDING
-    as_admin scontrol update job="$JOB" starttime=now
+    # Slurm would wait for the first attempt's credential to expire.
+    wait_until as_admin sh -c '! squeue -h -t COMPLETING | grep .'
+    as_admin scontrol update job="$JOB" starttime=now || job_is COMPLETED
     has_steps '["batch"]' "joulemark-$JOB-r1.h5"
     holds '.state == "REQUEUED" and .steps == 2' show "joulemark-$JOB.h5"
     holds '.restart_count == 1' show "$JOB"

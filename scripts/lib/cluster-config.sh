@@ -138,7 +138,7 @@ write_names() {
     local user id node
     for user in "${!USER_IDS[@]}"; do
         id=${USER_IDS[$user]}
-        echo "$user:x:$id:$id::$DIR/home/$user:/bin/bash" >>"$DIR/etc/passwd"
+        echo "$user:*:$id:$id::$DIR/home/$user:/bin/bash" >>"$DIR/etc/passwd"
         echo "$user:x:$id:" >>"$DIR/etc/group"
         install -d -o "$id" -g "$id" "$DIR/home/$user"
     done

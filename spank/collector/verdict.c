@@ -7,6 +7,12 @@ static bool is(const char *text, const char *word)
     return strcmp(text, word) == 0;
 }
 
+/* A reason can go on, as in "RaisedSignal:9(Killed)". */
+static bool begins_with(const char *text, const char *word)
+{
+    return strncmp(text, word, strlen(word)) == 0;
+}
+
 static bool was_requeued(const struct jm_queue_entry *entry,
                          uint32_t restart_count)
 {
@@ -33,7 +39,7 @@ const char *verdict_of(const struct jm_queue_entry *entry,
     for (size_t i = 0; i < JM_COUNT(endings); i++)
         if (is(entry->state, endings[i].state)
             || (completing && endings[i].reason
-                && is(entry->reason, endings[i].reason)))
+                && begins_with(entry->reason, endings[i].reason)))
             return endings[i].state;
     /* Only scancel ends a job early, or badly, and gives no reason. */
     if (completing && (moment == VERDICT_AT_STEP_END || entry->exited_badly))
