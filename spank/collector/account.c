@@ -289,8 +289,8 @@ static void begin_interval(struct account *account, double time_s, double job_s)
 /* Within an interval, each update replaces the one before. */
 double account_update(struct account *account, double time_s)
 {
-    double job_s = job_cpu_read_s(account->job_cpu);
     struct neighbours_seen now = look(account);
+    double job_s = job_cpu_read_s(account->job_cpu, account->seen.any);
 
     if (isnan(account->first_time_s)) {
         account->first_time_s = time_s;

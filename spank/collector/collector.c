@@ -14,7 +14,7 @@
 /* A checkpoint of many tasks is put off until it costs no more than this share
  * of a core.
  */
-#define DEFAULT_CHECKPOINT_SHARE 0.0005
+#define DEFAULT_CHECKPOINT_SHARE 0.0004
 #define CHOSEN_CHECKPOINT_SHARE 0.01
 #define CHECKPOINT_GAP_MIN_S 0.05
 #define CHECKPOINT_GAP_MAX_S 60.0

@@ -20,6 +20,8 @@
 #define CGROUP_V2_FIELD "usage_usec"
 /* /proc is too slow to read for every task each time. */
 #define AUDITS_PER_READ 2
+/* Reading a running task's counter interrupts it. */
+#define READS_WHILE_ALONE 8
 #define AUDIT_TOLERANCE_S 0.05
 
 /* The kernel takes its counter off a process that runs a file which it cannot
@@ -198,18 +200,20 @@ void job_cpu_end_task(struct job_cpu *cpu, pid_t pid)
     destroy_task(task);
 }
 
-double job_cpu_read_s(struct job_cpu *cpu)
+double job_cpu_read_s(struct job_cpu *cpu, bool node_is_shared)
 {
-    size_t position = 0;
+    size_t turn = node_is_shared ? AUDITS_PER_READ : READS_WHILE_ALONE;
+    size_t count = 0;
 
-    for (struct billed_task *task = TAILQ_FIRST(&cpu->tasks); task;
+    for (struct billed_task *task = TAILQ_FIRST(&cpu->tasks);
+         task && (node_is_shared || count < turn);
          task = TAILQ_NEXT(task, link))
-        read_task(cpu, task, position++ < AUDITS_PER_READ);
-    for (size_t i = 0; i < AUDITS_PER_READ && position > AUDITS_PER_READ; i++) {
-        struct billed_task *audited = TAILQ_FIRST(&cpu->tasks);
+        read_task(cpu, task, count++ < AUDITS_PER_READ);
+    for (size_t i = 0; i < turn && count >= turn; i++) {
+        struct billed_task *served = TAILQ_FIRST(&cpu->tasks);
 
-        TAILQ_REMOVE(&cpu->tasks, audited, link);
-        TAILQ_INSERT_TAIL(&cpu->tasks, audited, link);
+        TAILQ_REMOVE(&cpu->tasks, served, link);
+        TAILQ_INSERT_TAIL(&cpu->tasks, served, link);
     }
     read_cgroup(cpu);
     cpu->total_s += fmax(cpu->tasks_gain_s, cpu->cgroup_gain_s);

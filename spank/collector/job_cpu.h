@@ -4,6 +4,7 @@
 #ifndef COLLECTOR_JOB_CPU_H
 #define COLLECTOR_JOB_CPU_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 
@@ -17,8 +18,10 @@ void job_cpu_destroy(struct job_cpu *cpu);
 void job_cpu_begin_task(struct job_cpu *cpu, pid_t pid);
 void job_cpu_end_task(struct job_cpu *cpu, pid_t pid);
 
-/* A running sum. */
-double job_cpu_read_s(struct job_cpu *cpu);
+/* A running sum. While the job has the node alone nothing is billed by it, and
+ * it may lag: each call reads only a few tasks.
+ */
+double job_cpu_read_s(struct job_cpu *cpu, bool node_is_shared);
 
 /* Given the text of /proc/PID/cgroup, names the file under /sys/fs/cgroup that
  * has the CPU time of its whole job. Fails if it is in no step's cgroup.
