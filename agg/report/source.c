@@ -135,8 +135,10 @@ int jm_source_scan(const struct jm_source *source, enum report_table table,
                         calloc(BATCH_ROWS, column_tables[table].row_size)};
     size_t count = report_count(source->report, REPORT_RANKS);
     const bool *wanted = source->wanted_ranks;
-    int result = scan.batch ? 0 : jm_fail(error, "not enough memory to read");
+    int result = 0;
 
+    if (!scan.batch)
+        return jm_fail(error, "not enough memory to read");
     for (size_t first = 0; first < count && result == 0; first++) {
         size_t last = first;
 
