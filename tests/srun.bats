@@ -144,3 +144,16 @@ time.sleep(1.5)'
     grep -E 'missing.*no energy meter.*modprobe' <<<"$stderr"
     holds '.energy_j == null and .energy_quality == "missing"' show "$(the_report)"
 }
+
+static_note_is_out() {
+    grep -qs 'linked statically' joulemark-*.parts/*.part
+}
+
+@test "a step of a static program says that its MPI was not seen" {
+    cc -static -o static "$TESTS_DIR/programs/waits_for_file.c"
+    as_user srun --joulemark -n2 ./static enough 3>&- &
+    wait_until static_note_is_out
+    touch enough
+    wait $!
+    column "$(the_report)" notes/cause | grep 'linked statically'
+}

@@ -62,6 +62,7 @@ static int read_status(int process_fd, struct process_status *status,
     status->uid = (uid_t)number_field(text, "Uid");
     status->rss_bytes = 1024 * number_field(text, "VmRSS");
     status->peak_rss_bytes = 1024 * number_field(text, "VmHWM");
+    status->library_bytes = 1024 * number_field(text, "VmLib");
     snprintf(status->cpu_list, sizeof(status->cpu_list), "%.*s",
              cpus ? (int)strcspn(cpus, "\n") : 0, cpus ? cpus : "");
     return 0;

@@ -12,6 +12,7 @@ struct process_status {
     uid_t uid;
     double rss_bytes;      /* NaN for a zombie */
     double peak_rss_bytes; /* likewise */
+    double library_bytes;  /* the code of shared libraries; likewise */
     char cpu_list[512];
 };
 

@@ -232,8 +232,15 @@ static void count_on_bound_cpus(struct step *step)
 void step_sample(struct step *step)
 {
     for (struct task *task = TAILQ_FIRST(&step->tasks); task;
-         task = TAILQ_NEXT(task, link))
+         task = TAILQ_NEXT(task, link)) {
         task_sample(task, step->site->machine, step->used_cpus);
+        if (task->is_static && step->level == JM_LEVEL_ON
+            && step->row.task_count > 1)
+            notes_add(&step->notes, JM_TOPIC_MPI,
+                      "link the program dynamically",
+                      "the program is linked statically, so its MPI calls and "
+                      "phases were not seen");
+    }
     if (step->cpu_events.count > 0)
         count_on_bound_cpus(step);
     cpu_counters_read(&step->cpu_counters);

@@ -10,6 +10,8 @@
 #include "spank/collector/sockets.h"
 
 #define POINTS_MAX 128
+/* Less than the code of any dynamic loader. */
+#define LOADER_BYTES_MIN 65536
 
 enum point_value {
     POINT_TIME,
@@ -123,6 +125,8 @@ void task_sample(struct task *task, const struct machine *machine,
         fmax(task->row.peak_rss_bytes, status.peak_rss_bytes);
     if (strcmp(status.cpu_list, task->cpu_list) != 0)
         set_binding(task, status.cpu_list, machine, used_cpus);
+    task->is_static = status.library_bytes < LOADER_BYTES_MIN
+                      && status.rss_bytes > LOADER_BYTES_MIN;
     add_point(task, status.rss_bytes);
 }
 

@@ -22,6 +22,7 @@ struct task {
     struct jm_task row;
     int process_fd;
     int page_fd;
+    bool is_static;          /* its program, so nothing was preloaded */
     struct loop_source exit; /* a descendant's pidfd */
     struct oom_count oom;
     struct counters counters;
