@@ -31,17 +31,25 @@ uint64_t bytes_ask_type_size(word type);
 /* To be called before a type is freed, as its handle may come back. */
 void bytes_forget_type(word type_address);
 
+/* Works from recent types alone, so the arguments may be anything. */
+HOT bool bytes_are_known(int64_t count, word type, uint64_t *bytes)
+{
+    uint64_t entry =
+        __atomic_load_n(bytes_type_slot(abi_handle(type)), __ATOMIC_RELAXED);
+
+    *bytes = (uint64_t)count * (uint16_t)entry;
+    return LIKELY(entry >> BYTES_SIZE_BITS == abi_handle(type));
+}
+
 HOT uint64_t bytes_block(int64_t count, word type)
 {
-    uint64_t entry;
+    uint64_t bytes;
 
     if (count <= 0)
         return 0;
-    type = abi_handle(type);
-    entry = __atomic_load_n(bytes_type_slot(type), __ATOMIC_RELAXED);
-    if (UNLIKELY(entry >> BYTES_SIZE_BITS != type))
-        return (uint64_t)count * bytes_ask_type_size(type);
-    return (uint64_t)count * (uint16_t)entry;
+    if (bytes_are_known(count, type, &bytes))
+        return bytes;
+    return (uint64_t)count * bytes_ask_type_size(abi_handle(type));
 }
 
 /* MPI_PROC_NULL is negative in every ABI. So is MPI_ROOT, which only receives

@@ -9,6 +9,8 @@
 #ifndef PMPI_CALL_H
 #define PMPI_CALL_H
 
+#include <stdatomic.h>
+
 #include "pmpi/rank.h"
 
 #define CALL_NO_ROW JM_PAGE_THREADS_MAX
@@ -100,6 +102,45 @@ HOT bool call_enter_untimed(unsigned call, int peer, word frame)
     call_self.shown->cell = index;
     call_self.shown->peer = peer;
     return true;
+}
+
+/* Does call_enter() and call_start() if both are plain sailing: the cell is the
+ * thread's own, and the clock is the cycle counter. Else does nothing and
+ * returns NULL.
+ */
+HOT struct jm_page_cell *call_start_plain(unsigned call, int peer, word frame)
+{
+    struct jm_page_thread *shown = call_self.shown;
+    unsigned index = call_self.last_cells[call];
+    struct jm_page_cell *cell;
+
+    if (UNLIKELY(call_self.frame != CALL_OUTSIDE)
+        || UNLIKELY(!rank_counts_cycles))
+        return NULL;
+    cell = &rank_page->cells[index];
+    __asm__("" : "+r"(cell)); /* or its address is worked out for each field */
+    if (UNLIKELY(!call_is_current(cell)))
+        return NULL;
+    if (!cell)
+        __builtin_unreachable();
+    cell->count++;
+    call_self.frame = frame;
+    shown->cell = index;
+    shown->peer = peer;
+    shown->entry_ticks = jm_page_cycles();
+    __atomic_store_n(&shown->in_timed_call, true, __ATOMIC_RELEASE);
+    return cell;
+}
+
+HOT void call_stop_plain(struct jm_page_cell *cell)
+{
+    struct jm_page_thread *shown = call_self.shown;
+    int64_t ticks = (int64_t)(jm_page_cycles() - shown->entry_ticks);
+
+    shown->in_timed_call = false;
+    atomic_thread_fence(memory_order_release);
+    if (LIKELY(ticks > 0))
+        cell->ticks += (uint64_t)ticks;
 }
 
 HOT int call_leave(int result)

@@ -29,10 +29,15 @@ HOT int peer_world_rank(word comm, int rank)
     return peer_look_up(PEER_IN_COMM, abi_handle(comm), rank);
 }
 
-/* As above, where there is no time to ask MPI. */
+HOT bool peer_is_in_world(word comm)
+{
+    return LIKELY(abi.known) && LIKELY(abi_handle(comm) == abi.is.comm_world);
+}
+
+/* As peer_world_rank(), but with no time to ask MPI. Any negative is none. */
 HOT int peer_if_in_world(word comm, int rank)
 {
-    return abi_handle(comm) == abi.is.comm_world ? rank : JM_NONE;
+    return peer_is_in_world(comm) ? rank : JM_NONE;
 }
 
 /* Only after a call on the window has succeeded. */

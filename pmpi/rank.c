@@ -23,6 +23,7 @@ static void leave_page_to_parent(void)
     rank_profiled = false;
     (void)mmap(rank_page, sizeof(*rank_page), PROT_READ | PROT_WRITE,
                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    rank_page->cells[JM_PAGE_NO_CELL].phase = UINT32_MAX;
     errno = saved_errno;
 }
 

@@ -4,12 +4,20 @@
 
 #include "pmpi/call.h"
 
-/* The index into the page's sizes. */
+/* The index into the page's sizes: how many bits the number has. A double's
+ * exponent says so sooner than BSR, which is microcode in AMD's processors.
+ */
 HOT unsigned traffic_size_class(uint64_t bytes)
 {
-    unsigned bits = 63 - (unsigned)__builtin_clzll(bytes << 1 | 1);
+    union {
+        double value;
+        uint64_t bits;
+    } number;
 
-    return bits < JM_PAGE_SIZES ? bits : JM_PAGE_SIZES - 1;
+    if (UNLIKELY(bytes >> (JM_PAGE_SIZES - 1)))
+        return JM_PAGE_SIZES - 1;
+    number.value = (double)(int64_t)(2 * bytes + 1);
+    return (unsigned)(number.bits >> 52) - 1023;
 }
 
 /* Grids have neighbours at strides of a power of two. */
@@ -23,24 +31,44 @@ struct jm_page_peer *traffic_find_peer(int peer);
 
 __attribute__((cold)) void traffic_add_shared(uint64_t bytes);
 
+struct traffic_place {
+    uint64_t *size_count;
+    struct jm_page_peer *row; /* the first to try */
+};
+
+/* For a thread that has a row. Asked before the real call, this is worked out
+ * while the processor is busy with that.
+ */
+HOT struct traffic_place traffic_locate(int peer, uint64_t bytes)
+{
+    struct jm_page_traffic *traffic = call_self.traffic;
+    struct traffic_place place = {&traffic->sizes[traffic_size_class(bytes)],
+                                  &traffic->peers[traffic_first_slot(peer)]};
+
+    __asm__ volatile("" : "+r"(place.size_count), "+r"(place.row));
+    return place;
+}
+
+HOT void traffic_add_at(struct traffic_place place, int peer, uint64_t bytes)
+{
+    struct jm_page_peer *row = place.row;
+
+    ++*place.size_count;
+    if (UNLIKELY(row->rank != peer))
+        row = traffic_find_peer(peer);
+    row->count++;
+    __atomic_store_n(&row->bytes, row->bytes + bytes, __ATOMIC_RELAXED);
+}
+
 /* Adds a message to the call's cell too. `peer` may be JM_NONE. */
 HOT void traffic_add_message(struct jm_page_cell *cell, int peer,
                              uint64_t bytes)
 {
-    struct jm_page_traffic *traffic = call_self.traffic;
-    struct jm_page_peer *row;
-
     call_add(cell, &cell->bytes, bytes);
-    if (UNLIKELY(!traffic)) {
+    if (LIKELY(call_self.traffic))
+        traffic_add_at(traffic_locate(peer, bytes), peer, bytes);
+    else
         traffic_add_shared(bytes);
-        return;
-    }
-    traffic->sizes[traffic_size_class(bytes)]++;
-    row = &traffic->peers[traffic_first_slot(peer)];
-    if (UNLIKELY(row->rank != peer))
-        row = traffic_find_peer(peer);
-    row->count++;
-    row->bytes += bytes;
 }
 
 #endif

@@ -107,12 +107,18 @@ function bytes(call,    words, count, i, text) {
     return "bytes_" before_parenthesis(rules[call]) "(" text ")"
 }
 
-function peer(call, translator,    candidates, i) {
+function peer_parameter(call,    candidates, i) {
     split("source dest root", candidates, " ")
     for (i = 1; i <= 3; i++)
         if (takes(call, candidates[i]))
-            return translator "(comm, (int)" candidates[i] ")"
-    return "JM_NONE"
+            return "(int)" candidates[i]
+    return ""
+}
+
+function peer(call, translator) {
+    if (!peer_parameter(call))
+        return "JM_NONE"
+    return translator "(comm, " peer_parameter(call) ")"
 }
 
 # The parameter that says where the call's message goes, if it sends one.
@@ -209,8 +215,7 @@ function write_recording(call, real_call) {
 # What both names of a function do. `next` leads to the real one.
 function write_recorder(call,    list) {
     list = parameters[call]
-    print "\n" (is(call, "hot") ? "HOT" : "NOT_INLINED static") \
-          " int record_" names[call] "(" join(list, "word ") \
+    print "\nNOT_INLINED static int record_" names[call] "(" join(list, "word ") \
           (list == "" ? "" : ", ") "bool is_pmpi" \
           (needs_caller(call) ? ", word caller" : "") ")\n{"
     print "    int (*real)(" declared(list) ") = chain_next(&next[" call \
@@ -228,13 +233,43 @@ function write_head(type, symbol, list) {
     print type " " symbol "(" declared(list) ")\n{"
 }
 
-# An untimed poll is dealt with here, where no register needs saving.
+# The rule of a hot call, if it has one, is message().
+function write_plain_case(call, real_call,    words, given) {
+    given = peer_parameter(call)
+    split(inside(rules[call]), words, " ")
+    print "    struct jm_page_cell *cell;"
+    if (receiver(call))
+        print "    uint64_t bytes = 0;"
+    print "    if (LIKELY(real)" (given ? " && peer_is_in_world(comm)" : "")
+    if (receiver(call))
+        print "        && ((int)dest < 0 || bytes_are_known((int)" words[1] \
+              ", " words[2] ", &bytes))"
+    print "        && (cell = call_start_plain(" call ", " \
+          (given ? given : "JM_NONE") ", CALL_FRAME))) {"
+    if (receiver(call))
+        print "        struct traffic_place place = " \
+              "traffic_locate((int)dest, bytes);"
+    print "        int result = " real_call ";"
+    print "        call_stop_plain(cell);"
+    if (receiver(call)) {
+        print "        if (LIKELY(result == 0) && (int)dest >= 0) {"
+        print "            cell->bytes += bytes;"
+        print "            traffic_add_at(place, (int)dest, bytes);\n        }"
+    }
+    print "        return call_leave(result);\n    }"
+}
+
+# The usual case of a frequent call is dealt with here, where nothing but MPI is
+# called and so few registers need saving.
 function write_wrapper(call, is_pmpi,    list) {
     list = parameters[call]
     write_head("int", (is_pmpi ? "P" : "") "MPI_" names[call], list)
-    if (is(call, "poll")) {
+    if (is(call, "poll") || is(call, "hot"))
         print "    int (*real)(" declared(list) ") = chain_known(&next[" call \
               "][" is_pmpi "]);"
+    if (is(call, "hot"))
+        write_plain_case(call, "real(" join(list) ")")
+    if (is(call, "poll")) {
         print "    if (LIKELY(real) && call_enter_untimed(" call ", " \
               peer(call, "peer_if_in_world") ", CALL_FRAME))"
         print "        return call_leave(real(" join(list) "));"
