@@ -24,8 +24,8 @@ compile_annotated() {
         phase,call,count calls --by-phase
     holds 'map(select(.phase | test("relax")))[0].time_per_repeat_s >= 0.2' \
         phases r.h5
-    holds 'map(select(.rank == 1 and .event == "cpu_time" and
-        (.phase | test("relax"))))[0].value | . > 0 and . < 0.9' \
+    holds 'map(select(.rank == 1 and .event == "page_faults")) |
+        length == 5 and max_by(.value).phase == "startup"' \
         counters --by-phase r.h5
     column r.h5 spans/phase_row | jq -e 'length == 2 * 11'
     # Rank 1 slept, so it used little of the time, and rank 0 waited for it.
