@@ -30,8 +30,7 @@ parameter_counts() {
         "$compiler" -E -x c - <<<'#include <mpi.h>' | parameter_counts >theirs
         join ours theirs >both
         (($(wc -l <both) > 170))
-        run -0 awk '$2 != $3' both
-        [[ -z $output ]]
+        run -1 grep -vE ' ([0-9]+) \1$' both
     done
     # MPICH has all of MPI-4.0, which leaves what 4.1 added.
     run -1 grep -vE '_(i?flush|detach_buffer|get_status_)' \
