@@ -10,16 +10,16 @@ ODD_NAME='</script><img src=x>"\{'
 WINDOW=(-S 2027-01-01 -E 2027-02-01)
 
 setup_file() {
-    local day common options
+    local day common
     make_archive "$BATS_FILE_TMPDIR/archive"
     for day in {0..5}; do
         common=(--hungry-node 2 --set price_per_kwh=0.2 --set currency=EUR
             --set co2_kg_per_kwh=0.4 --delay $((day * 2 * 86400)))
-        options=("${common[@]}" --slow-node 3)
-        SHAPE="4 2 2 11 2" deliver "1$day" alice "${options[@]}" --command "/bin/md$day -v"
+        SHAPE="4 2 2 11 2" deliver "1$day" alice "${common[@]}" \
+            --slow-node 3 --command "/bin/md$day -v"
         SHAPE="2 2 2 11 2" deliver "2$day" alice "${common[@]}" --balanced --command ./tidy
         ((day > 2)) ||
-            SHAPE="8 8 2 11 2" deliver "3$day" bob "${options[@]}" --command ./lopsided
+            SHAPE="8 8 2 11 2" deliver "3$day" bob "${common[@]}" --command ./lopsided
     done
     deliver 40 bob --killed --delay 86400
     deliver 41 bob --balanced --set state=TIMEOUT --set "account=$ODD_NAME"
@@ -37,10 +37,10 @@ setup() {
 }
 
 @test "the planted nodes and application head their lists" {
-    holds '(.slow_nodes | map([.node, .slow_jobs])) == [["n3", 9]]
+    holds '(.slow_nodes | map([.node, .slow_jobs])) == [["n3", 6]]
         and (.hungry_nodes | map(.node)) == ["n2"]
         and (.applications[0] | .application == "lopsided" and .jobs == 3
-            and (.message | contains("n3")))
+            and (.message | contains("rank 1")))
         and all(.applications[]; .application != "tidy")
         and .jobs[0].application == "lopsided" and .users[0].user == "bob"
         and (.losses | map([.outcome, .jobs, .missing_jobs]) | sort)
@@ -94,7 +94,7 @@ setup() {
     joulemark site "${WINDOW[@]}" -o site.html
     browser_open site.html
     browser_screenshot site
-    [[ $(browser_text '#applications tbody tr:first-child') == "lopsided 3 "*n3* ]]
+    [[ $(browser_text '#applications tbody tr:first-child') == "lopsided 3 "*"rank 1"* ]]
     [[ $(browser_text '#jobs tbody tr:first-child') == "3"?" bob lopsided "* ]]
     [[ $(browser_text '#nodes tbody td:first-child') == $'n3\nn2' ]]
     [[ $(browser_text '#losses .name') == *hung* ]]

@@ -33,3 +33,22 @@ agg_libsite_la_LIBADD = $(ACL_LIBS) $(JANSSON_LIBS) $(SQLITE_LIBS) -lm
 
 CLEANFILES += $(nodist_agg_libsite_la_SOURCES)
 EXTRA_DIST += agg/site/page.js
+
+check_PROGRAMS += tests/bench/rows
+tests_bench_rows_SOURCES = tests/bench/rows.c
+tests_bench_rows_LDADD = agg/libsite.la agg/libanalysis.la agg/libview.la \
+	agg/libreport.la
+
+.PHONY: bench-acct bench-merge
+bench-acct:
+	$(srcdir)/tests/bench/acct $(JOBS)
+bench-merge:
+	$(srcdir)/tests/bench/merge $(NODES)
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/unit/test_site_input
+TESTS += tests/unit/test_site_input
+tests_unit_test_site_input_SOURCES = tests/unit/test_site_input.c
+tests_unit_test_site_input_CFLAGS = $(TEST_CFLAGS)
+tests_unit_test_site_input_LDADD = agg/libsite.la $(CMOCKA_LIBS)
+endif
