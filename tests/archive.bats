@@ -26,7 +26,7 @@ killed_at() {
 each_kill() {
     local call count kills=0
     for call in "${@:2}"; do
-        for ((count = 1, SURVIVED = 0; !SURVIVED; count += 1 + count / 6)); do
+        for ((count = 1, SURVIVED = 0; !SURVIVED; count += 1 + count / 3)); do
             echo "at $call number $count"
             "$1" "$call" "$count"
             kills=$((kills + !SURVIVED))

@@ -80,6 +80,8 @@ int archive_open(struct archive *archive, const char *folder,
     /* The nodes make this folder, so it shows who really writes. */
     if (lstat(archive_path(archive, path, JM_ARCHIVE_INBOX), &incoming) == 0)
         owned = incoming;
+    /* Without ACLs, this is all that keeps others out. */
+    archive->caller_umask = umask(077);
     if (geteuid() == 0 && owned.st_uid != 0
         && become_keeper(archive, &owned, error) < 0)
         return -1;
@@ -91,7 +93,7 @@ void archive_close(struct archive *archive)
 {
     if (archive->was_root && seteuid(0) == 0 && setegid(archive->root_gid) == 0)
         setgroups(0, NULL);
-    archive->was_root = false;
+    umask(archive->caller_umask);
 }
 
 char *archive_path(const struct archive *archive, char path[PATH_MAX],

@@ -31,6 +31,7 @@ struct archive {
         is_keeper; /* else the caller sees their own jobs, and writes nothing */
     bool was_root;
     gid_t root_gid;
+    mode_t caller_umask;
     /* Told of each thing that was skipped. */
     void (*warn)(const char *text);
 };
