@@ -5,7 +5,8 @@
 #include "agg/cli/acct_request.h"
 #include "agg/site/usage.h"
 
-#define PARSABLE_FORMAT "JobID,JobName,User,Account,State,NNodes,Elapsed,energy_j"
+#define PARSABLE_FORMAT                                                        \
+    "JobID,JobName,User,Account,State,NNodes,Elapsed,energy_j"
 
 enum {
     OPTION_BY = JM_OPTION_AFTER_ACCT,
@@ -50,32 +51,33 @@ static const struct option options[] = {
 
 static int print_help(void)
 {
-    printf("Usage: joulemark acct [OPTION]...\n"
-           "List the jobs in the site's archive with their energy, since "
-           "midnight unless\n"
-           "told otherwise. Only root and the archive's user see others' "
-           "jobs.\n"
-           "\nOptions:\n%s"
-           "  -T, --truncate        count only the part of a job within the "
-           "window\n"
-           "      --by=LIST         sum by user, account, partition, job_name,\n"
-           "                        application, state, cluster, node, day or "
-           "month\n"
-           "      --total           sum all into one row\n"
-           "  -o, --format=LIST     these columns, each NAME or NAME%%WIDTH; or "
-           "'all'\n"
-           "  -e, --helpformat      list the columns\n"
-           "      --sort=LIST       sort by these columns; -NAME for "
-           "descending\n"
-           "  -n, --noheader        leave out the headings\n"
-           "  -p, -P                fields between |, with or without one at "
-           "the end\n"
-           "      --csv, --json     all columns, in base units\n"
-           "  -h, --help            show this help\n"
-           "\nIn text, - is a missing value and ~ marks an estimate.\n"
-           "\nExample:\n"
-           "  joulemark acct -S 2026-01-01 -E 2026-02-01 -T --by=account\n",
-           jm_acct_selector_help);
+    printf(
+        "Usage: joulemark acct [OPTION]...\n"
+        "List the jobs in the site's archive with their energy, since "
+        "midnight unless\n"
+        "told otherwise. Only root and the archive's user see others' "
+        "jobs.\n"
+        "\nOptions:\n%s"
+        "  -T, --truncate        count only the part of a job within the "
+        "window\n"
+        "      --by=LIST         sum by user, account, partition, job_name,\n"
+        "                        application, state, cluster, node, day or "
+        "month\n"
+        "      --total           sum all into one row\n"
+        "  -o, --format=LIST     these columns, each NAME or NAME%%WIDTH; or "
+        "'all'\n"
+        "  -e, --helpformat      list the columns\n"
+        "      --sort=LIST       sort by these columns; -NAME for "
+        "descending\n"
+        "  -n, --noheader        leave out the headings\n"
+        "  -p, -P                fields between |, with or without one at "
+        "the end\n"
+        "      --csv, --json     all columns, in base units\n"
+        "  -h, --help            show this help\n"
+        "\nIn text, - is a missing value and ~ marks an estimate.\n"
+        "\nExample:\n"
+        "  joulemark acct -S 2026-01-01 -E 2026-02-01 -T --by=account\n",
+        jm_acct_selector_help);
     return EXIT_SUCCESS;
 }
 
@@ -125,7 +127,8 @@ static int choose(struct listing *listing, struct jm_error *error)
     if (usage_describe(usage, listing->group_keys, error) < 0)
         return -1;
     listing->view.table = &usage->answer.table;
-    if (!format && (listing->form == OPTION_CSV || listing->form == OPTION_JSON))
+    if (!format
+        && (listing->form == OPTION_CSV || listing->form == OPTION_JSON))
         format = "all";
     if (!format)
         format = listing->form && !usage->is_grouped ? PARSABLE_FORMAT

@@ -72,7 +72,8 @@ static int add(struct upkeep *upkeep)
 {
     char path[PATH_MAX], incoming[PATH_MAX], name[NAME_MAX + 1];
     struct stat wanted, given;
-    size_t length = (size_t)snprintf(path, sizeof(path) - 1, "%.4000s", upkeep->operand);
+    size_t length =
+        (size_t)snprintf(path, sizeof(path) - 1, "%.4000s", upkeep->operand);
     char *last;
 
     while (length > 1 && path[length - 1] == '/')
@@ -156,7 +157,8 @@ static int shard(struct upkeep *upkeep)
     if (index_write_shard(&upkeep->archive, &share, &upkeep->error) < 0)
         return -1;
     printf("shard %ld/%ld: %zu job%s indexed, %zu skipped\n", number, count,
-           share.added_count, JM_PLURAL(share.added_count), share.skipped_count);
+           share.added_count, JM_PLURAL(share.added_count),
+           share.skipped_count);
     return share.skipped_count > 0;
 }
 
@@ -196,11 +198,11 @@ static int perform(const struct task *task, struct upkeep *upkeep,
     upkeep->start = task->start;
     if (archive_open(&upkeep->archive, folder, jm_command_warn, error) < 0)
         return jm_command_failed(error);
-    result = upkeep->archive.is_keeper
-                 ? task->run(upkeep)
-                 : jm_fail(error,
-                           "only root and the user who owns %s can change it",
-                           upkeep->archive.root);
+    result =
+        upkeep->archive.is_keeper
+            ? task->run(upkeep)
+            : jm_fail(error, "only root and the user who owns %s can change it",
+                      upkeep->archive.root);
     archive_close(&upkeep->archive);
     return result < 0 ? jm_command_failed(error) : result;
 }

@@ -224,11 +224,12 @@ static struct report *open_archived(const char *job_id,
         lookup_report(strtoll(job_id, NULL, 10), jm_command_warn, error);
 
     if (!report && (errno == ENOENT || errno == ENOTSUP))
-        jm_fail(error,
-                "neither %s nor %s is in this folder%s; go to the job's working "
-                "directory, or name its report",
-                operand->report, operand->parts,
-                errno == ENOENT ? ", and the archive shows you no such job" : "");
+        jm_fail(
+            error,
+            "neither %s nor %s is in this folder%s; go to the job's working "
+            "directory, or name its report",
+            operand->report, operand->parts,
+            errno == ENOENT ? ", and the archive shows you no such job" : "");
     return report;
 }
 
@@ -243,8 +244,8 @@ static struct report *open_unmerged(const char *text,
     if (operand->is_job_id && cause == ENOENT)
         return open_archived(text, operand, error);
     jm_fail(error,
-                "cannot open %s: %s; name a report, a parts folder or a job id",
-                text, strerror(cause));
+            "cannot open %s: %s; name a report, a parts folder or a job id",
+            text, strerror(cause));
     return NULL;
 }
 

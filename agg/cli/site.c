@@ -20,21 +20,22 @@ struct site {
 
 static int print_help(void)
 {
-    printf("Usage: joulemark site [OPTION]...\n"
-           "Show where the site's energy went, and what wasted it, over the "
-           "last 30 days\n"
-           "unless told otherwise. Jobs count with their part within the "
-           "window.\n"
-           "\nOptions:\n%s"
-           "  -o, --html=FILE       write one HTML page; - for standard output\n"
-           "      --prometheus=FILE write a textfile for the node exporter; - "
-           "likewise\n"
-           "      --json            write the tables as one object, in base "
-           "units\n"
-           "  -h, --help            show this help\n"
-           "\nExample:\n"
-           "  joulemark site -S 2026-01-01 -E 2026-02-01 -o january.html\n",
-           jm_acct_selector_help);
+    printf(
+        "Usage: joulemark site [OPTION]...\n"
+        "Show where the site's energy went, and what wasted it, over the "
+        "last 30 days\n"
+        "unless told otherwise. Jobs count with their part within the "
+        "window.\n"
+        "\nOptions:\n%s"
+        "  -o, --html=FILE       write one HTML page; - for standard output\n"
+        "      --prometheus=FILE write a textfile for the node exporter; - "
+        "likewise\n"
+        "      --json            write the tables as one object, in base "
+        "units\n"
+        "  -h, --help            show this help\n"
+        "\nExample:\n"
+        "  joulemark site -S 2026-01-01 -E 2026-02-01 -o january.html\n",
+        jm_acct_selector_help);
     return EXIT_SUCCESS;
 }
 
@@ -82,8 +83,9 @@ static int survey(struct site *site, int argc, char **argv)
     struct jm_error error;
     int code;
 
-    while ((code = jm_command_option(argc, argv, ":ho:" JM_ACCT_LETTERS, options))
-           != -1) {
+    while (
+        (code = jm_command_option(argc, argv, ":ho:" JM_ACCT_LETTERS, options))
+        != -1) {
         if (code == 'h')
             return print_help();
         if (code == 'o')
