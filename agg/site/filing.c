@@ -143,7 +143,10 @@ static int list_folders(const struct archive *archive, struct dirent ***folders,
     if (count >= 0)
         return count;
     *folders = NULL;
-    return errno == ENOENT ? 0 : archive_fail(error, "read", path);
+    if (errno == ENOENT)
+        return 0;
+    archive_fail(error, "read", path);
+    return -1;
 }
 
 static void free_folders(struct dirent **folders, int count)
