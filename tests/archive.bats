@@ -248,12 +248,12 @@ kill_update() {
 @test "merges and updates that run at once lose and double nothing" {
     local pids=()
     for id in 1 2 3 4; do deliver $id alice; done
-    for parts in "$ARCHIVE"/.incoming/* "$ARCHIVE"/.incoming/*; do
-        PARTS=$parts add_parts &
+    for folder in "$ARCHIVE"/.incoming/* "$ARCHIVE"/.incoming/*; do
+        PARTS=$folder add_parts &
         pids+=($!)
     done
-    for task in update rebuild; do
-        joulemark archive $task &
+    for upkeep in update rebuild; do
+        joulemark archive $upkeep &
         pids+=($!)
         lists "1 2 3 4" &
         pids+=($!)

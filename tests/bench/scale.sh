@@ -12,7 +12,7 @@ source "$SOURCE_DIR/scripts/lib/packages.sh"
 prepare() {
     umask 022
     forget_outer_slurm
-    install_packages time "$@"
+    install_packages "$@"
     choose_build check
     configure_build --enable-werror && install_build
     quietly run_make tests/parts/generate tests/bench/rows
