@@ -9,7 +9,7 @@ agg_libview_la_SOURCES = \
 	agg/view/value.c agg/view/value.h \
 	agg/view/view.h \
 	agg/view/write_csv.c \
-	agg/view/write_json.c \
+	agg/view/write_json.c agg/view/json.h \
 	agg/view/write_text.c
 agg_libview_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
 agg_libview_la_LIBADD = spank/libcommon.la $(JANSSON_LIBS) -lm

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "agg/cli/source.h"
+#include "agg/view/json.h"
 #include "agg/view/view.h"
 
 #define DEPTH_MAX 64
@@ -32,41 +33,44 @@ static int64_t trace_us(const struct trace *trace, double time_s)
     return llround(fmin(fmax(since_s, 0), TIME_MAX_S) * 1e6);
 }
 
-/* Leaves the event open. Ids start at 1, since 0 is the kernel's idle task. */
-static void start_event(struct trace *trace, char type, const char *name,
+/* Takes `event`. Ids start at 1, since 0 is the kernel's idle task. */
+static void write_event(struct trace *trace, json_t *event, const char *name,
                         int32_t node_row, int32_t rank_row)
 {
     /* Viewers take a thread with its process's id for the main one. */
-    long first_thread =
-        1 + (long)report_count(trace->source->report, REPORT_NODES);
+    json_int_t first_thread =
+        1 + (json_int_t)report_count(trace->source->report, REPORT_NODES);
 
-    fprintf(trace->out, "%s\n{\"ph\":\"%c\",\"pid\":%d,",
-            trace->started ? "," : "", type, node_row + 1);
+    fputs(trace->started ? ",\n" : "\n", trace->out);
     trace->started = true;
-    if (rank_row != JM_NONE)
-        fprintf(trace->out, "\"tid\":%ld,", first_thread + rank_row);
-    fputs("\"name\":", trace->out);
-    trace->failed |= jm_json_write_string(name, trace->out) < 0;
+    trace->failed |=
+        json_object_set_new(event, "name", jm_json_string(name)) < 0
+        || json_object_set_new(event, "pid", json_integer(node_row + 1)) < 0
+        || (rank_row != JM_NONE
+            && json_object_set_new(event, "tid",
+                                   json_integer(first_thread + rank_row))
+                   < 0)
+        || json_dumpf(event, trace->out, JM_JSON_FLAGS | JSON_COMPACT) < 0;
+    json_decref(event);
 }
 
 static void write_name(struct trace *trace, int32_t node_row, int32_t rank_row,
                        const char *name)
 {
-    start_event(trace, 'M',
+    write_event(trace,
+                json_pack("{ss s{so}}", "ph", "M", "args", "name",
+                          jm_json_string(name)),
                 rank_row == JM_NONE ? "process_name" : "thread_name", node_row,
                 rank_row);
-    fputs(",\"args\":{\"name\":", trace->out);
-    trace->failed |= jm_json_write_string(name, trace->out) < 0;
-    fputs("}}", trace->out);
 }
 
 static void write_slice(struct trace *trace, int32_t rank_row, const char *name,
                         int64_t start_us, int64_t end_us)
 {
-    start_event(trace, 'X', name, trace->source->ranks[rank_row].node_row,
-                rank_row);
-    fprintf(trace->out, ",\"ts\":%lld,\"dur\":%lld}", (long long)start_us,
-            (long long)(end_us - start_us));
+    write_event(trace,
+                json_pack("{ss sI sI}", "ph", "X", "ts", (json_int_t)start_us,
+                          "dur", (json_int_t)(end_us - start_us)),
+                name, trace->source->ranks[rank_row].node_row, rank_row);
 }
 
 static int64_t rank_us(const struct trace *trace, int32_t row, double elapsed_s)
@@ -161,9 +165,12 @@ static void write_power(struct trace *trace, const struct report_meter *meter,
     snprintf(name, sizeof(name), "power %s %d",
              report_domain_name(meter->domain),
              meter->index < 0 ? 0 : meter->index);
-    start_event(trace, 'C', name, meter->node_row, JM_NONE);
-    fprintf(trace->out, ",\"ts\":%lld,\"args\":{\"W\":%.6g}}",
-            (long long)trace_us(trace, start_time_s + from->elapsed_s), watts);
+    write_event(
+        trace,
+        json_pack("{ss sI s{sf}}", "ph", "C", "ts",
+                  (json_int_t)trace_us(trace, start_time_s + from->elapsed_s),
+                  "args", "W", round(watts * 1e3) / 1e3),
+        name, meter->node_row, JM_NONE);
 }
 
 static int write_meters(struct trace *trace, struct jm_error *error)

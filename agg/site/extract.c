@@ -6,7 +6,7 @@
 
 #include "agg/analysis/findings.h"
 #include "agg/report/array.h"
-#include "agg/view/text.h"
+#include "agg/view/json.h"
 
 /* A job that has less of a node than this says little about its power. */
 #define WHOLE_NODE_MIN_SHARE 0.99
@@ -50,17 +50,8 @@ static void put_integer(struct extraction *from, json_t *object,
 static void put_text(struct extraction *from, json_t *object, const char *name,
                      const char *text)
 {
-    json_t *value = *text ? json_string(text) : NULL;
-
-    /* What was cut in the middle of a letter is not UTF-8. */
-    if (*text && !value) {
-        char *mended = jm_text_harmless(text);
-
-        value = json_string(mended);
-        free(mended);
-    }
     if (*text)
-        put(from, object, name, value);
+        put(from, object, name, jm_json_string(text));
 }
 
 static void put_energy(struct extraction *from, json_t *object,

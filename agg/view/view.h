@@ -76,7 +76,4 @@ int jm_view_write_json(const struct jm_view *view, FILE *out);
 /* Writes the first row alone, as one object. */
 int jm_view_write_json_object(const struct jm_view *view, FILE *out);
 
-/* Writes any text as a JSON string, in ASCII. */
-int jm_json_write_string(const char *text, FILE *out);
-
 #endif

@@ -1,98 +1,79 @@
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "agg/view/digits.h"
+#include "agg/view/json.h"
 #include "agg/view/text.h"
 #include "agg/view/view.h"
 
-int jm_json_write_string(const char *text, FILE *out)
+json_t *jm_json_string(const char *text)
 {
-    json_t *string;
-    int result;
+    /* Jansson would leave DEL as it is. */
+    json_t *string = strchr(text, '\x7f') ? NULL : json_string(text);
+    char *harmless;
 
-    if (!text[jm_text_plain_length(text)] && !strpbrk(text, "\"\\")) {
-        putc_unlocked('"', out);
-        fputs(text, out);
-        putc_unlocked('"', out);
-        return 0;
-    }
-    string = json_string(text);
-    if (!string || strchr(text, '\x7f')) {
-        char *harmless = jm_text_harmless(text);
-
-        json_decref(string);
-        string = json_string(harmless);
-        free(harmless);
-    }
-    /* In ASCII, no text can steer a terminal, and yet all of it is kept. */
-    result = json_dumpf(string, out, JSON_ENSURE_ASCII | JSON_ENCODE_ANY);
-    json_decref(string);
-    return result;
+    if (string)
+        return string;
+    harmless = jm_text_harmless(text);
+    string = json_string(harmless);
+    free(harmless);
+    return string;
 }
 
-static int write_value(enum jm_kind kind, struct jm_value value, FILE *out)
+static json_t *make_value(enum jm_kind kind, struct jm_value value)
 {
-    char digits[JM_DIGITS_BYTES];
-
     if (value.text)
-        return jm_json_write_string(value.text, out);
-    if (jm_value_is_missing(value)) {
-        fputs("null", out);
-        return 0;
-    }
-    fputs(jm_value_exactly(kind, value.number, digits), out);
-    /* A reader then finds one type in all of a column's rows. */
-    if (kind != JM_KIND_FLAG && !jm_kind_is_whole(kind, value.number)
-        && !strpbrk(digits, ".e"))
-        fputs(".0", out);
-    return 0;
+        return jm_json_string(value.text);
+    if (jm_value_is_missing(value))
+        return json_null();
+    if (kind == JM_KIND_FLAG)
+        return json_boolean(value.number != 0);
+    if (jm_kind_is_whole(kind, value.number))
+        return json_integer(llround(value.number));
+    return json_real(value.number);
 }
 
-/* Jansson's objects would make a large table ten times slower. */
-static int write_members(const struct jm_view *view, size_t row,
-                         const char *separator, FILE *out)
+/* `object` is reused from row to row, which spares making its keys anew. */
+static int write_row(const struct jm_view *view, size_t row, json_t *object,
+                     size_t flags, FILE *out)
 {
     struct jm_value values[JM_COLUMNS_MAX];
-    uint64_t written = 0;
 
     jm_view_get_row(view, row, values);
     for (size_t i = 0; i < view->field_count; i++) {
         size_t index = view->fields[i].column;
         const struct jm_column *column = &view->table->columns[index];
 
-        if (written >> index & 1)
-            continue;
-        if (written)
-            fputs(separator, out);
-        written |= UINT64_C(1) << index;
-        putc_unlocked('"', out);
-        fputs(column->name, out);
-        fputs("\": ", out);
-        if (write_value(column->kind, values[index], out) < 0)
+        if (json_object_set_new_nocheck(object, column->name,
+                                        make_value(column->kind, values[index]))
+            < 0)
             return -1;
     }
-    return ferror(out) ? -1 : 0;
+    return json_dumpf(object, out, JM_JSON_FLAGS | flags);
 }
 
 int jm_view_write_json(const struct jm_view *view, FILE *out)
 {
     size_t row_count = jm_view_row_count(view);
+    json_t *object = json_object();
+    int result = object ? 0 : -1;
 
     putc('[', out);
-    for (size_t row = 0; row < row_count; row++) {
-        fputs(row ? "},\n  {" : "\n  {", out);
-        if (write_members(view, row, ", ", out) < 0)
-            return -1;
+    for (size_t row = 0; row < row_count && result == 0; row++) {
+        fputs(row ? ",\n  " : "\n  ", out);
+        result = write_row(view, row, object, 0, out);
     }
-    fputs(row_count ? "}\n]\n" : "]\n", out);
+    json_decref(object);
+    if (result < 0)
+        return -1;
+    fputs(row_count ? "\n]\n" : "]\n", out);
     return ferror(out) ? -1 : 0;
 }
 
 int jm_view_write_json_object(const struct jm_view *view, FILE *out)
 {
-    fputs("{\n  ", out);
-    if (write_members(view, 0, ",\n  ", out) < 0)
-        return -1;
-    return fputs("\n}\n", out) == EOF ? -1 : 0;
+    json_t *object = json_object();
+    int result = object ? write_row(view, 0, object, JSON_INDENT(2), out) : -1;
+
+    json_decref(object);
+    return result < 0 || putc('\n', out) == EOF ? -1 : 0;
 }

@@ -1,4 +1,6 @@
-/* A first pass finds the widths, so that no row need be kept. */
+/* A first pass finds the widths, so that no row need be kept. libsmartcols took
+ * 15 us a row, which is over a second for a month of a large site's jobs.
+ */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
