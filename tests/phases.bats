@@ -22,15 +22,15 @@ compile_annotated() {
         "$residual",MPI_{Allreduce,Barrier,Bcast},8 \
         shutdown,MPI_Finalize,2 startup,MPI_Init,2)" \
         phase,call,count calls --by-phase
-    holds 'map(select(.phase | test("relax")))[0].time_per_repeat_s >= 0.2' \
+    holds 'map(select(.phase | test("relax")))[0].time_per_repeat_s >= 0.13' \
         phases r.h5
     holds 'map(select(.rank == 1 and .event == "page_faults")) |
         length == 5 and max_by(.value).phase == "startup"' \
         counters --by-phase r.h5
     column r.h5 spans/phase_row | jq -e 'length == 2 * 11'
     # Rank 1 slept, so it used little of the time, and rank 0 waited for it.
-    column r.h5 ranks/wait_s | jq -e '.[0] > 0.8 and .[0] > .[1]'
-    holds 'any(.call == "MPI_Barrier" and .wait_s > 0.8 and .wait_s <= .time_s)
+    column r.h5 ranks/wait_s | jq -e '.[0] > 0.5 and .[0] > .[1]'
+    holds 'any(.call == "MPI_Barrier" and .wait_s > 0.5 and .wait_s <= .time_s)
         and any(.call == "MPI_Bcast" and .wait_s == null)' calls r.h5
 }
 

@@ -55,9 +55,12 @@ static void test(const struct mpi *mpi)
     mpi->test(pending, &flag, MPI_STATUS_IGNORE);
 }
 
+/* EZTrace reads the array at MPI_UNDEFINED, which is harmless on the stack. */
 static void testany(const struct mpi *mpi)
 {
-    mpi->testany(1, pending, &which, &flag, MPI_STATUS_IGNORE);
+    MPI_Request request = pending[0];
+
+    mpi->testany(1, &request, &which, &flag, MPI_STATUS_IGNORE);
 }
 
 static void send_nowhere(const struct mpi *mpi)
