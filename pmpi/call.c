@@ -11,10 +11,10 @@
  */
 #define SKIPPED_MAX 127
 #define SKIPPED_SHARE 64
-/* After a poll that took this many readings of the clock, timing the next one
- * costs next to nothing.
+/* Nor does a run take longer than this many readings of the clock, on average.
+ * So slow polls, where timing costs next to nothing, are all timed.
  */
-#define SLOW_POLL_CLOCK_READS 256
+#define SKIPPED_CLOCK_READS 512
 
 _Static_assert(2 * JM_PAGE_CELLS_MAX <= INDEX_SLOTS, "the index is too full");
 
@@ -172,10 +172,15 @@ struct jm_page_cell *call_count_elsewhere(unsigned call)
     return cell;
 }
 
-static uint32_t choose_skipped_count(uint64_t poll_count)
+static uint32_t choose_skipped_count(const struct jm_page_cell *cell,
+                                     uint64_t read_ticks)
 {
-    uint64_t most = poll_count / SKIPPED_SHARE;
+    /* A counter that is slower than reading it makes that cost look like 0. */
+    uint64_t most = SKIPPED_CLOCK_READS * (read_ticks + 1)
+                    / (cell->ticks / (cell->count + 1) + 1);
 
+    if (most > cell->count / SKIPPED_SHARE)
+        most = cell->count / SKIPPED_SHARE;
     if (most > SKIPPED_MAX)
         most = SKIPPED_MAX;
     call_self.random = call_self.random * 1664525U + 1013904223U;
@@ -192,9 +197,6 @@ void call_stop_poll(struct jm_page_cell *cell)
     /* The skipped polls did not pay for reading the clock. */
     cell->ticks += cell->skipped_count * rank_ticks_between(read_ticks, ticks);
     cell->untimed_count += cell->skipped_count;
-    /* A counter that is slower than reading it makes that cost look like 0. */
-    cell->skipped_count = ticks > SLOW_POLL_CLOCK_READS * (read_ticks + 1)
-                              ? 0
-                              : choose_skipped_count(cell->count);
+    cell->skipped_count = choose_skipped_count(cell, read_ticks);
     cell->next_timed_count = cell->count + cell->skipped_count + 1;
 }

@@ -253,7 +253,10 @@ static void poll_often(void)
         }
         call_leave(0);
     }
-    if (timed_count > POLLS / 20
+    /* A poll that lost the CPU makes all look slow, and so worth timing. */
+    if ((timed_count > POLLS / 4
+         && rank_page->cells[1].ticks
+                < 4ULL * POLLS * (rank_page->header.clock_read_ticks + 1))
         || timed_count + rank_page->cells[1].untimed_count < POLLS * 0.999)
         exit(1);
 }
