@@ -16,7 +16,8 @@ CLUSTER_PACKAGES=(
 )
 # shellcheck disable=SC2034
 LINT_PACKAGES=(
-    clang-format clang-tidy git libcmocka-dev node-typescript shellcheck
+    clang-format clang-tidy git libcmocka-dev node-typescript pyflakes3
+    shellcheck
 )
 # shellcheck disable=SC2034
 TEST_PACKAGES=(

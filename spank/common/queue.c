@@ -7,10 +7,11 @@
 #include "spank/common/child.h"
 
 #define TIMEOUT_MS 3000
+
 /* The user's text comes last, where a bar in it does no harm. */
-#define FORMAT                                                                 \
-    "--Format=JobID:0|,State:0|,Reason:0|,RestartCnt:0|,exit_code:0|,"         \
-    "SubmitTime:0|,WorkDir:0"
+static const char format[] =
+    "--Format=JobID:0|,State:0|,Reason:0|,RestartCnt:0|,"
+    "exit_code:0|,SubmitTime:0|,WorkDir:0";
 
 enum field {
     ID,
@@ -47,7 +48,7 @@ int jm_queue_look_up(uint32_t job_id, struct jm_queue_entry *entry)
     const char *arguments[] = {JM_SQUEUE_PATH,
                                "--noheader",
                                "--states=all",
-                               FORMAT,
+                               format,
                                "--jobs",
                                id,
                                NULL};
