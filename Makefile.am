@@ -7,6 +7,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir) \
 	-DJM_COLLECTOR_PATH='"$(pkglibexecdir)/joulemark-collect"' \
 	-DJM_PROBE_PATH='"$(pkglibexecdir)/joulemark-probe"' \
 	-DJM_PLUGIN_PATH='"$(libdir)/slurm/joulemark.so"' \
+	-DJM_MERGER_PATH='"$(pkglibexecdir)/joulemark-merge"' \
 	-DJM_PRELOAD_PATH='"$(pkglibdir)/libjoulemark-pmpi.so"' \
 	-DJM_SQUEUE_PATH='"$(SQUEUE)"' \
 	-DJM_CONFIG_PATH='"$(sysconfdir)/joulemark.conf"'

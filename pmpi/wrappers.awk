@@ -242,7 +242,7 @@ function write_plain_case(call, real_call,    words, given) {
         print "    uint64_t bytes = 0;"
     print "    if (LIKELY(real)" (given ? " && peer_is_in_world(comm)" : "")
     if (receiver(call))
-        print "        && ((int)dest < 0 || bytes_are_known((int)" words[1] \
+        print "        && (UNLIKELY((int)dest < 0) || bytes_are_known((int)" words[1] \
               ", " words[2] ", &bytes))"
     print "        && (cell = call_start_plain(" call ", " \
           (given ? given : "JM_NONE") ", CALL_FRAME))) {"

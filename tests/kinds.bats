@@ -101,6 +101,16 @@ has_ranks() {
     done
 }
 
+@test "a node that runs no step leaves the report whole, and under its name" {
+    local CLUSTER_DIR CLUSTER_CONFIG
+    cluster_start --conf PrologFlags=Alloc
+    submit --joulemark-output=%x-%a.h5 -J 'a|b' --array=4 -N2 --wrap true
+    has_steps '["batch"]' 'a|b-4.h5'
+    wait_until leaves_nothing_behind
+    cluster_stop
+    [[ $(echo ./*.h5) == './a|b-4.h5' ]]
+}
+
 @test "a heterogeneous job has one report and one world" {
     submit --joulemark -n1 -w n1 : -n2 -w n2 --wrap \
         "srun --mpi=pmix $PROGRAMS/rank_sum : $PROGRAMS/rank_sum"

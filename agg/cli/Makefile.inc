@@ -58,6 +58,16 @@ agg_joulemark_SOURCES = \
 agg_joulemark_LDADD = agg/libsite.la \
 	agg/libhtml.la agg/libanalysis.la agg/libview.la agg/libreport.la
 
+# The collector runs this copy as the job's user, outside the job's limits. The
+# kernel lets no user trace a program that they cannot read.
+install-exec-hook:
+	$(MKDIR_P) '$(DESTDIR)$(pkglibexecdir)'
+	$(INSTALL) -m 711 '$(DESTDIR)$(bindir)/joulemark' \
+	    '$(DESTDIR)$(pkglibexecdir)/joulemark-merge'
+
+uninstall-hook:
+	rm -f '$(DESTDIR)$(pkglibexecdir)/joulemark-merge'
+
 dist_man_MANS += docs/man/joulemark.1
 
 if HAVE_CMOCKA

@@ -15,6 +15,7 @@ void job_init(struct job *job, const struct merge_request *request)
     *job = (struct job){
         .request = request,
         .texts.row_size = sizeof(const char *),
+        .components.row_size = sizeof(int64_t),
         .steps.row_size = sizeof(struct job_step),
         .worlds.row_size = sizeof(struct report_world),
         .bindings.row_size = sizeof(struct report_binding),
@@ -33,6 +34,7 @@ void job_release(struct job *job)
 {
     array_release(&job->nodes);
     dict_release(&job->texts);
+    dict_release(&job->components);
     dict_release(&job->steps);
     dict_release(&job->worlds);
     dict_release(&job->bindings);
@@ -109,9 +111,6 @@ void job_set_attribute(struct job *job, const char *key, const char *value)
     if (strcmp(key, JM_KEY_SUBMIT_TIME) == 0 && number > 0)
         row->submit_time_s = (double)number;
     energy_set_rate(job, key, value);
-    if (strcmp(key, JM_KEY_NODE_COUNT) == 0 && number > row->node_count
-        && number <= INT32_MAX)
-        row->node_count = (int32_t)number;
     for (size_t i = 0; i < JM_COUNT(fields); i++) {
         if (strcmp(key, fields[i].key) != 0)
             continue;
@@ -120,6 +119,20 @@ void job_set_attribute(struct job *job, const char *key, const char *value)
         else
             *fields[i].number = number;
     }
+}
+
+void job_add_component(struct job *job, const char *id, int64_t node_count)
+{
+    const char *is_new;
+    int64_t *known = job_get(job, &job->components, 0, id, &is_new);
+    int64_t sum = 0;
+
+    if (known && (is_new || node_count > *known))
+        *known = node_count > 0 && node_count <= INT32_MAX ? node_count : 0;
+    for (size_t i = 0; i < job->components.rows.count; i++)
+        sum += *(const int64_t *)dict_at(&job->components, i);
+    if (sum > 0 && sum <= INT32_MAX)
+        job->row.node_count = (int32_t)sum;
 }
 
 int32_t job_event(struct job *job, const char *name, const char *unit)

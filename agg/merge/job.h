@@ -38,7 +38,8 @@ struct job {
     unsigned energy_domains;
     int32_t rank_count;
     int32_t meter_count;
-    struct array nodes; /* struct report_node */
+    struct dict components; /* int64_t: the nodes of each */
+    struct array nodes;     /* struct report_node */
     struct dict texts, steps, worlds, bindings, phases, calls, events, notes;
     struct dict marking_worlds, least_syncs; /* see worlds.h */
 };
@@ -60,6 +61,11 @@ const char *job_text(struct job *job, const char *text);
 
 /* Takes an attribute of a JOB record, if it is one about the whole job. */
 void job_set_attribute(struct job *job, const char *key, const char *value);
+
+/* A heterogeneous job's nodes know only their own component's size. `id` is
+ * empty for the first, and for any other job.
+ */
+void job_add_component(struct job *job, const char *id, int64_t node_count);
 
 /* The row of an event, or JM_NONE without memory. */
 int32_t job_event(struct job *job, const char *name, const char *unit);

@@ -10,6 +10,8 @@ struct survey {
     struct node *node;
     struct job *job;
     enum jm_record_type scope;
+    const char *component_id;
+    int64_t component_node_count;
     struct jm_watch watch;
     double last_watch_end_s;
     struct array sample_times;
@@ -29,6 +31,10 @@ static void take_job_attribute(struct survey *survey, const char *key,
         row->cpu_model = job_text(survey->job, value);
     else if (strcmp(key, JM_KEY_ALLOCATED_CPUS) == 0)
         row->allocated_cpus = number <= INT32_MAX ? (int32_t)number : JM_NONE;
+    else if (strcmp(key, JM_KEY_NODE_COUNT) == 0)
+        survey->component_node_count = number;
+    else if (strcmp(key, JM_KEY_COMPONENT_ID) == 0)
+        survey->component_id = job_text(survey->job, value);
     else if (strcmp(key, JM_KEY_MEMORY_LIMIT_BYTES) == 0)
         row->memory_limit_bytes = number;
     else if (strcmp(key, JM_KEY_PEAK_BANDWIDTH) == 0)
@@ -344,11 +350,13 @@ static void take_record(struct survey *survey, struct part_record *record)
 
 void node_survey(struct node *node)
 {
-    struct survey survey = {.node = node, .job = node->job};
+    struct survey survey = {.node = node, .job = node->job, .component_id = ""};
     struct part_record record;
 
     while (!node->job->out_of_memory && part_next(&node->part, &record))
         take_record(&survey, &record);
+    job_add_component(node->job, survey.component_id,
+                      survey.component_node_count);
     for (size_t i = 0; i < node->meters.rows.count; i++)
         accumulate_points(dict_at(&node->meters, i));
     array_release(&survey.sample_times);

@@ -104,6 +104,16 @@ static int merge_and_place(struct delivery *delivery, struct jm_error *error)
     return result;
 }
 
+/* Nodes deliver without the lock. */
+static bool has_new_parts(const struct delivery *merged, const char *name)
+{
+    struct jm_error ignored;
+    struct delivery now;
+
+    return survey(&now, merged->archive, name, &ignored) < 0
+           || strcmp(now.filed_mark, merged->filed_mark) != 0;
+}
+
 int filing_add(const struct archive *archive, const char *name,
                struct jm_error *error)
 {
@@ -119,6 +129,8 @@ int filing_add(const struct archive *archive, const char *name,
     result = survey(&delivery, archive, name, error);
     if (result == 0 && !delivery.is_filed)
         result = delivery.part_count ? merge_and_place(&delivery, error) : 1;
+    if (result == 1 && has_new_parts(&delivery, name))
+        result = 0;
     if (result == 1)
         remove_folder(delivery.folder);
     /* NFS keeps a file that is open under another name. */

@@ -14,6 +14,10 @@ struct jm_queue_entry {
     uint32_t restart_count;
     bool exited_badly;
     double submit_time_s;
+    bool in_array;
+    uint32_t array_job_id;
+    uint32_t array_task_id;
+    char name[256];
     char work_dir[PATH_MAX];
 };
 

@@ -16,6 +16,8 @@
 #define FIRST_SAMPLE_DELAY_S 0.05
 /* How soon the epilog follows a job's last step. */
 #define SETTLE_S 2.0
+/* More could fill the socket ahead of the answer. The report has them all. */
+#define WARNINGS_AT_ONCE_MAX 8
 /* So many of a failed step's nodes ask Slurm why, and spare it the rest. */
 #define ASKING_NODES_MAX 8
 /* Past the spool's limit a step keeps this much: enough for its own row. */
@@ -26,8 +28,8 @@ static void tell_warnings(const struct client *client, struct notes *notes)
 {
     const struct jm_note *note;
 
-    while ((note = notes_next_warning(notes)))
-        if (client->open.step.node_index == 0)
+    for (int count = 0; (note = notes_next_warning(notes)); count++)
+        if (client->open.step.node_index == 0 && count < WARNINGS_AT_ONCE_MAX)
             reply_warning(client->source.fd, "%s; %s", note->cause,
                           note->remedy);
 }
@@ -231,6 +233,7 @@ void client_end_job(struct collector *collector, int reply_fd)
             watch_sample(collector->watch, time_s);
             publisher_note_change(&collector->publisher);
         }
+        collector_complete_output(collector);
         ask_for_verdict(collector);
         collector_checkpoint(collector);
     }
@@ -303,7 +306,7 @@ static void serve_open(struct client *client)
 
     job_learn(&collector->job, &client->open);
     if (!*collector->job.facts.work_dir)
-        verdict_ask_for_prolog_facts(&collector->job);
+        verdict_ask_for_facts(&collector->job);
     spool_save_job(&collector->spool, &collector->job);
     if (client->open.role == JM_ROLE_EPILOG) {
         reply_ready(client->source.fd, JM_LEVEL_ENERGY, "", "");

@@ -98,10 +98,19 @@ void collector_checkpoint(struct collector *collector)
             + checkpoint_gap_s(collector, clock_cpu_s() - start_cpu_s);
 }
 
+void collector_complete_output(struct collector *collector)
+{
+    struct job *job = &collector->job;
+
+    if (!job->has_step && !*job->facts.name && strchr(job->output, '%'))
+        verdict_ask_for_facts(job);
+}
+
 static void publish_progress(struct collector *collector, double time_s)
 {
     double age_s = time_s - collector->watch->row.start_time_s;
 
+    collector_complete_output(collector);
     if (collector->job.wants_report
         && !publisher_is_busy(&collector->publisher))
         publisher_add(&collector->publisher,
@@ -154,6 +163,18 @@ static void on_signal(void *context)
     publisher_reap(&collector->archiver);
 }
 
+/* This attempt has then missed its epilog. */
+static bool is_from_next_attempt(const struct collector *collector, int fd)
+{
+    static struct jm_open open;
+
+    return recv(fd, &open, sizeof(open), MSG_PEEK | MSG_DONTWAIT)
+               == sizeof(open)
+           && open.role == JM_ROLE_PROLOG
+           && open.job.restart_count != JM_UNKNOWN
+           && open.job.restart_count > collector->job.facts.restart_count;
+}
+
 static void on_handover(void *context)
 {
     struct collector *collector = context;
@@ -164,7 +185,11 @@ static void on_handover(void *context)
     if (launcher_fd < 0)
         return;
     client_fd = sockets_receive_fd(launcher_fd, HANDOVER_TIMEOUT_MS);
-    if (client_fd >= 0) {
+    if (client_fd >= 0 && is_from_next_attempt(collector, client_fd)) {
+        /* Without an answer, its launcher tries again and finds no folder. */
+        close(client_fd);
+        client_end_job(collector, -1);
+    } else if (client_fd >= 0) {
         sockets_send(launcher_fd, "", 1, NULL, 0);
         client_accept(collector, client_fd);
     }

@@ -56,6 +56,10 @@ int collector_run(struct collector *collector, enum jm_role role,
 /* Samples the steps and saves everything. */
 void collector_checkpoint(struct collector *collector);
 
+/* On a node without a step, learns what the output path's patterns stand for.
+ */
+void collector_complete_output(struct collector *collector);
+
 /* In client.c. Ends all steps and delivers the job. `reply_fd` may be -1. */
 void client_end_job(struct collector *collector, int reply_fd);
 

@@ -44,6 +44,7 @@ struct job_cpu {
     double cgroup_gain_s;            /* these two since the last sum */
     double tasks_gain_s;
     double total_s;
+    bool was_shared;
 };
 
 int job_cpu_find_cgroup(const char *cgroups, char *path, size_t size)
@@ -216,6 +217,10 @@ double job_cpu_read_s(struct job_cpu *cpu, bool node_is_shared)
         TAILQ_INSERT_TAIL(&cpu->tasks, served, link);
     }
     read_cgroup(cpu);
+    /* Tasks that are read late bring time that the cgroup has already given. */
+    if (cpu->cgroup_gain_s > 0 && !(node_is_shared && cpu->was_shared))
+        cpu->tasks_gain_s = 0;
+    cpu->was_shared = node_is_shared;
     cpu->total_s += fmax(cpu->tasks_gain_s, cpu->cgroup_gain_s);
     cpu->tasks_gain_s = cpu->cgroup_gain_s = 0;
     return cpu->total_s;

@@ -44,6 +44,21 @@ static double number_field(const char *text, const char *name)
     return value ? strtod(value, NULL) : NAN;
 }
 
+static id_t sole_id(const char *text, const char *name)
+{
+    const char *ids = text_file_field(text, name);
+    char *rest;
+    unsigned long real;
+
+    if (!ids)
+        return (id_t)-1;
+    real = strtoul(ids, &rest, 10);
+    for (int i = 0; i < 2; i++)
+        if (strtoul(rest, &rest, 10) != real)
+            return (id_t)-1;
+    return (id_t)real;
+}
+
 /* The kernel escapes the one field that a job names, so it cannot forge
  * another.
  */
@@ -59,7 +74,9 @@ static int read_status(int process_fd, struct process_status *status,
     cpus = text_file_field(text, "Cpus_allowed_list");
     *pid = (pid_t)number_field(text, "Pid");
     status->parent = (pid_t)number_field(text, "PPid");
-    status->uid = (uid_t)number_field(text, "Uid");
+    status->uid = sole_id(text, "Uid");
+    if (sole_id(text, "Gid") == (id_t)-1)
+        status->uid = (uid_t)-1;
     status->rss_bytes = 1024 * number_field(text, "VmRSS");
     status->peak_rss_bytes = 1024 * number_field(text, "VmHWM");
     status->library_bytes = 1024 * number_field(text, "VmLib");

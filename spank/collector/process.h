@@ -9,8 +9,8 @@
 
 struct process_status {
     pid_t parent;
-    uid_t uid;
-    double rss_bytes;      /* NaN for a zombie */
+    uid_t uid;        /* -1 unless its real, effective and saved ids agree */
+    double rss_bytes; /* NaN for a zombie */
     double peak_rss_bytes; /* likewise */
     double library_bytes;  /* the code of shared libraries; likewise */
     char cpu_list[512];

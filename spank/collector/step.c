@@ -203,8 +203,11 @@ struct task *step_add_descendant(struct step *step, struct task *ancestor,
         return NULL;
     task->exit = (struct loop_source){(int)syscall(SYS_pidfd_open, pid, 0),
                                       on_descendant_exit, task};
-    /* Had the pid been reused by now, these would be a stranger's counters. */
-    if (process_read_status(task->process_fd, &status) < 0) {
+    /* Had the pid been reused by now, or run a set-id program, these would be
+     * counters that its user may not have.
+     */
+    if (process_read_status(task->process_fd, &status) < 0
+        || status.uid != step->site->job->facts.uid) {
         remove_task(step, task);
         return NULL;
     }

@@ -64,14 +64,21 @@ bool verdict_ask(struct job *job, enum verdict_moment moment)
     return true;
 }
 
-void verdict_ask_for_prolog_facts(struct job *job)
+void verdict_ask_for_facts(struct job *job)
 {
     struct jm_queue_entry entry;
 
     if (job->without_slurm || jm_queue_look_up(job->facts.id, &entry) != 1)
         return;
-    job->facts.restart_count = entry.restart_count;
-    memcpy(job->facts.work_dir, entry.work_dir, sizeof(entry.work_dir));
+    if (!*job->facts.work_dir) {
+        job->facts.restart_count = entry.restart_count;
+        memcpy(job->facts.work_dir, entry.work_dir, sizeof(entry.work_dir));
+    }
+    snprintf(job->facts.name, sizeof(job->facts.name), "%s", entry.name);
+    if (entry.in_array) {
+        job->facts.array_job_id = entry.array_job_id;
+        job->facts.array_task_id = entry.array_task_id;
+    }
 }
 
 bool verdict_is_over(const struct job *job)

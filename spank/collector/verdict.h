@@ -20,8 +20,11 @@ const char *verdict_of(const struct jm_queue_entry *entry,
  */
 bool verdict_ask(struct job *job, enum verdict_moment moment);
 
-/* Slurm skips the prolog of a job that restarts soon after its requeue. */
-void verdict_ask_for_prolog_facts(struct job *job);
+/* For what the report's path needs and no hook has told. Slurm skips the prolog
+ * of a job that restarts soon after its requeue, and only a step knows the
+ * name.
+ */
+void verdict_ask_for_facts(struct job *job);
 
 /* Whether the controller says that this attempt of the job is over. */
 bool verdict_is_over(const struct job *job);

@@ -1,5 +1,6 @@
 #include "jm/queue.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,10 +9,13 @@
 
 #define TIMEOUT_MS 3000
 
-/* The user's text comes last, where a bar in it does no harm. */
+/* Users' text can hold a bar, but hardly ASCII's unit separator. */
+#define END ":0\x1f"
+
 static const char format[] =
-    "--Format=JobID:0|,State:0|,Reason:0|,RestartCnt:0|,"
-    "exit_code:0|,SubmitTime:0|,WorkDir:0";
+    "--Format=JobID" END ",State" END ",Reason" END ",RestartCnt" END
+    ",exit_code" END ",SubmitTime" END ",ArrayJobID" END ",ArrayTaskID" END
+    ",Name" END ",WorkDir:0";
 
 enum field {
     ID,
@@ -20,6 +24,9 @@ enum field {
     RESTARTS,
     EXIT_CODE,
     SUBMIT_TIME,
+    ARRAY_JOB,
+    ARRAY_TASK,
+    NAME,
     WORK_DIR
 };
 
@@ -28,7 +35,7 @@ static bool parse_line(char *line, const char *id, struct jm_queue_entry *entry)
     const char *fields[WORK_DIR];
 
     for (int i = 0; i < WORK_DIR; i++)
-        fields[i] = strsep(&line, "|");
+        fields[i] = strsep(&line, "\x1f");
     if (!line || strcmp(fields[ID], id) != 0)
         return false;
     snprintf(entry->state, sizeof(entry->state), "%s", fields[STATE]);
@@ -37,6 +44,10 @@ static bool parse_line(char *line, const char *id, struct jm_queue_entry *entry)
     /* "0", or in later releases "0:0". */
     entry->exited_badly = fields[EXIT_CODE][strspn(fields[EXIT_CODE], "0:")];
     entry->submit_time_s = strtod(fields[SUBMIT_TIME], NULL);
+    entry->in_array = isdigit((unsigned char)*fields[ARRAY_TASK]);
+    entry->array_job_id = (uint32_t)strtoul(fields[ARRAY_JOB], NULL, 10);
+    entry->array_task_id = (uint32_t)strtoul(fields[ARRAY_TASK], NULL, 10);
+    snprintf(entry->name, sizeof(entry->name), "%s", fields[NAME]);
     snprintf(entry->work_dir, sizeof(entry->work_dir), "%s", line);
     return true;
 }

@@ -6,6 +6,8 @@
 #include "spank/common/child.h"
 
 #define OWN_PREFIX "joulemark: "
+/* Far above any merge. Its user can stop it, and it must not stay for good. */
+#define TIMEOUT_MS (6L * 3600 * 1000)
 
 /* Without the remedy after the semicolon: the caller has its own. */
 static void keep_error(const char *output, struct jm_error *error)
@@ -28,7 +30,7 @@ void merge_call(const struct destination *destination,
         FIRST_PARTS_ARGUMENT
     };
     const char *arguments[FIRST_PARTS_ARGUMENT + DESTINATION_PLACES_MAX + 1] = {
-        JM_COMMAND_PATH, "merge", "--summary", "-o"};
+        JM_MERGER_PATH, "merge", "--summary", "-o"};
     size_t count = FIRST_PARTS_ARGUMENT;
     int status = JM_EXIT_CANNOT_WRITE;
 
@@ -39,8 +41,8 @@ void merge_call(const struct destination *destination,
     for (size_t i = 0; i < destination->count && status == JM_EXIT_CANNOT_WRITE;
          i++) {
         arguments[REPORT_ARGUMENT] = destination->places[i].report;
-        status = child_capture(arguments, environ, CHILD_NO_TIMEOUT,
-                               result->summary, sizeof(result->summary));
+        status = child_capture(arguments, environ, TIMEOUT_MS, result->summary,
+                               sizeof(result->summary));
         if (status == 0)
             result->place = &destination->places[i];
         else if (i == 0)

@@ -193,6 +193,19 @@ static bool is_salvager(const struct delivery *delivery)
            && files_create_mark(delivery->meeting_fd, SALVAGE_MARK) == 0;
 }
 
+/* A node that ran no step may be unknown to the others, who have then finished
+ * the report. Its part alone must not replace that.
+ */
+static bool is_too_late(const struct delivery *delivery)
+{
+    const struct place *place = delivery->destination.places;
+
+    return delivery->publication->kind == PUBLISH_JOB_END
+           && !delivery->task->job->has_step && delivery->destination.count > 0
+           && access(place->parts, F_OK) < 0
+           && access(place->report, F_OK) == 0;
+}
+
 enum publication_result publication_run(const struct publication_task *task)
 {
     static struct delivery delivery;
@@ -202,6 +215,8 @@ enum publication_result publication_run(const struct publication_task *task)
         (struct delivery){.task = task, .publication = task->publication};
     job_part_stem(task->job, delivery.node);
     destination_find(&delivery.destination, task);
+    if (is_too_late(&delivery))
+        return PUBLICATION_DONE;
     if (deliver(&delivery) < 0 && !task->part)
         return PUBLICATION_DONE; /* the user has moved the parts */
     if (!delivery.part_place && !*task->refuge)
