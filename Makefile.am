@@ -31,7 +31,7 @@ pkglib_LTLIBRARIES =
 pkglibexec_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md
+EXTRA_DIST = README.md docs scripts tests
 TESTS =
 
 include_HEADERS = include/joulemark.h

@@ -191,6 +191,9 @@ tests_unit_test_spool_files_CFLAGS = $(TEST_CFLAGS)
 tests_unit_test_spool_files_LDADD = spank/libcollector.la $(CMOCKA_LIBS)
 endif
 
-.PHONY: bench-collector
+.PHONY: bench-collector bench-launch
+bench-launch:
+	$(srcdir)/tests/bench/launch
+
 bench-collector:
 	$(srcdir)/tests/bench/collector

@@ -76,9 +76,15 @@ static void configure(struct jm_config *config, const struct jm_open *open)
 {
     bool without_slurm = open->role == JM_ROLE_COMMAND;
     struct jm_error error;
+    bool trusted =
+        without_slurm || check_config_owner(open->config_path, &error) == 0;
 
     jm_config_defaults(config);
-    if (((!without_slurm && check_config_owner(open->config_path, &error) < 0)
+    /* For the thresholds of the findings, in the commands that this one runs.
+     */
+    if (trusted && *open->config_path)
+        setenv(JM_CONFIG_VARIABLE, open->config_path, true);
+    if ((!trusted
          || jm_config_load(config, open->config_path, open->job.node, &error)
                 < 0)
         && open->step.node_index == 0 && !open->step.resumed
