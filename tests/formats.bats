@@ -8,7 +8,8 @@ setup() { enter_workdir; }
 
 # The figures that were released with format 1.
 tables() {
-    joulemark show "$1" --csv --format job_id,state,complete,elapsed_s,energy_j
+    joulemark show "$1" --json |
+        jq -r '[.job_id, .state, .complete, .elapsed_s, .energy_j] | @csv'
     joulemark ranks "$1" --csv \
         --format step,rank,node,compute_s,mpi_s,mem_bw_bytes_per_s,energy_j,last_call
     joulemark phases "$1" --by-rank --csv --format rank,phase,count,time_s,mpi_s

@@ -87,7 +87,7 @@ time.sleep(1.5)'
     run --separate-stderr -0 as_user srun --joulemark \
         --export=ALL,LD_PRELOAD=libm.so.6 \
         srun --overlap --export=ALL --joulemark printenv LD_PRELOAD
-    [[ $output == "libm.so.6:$ours" ]]
+    [[ $output == "$ours:libm.so.6" ]]
 }
 
 @test "the level energy has no preload" {
