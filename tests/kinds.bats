@@ -102,6 +102,8 @@ has_ranks() {
 }
 
 @test "a node that runs no step leaves the report whole, and under its name" {
+    # A cluster of its own.
+    # shellcheck disable=SC2034
     local CLUSTER_DIR CLUSTER_CONFIG
     cluster_start --conf PrologFlags=Alloc
     submit --joulemark-output=%x-%a.h5 -J 'a|b' --array=4 -N2 --wrap true

@@ -46,7 +46,7 @@ static void fold(struct sums *sums)
 {
     size_t kept = 0;
 
-    if (sums->count == 0)
+    if (!sums->rows || sums->count == 0)
         return;
     qsort(sums->rows, sums->count, sizeof(*sums->rows), compare_keys);
     for (size_t i = 1; i < sums->count; i++) {

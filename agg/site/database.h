@@ -14,20 +14,18 @@
 #define DATABASE_IN_MEMORY ":memory:"
 
 /* A row of `nodes` or `findings` has its job's `id` as `job`. */
-#define DATABASE_JOB_COLUMNS(X)                                                \
-    X(stem)                                                                    \
-    X(stamp)                                                                   \
-    X(has_report)                                                              \
-    X(cluster) X(job_id) X(restart_count) X(array_job_id) X(array_task_id)     \
-        X(uid) X(user) X(account) X(partition) X(job_name) X(application)      \
-            X(state) X(exit_code) X(signal) X(hung) X(submit_time_s)           \
-                X(start_time_s) X(end_time_s) X(elapsed_s) X(nodes) X(cpus)    \
-                    X(cpu_s) X(energy_j) X(energy_quality) X(energy_partial)   \
-                        X(energy_covers) X(cost) X(currency) X(co2_kg)         \
-                            X(efficiency) X(wasted_j) X(wasted_core_hours)     \
-                                X(complete) X(simulated) X(node_list)
-#define DATABASE_NODE_COLUMNS(X)                                               \
+// clang-format off
+#define DATABASE_JOB_COLUMNS(X) \
+    X(stem) X(stamp) X(has_report) X(cluster) X(job_id) X(restart_count) \
+    X(array_job_id) X(array_task_id) X(uid) X(user) X(account) X(partition) \
+    X(job_name) X(application) X(state) X(exit_code) X(signal) X(hung) \
+    X(submit_time_s) X(start_time_s) X(end_time_s) X(elapsed_s) X(nodes) \
+    X(cpus) X(cpu_s) X(energy_j) X(energy_quality) X(energy_partial) \
+    X(energy_covers) X(cost) X(currency) X(co2_kg) X(efficiency) X(wasted_j) \
+    X(wasted_core_hours) X(complete) X(simulated) X(node_list)
+#define DATABASE_NODE_COLUMNS(X) \
     X(node) X(energy_j) X(energy_quality) X(compute_ratio) X(power_ratio)
+// clang-format on
 #define DATABASE_FINDING_COLUMNS(X) X(rule) X(wasted_j) X(message) X(action)
 
 /* For the lists above: each gives a comma and then the column. */
