@@ -29,8 +29,6 @@ JM_MODULE([SQLITE], [sqlite3], [libsqlite3-dev], [sqlite-devel])
 JM_MODULE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
 AC_CHECK_LIB([pfm], [pfm_initialize], [AC_SUBST([PFM_LIBS], [-lpfm])],
     [JM_NEED([libpfm4], [libpfm4-dev], [libpfm-devel])])
-AC_CHECK_LIB([stdc++], [__cxa_demangle], [AC_SUBST([DEMANGLE_LIBS], [-lstdc++])],
-    [JM_NEED([libstdc++], [g++], [gcc-c++])])
 
 dnl Without a Fortran compiler, only the module's source is installed.
 AC_ARG_VAR([GFORTRAN], [the compiler that makes joulemark.mod])

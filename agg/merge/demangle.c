@@ -1,14 +1,25 @@
 #include "agg/merge/demangle.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define ANONYMOUS "(anonymous namespace)::"
 
-/* The C++ library's, whose header is not for C. */
-char *cxx_demangle(const char *symbol, char *buffer, size_t *size,
-                   int *status) __asm__("__cxa_demangle");
+/* Loaded when a C++ name first comes, since that takes a millisecond and srun
+ * waits for the merge. NULL if the name stays as it is.
+ */
+static char *cxx_demangle(const char *symbol, char *buffer, size_t *size,
+                          int *status)
+{
+    static char *(*demangle)(const char *, char *, size_t *, int *);
+    void *library = demangle ? NULL : dlopen("libstdc++.so.6", RTLD_LAZY);
+
+    if (library)
+        *(void **)&demangle = dlsym(library, "__cxa_demangle");
+    return demangle ? demangle(symbol, buffer, size, status) : NULL;
+}
 
 /* Drops the return type and the parameters. */
 static void keep_name(char *declaration)

@@ -27,7 +27,7 @@ agg_libreport_la_SOURCES = \
 	agg/report/source.c agg/report/source.h \
 	agg/report/writer.c agg/report/writer.h
 agg_libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CFLAGS)
-agg_libreport_la_LIBADD = $(HDF5_LIBS) $(ZLIB_LIBS) $(DEMANGLE_LIBS) -lm
+agg_libreport_la_LIBADD = $(HDF5_LIBS) $(ZLIB_LIBS) -ldl -lm
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/unit/test_bandwidth

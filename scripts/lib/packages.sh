@@ -2,7 +2,7 @@
 # The Debian and Ubuntu packages that the scripts need, and installing them.
 
 BUILD_PACKAGES=(
-    autoconf automake g++ gcc libc6-dev libtool make pkg-config
+    autoconf automake gcc libc6-dev libtool make pkg-config
     libhdf5-dev libinih-dev libjansson-dev libpfm4-dev
     libacl1-dev libsqlite3-dev zlib1g-dev
 )
@@ -22,7 +22,7 @@ LINT_PACKAGES=(
 # shellcheck disable=SC2034
 TEST_PACKAGES=(
     mariadb-server prometheus slurm-wlm-hdf5-plugin slurmdbd strace time
-    bats binutils gfortran hdf5-tools jq lammps libcmocka-dev
+    bats binutils g++ gfortran hdf5-tools jq lammps libcmocka-dev
     clang libmpich-dev mpich python3-h5py python3-mpi4py python3-pandas
 )
 # Ubuntu 22.04 has libFuzzer in clang's own packages.
