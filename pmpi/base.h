@@ -24,7 +24,7 @@ typedef uintptr_t word;
 /* Spreads any key over the numbers of that many bits. */
 HOT unsigned hash_bits(uint64_t key, unsigned bits)
 {
-    return (unsigned)(key * 0x9e3779b97f4a7c15U >> (64 - bits));
+    return (uint32_t)key * 0x9e3779b1U >> (32 - bits);
 }
 
 #endif

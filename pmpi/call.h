@@ -11,6 +11,8 @@
 
 #include <stdatomic.h>
 
+#include "pmpi/abi.h"
+#include "pmpi/chain.h"
 #include "pmpi/rank.h"
 
 #define CALL_NO_ROW JM_PAGE_THREADS_MAX
@@ -104,9 +106,17 @@ HOT bool call_enter_untimed(unsigned call, int peer, word frame)
     return true;
 }
 
-/* Does call_enter() and call_start() if both are plain sailing: the cell is the
- * thread's own, and the clock is the cycle counter. Else does nothing and
- * returns NULL.
+/* Opens a wrapper's plain case, which then need not ask whether the ABI is
+ * known and the clock is the cycle counter.
+ */
+HOT void call_allow_plain(void **plain_next, void *real)
+{
+    if (!chain_known(plain_next) && abi.known && rank_counts_cycles)
+        __atomic_store_n(plain_next, real, __ATOMIC_RELEASE);
+}
+
+/* Does call_enter() and call_start() if the cell is the thread's own. Else does
+ * nothing and returns NULL. Only after call_allow_plain().
  */
 HOT struct jm_page_cell *call_start_plain(unsigned call, int peer, word frame)
 {
@@ -114,8 +124,7 @@ HOT struct jm_page_cell *call_start_plain(unsigned call, int peer, word frame)
     unsigned index = call_self.last_cells[call];
     struct jm_page_cell *cell;
 
-    if (UNLIKELY(call_self.frame != CALL_OUTSIDE)
-        || UNLIKELY(!rank_counts_cycles))
+    if (UNLIKELY(call_self.frame != CALL_OUTSIDE))
         return NULL;
     cell = &rank_page->cells[index];
     __asm__("" : "+r"(cell)); /* or its address is worked out for each field */

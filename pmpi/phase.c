@@ -21,7 +21,7 @@
 _Static_assert(2 * (NAMED_MAX + 1) + PHASE_AUTOMATIC_MAX <= JM_PAGE_PHASES_MAX,
                "no room for other");
 
-static bool owned;
+bool phase_owned;
 
 /* Only the owner uses these. */
 static uint16_t index_rows[INDEX_SLOTS];   /* by parent and name */
@@ -103,16 +103,6 @@ static uint32_t find_child(uint32_t parent, const char *name)
         || !has_name(*hint, name))
         *hint = (uint16_t)search_child(parent, name);
     return *hint;
-}
-
-bool phase_acquire(void)
-{
-    return !__atomic_exchange_n(&owned, true, __ATOMIC_ACQUIRE);
-}
-
-void phase_release(void)
-{
-    __atomic_store_n(&owned, false, __ATOMIC_RELEASE);
 }
 
 static void close_innermost(uint64_t now)

@@ -16,8 +16,17 @@
 /* One thread at a time owns the phases, the timeline and the counters. Returns
  * at once: false if there is an owner.
  */
-bool phase_acquire(void);
-void phase_release(void);
+INTERNAL bool phase_owned;
+
+HOT bool phase_acquire(void)
+{
+    return !__atomic_exchange_n(&phase_owned, true, __ATOMIC_ACQUIRE);
+}
+
+HOT void phase_release(void)
+{
+    __atomic_store_n(&phase_owned, false, __ATOMIC_RELEASE);
+}
 
 /* For the owner. `name` is an offset into the page's text. */
 uint16_t phase_add_row(uint32_t parent, int name, enum jm_phase_origin origin);

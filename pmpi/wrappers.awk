@@ -220,6 +220,8 @@ function write_recorder(call,    list) {
           (needs_caller(call) ? ", word caller" : "") ")\n{"
     print "    int (*real)(" declared(list) ") = chain_next(&next[" call \
           "][is_pmpi], &\"PMPI_" names[call] "\"[!is_pmpi]);"
+    if (is(call, "hot"))
+        print "    call_allow_plain(&plain_next[" call "][is_pmpi], real);"
     write_forgetting(call)
     if (is(call, "uncounted"))
         print "    return real(" join(list) ");"
@@ -233,30 +235,42 @@ function write_head(type, symbol, list) {
     print type " " symbol "(" declared(list) ")\n{"
 }
 
+function write_plain_call(call, real_call, given, indent, sends) {
+    print indent "if ((cell = call_start_plain(" call ", " \
+          (given ? given : "JM_NONE") ", CALL_FRAME))) {"
+    if (sends)
+        print indent "    struct traffic_place place = " \
+              "traffic_locate((int)dest, bytes);"
+    print indent "    int result = " real_call ";"
+    print indent "    call_stop_plain(cell);"
+    if (sends) {
+        print indent "    if (LIKELY(result == 0)) {"
+        print indent "        cell->bytes += bytes;"
+        print indent "        traffic_add_at(place, (int)dest, bytes);"
+        print indent "    }"
+    }
+    print indent "    return call_leave(result);\n" indent "}"
+}
+
 # The rule of a hot call, if it has one, is message().
 function write_plain_case(call, real_call,    words, given) {
     given = peer_parameter(call)
     split(inside(rules[call]), words, " ")
     print "    struct jm_page_cell *cell;"
-    if (receiver(call))
-        print "    uint64_t bytes = 0;"
-    print "    if (LIKELY(real)" (given ? " && peer_is_in_world(comm)" : "")
-    if (receiver(call))
-        print "        && (UNLIKELY((int)dest < 0) || bytes_are_known((int)" words[1] \
-              ", " words[2] ", &bytes))"
-    print "        && (cell = call_start_plain(" call ", " \
-          (given ? given : "JM_NONE") ", CALL_FRAME))) {"
-    if (receiver(call))
-        print "        struct traffic_place place = " \
-              "traffic_locate((int)dest, bytes);"
-    print "        int result = " real_call ";"
-    print "        call_stop_plain(cell);"
+    print "    if (LIKELY(real)" \
+          (given ? " && LIKELY(abi_handle(comm) == abi.is.comm_world)" : "") ") {"
     if (receiver(call)) {
-        print "        if (LIKELY(result == 0) && (int)dest >= 0) {"
-        print "            cell->bytes += bytes;"
-        print "            traffic_add_at(place, (int)dest, bytes);\n        }"
+        print "        uint64_t bytes;"
+        print "        if (UNLIKELY((int)dest < 0)) {"
+        write_plain_call(call, real_call, given, "            ", 0)
+        print "        } else if (bytes_are_known((uint32_t)" words[1] ", " \
+              words[2] ", &bytes)) {"
+        write_plain_call(call, real_call, given, "            ", 1)
+        print "        }"
+    } else {
+        write_plain_call(call, real_call, given, "        ", 0)
     }
-    print "        return call_leave(result);\n    }"
+    print "    }"
 }
 
 # The usual case of a frequent call is dealt with here, where nothing but MPI is
@@ -265,8 +279,8 @@ function write_wrapper(call, is_pmpi,    list) {
     list = parameters[call]
     write_head("int", (is_pmpi ? "P" : "") "MPI_" names[call], list)
     if (is(call, "poll") || is(call, "hot"))
-        print "    int (*real)(" declared(list) ") = chain_known(&next[" call \
-              "][" is_pmpi "]);"
+        print "    int (*real)(" declared(list) ") = chain_known(&" \
+              (is(call, "hot") ? "plain_" : "") "next[" call "][" is_pmpi "]);"
     if (is(call, "hot"))
         write_plain_case(call, "real(" join(list) ")")
     if (is(call, "poll")) {
@@ -311,6 +325,7 @@ function write_descriptions(    call) {
     print "};"
     print "_Static_assert(COUNT_OF(calls) <= JM_PAGE_CALLS_MAX, \"too many\");"
     print "static void *next[COUNT_OF(calls)][2];"
+    print "static void *plain_next[COUNT_OF(calls)][2];"
 }
 
 BEGIN {
