@@ -14,12 +14,18 @@
 /* A checkpoint of many tasks is put off until it costs no more than this share
  * of a core.
  */
-#define DEFAULT_CHECKPOINT_SHARE 0.0004
+#define DEFAULT_CHECKPOINT_SHARE 0.0003
 #define CHOSEN_CHECKPOINT_SHARE 0.01
+/* One of a few tasks is not, while a delay would be much of the job. */
+#define CHEAP_CHECKPOINT_S 0.002
+#define YOUNG_JOB_S 60.0
 #define CHECKPOINT_GAP_MIN_S 0.05
 #define CHECKPOINT_GAP_MAX_S 60.0
 
-/* The user's folder lags by at most this share of the job's time so far. */
+/* The user's folder lags by this share of the job's time so far. A publication
+ * costs more than a checkpoint, so there are fewer of them.
+ */
+#define CHECKPOINTS_PER_PUBLICATION 3
 #define PUBLISH_LAG_SHARE 0.25
 #define PUBLISH_GAP_MIN_S 2.0
 #define PUBLISH_GAP_MAX_S 300.0
@@ -61,20 +67,31 @@ static void add_unlogged(void *context, struct records *records)
     add_running(collector, 0, records);
 }
 
+static double affordable_gap_s(const struct collector *collector)
+{
+    const struct jm_watch *watch = &collector->watch->row;
+
+    if (collector->checkpoint_cost_s < CHEAP_CHECKPOINT_S
+        && watch->end_time_s - watch->start_time_s < YOUNG_JOB_S)
+        return 0;
+    return collector->checkpoint_cost_s
+           / (collector->interval_chosen ? CHOSEN_CHECKPOINT_SHARE
+                                         : DEFAULT_CHECKPOINT_SHARE);
+}
+
 /* Young steps are sampled sooner, so that short ones are seen at all. */
-static double checkpoint_gap_s(const struct collector *collector, double cost_s)
+static double checkpoint_gap_s(const struct collector *collector)
 {
     double gap_s = collector->watch->row.interval_s;
-    double share = collector->interval_chosen ? CHOSEN_CHECKPOINT_SHARE
-                                              : DEFAULT_CHECKPOINT_SHARE;
 
     for (const struct client *client = LIST_FIRST(&collector->clients); client;
          client = LIST_NEXT(client, link))
         if (client->step)
             gap_s = fmin(gap_s, client->step->row.end_time_s
                                     - client->step->row.start_time_s);
-    return fmin(fmax(fmax(gap_s, cost_s / share), CHECKPOINT_GAP_MIN_S),
-                CHECKPOINT_GAP_MAX_S);
+    return fmin(
+        fmax(fmax(gap_s, affordable_gap_s(collector)), CHECKPOINT_GAP_MIN_S),
+        CHECKPOINT_GAP_MAX_S);
 }
 
 void collector_checkpoint(struct collector *collector)
@@ -92,10 +109,10 @@ void collector_checkpoint(struct collector *collector)
         && !collector->spool_errno)
         collector->spool_errno = errno;
     records_release(&running);
-    if (collector->watch)
-        collector->checkpoint_time_s =
-            clock_now_s()
-            + checkpoint_gap_s(collector, clock_cpu_s() - start_cpu_s);
+    if (!collector->watch)
+        return;
+    collector->checkpoint_cost_s = clock_cpu_s() - start_cpu_s;
+    collector->checkpoint_time_s = clock_now_s() + checkpoint_gap_s(collector);
 }
 
 void collector_complete_output(struct collector *collector)
@@ -109,6 +126,9 @@ void collector_complete_output(struct collector *collector)
 static void publish_progress(struct collector *collector, double time_s)
 {
     double age_s = time_s - collector->watch->row.start_time_s;
+    double gap_s =
+        fmax(age_s * PUBLISH_LAG_SHARE,
+             CHECKPOINTS_PER_PUBLICATION * affordable_gap_s(collector));
 
     collector_complete_output(collector);
     if (collector->job.wants_report
@@ -116,9 +136,7 @@ static void publish_progress(struct collector *collector, double time_s)
         publisher_add(&collector->publisher,
                       &(struct publication){.kind = PUBLISH_PROGRESS}, -1);
     collector->publish_time_s =
-        time_s
-        + fmin(fmax(age_s * PUBLISH_LAG_SHARE, PUBLISH_GAP_MIN_S),
-               PUBLISH_GAP_MAX_S);
+        time_s + fmin(fmax(gap_s, PUBLISH_GAP_MIN_S), PUBLISH_GAP_MAX_S);
 }
 
 static void doubt(struct collector *collector, double time_s)

@@ -37,7 +37,8 @@ struct collector {
     bool until_epilog;
     bool interval_chosen; /* by the user */
     bool terminated;
-    int spool_errno; /* of the first write that failed */
+    int spool_errno;          /* of the first write that failed */
+    double checkpoint_cost_s; /* of the last one */
     double checkpoint_time_s;
     double publish_time_s;
     double doubt_time_s; /* when to ask whether the epilog was missed */

@@ -209,7 +209,7 @@ double job_cpu_read_s(struct job_cpu *cpu, bool node_is_shared)
     for (struct billed_task *task = TAILQ_FIRST(&cpu->tasks);
          task && (node_is_shared || count < turn);
          task = TAILQ_NEXT(task, link))
-        read_task(cpu, task, count++ < AUDITS_PER_READ);
+        read_task(cpu, task, count++ < AUDITS_PER_READ && node_is_shared);
     for (size_t i = 0; i < turn && count >= turn; i++) {
         struct billed_task *served = TAILQ_FIRST(&cpu->tasks);
 
