@@ -162,7 +162,7 @@ has_ranks() {
 
 @test "off frees the counters, and the site's accounting goes on" {
     write_config "default = on"
-    run -0 as_user srun --joulemark=off -N2 sh -c 'printf %s "$LD_PRELOAD"'
+    run -0 as_user srun --quiet --joulemark=off -N2 sh -c 'printf %s "$LD_PRELOAD"'
     [[ -z $output ]]
     has_steps '[0]'
     column "$(the_report)" events/name | jq -e '. - ["cpu_time"] == []'

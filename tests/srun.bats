@@ -64,7 +64,7 @@ time.sleep(1.5)'
 
 @test "without the flag, or with off, nothing happens" {
     for flag in -N2 --joulemark=off; do
-        run -0 as_user srun -N2 "$flag" bash -c 'echo -n "$JOULEMARK_SOCKET$LD_PRELOAD"'
+        run -0 as_user srun --quiet -N2 "$flag" bash -c 'echo -n "$JOULEMARK_SOCKET$LD_PRELOAD"'
         [[ -z $output ]]
     done
     wait_for_empty_queue

@@ -26,7 +26,8 @@ strike() {
     job) as_user scancel "$job" ;;
     task) as_admin kill -KILL "$task" ;;
     srun) as_admin kill -KILL "$(<srun)" ;;
-    slurmstepd) as_admin kill -KILL "$stepd" ;;
+    # Slurm would wait for that step for good.
+    slurmstepd) as_admin kill -KILL "$stepd" && sleep 0.3 && as_user scancel "$job" ;;
     collector) collectors_of "$2" "$job" | as_admin xargs -r kill -KILL ;;
     esac
 }
