@@ -89,6 +89,8 @@ rank_has() {
 @test "out of memory" {
     require_root "to limit memory"
     [[ -w /sys/fs/cgroup/memory/memory.limit_in_bytes ]] || skip "needs cgroup v1"
+    [[ ${JOULEMARK_CLUSTER_OPTIONS:-} != *--cgroup* ]] ||
+        skip "the nodes' cgroup namespaces hide the memory cgroup"
     MEMORY_CGROUP=$(mktemp -d /sys/fs/cgroup/memory/joulemark-test.XXXXXX)
     chmod 755 "$MEMORY_CGROUP"
     chmod 666 "$MEMORY_CGROUP/cgroup.procs"
