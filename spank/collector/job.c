@@ -3,6 +3,8 @@
 #include <pwd.h>
 #include <string.h>
 
+#include "spank/collector/clock.h"
+
 void job_init(struct job *job, const struct jm_open *open)
 {
     const struct passwd *account = getpwuid(open->job.uid);
@@ -10,6 +12,7 @@ void job_init(struct job *job, const struct jm_open *open)
     memset(job, 0, sizeof(*job));
     job->version = JM_CONTROL_VERSION;
     job->facts = open->job;
+    job->start_time_s = clock_now_s();
     job->without_slurm = open->role == JM_ROLE_COMMAND;
     if (account) {
         snprintf(job->user, sizeof(job->user), "%s", account->pw_name);

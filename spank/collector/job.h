@@ -32,6 +32,7 @@ struct job {
     bool had_trouble;     /* a step failed, or its end was not seen */
     char state[16];       /* Slurm's verdict, or empty */
     double submit_time_s; /* 0 if unknown */
+    double start_time_s;  /* on this node */
     double end_time_s;    /* 0 while it runs */
     bool delivered[JOB_AUDIENCES];
 };

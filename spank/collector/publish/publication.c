@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "spank/collector/files.h"
@@ -193,17 +194,20 @@ static bool is_salvager(const struct delivery *delivery)
            && files_create_mark(delivery->meeting_fd, SALVAGE_MARK) == 0;
 }
 
-/* A node that ran no step may be unknown to the others, who have then finished
- * the report. Its part alone must not replace that.
+/* The others may have finished the report: this node ran no step, or its end is
+ * being tried again after a kill. Its part alone must not replace that.
  */
 static bool is_too_late(const struct delivery *delivery)
 {
     const struct place *place = delivery->destination.places;
+    struct stat report;
 
     return delivery->publication->kind == PUBLISH_JOB_END
-           && !delivery->task->job->has_step && delivery->destination.count > 0
-           && access(place->parts, F_OK) < 0
-           && access(place->report, F_OK) == 0;
+           && delivery->destination.count > 0 && access(place->parts, F_OK) < 0
+           && stat(place->report, &report) == 0
+           && (double)report.st_mtim.tv_sec
+                      + 1e-9 * (double)report.st_mtim.tv_nsec
+                  >= delivery->task->job->start_time_s;
 }
 
 enum publication_result publication_run(const struct publication_task *task)
