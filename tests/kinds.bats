@@ -114,8 +114,16 @@ has_ranks() {
 }
 
 @test "a heterogeneous job has one report and one world" {
-    submit --joulemark -n1 -w n1 : -n2 -w n2 --wrap \
-        "srun --mpi=pmix $PROGRAMS/rank_sum : $PROGRAMS/rank_sum"
+    # In Slurm 22.05, such an srun can hang in its PMIx plugin after the step.
+    cat >job.sh <<'SCRIPT'
+#!/bin/sh
+srun --mpi=pmix "$1" : "$1" >sums &
+until [ "$(wc -l <sums)" = 3 ] && ! squeue -h -s -o %i | grep -q '\.0$'; do
+    sleep 0.1
+done
+kill -KILL $! || true
+SCRIPT
+    submit --joulemark -n1 -w n1 : -n2 -w n2 job.sh "$PROGRAMS/rank_sum"
     has_steps '["batch", 0]'
     has_ranks '[0, 1, 2]'
     holds ".job_id == $JOB and .nodes == 2" show "$(the_report)"
