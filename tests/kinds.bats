@@ -136,6 +136,8 @@ SCRIPT
     as_admin scontrol requeue "$JOB"
     # Slurm would wait for the first attempt's credential to expire.
     wait_until as_admin sh -c '! squeue -h -t COMPLETING | grep .'
+    # One from the second in which that was revoked would be refused too.
+    sleep 1.1
     as_admin scontrol update job="$JOB" starttime=now || job_is COMPLETED
     has_steps '["batch"]' "joulemark-$JOB-r1.h5"
     holds '.state == "REQUEUED" and .steps == 2' show "joulemark-$JOB.h5"

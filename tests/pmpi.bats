@@ -119,7 +119,8 @@ assert_traffic() {
     profile_mpi mpich -np 2 ./static
     holds 'all(.mpi_s == null)' ranks r.h5
     column r.h5 notes/cause | grep 'linked statically'
-    profile_mpi mpich -np 2 true
+    # MPICH's launcher can die of SIGPIPE if its ranks end at once.
+    profile_mpi mpich -np 2 sleep 1
     run -1 grep MPI < <(column r.h5 notes/cause)
 }
 
