@@ -19,8 +19,6 @@ WARNING_CFLAGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 AM_CFLAGS = $(BASE_CFLAGS) $(WARNING_CFLAGS) $(WERROR_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro -Wl,-z,now
 
-TEST_CFLAGS = $(BASE_CFLAGS) -Wall $(CMOCKA_CFLAGS)
-
 bin_PROGRAMS =
 check_LTLIBRARIES =
 check_PROGRAMS =
@@ -48,6 +46,7 @@ include agg/analysis/Makefile.inc
 include agg/html/Makefile.inc
 include agg/site/Makefile.inc
 include agg/cli/Makefile.inc
-include tests/fuzz/Makefile.inc
 include tests/parts/Makefile.inc
-include tests/Makefile.inc
+include tests/unit/Makefile.inc
+include tests/fuzz/Makefile.inc
+include tests/bench/Makefile.inc

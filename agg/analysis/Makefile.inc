@@ -13,12 +13,3 @@ agg_libanalysis_la_SOURCES = \
 	agg/analysis/rules/memory.c \
 	agg/analysis/rules/messages.c \
 	agg/analysis/rules/rules.h
-
-if HAVE_CMOCKA
-check_PROGRAMS += tests/unit/test_findings
-TESTS += tests/unit/test_findings
-tests_unit_test_findings_SOURCES = tests/unit/test_findings.c
-tests_unit_test_findings_CFLAGS = $(TEST_CFLAGS)
-tests_unit_test_findings_LDADD = agg/libanalysis.la agg/libview.la \
-	agg/libreport.la $(CMOCKA_LIBS)
-endif

@@ -17,44 +17,44 @@ agg_libview_la_LIBADD = spank/libcommon.la $(JANSSON_LIBS) -lm
 bin_PROGRAMS += agg/joulemark
 agg_joulemark_SOURCES = \
 	agg/cli/acct.c \
-	agg/cli/acct_fields.c agg/cli/acct_fields.h \
-	agg/cli/acct_request.c agg/cli/acct_request.h \
 	agg/cli/archive.c \
 	agg/cli/bandwidth.c \
-	agg/cli/call_sums.c agg/cli/call_sums.h \
 	agg/cli/calls.c \
-	agg/cli/command.c agg/cli/command.h \
 	agg/cli/counters.c \
 	agg/cli/diff.c \
 	agg/cli/doctor.c \
 	agg/cli/energy.c agg/cli/energy.h \
 	agg/cli/energy_lines.c \
-	agg/cli/energy_summary.c \
 	agg/cli/events.c \
 	agg/cli/export.c \
 	agg/cli/findings.c \
 	agg/cli/html.c \
-	agg/cli/job_files.c agg/cli/job_files.h \
-	agg/cli/listing.c agg/cli/listing.h \
 	agg/cli/main.c \
 	agg/cli/merge.c \
 	agg/cli/nodes.c \
-	agg/cli/operand.c agg/cli/operand.h \
 	agg/cli/peers.c \
 	agg/cli/phases.c \
-	agg/cli/probe_rows.c agg/cli/probe_rows.h \
 	agg/cli/ranks.c \
 	agg/cli/run.c \
-	agg/cli/selection.c agg/cli/selection.h \
 	agg/cli/show.c \
-	agg/cli/sizes.c \
 	agg/cli/site.c \
-	agg/cli/source.c agg/cli/source.h \
+	agg/cli/sizes.c \
 	agg/cli/steps.c \
-	agg/cli/summary.c agg/cli/summary.h \
-	agg/cli/summary_work.c agg/cli/summary_work.h \
 	agg/cli/trace.c agg/cli/trace.h \
-	agg/cli/traffic.c
+	agg/cli/traffic.c \
+	agg/cli/common/acct_fields.c agg/cli/common/acct_fields.h \
+	agg/cli/common/acct_request.c agg/cli/common/acct_request.h \
+	agg/cli/common/call_sums.c agg/cli/common/call_sums.h \
+	agg/cli/common/command.c agg/cli/common/command.h \
+	agg/cli/common/job_files.c agg/cli/common/job_files.h \
+	agg/cli/common/listing.c agg/cli/common/listing.h \
+	agg/cli/common/operand.c agg/cli/common/operand.h \
+	agg/cli/common/probe_rows.c agg/cli/common/probe_rows.h \
+	agg/cli/common/selection.c agg/cli/common/selection.h \
+	agg/cli/common/source.c agg/cli/common/source.h \
+	agg/cli/summary/energy_summary.c \
+	agg/cli/summary/summary.c agg/cli/summary/summary.h \
+	agg/cli/summary/summary_work.c agg/cli/summary/summary_work.h
 agg_joulemark_LDADD = agg/libsite.la \
 	agg/libhtml.la agg/libanalysis.la agg/libview.la agg/libreport.la
 
@@ -69,15 +69,3 @@ uninstall-hook:
 	rm -f '$(DESTDIR)$(pkglibexecdir)/joulemark-merge'
 
 dist_man_MANS += docs/man/joulemark.1
-
-if HAVE_CMOCKA
-check_PROGRAMS += tests/unit/test_view
-TESTS += tests/unit/test_view
-tests_unit_test_view_SOURCES = tests/unit/test_view.c
-tests_unit_test_view_CFLAGS = $(TEST_CFLAGS)
-tests_unit_test_view_LDADD = agg/libview.la $(CMOCKA_LIBS)
-endif
-
-.PHONY: bench-show
-bench-show: agg/joulemark tests/parts/generate
-	$(top_srcdir)/tests/bench/show .

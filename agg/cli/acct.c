@@ -1,9 +1,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agg/cli/acct_fields.h"
-#include "agg/cli/acct_request.h"
-#include "agg/site/usage.h"
+#include "agg/cli/common/acct_fields.h"
+#include "agg/cli/common/acct_request.h"
+#include "agg/site/query/usage.h"
 
 #define PARSABLE_FORMAT                                                        \
     "JobID,JobName,User,Account,State,NNodes,Elapsed,energy_j"

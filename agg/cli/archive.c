@@ -2,12 +2,12 @@
 #include <string.h>
 #include <strings.h>
 
-#include "agg/cli/command.h"
-#include "agg/site/filing.h"
-#include "agg/site/index.h"
-#include "agg/site/moment.h"
-#include "agg/site/prune.h"
-#include "agg/site/shelf.h"
+#include "agg/cli/common/command.h"
+#include "agg/site/archive/filing.h"
+#include "agg/site/archive/prune.h"
+#include "agg/site/archive/shelf.h"
+#include "agg/site/index/index.h"
+#include "agg/site/query/moment.h"
 #include "agg/view/value.h"
 #include "jm/record.h"
 

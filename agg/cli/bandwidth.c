@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "agg/cli/listing.h"
+#include "agg/cli/common/listing.h"
 #include "agg/report/array.h"
 
 #define NO_BANDWIDTH                                                           \

@@ -1,5 +1,5 @@
-#include "agg/cli/call_sums.h"
-#include "agg/cli/listing.h"
+#include "agg/cli/common/call_sums.h"
+#include "agg/cli/common/listing.h"
 
 #define NO_CALLS "the report has no MPI calls"
 

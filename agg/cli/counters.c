@@ -1,4 +1,4 @@
-#include "agg/cli/listing.h"
+#include "agg/cli/common/listing.h"
 
 #define NO_COUNTERS "the report has no such counters"
 

@@ -4,8 +4,8 @@
 
 #include "agg/analysis/comparison.h"
 #include "agg/analysis/findings.h"
-#include "agg/cli/command.h"
-#include "agg/cli/operand.h"
+#include "agg/cli/common/command.h"
+#include "agg/cli/common/operand.h"
 #include "agg/view/sheet.h"
 #include "agg/view/view.h"
 

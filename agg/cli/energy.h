@@ -2,7 +2,7 @@
 #ifndef JM_CLI_ENERGY_H
 #define JM_CLI_ENERGY_H
 
-#include "agg/cli/listing.h"
+#include "agg/cli/common/listing.h"
 #include "agg/view/sheet.h"
 
 #define JM_NO_ENERGY                                                           \

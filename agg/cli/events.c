@@ -1,4 +1,4 @@
-#include "agg/cli/probe_rows.h"
+#include "agg/cli/common/probe_rows.h"
 
 enum {
     OPTION_ALL = JM_OPTION_OWN,

@@ -2,9 +2,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agg/cli/command.h"
-#include "agg/cli/operand.h"
-#include "agg/cli/selection.h"
+#include "agg/cli/common/command.h"
+#include "agg/cli/common/operand.h"
+#include "agg/cli/common/selection.h"
 #include "agg/cli/trace.h"
 
 static int print_help(void)

@@ -1,7 +1,7 @@
 #include "agg/analysis/findings.h"
 
-#include "agg/cli/listing.h"
-#include "agg/cli/summary.h"
+#include "agg/cli/common/listing.h"
+#include "agg/cli/summary/summary.h"
 
 static const struct jm_column columns[] = {
     {"rule", JM_KIND_TEXT},       {"step", JM_KIND_INTEGER},

@@ -1,9 +1,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agg/cli/command.h"
-#include "agg/cli/operand.h"
-#include "agg/cli/summary.h"
+#include "agg/cli/common/command.h"
+#include "agg/cli/common/operand.h"
+#include "agg/cli/summary/summary.h"
 #include "agg/html/job/job.h"
 
 #define PAGE_SUFFIX ".html"

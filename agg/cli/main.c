@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "agg/cli/command.h"
+#include "agg/cli/common/command.h"
 #include "agg/view/text.h"
 #include "jm/spelling.h"
 

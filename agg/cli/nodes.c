@@ -1,4 +1,4 @@
-#include "agg/cli/listing.h"
+#include "agg/cli/common/listing.h"
 
 static const struct jm_column columns[] = {
     {"node", JM_KIND_TEXT},           {"ranks", JM_KIND_INTEGER},

@@ -1,4 +1,4 @@
-#include "agg/cli/listing.h"
+#include "agg/cli/common/listing.h"
 
 #define NO_PHASES                                                              \
     "the report has no phases; a program marks them with "                     \

@@ -1,4 +1,4 @@
-#include "agg/cli/listing.h"
+#include "agg/cli/common/listing.h"
 
 static const struct jm_column columns[] = {
     {"step", JM_KIND_INTEGER},

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "agg/cli/command.h"
+#include "agg/cli/common/command.h"
 #include "jm/config.h"
 #include "jm/session.h"
 #include "jm/welcome.h"

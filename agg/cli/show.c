@@ -2,9 +2,9 @@
 
 #include "agg/analysis/digest.h"
 #include "agg/analysis/ledger.h"
-#include "agg/cli/command.h"
-#include "agg/cli/operand.h"
-#include "agg/cli/summary.h"
+#include "agg/cli/common/command.h"
+#include "agg/cli/common/operand.h"
+#include "agg/cli/summary/summary.h"
 #include "agg/view/view.h"
 
 enum {

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
-#include "agg/cli/acct_request.h"
-#include "agg/site/metrics.h"
-#include "agg/site/overview.h"
+#include "agg/cli/common/acct_request.h"
+#include "agg/site/query/metrics.h"
+#include "agg/site/query/overview.h"
 
 enum {
     OPTION_JSON = JM_OPTION_AFTER_ACCT,

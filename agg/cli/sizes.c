@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "agg/cli/listing.h"
+#include "agg/cli/common/listing.h"
 
 #define NO_MESSAGES "the report has no point-to-point or one-sided messages"
 #define CLASSES 64

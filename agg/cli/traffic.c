@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "agg/cli/listing.h"
+#include "agg/cli/common/listing.h"
 
 /* The meters of one socket or channel. */
 struct traffic {

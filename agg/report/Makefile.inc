@@ -28,10 +28,3 @@ agg_libreport_la_SOURCES = \
 	agg/report/writer.c agg/report/writer.h
 agg_libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CFLAGS)
 agg_libreport_la_LIBADD = $(HDF5_LIBS) $(ZLIB_LIBS) -ldl -lm
-
-if HAVE_CMOCKA
-check_PROGRAMS += tests/unit/test_bandwidth
-TESTS += tests/unit/test_bandwidth
-tests_unit_test_bandwidth_CFLAGS = $(TEST_CFLAGS)
-tests_unit_test_bandwidth_LDADD = agg/libreport.la $(CMOCKA_LIBS)
-endif

@@ -3,10 +3,10 @@
 #define COLLECTOR_COLLECTOR_H
 
 #include "jm/config.h"
-#include "spank/collector/journal.h"
 #include "spank/collector/publish/publisher.h"
-#include "spank/collector/spool.h"
-#include "spank/collector/step.h"
+#include "spank/collector/spool/journal.h"
+#include "spank/collector/spool/spool.h"
+#include "spank/collector/tasks/step.h"
 #include "spank/collector/watch.h"
 
 /* A connection of jm/control.h. */

@@ -5,7 +5,7 @@
 #define COLLECTOR_JOB_H
 
 #include "jm/control.h"
-#include "spank/collector/records.h"
+#include "spank/collector/spool/records.h"
 #include "spank/sensors/machine.h"
 
 #define JOB_STEM_BYTES_MAX (JM_NAME_BYTES_MAX + 16)

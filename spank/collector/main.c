@@ -11,12 +11,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "spank/collector/billing/gpu_slip.h"
 #include "spank/collector/collector.h"
-#include "spank/collector/gpu_slip.h"
 #include "spank/collector/level.h"
-#include "spank/collector/recovery.h"
 #include "spank/collector/reply.h"
 #include "spank/collector/sockets.h"
+#include "spank/collector/spool/recovery.h"
 
 #define JOIN_TRIES 400
 #define JOIN_PAUSE_US 10000

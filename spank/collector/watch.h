@@ -2,11 +2,11 @@
 #ifndef COLLECTOR_WATCH_H
 #define COLLECTOR_WATCH_H
 
-#include "spank/collector/account.h"
-#include "spank/collector/cpu_use.h"
-#include "spank/collector/records.h"
+#include "spank/collector/billing/account.h"
+#include "spank/collector/billing/cpu_use.h"
 #include "spank/collector/series.h"
-#include "spank/sensors/meters.h"
+#include "spank/collector/spool/records.h"
+#include "spank/sensors/meters/meters.h"
 
 struct watch {
     struct jm_watch row;

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "spank/probe/probe.h"
-#include "spank/sensors/resctrl.h"
+#include "spank/sensors/counters/resctrl.h"
 
 #define ARCHIVE_SUFFIX ".tar.gz"
 #define TAR_LIMIT_S 120

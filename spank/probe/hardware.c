@@ -7,7 +7,7 @@
 #include "spank/collector/clock.h"
 #include "spank/probe/kernels.h"
 #include "spank/probe/probe.h"
-#include "spank/sensors/resctrl.h"
+#include "spank/sensors/counters/resctrl.h"
 
 /* Long enough for a meter of 10 Hz to move, and each channel to get a turn. */
 #define WATCH_S 0.3

@@ -4,8 +4,8 @@
 
 #include "jm/config.h"
 #include "jm/probe.h"
-#include "spank/sensors/counters.h"
-#include "spank/sensors/meters.h"
+#include "spank/sensors/counters/counters.h"
+#include "spank/sensors/meters/meters.h"
 
 /* What Slurm's own files say. Paths are empty if there is no such thing. */
 struct slurm_setup {

@@ -5,7 +5,7 @@
  */
 #include <stdlib.h>
 
-#include "agg/site/row.h"
+#include "agg/site/index/row.h"
 
 #define YEAR_S (365.0 * SHELF_DAY_S)
 #define USER_COUNT 500

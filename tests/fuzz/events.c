@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "spank/sensors/events.h"
+#include "spank/sensors/counters/events.h"
 #include "tests/fuzz/fuzz.h"
 
 /* With the site's rules and without. libpfm4 is too slow to start each time. */

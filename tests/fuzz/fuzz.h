@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "agg/merge/part.h"
-#include "spank/collector/records.h"
+#include "spank/collector/spool/records.h"
 
 #define FUZZ_REPORT "fuzz.h5"
 /* A simulated machine's /sys and /proc. */

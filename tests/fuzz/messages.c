@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "jm/session.h"
+#include "spank/collector/billing/job_cpu.h"
 #include "spank/collector/job.h"
-#include "spank/collector/job_cpu.h"
 #include "spank/collector/publish/destination.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -7,7 +7,7 @@
 
 #include "jm/rank_page.h"
 #include "spank/collector/clock.h"
-#include "spank/collector/page.h"
+#include "spank/collector/page/page.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Its first bytes say how much is cut off the page. */

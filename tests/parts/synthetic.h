@@ -7,7 +7,7 @@
 #ifndef TESTS_SYNTHETIC_H
 #define TESTS_SYNTHETIC_H
 
-#include "spank/collector/records.h"
+#include "spank/collector/spool/records.h"
 
 #define SYNTHETIC_PHASES_MAX 256
 #define SYNTHETIC_POINTS_MAX 1024

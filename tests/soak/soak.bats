@@ -3,8 +3,8 @@
 # is run by name: scripts/check tests/soak/soak.bats
 # shellcheck disable=SC2016
 
-load ../helpers
-load ../report
+load ../lib/helpers
+load ../lib/report
 
 setup_file() { cluster_start; }
 teardown_file() { cluster_stop; }

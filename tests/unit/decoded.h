@@ -2,7 +2,7 @@
 #ifndef TESTS_DECODED_H
 #define TESTS_DECODED_H
 
-#include "spank/collector/page.h"
+#include "spank/collector/page/page.h"
 
 struct decoded {
     const char *names[4096];

@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#include "spank/sensors/meters.h"
+#include "spank/sensors/meters/meters.h"
 #include "spank/sensors/pmu.h"
 
 #define node_test(test)                                                        \

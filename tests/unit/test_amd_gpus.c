@@ -1,7 +1,7 @@
 /* AMD's GPUs, and whose GPUs are. NVML is tested in gpus.bats. */
 #include <stdlib.h>
 
-#include "spank/sensors/job_gpus.h"
+#include "spank/sensors/meters/job_gpus.h"
 #include "tests/unit/fake_node.h"
 
 #define HWMON "sys/class/hwmon/hwmon"

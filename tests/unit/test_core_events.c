@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "spank/sensors/counters.h"
-#include "spank/sensors/resctrl.h"
+#include "spank/sensors/counters/counters.h"
+#include "spank/sensors/counters/resctrl.h"
 #include "tests/unit/fake_node.h"
 
 #define SECOND_NS 1000000000ULL

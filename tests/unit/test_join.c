@@ -15,7 +15,7 @@
 #include <cmocka.h>
 
 #include "pmpi/join.h"
-#include "spank/collector/page.h"
+#include "spank/collector/page/page.h"
 
 #define SOCKET_NAME "socket"
 

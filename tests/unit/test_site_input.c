@@ -8,8 +8,8 @@
 
 #include <cmocka.h>
 
-#include "agg/site/moment.h"
-#include "agg/site/ranges.h"
+#include "agg/site/query/moment.h"
+#include "agg/site/query/ranges.h"
 
 #define NOW 1800000000 /* 2027-01-15T09:00:00 in the zone below */
 

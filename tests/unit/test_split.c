@@ -9,8 +9,8 @@
 #include <stdlib.h>
 
 #include "jm/error.h"
-#include "spank/collector/job_cpu.h"
-#include "spank/collector/split.h"
+#include "spank/collector/billing/job_cpu.h"
+#include "spank/collector/billing/split.h"
 
 #define TICK_S 0.01
 #define JOBS 3

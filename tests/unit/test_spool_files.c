@@ -12,9 +12,9 @@
 #include <unistd.h>
 
 #include "spank/collector/files.h"
-#include "spank/collector/journal.h"
 #include "spank/collector/publish/part_file.h"
 #include "spank/collector/publish/roll.h"
+#include "spank/collector/spool/journal.h"
 
 static char folder[32];
 static int folder_fd;

@@ -5,7 +5,7 @@
 #define HTML_JOB_DATA_H
 
 #include "agg/analysis/findings.h"
-#include "agg/cli/source.h"
+#include "agg/cli/common/source.h"
 #include "agg/html/page.h"
 
 #define PAGE_TEAMS_MAX 3

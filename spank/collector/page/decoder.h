@@ -5,7 +5,7 @@
 #define COLLECTOR_PAGE_DECODER_H
 
 #include "jm/rank_page.h"
-#include "spank/collector/page.h"
+#include "spank/collector/page/page.h"
 
 /* Beside the page's own: JM_PAGE_OTHER and the open automatic phase. */
 #define DECODER_PHASES_MAX (JM_PAGE_PHASES_MAX + 2)

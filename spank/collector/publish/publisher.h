@@ -6,9 +6,9 @@
 #define PUBLISH_PUBLISHER_H
 
 #include "jm/config.h"
-#include "spank/collector/journal.h"
 #include "spank/collector/publish/publication.h"
-#include "spank/collector/spool.h"
+#include "spank/collector/spool/journal.h"
+#include "spank/collector/spool/spool.h"
 
 struct queued_publication;
 

@@ -1,0 +1,107 @@
+#include "agg/cli/common/acct_request.h"
+
+#include <math.h>
+
+#include "agg/site/index/index.h"
+#include "agg/site/query/moment.h"
+
+const char jm_acct_selector_help[] =
+    "  -S, --starttime=TIME  jobs that ran at or after TIME: "
+    "YYYY-MM-DD[THH:MM[:SS]],\n"
+    "                        HH:MM, MM/DD[/YY], today, noon, now-2days, ...\n"
+    "  -E, --endtime=TIME    jobs that ran before TIME\n"
+    "  -j, --jobs=LIST       these jobs, at any time: 123, 123_4, 123+1\n"
+    "  -u, --user=LIST       -A, --accounts=LIST    -r, --partition=LIST\n"
+    "  -s, --state=LIST      -N, --nodelist=LIST    -M, --clusters=LIST\n"
+    "      --name=LIST       jobs with one of these names\n"
+    "      --archive=DIR     in place of the configuration's [site] archive\n";
+
+int jm_acct_take_option(struct jm_acct_request *request, const char *command,
+                        int code)
+{
+    static const int selector_codes[SELECT_COUNT] = {
+        [SELECT_JOB] = 'j',     [SELECT_USER] = 'u',
+        [SELECT_ACCOUNT] = 'A', [SELECT_PARTITION] = 'r',
+        [SELECT_CLUSTER] = 'M', [SELECT_NAME] = JM_OPTION_NAME,
+        [SELECT_STATE] = 's',   [SELECT_NODE] = 'N',
+    };
+    struct jm_error error;
+
+    if (code == 'S')
+        request->from_text = optarg;
+    else if (code == 'E')
+        request->to_text = optarg;
+    else if (code == 'T')
+        request->choice.truncate = true;
+    else if (code == JM_OPTION_ARCHIVE)
+        request->folder = optarg;
+    for (enum selector selector = 0; selector < SELECT_COUNT; selector++) {
+        if (code == selector_codes[selector]
+            && choice_add(&request->choice, selector, optarg, &error) < 0) {
+            jm_command_misused(command, "%s", error.text);
+            return -1;
+        }
+    }
+    /* What -a, -D, -L and -X ask of sacct is always so here. */
+    return code == '?' ? -1 : 0;
+}
+
+static int settle_window(struct jm_acct_request *request,
+                         struct jm_error *error)
+{
+    struct choice *choice = &request->choice;
+    const char *from = request->from_text, *to = request->to_text;
+    time_t now = time(NULL);
+
+    /* No end rather than now, since a node's clock may be ahead. */
+    choice->from_time_s = -INFINITY;
+    choice->to_time_s = INFINITY;
+    if ((from && moment_parse(from, now, &choice->from_time_s, error) < 0)
+        || (to && moment_parse(to, now, &choice->to_time_s, error) < 0))
+        return -1;
+    if (choice->from_time_s >= choice->to_time_s)
+        return jm_fail(error,
+                       "the window from %s to %s is empty: give an earlier "
+                       "--starttime or a later --endtime",
+                       from, to);
+    return 0;
+}
+
+int jm_acct_settle(struct jm_acct_request *request, const char *default_from,
+                   int argc, char **argv)
+{
+    struct jm_error error;
+
+    if (!request->from_text && !request->choice.has[SELECT_JOB])
+        request->from_text = default_from;
+    if (optind < argc)
+        jm_fail(&error, "'%s' belongs to no option (jobs are named with -j)",
+                argv[optind]);
+    else if (settle_window(request, &error) == 0)
+        return 0;
+    jm_command_misused(argv[0], "%s", error.text);
+    return -1;
+}
+
+int jm_acct_ask(struct jm_acct_request *request,
+                int (*ask)(struct database *database, void *context),
+                void *context, struct jm_error *error)
+{
+    struct archive archive;
+    struct index index;
+    int result;
+
+    if (archive_open(&archive, request->folder, jm_command_warn, error) < 0)
+        return -1;
+    request->is_own_only = !archive.is_keeper;
+    result = index_open(&index, &archive, INDEX_AS_IT_IS,
+                        request->choice.from_time_s, error);
+    if (result == 0) {
+        result = choice_apply(&request->choice, &index.database) < 0
+                     ? -1
+                     : ask(&index.database, context);
+        index_close(&index);
+    }
+    archive_close(&archive);
+    return result;
+}

@@ -1,0 +1,31 @@
+/* A job in words: what srun prints at the end, and `joulemark show`. */
+#ifndef JM_CLI_SUMMARY_H
+#define JM_CLI_SUMMARY_H
+
+#include "agg/analysis/findings.h"
+#include "agg/cli/common/source.h"
+#include "agg/view/sheet.h"
+
+enum jm_summary_size {
+    /* At most 10 lines. Only the one on missing energy may pass 80 columns. */
+    JM_SUMMARY_BRIEF,
+    JM_SUMMARY_SCREEN, /* 24 lines of 80 columns */
+    JM_SUMMARY_ALL,    /* every finding and note, uncut */
+};
+
+/* Returns -1 with errno if writing failed. */
+int jm_summary_write(const struct jm_source *source,
+                     const struct diagnosis *diagnosis,
+                     enum jm_summary_size size, FILE *out);
+
+/* Adds `before` and what the finding could save, if that is known. */
+void jm_summary_add_saving(struct jm_sheet *sheet, const char *before,
+                           const struct finding *finding);
+
+/* What follows a merge: the brief summary of the report at `path`, if wanted,
+ * and a line with its absolute path. It takes the merge's `copy`, if any.
+ */
+int jm_summary_announce(const char *path, struct report *copy,
+                        bool with_summary, FILE *out, struct jm_error *error);
+
+#endif

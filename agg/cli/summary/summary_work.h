@@ -1,0 +1,16 @@
+/* The lines of a summary that say where the ranks' time and memory went. */
+#ifndef JM_CLI_SUMMARY_WORK_H
+#define JM_CLI_SUMMARY_WORK_H
+
+#include "agg/analysis/efficiency.h"
+#include "agg/cli/common/source.h"
+#include "agg/view/sheet.h"
+
+/* Up to `list_lines` phases, and as many calls, get a line each. With 0, the
+ * phases share one line and the calls another.
+ */
+void jm_summary_write_work(struct jm_sheet *sheet,
+                           const struct jm_source *source,
+                           struct efficiency efficiency, size_t list_lines);
+
+#endif

@@ -1,0 +1,68 @@
+/* The archive's folders: making a job's, and finding what is in them. Paths are
+ * relative to the archive's root.
+ */
+#ifndef SITE_SHELF_H
+#define SITE_SHELF_H
+
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "agg/report/array.h"
+#include "agg/site/archive/archive.h"
+
+#define SHELF_DAY_S 86400
+#define SHELF_PATH_MAX 320
+
+/* Whose folder, for which day. */
+struct shelf_owner {
+    const char *cluster;
+    long long uid; /* negative if it is not known */
+    double time_s;
+};
+
+struct shelf_day {
+    char path[SHELF_PATH_MAX];
+    double start_time_s;
+    struct timespec changed;
+};
+
+/* A job's report, its row, or both. */
+struct shelf_item {
+    char stem[SHELF_PATH_MAX];
+    bool has_report;
+    int64_t stamp; /* of the report if it is there, else of the row */
+};
+
+/* Names a user's folder for a day, and gives them a key if they have none. */
+int shelf_name(const struct archive *archive, const struct shelf_owner *owner,
+               char folder[SHELF_PATH_MAX], struct jm_error *error);
+
+/* The same, and makes the folder. */
+int shelf_make(const struct archive *archive, const struct shelf_owner *owner,
+               char folder[SHELF_PATH_MAX], struct jm_error *error);
+
+/* Must follow each change to an item: the index looks only into days whose
+ * folders have changed.
+ */
+int shelf_announce(const struct archive *archive, const char *stem,
+                   struct jm_error *error);
+
+/* Appends a struct shelf_day for each day of each cluster. */
+int shelf_days(const struct archive *archive, struct array *days,
+               struct jm_error *error);
+
+/* Append a struct shelf_item for each job that the caller may see, of a day or
+ * of one user's folder. A folder that is not there is empty.
+ */
+int shelf_day_items(const struct archive *archive, const char *day,
+                    struct array *items, struct jm_error *error);
+int shelf_folder_items(const struct archive *archive, const char *folder,
+                       struct array *items, struct jm_error *error);
+
+/* Changes when a file does. Never negative. */
+int64_t shelf_stamp(const struct stat *status);
+
+/* Whether `name` ends so, and is not hidden. */
+bool shelf_is_named(const char *name, const char *suffix);
+
+#endif

@@ -1,0 +1,24 @@
+/* The selected jobs' sums in Prometheus' text format. */
+#ifndef SITE_METRICS_H
+#define SITE_METRICS_H
+
+#include "agg/site/query/answer.h"
+
+#define METRICS_COUNT 10
+
+/* Starts zeroed, and must not move. */
+struct metrics {
+    struct answer gauges[METRICS_COUNT];
+};
+
+/* From the views of choice_apply(). */
+int metrics_fill(struct metrics *metrics, struct database *database);
+void metrics_release(struct metrics *metrics);
+
+/* Replaces the file in one step, as the node exporter needs. "-" is standard
+ * output.
+ */
+int metrics_save(const struct metrics *metrics, const char *path,
+                 struct jm_error *error);
+
+#endif

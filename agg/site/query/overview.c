@@ -1,0 +1,147 @@
+#include "agg/site/query/overview.h"
+
+#include "agg/site/query/periods.h"
+
+#define TOP " LIMIT 100"
+#define WASTEFUL                                                               \
+    " HAVING ifnull(sum(wasted_j), sum(wasted_core_hours)) > 0"                \
+    " ORDER BY sum(wasted_j * share) DESC,"                                    \
+    " sum(wasted_core_hours * share) DESC" TOP
+/* Of a job's findings, the one that could save most. */
+#define FINDING(column, job)                                                   \
+    "(SELECT " column " FROM findings f WHERE f.job = " job                    \
+    " ORDER BY f.wasted_j DESC, f.rowid)"
+
+struct query {
+    const struct answer_column *keys;
+    size_t key_count;
+    bool has_sums;
+    const char *doubt;
+    const char *from;
+};
+
+const char *const overview_names[OVERVIEW_PART_COUNT] = {
+    [OVERVIEW_TOTAL] = "total",
+    [OVERVIEW_PERIODS] = "periods",
+    [OVERVIEW_ACCOUNTS] = "accounts",
+    [OVERVIEW_LOSSES] = "losses",
+    [OVERVIEW_JOBS] = "jobs",
+    [OVERVIEW_APPLICATIONS] = "applications",
+    [OVERVIEW_USERS] = "users",
+    [OVERVIEW_SLOW_NODES] = "slow_nodes",
+    [OVERVIEW_HUNGRY_NODES] = "hungry_nodes",
+};
+
+static const struct answer_column total[] = {
+    EXACT(start_time_s, TIME, "min(from_s)"),
+    EXACT(end_time_s, TIME, "max(to_s)"),
+    EXACT(clusters, TEXT, "group_concat(DISTINCT cluster)"),
+};
+
+static const struct answer_column accounts[] = {STORED(account, TEXT)};
+static const struct answer_column losses[] = {
+    EXACT(outcome, TEXT, OVERVIEW_OUTCOME),
+};
+static const struct answer_column users[] = {
+    EXACT(user, TEXT, "ifnull(user, uid)"),
+};
+
+static const struct answer_column jobs[] = {
+    EXACT(job, TEXT, USAGE_JOB_SQL),
+    STORED(cluster, TEXT),
+    EXACT(user, TEXT, "ifnull(user, uid)"),
+    STORED(account, TEXT),
+    STORED(application, TEXT),
+    STORED(state, TEXT),
+    OF_ENERGY(energy_j, JOULES, "used_j"),
+    ESTIMATE(wasted_j, JOULES, "wasted_j * share"),
+    ESTIMATE(wasted_core_hours, NUMBER, "wasted_core_hours * share"),
+    EXACT(rule, TEXT, FINDING("rule", "id")),
+    EXACT(message, TEXT, FINDING("message", "id")),
+    EXACT(action, TEXT, FINDING("\"action\"", "id")),
+};
+
+/* An application's finding is that of its worst job. */
+static const struct answer_column applications[] = {
+    STORED(application, TEXT),
+    EXACT(rule, TEXT, FINDING("rule", "worst")),
+    EXACT(message, TEXT, FINDING("message", "worst")),
+    EXACT(action, TEXT, FINDING("\"action\"", "worst")),
+};
+
+static const struct answer_column slow_nodes[] = {
+    STORED(node, TEXT),
+    STORED(cluster, TEXT),
+    EXACT(jobs, INTEGER, "count(*)"),
+    EXACT(slow_jobs, INTEGER, OVERVIEW_SLOW_JOBS),
+    EXACT(extra_compute, SHARE, "avg(compute_ratio) - 1"),
+};
+
+static const struct answer_column hungry_nodes[] = {
+    STORED(node, TEXT),
+    STORED(cluster, TEXT),
+    EXACT(jobs, INTEGER, "count(*)"),
+    EXACT(extra_power, SHARE, "avg(power_ratio) - 1"),
+    ESTIMATE(extra_energy_j, JOULES, "sum(used_j * (1 - 1 / power_ratio))"),
+};
+
+#define KEYS(columns) columns, JM_COUNT(columns)
+#define SUMS true, USAGE_SUM_DOUBT
+
+static const struct query queries[OVERVIEW_PART_COUNT] = {
+    [OVERVIEW_TOTAL] = {KEYS(total), SUMS, "usage"},
+    [OVERVIEW_ACCOUNTS] = {KEYS(accounts), SUMS,
+                           "usage GROUP BY account"
+                           " ORDER BY sum(used_j) DESC, sum(node_hours) DESC"},
+    [OVERVIEW_LOSSES] = {KEYS(losses), SUMS,
+                         "usage WHERE " OVERVIEW_OUTCOME " IS NOT NULL"
+                         " GROUP BY " OVERVIEW_OUTCOME
+                         " ORDER BY sum(used_j) DESC, sum(node_hours) DESC"},
+    [OVERVIEW_JOBS] = {KEYS(jobs), false, USAGE_JOB_DOUBT,
+                       "usage WHERE ifnull(wasted_j, wasted_core_hours) > 0"
+                       " ORDER BY wasted_j * share DESC,"
+                       " wasted_core_hours * share DESC" TOP},
+    [OVERVIEW_APPLICATIONS] = {KEYS(applications), SUMS,
+                               "(SELECT *, first_value(id) OVER (PARTITION BY"
+                               " application ORDER BY wasted_j DESC,"
+                               " wasted_core_hours DESC) worst FROM usage)"
+                               " GROUP BY application" WASTEFUL},
+    [OVERVIEW_USERS] = {KEYS(users), SUMS,
+                        "usage GROUP BY ifnull(user, uid)" WASTEFUL},
+    [OVERVIEW_SLOW_NODES] = {KEYS(slow_nodes), false, "0",
+                             OVERVIEW_OF_SLOW_NODES
+                             " ORDER BY avg(compute_ratio) DESC" TOP},
+    [OVERVIEW_HUNGRY_NODES] = {KEYS(hungry_nodes), false, "0",
+                               OVERVIEW_OF_HUNGRY_NODES
+                               " ORDER BY avg(power_ratio) DESC" TOP},
+};
+
+int overview_fill(struct overview *overview, struct database *database)
+{
+    const struct answer *sum = &overview->parts[OVERVIEW_TOTAL];
+
+    for (int part = 0; part < OVERVIEW_PART_COUNT; part++) {
+        const struct query *query = &queries[part];
+        struct answer *answer = &overview->parts[part];
+
+        if (part == OVERVIEW_PERIODS)
+            continue;
+        answer_add_columns(answer, query->keys, query->key_count);
+        if (query->has_sums)
+            usage_add_sums(answer);
+        if (answer_fill(answer, database, ANSWER_ALL_COLUMNS, query->doubt,
+                        query->from)
+            < 0)
+            return -1;
+    }
+    return periods_fill(&overview->parts[OVERVIEW_PERIODS], database,
+                        answer_cell(sum, 0, "start_time_s").number,
+                        answer_cell(sum, 0, "end_time_s").number,
+                        &overview->period);
+}
+
+void overview_release(struct overview *overview)
+{
+    for (int part = 0; part < OVERVIEW_PART_COUNT; part++)
+        answer_release(&overview->parts[part]);
+}

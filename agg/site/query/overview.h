@@ -1,0 +1,57 @@
+/* The tables of `site`, from the views of choice_apply(). */
+#ifndef SITE_OVERVIEW_H
+#define SITE_OVERVIEW_H
+
+#include "agg/site/query/usage.h"
+
+enum overview_part {
+    OVERVIEW_TOTAL,
+    OVERVIEW_PERIODS,
+    OVERVIEW_ACCOUNTS,
+    OVERVIEW_LOSSES,
+    OVERVIEW_JOBS,
+    OVERVIEW_APPLICATIONS,
+    OVERVIEW_USERS,
+    OVERVIEW_SLOW_NODES,
+    OVERVIEW_HUNGRY_NODES,
+    OVERVIEW_PART_COUNT,
+};
+
+/* Starts zeroed, and must not move. Each list has its worst first. */
+struct overview {
+    struct answer parts[OVERVIEW_PART_COUNT];
+    const char *period; /* "hour", "day" or "month" */
+    bool is_own_only;
+};
+
+/* Their names in JSON. */
+extern const char *const overview_names[OVERVIEW_PART_COUNT];
+
+int overview_fill(struct overview *overview, struct database *database);
+void overview_release(struct overview *overview);
+
+/* The first two return -1 with errno. */
+int overview_write_text(const struct overview *overview, FILE *out);
+int overview_write_json(const struct overview *overview, FILE *out);
+int overview_save_page(const struct overview *overview, const char *path,
+                       struct jm_error *error);
+
+/* What the tables and the metrics share, as SQL. A job is lost if it has an
+ * outcome.
+ */
+#define OVERVIEW_OUTCOME                                                       \
+    "CASE WHEN hung THEN 'hung' WHEN state = 'FAILED' THEN 'failed'"           \
+    " WHEN state = 'TIMEOUT' THEN 'timed out'"                                 \
+    " WHEN state = 'OUT_OF_MEMORY' THEN 'out of memory'"                       \
+    " WHEN state = 'NODE_FAIL' THEN 'node failure' END"
+#define OVERVIEW_SLOW_JOBS "total(compute_ratio >= 1.1)"
+/* These follow FROM. One job, or a few among many, may be the job's own fault.
+ */
+#define OVERVIEW_OF_SLOW_NODES                                                 \
+    "node_usage WHERE compute_ratio IS NOT NULL GROUP BY cluster, node"        \
+    " HAVING " OVERVIEW_SLOW_JOBS " >= max(2, count(*) / 3.0)"
+#define OVERVIEW_OF_HUNGRY_NODES                                               \
+    "node_usage WHERE power_ratio IS NOT NULL GROUP BY cluster, node"          \
+    " HAVING count(*) >= 2 AND avg(power_ratio) >= 1.05"
+
+#endif

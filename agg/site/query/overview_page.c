@@ -1,0 +1,67 @@
+/* The overview as the data of page.js. */
+#include <stdlib.h>
+
+#include "agg/html/page.h"
+#include "agg/site/query/overview.h"
+
+extern const char html_site_script[];
+
+static json_t *make_row(const struct jm_table *table, size_t row)
+{
+    struct jm_value values[JM_COLUMNS_MAX];
+    json_t *object = json_object();
+
+    table->get_row(table->source, row, values);
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (table->columns[i].kind == JM_KIND_TIME)
+            values[i].number = round(values[i].number);
+        if (json_object_set_new(object, table->columns[i].name,
+                                html_value(values[i]))
+            < 0) {
+            json_decref(object);
+            return NULL;
+        }
+    }
+    return object;
+}
+
+static json_t *make_data(const struct overview *overview)
+{
+    json_t *data = json_pack("{ss sb}", "period", overview->period, "isOwnOnly",
+                             overview->is_own_only);
+
+    for (int part = 0; part < OVERVIEW_PART_COUNT; part++) {
+        const struct jm_table *table = &overview->parts[part].table;
+        json_t *rows = json_array();
+
+        for (size_t row = 0; row < table->row_count; row++)
+            rows = html_append(rows, make_row(table, row));
+        if (json_object_set_new(data, overview_names[part], rows) < 0) {
+            json_decref(data);
+            return NULL;
+        }
+    }
+    return data;
+}
+
+int overview_save_page(const struct overview *overview, const char *path,
+                       struct jm_error *error)
+{
+    json_t *data = make_data(overview);
+    char *summary = NULL;
+    size_t size;
+    FILE *out = open_memstream(&summary, &size);
+    int result = out ? overview_write_text(overview, out) : -1;
+
+    if (!out || fclose(out) != 0 || result < 0 || !data)
+        result = jm_fail(error, "not enough memory to make %s", path);
+    else
+        result = html_page_save(&(struct html_page){.title = "Site energy",
+                                                    .summary = summary,
+                                                    .script = html_site_script,
+                                                    .data = data},
+                                path, error);
+    free(summary);
+    json_decref(data);
+    return result;
+}

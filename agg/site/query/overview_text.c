@@ -1,0 +1,170 @@
+/* The overview as text and as JSON. */
+#include "agg/site/query/overview.h"
+#include "agg/view/sheet.h"
+#include "agg/view/view.h"
+
+#define ROWS_MAX 10
+#define FINDINGS_MAX 3
+#define FINDING_LINES_MAX 3
+#define NAME_WIDTH 10
+
+struct section {
+    const char *title;
+    const char *format;
+    const char *when_empty;
+    const char *finding_label; /* the column that names a row's finding */
+};
+
+static const struct section sections[OVERVIEW_PART_COUNT] = {
+    [OVERVIEW_PERIODS] = {"Over time", "period,measured,estimated,node_hours,"
+                                       "missing_node_hours"},
+    [OVERVIEW_ACCOUNTS] = {"By account",
+                           "account,jobs,node_hours,measured_kwh,estimated_kwh,"
+                           "missing_jobs,cost"},
+    [OVERVIEW_LOSSES] = {"Lost to jobs that did not finish",
+                         "outcome,jobs,node_hours,energy_kwh,missing_jobs,cost",
+                         "no job failed, timed out or hung"},
+    [OVERVIEW_JOBS] = {"The most wasteful jobs",
+                       "job,user,application,energy,wasted,wasted_core_hours,"
+                       "rule",
+                       "no job has a finding", "job"},
+    [OVERVIEW_APPLICATIONS] = {"The most wasteful applications",
+                               "application,jobs,energy,wasted,"
+                               "wasted_core_hours,rule",
+                               "none", "application"},
+    [OVERVIEW_USERS] = {"The users who could save most",
+                        "user,jobs,energy,wasted,wasted_core_hours,efficiency",
+                        "none"},
+    [OVERVIEW_SLOW_NODES] = {"Nodes that keep straggling", "all",
+                             "none, among the nodes of profiled MPI jobs"},
+    [OVERVIEW_HUNGRY_NODES] = {"Nodes that draw more power than their peers",
+                               "all",
+                               "none, among metered nodes that jobs had whole"},
+};
+
+static struct jm_spelling spell(const struct answer *total, enum jm_kind kind,
+                                const char *column)
+{
+    return jm_value_spell(kind, answer_cell(total, 0, column));
+}
+
+static double number(const struct answer *total, const char *column)
+{
+    return answer_cell(total, 0, column).number;
+}
+
+static void write_coverage(struct jm_sheet *sheet, const struct answer *total)
+{
+    double node_hours = number(total, "node_hours");
+
+    jm_sheet_add(sheet, "%s of %s node-hours; %s estimated, %s without energy",
+                 JM_SPELL(JM_KIND_SHARE,
+                          number(total, "measured_node_hours") / node_hours),
+                 JM_SPELL(JM_KIND_NUMBER, node_hours),
+                 JM_SPELL(JM_KIND_SHARE,
+                          number(total, "estimated_node_hours") / node_hours),
+                 JM_SPELL(JM_KIND_SHARE,
+                          number(total, "missing_node_hours") / node_hours));
+    jm_sheet_end_line(sheet, "Measured");
+    if (number(total, "partial_jobs") > 0)
+        jm_sheet_add(sheet, "%.0f of the jobs lack some nodes, meters or time",
+                     number(total, "partial_jobs"));
+    jm_sheet_end_line(sheet, "");
+    if (number(total, "simulated_jobs") > 0)
+        jm_sheet_add(sheet, "%.0f of the jobs read a sysroot, not real meters",
+                     number(total, "simulated_jobs"));
+    jm_sheet_end_line(sheet, "");
+}
+
+static void write_head(struct jm_sheet *sheet, const struct overview *overview)
+{
+    const struct answer *total = &overview->parts[OVERVIEW_TOTAL];
+    const char *currency = answer_cell(total, 0, "currency").text;
+
+    jm_sheet_add(sheet, "%.0f%s from %s to %s", number(total, "jobs"),
+                 overview->is_own_only ? " of yours" : "",
+                 spell(total, JM_KIND_TIME, "start_time_s").text,
+                 spell(total, JM_KIND_TIME, "end_time_s").text);
+    jm_sheet_end_line(sheet, "Jobs");
+    if (isnan(number(total, "energy_j")))
+        jm_sheet_add(sheet, "not measured: run 'joulemark doctor' on a node");
+    else
+        jm_sheet_add(sheet, "%s kWh: %s measured, %s estimated",
+                     spell(total, JM_KIND_NUMBER, "energy_kwh").text,
+                     spell(total, JM_KIND_NUMBER, "measured_kwh").text,
+                     spell(total, JM_KIND_NUMBER, "estimated_kwh").text);
+    jm_sheet_end_line(sheet, "Energy");
+    if (isfinite(number(total, "cost")))
+        jm_sheet_add(sheet, "%s %s", spell(total, JM_KIND_NUMBER, "cost").text,
+                     currency ? currency : "");
+    jm_sheet_end_line(sheet, "Cost");
+    if (isfinite(number(total, "co2_kg")))
+        jm_sheet_add(sheet, "%s kg",
+                     spell(total, JM_KIND_NUMBER, "co2_kg").text);
+    jm_sheet_end_line(sheet, "CO2");
+    write_coverage(sheet, total);
+}
+
+static void write_findings(struct jm_sheet *sheet, const struct answer *answer,
+                           const char *label_column)
+{
+    for (size_t row = 0; row < answer->table.row_count && row < FINDINGS_MAX;
+         row++) {
+        const char *label = answer_cell(answer, row, label_column).text;
+        const char *message = answer_cell(answer, row, "message").text;
+        const char *action = answer_cell(answer, row, "action").text;
+
+        if (message && action)
+            jm_sheet_add(sheet, "%s: %s", message, action);
+        jm_sheet_end_paragraph(
+            sheet, jm_sheet_name(sheet, label ? label : "-", NAME_WIDTH).text,
+            FINDING_LINES_MAX);
+    }
+}
+
+int overview_write_text(const struct overview *overview, FILE *out)
+{
+    struct jm_sheet sheet = {.out = out};
+    struct jm_error error;
+
+    if (number(&overview->parts[OVERVIEW_TOTAL], "jobs") == 0)
+        return fputs("No job in the archive ran in this window.\n", out);
+    write_head(&sheet, overview);
+    for (int part = OVERVIEW_PERIODS; part < OVERVIEW_PART_COUNT; part++) {
+        const struct section *section = &sections[part];
+        const struct answer *answer = &overview->parts[part];
+        struct jm_view view = {.table = &answer->table,
+                               .limit =
+                                   part == OVERVIEW_PERIODS ? 0 : ROWS_MAX};
+
+        fprintf(out, "\n%s", section->title);
+        if (answer->table.row_count == 0 && section->when_empty)
+            fprintf(out, ": %s", section->when_empty);
+        else if (jm_view_row_count(&view) < answer->table.row_count)
+            fprintf(out, " (the first %d)", ROWS_MAX);
+        putc('\n', out);
+        if (jm_view_choose_columns(&view, section->format, &error) < 0
+            || jm_view_write_text(&view, out) < 0)
+            return -1;
+        if (section->finding_label)
+            write_findings(&sheet, answer, section->finding_label);
+    }
+    return sheet.failed ? -1 : 0;
+}
+
+int overview_write_json(const struct overview *overview, FILE *out)
+{
+    struct jm_error error;
+
+    for (int part = 0; part < OVERVIEW_PART_COUNT; part++) {
+        struct jm_view view = {.table = &overview->parts[part].table};
+
+        fprintf(out, "%c\"%s\": ", part ? ',' : '{', overview_names[part]);
+        if (jm_view_choose_columns(&view, "all", &error) < 0
+            || (part == OVERVIEW_TOTAL ? jm_view_write_json_object(&view, out)
+                                       : jm_view_write_json(&view, out))
+                   < 0)
+            return -1;
+    }
+    return fputs("}\n", out);
+}

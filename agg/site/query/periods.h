@@ -1,0 +1,13 @@
+/* The selected jobs' usage over time, each job spread evenly over its own. */
+#ifndef SITE_PERIODS_H
+#define SITE_PERIODS_H
+
+#include "agg/site/query/answer.h"
+
+/* Makes a row for each local hour, day or month that the two times span, and
+ * says which in `period`. The times are NaN without jobs.
+ */
+int periods_fill(struct answer *answer, struct database *database,
+                 double start_time_s, double end_time_s, const char **period);
+
+#endif

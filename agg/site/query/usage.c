@@ -1,0 +1,183 @@
+#include "agg/site/query/usage.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "agg/site/query/ranges.h"
+
+#define KWH " / 3.6e6"
+/* Zero beside energy of the other quality, and missing beside none. */
+#define SUM_OF(quality) "sum(used_j * (quality = '" quality "'))"
+#define ONE_CURRENCY(sql)                                                      \
+    "CASE WHEN min(currency) IS max(currency) THEN " sql " END"
+#define LOCAL(format)                                                          \
+    "strftime('" format "', to_s - 0.001, 'unixepoch', 'localtime')"
+
+static const struct answer_column job_columns[] = {
+    STORED(job_id, INTEGER),
+    EXACT(job, TEXT, USAGE_JOB_SQL),
+    STORED(job_name, TEXT),
+    STORED(application, TEXT),
+    EXACT(user, TEXT, "ifnull(user, uid)"),
+    STORED(uid, INTEGER),
+    STORED(account, TEXT),
+    STORED(partition, TEXT),
+    STORED(cluster, TEXT),
+    STORED(state, TEXT),
+    STORED(exit_code, INTEGER),
+    STORED(signal, INTEGER),
+    EXACT(exit_status, TEXT,
+          "CASE WHEN ifnull(exit_code, signal) IS NOT NULL THEN"
+          " ifnull(exit_code, 0) || ':' || ifnull(signal, 0) END"),
+    STORED(submit_time_s, TIME),
+    EXACT(start_time_s, TIME, "from_s"),
+    EXACT(end_time_s, TIME, "to_s"),
+    EXACT(elapsed_s, SECONDS, "used_s"),
+    STORED(nodes, INTEGER),
+    STORED(cpus, INTEGER),
+    STORED(node_list, TEXT),
+    STORED(node_hours, NUMBER),
+    STORED(core_hours, NUMBER),
+    EXACT(cpu_s, SECONDS, "cpu_s * share"),
+    OF_ENERGY(energy_j, JOULES, "used_j"),
+    OF_ENERGY(energy_kwh, NUMBER, "used_j" KWH),
+    EXACT(energy_quality, TEXT,
+          "CASE WHEN share < 1 THEN quality ELSE energy_quality END"),
+    STORED(energy_partial, FLAG),
+    STORED(energy_covers, TEXT),
+    OF_ENERGY(power_w, WATTS, "used_j / used_s"),
+    OF_ENERGY(cost, NUMBER, "cost * share"),
+    STORED(currency, TEXT),
+    OF_ENERGY(co2_kg, NUMBER, "co2_kg * share"),
+    STORED(efficiency, SHARE),
+    EXACT(cpu_efficiency, SHARE, "cpu_s / (cpus * elapsed_s)"),
+    ESTIMATE(wasted_j, JOULES, "wasted_j * share"),
+    ESTIMATE(wasted_core_hours, NUMBER, "wasted_core_hours * share"),
+    EXACT(findings, TEXT,
+          "(SELECT group_concat(rule, ' ') FROM findings WHERE job = id)"),
+    STORED(complete, FLAG),
+    STORED(simulated, FLAG),
+    STORED(restart_count, INTEGER),
+    STORED(array_job_id, INTEGER),
+    STORED(array_task_id, INTEGER),
+    EXACT(report, TEXT, "CASE WHEN has_report THEN stem || '.h5' END"),
+};
+
+static const struct answer_column key_columns[] = {
+    EXACT(user, TEXT, "ifnull(user, uid)"),
+    STORED(account, TEXT),
+    STORED(partition, TEXT),
+    STORED(job_name, TEXT),
+    STORED(application, TEXT),
+    STORED(state, TEXT),
+    STORED(cluster, TEXT),
+    STORED(node, TEXT),
+    /* A job that is cut at midnight ends on the day before. */
+    EXACT(day, TEXT, LOCAL("%Y-%m-%d")),
+    EXACT(month, TEXT, LOCAL("%Y-%m")),
+};
+
+static const struct answer_column sum_columns[] = {
+    EXACT(jobs, INTEGER, "count(*)"),
+    EXACT(elapsed_s, SECONDS, "total(used_s)"),
+    EXACT(node_hours, NUMBER, "total(node_hours)"),
+    EXACT(core_hours, NUMBER, "sum(core_hours)"),
+    OF_ENERGY(energy_j, JOULES, "sum(used_j)"),
+    EXACT(measured_j, JOULES, SUM_OF("measured")),
+    EXACT(estimated_j, JOULES, SUM_OF("estimated")),
+    OF_ENERGY(energy_kwh, NUMBER, "sum(used_j)" KWH),
+    EXACT(measured_kwh, NUMBER, SUM_OF("measured") KWH),
+    EXACT(estimated_kwh, NUMBER, SUM_OF("estimated") KWH),
+    EXACT(missing_jobs, INTEGER, "total(used_j IS NULL)"),
+    EXACT(partial_jobs, INTEGER, "total(energy_partial)"),
+    EXACT(measured_node_hours, NUMBER,
+          "total(node_hours * (quality = 'measured'))"),
+    EXACT(estimated_node_hours, NUMBER,
+          "total(node_hours * (quality = 'estimated'))"),
+    EXACT(missing_node_hours, NUMBER, "total(node_hours * (used_j IS NULL))"),
+    OF_ENERGY(cost, NUMBER, ONE_CURRENCY("sum(cost * cost_share)")),
+    EXACT(currency, TEXT, ONE_CURRENCY("min(currency)")),
+    EXACT(unpriced_jobs, INTEGER, "total(cost IS NULL)"),
+    OF_ENERGY(co2_kg, NUMBER, "sum(co2_kg * cost_share)"),
+    EXACT(efficiency, SHARE,
+          "sum(efficiency * node_hours)"
+          " / sum(node_hours * (efficiency IS NOT NULL))"),
+    EXACT(cpu_efficiency, SHARE,
+          "sum(cpu_s / (cpus * elapsed_s) * core_hours)"
+          " / sum(core_hours * (cpu_s IS NOT NULL))"),
+    ESTIMATE(wasted_j, JOULES, "sum(wasted_j * cost_share)"),
+    ESTIMATE(wasted_core_hours, NUMBER, "sum(wasted_core_hours * node_share)"),
+    EXACT(simulated_jobs, INTEGER, "total(simulated)"),
+};
+
+void usage_add_sums(struct answer *answer)
+{
+    answer_add_columns(answer, sum_columns, JM_COUNT(sum_columns));
+}
+
+static bool has_key(const struct usage *usage, const char *name)
+{
+    for (size_t i = 0; i < usage->key_count; i++)
+        if (strcmp(usage->answer.plain[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+static int add_key(const char *name, void *context, struct jm_error *error)
+{
+    struct usage *usage = context;
+
+    if (strcasecmp(name, "name") == 0 || strcasecmp(name, "jobname") == 0)
+        name = "job_name";
+    for (size_t i = 0; i < JM_COUNT(key_columns); i++) {
+        if (strcasecmp(name, key_columns[i].name) != 0)
+            continue;
+        if (!has_key(usage, key_columns[i].name)) {
+            answer_add_columns(&usage->answer, &key_columns[i], 1);
+            usage->key_count++;
+        }
+        return 0;
+    }
+    return jm_fail(error,
+                   "cannot group by '%s': choose from user, account, "
+                   "partition, job_name, application, state, cluster, node, "
+                   "day and month",
+                   name);
+}
+
+int usage_describe(struct usage *usage, const char *keys,
+                   struct jm_error *error)
+{
+    char *end = usage->brief_format;
+
+    usage->is_grouped = keys != NULL;
+    usage->answer.table.brief_format = usage->brief_format;
+    if (!keys) {
+        answer_add_columns(&usage->answer, job_columns, JM_COUNT(job_columns));
+        stpcpy(end, "job,job_name,user,account,state,nodes,elapsed,energy");
+        return 0;
+    }
+    if (ranges_expand(keys, add_key, usage, error) < 0)
+        return -1;
+    usage_add_sums(&usage->answer);
+    for (size_t i = 0; i < usage->key_count; i++)
+        end = stpcpy(stpcpy(end, usage->answer.plain[i].name), ",");
+    stpcpy(end, "jobs,node_hours,measured_kwh,estimated_kwh,missing_jobs,cost,"
+                "co2_kg,efficiency");
+    return 0;
+}
+
+int usage_fill(struct usage *usage, struct database *database, uint64_t wanted)
+{
+    char from[1024];
+    char *end;
+
+    if (!usage->is_grouped)
+        return answer_fill(&usage->answer, database, wanted, USAGE_JOB_DOUBT,
+                           "usage ORDER BY +job_id, start_time_s, cluster");
+    end = stpcpy(from, has_key(usage, "node") ? "node_usage" : "usage");
+    for (size_t i = 0; i < usage->key_count; i++)
+        end = stpcpy(stpcpy(end, i ? ", " : " GROUP BY "),
+                     usage->answer.columns[i]->sql);
+    return answer_fill(&usage->answer, database, wanted, USAGE_SUM_DOUBT, from);
+}

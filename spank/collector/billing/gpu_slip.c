@@ -1,0 +1,67 @@
+#include "spank/collector/billing/gpu_slip.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "spank/collector/spool/spool.h"
+#include "spank/sensors/machine.h"
+#include "spank/sensors/text_file.h"
+
+#define PREFIX "gpus-"
+
+static void write_slip(int spool_fd, const char *name, const char *gpus)
+{
+    int fd =
+        openat(spool_fd, name,
+               O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+
+    if (fd < 0)
+        return;
+    dprintf(fd, "%s\n", gpus);
+    close(fd);
+}
+
+static void remove_stale_slips(int spool_fd)
+{
+    struct listing listing =
+        machine_list(&(struct machine){.root_fd = spool_fd}, ".");
+    struct timespec uptime;
+
+    clock_gettime(CLOCK_BOOTTIME, &uptime);
+    for (size_t i = 0; i < listing.count; i++) {
+        const char *name = listing.entries[i]->d_name;
+        struct stat slip;
+
+        if (strncmp(name, PREFIX, strlen(PREFIX)) == 0
+            && fstatat(spool_fd, name, &slip, AT_SYMLINK_NOFOLLOW) == 0
+            && slip.st_mtime < time(NULL) - uptime.tv_sec)
+            unlinkat(spool_fd, name, 0);
+    }
+    listing_release(&listing);
+}
+
+void gpu_slip_handle(const struct jm_config *config, struct jm_open *open)
+{
+    struct jm_job *job = &open->job;
+    bool to_write = open->role == JM_ROLE_PROLOG && *job->gpus;
+    struct spool spool = {.base_fd = -1, .fd = -1};
+    char name[SPOOL_NAME_BYTES_MAX];
+    struct jm_error error;
+
+    snprintf(name, sizeof(name), PREFIX "%u", job->id);
+    if (open->role != JM_ROLE_COMMAND
+        && spool_open(&spool, config->spool, to_write, &error) == 0) {
+        if (to_write)
+            write_slip(spool.base_fd, name, job->gpus);
+        else if (open->role == JM_ROLE_STEP)
+            text_file_read(spool.base_fd, name, job->gpus, sizeof(job->gpus));
+        else if (open->role == JM_ROLE_NODE_START)
+            remove_stale_slips(spool.base_fd);
+        else
+            unlinkat(spool.base_fd, name, 0);
+    }
+    spool_close(&spool);
+}

@@ -1,0 +1,227 @@
+#include "spank/collector/billing/job_cpu.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <linux/perf_event.h>
+
+#include "spank/collector/tasks/process.h"
+#include "spank/sensors/text_file.h"
+
+#define CGROUP_V2_FIELD "usage_usec"
+/* /proc is too slow to read for every task each time. */
+#define AUDITS_PER_READ 2
+/* Reading a running task's counter interrupts it. */
+#define READS_WHILE_ALONE 8
+#define AUDIT_TOLERANCE_S 0.05
+
+/* The kernel takes its counter off a process that runs a file which it cannot
+ * read. An audit compares with /proc, and from then on adds what is hidden.
+ */
+struct billed_task {
+    TAILQ_ENTRY(billed_task) link;
+    pid_t pid;
+    int process_fd;
+    int counter_fd; /* -1 if the kernel has none for us */
+    double counted_s;
+    double hidden_s;
+    bool hides;
+};
+
+struct job_cpu {
+    TAILQ_HEAD(, billed_task) tasks; /* the longest without an audit first */
+    char cgroup_path[PATH_MAX];      /* empty if there is none */
+    double cgroup_reading_s;         /* NaN while it cannot be read */
+    double cgroup_gain_s;            /* these two since the last sum */
+    double tasks_gain_s;
+    double total_s;
+    bool was_shared;
+};
+
+int job_cpu_find_cgroup(const char *cgroups, char *path, size_t size)
+{
+    while (*cgroups) {
+        size_t length = strcspn(cgroups, "\n");
+        char line[PATH_MAX], *rest = line, *controllers, *step;
+
+        snprintf(line, sizeof(line), "%.*s", (int)length, cgroups);
+        cgroups += length + (cgroups[length] != '\0');
+        strsep(&rest, ":");
+        controllers = strsep(&rest, ":");
+        step = rest ? strstr(rest, "/step_") : NULL;
+        if (!step || (*controllers && !strstr(controllers, "cpuacct")))
+            continue;
+        *step = '\0';
+        if (*controllers)
+            snprintf(path, size, "/sys/fs/cgroup/cpuacct%s/cpuacct.usage",
+                     rest);
+        else
+            snprintf(path, size, "/sys/fs/cgroup%s/cpu.stat", rest);
+        return 0;
+    }
+    return -1;
+}
+
+/* Slurm may remove the cgroup between steps, and a new one starts again. */
+static void read_cgroup(struct job_cpu *cpu)
+{
+    const size_t prefix = strlen(CGROUP_V2_FIELD);
+    double before_s = cpu->cgroup_reading_s;
+    char text[64];
+
+    cpu->cgroup_reading_s = NAN;
+    if (!*cpu->cgroup_path
+        || text_file_read(AT_FDCWD, cpu->cgroup_path, text, sizeof(text)) < 0)
+        return;
+    cpu->cgroup_reading_s = strncmp(text, CGROUP_V2_FIELD, prefix) == 0
+                                ? strtod(text + prefix, NULL) * 1e-6
+                                : strtod(text, NULL) * 1e-9;
+    if (cpu->cgroup_reading_s > before_s)
+        cpu->cgroup_gain_s += cpu->cgroup_reading_s - before_s;
+}
+
+static void read_task(struct job_cpu *cpu, struct billed_task *task, bool audit)
+{
+    struct process_status status;
+    double tree_s = NAN, gap_s;
+    uint64_t count_ns;
+
+    if (audit || task->hides)
+        process_read_tree(task->process_fd, &status, &tree_s);
+    if (task->counter_fd >= 0
+        && read(task->counter_fd, &count_ns, sizeof(count_ns))
+               == sizeof(count_ns)) {
+        cpu->tasks_gain_s += (double)count_ns * 1e-9 - task->counted_s;
+        task->counted_s = (double)count_ns * 1e-9;
+    }
+    gap_s = tree_s - task->counted_s;
+    if (!(gap_s > (task->hides ? task->hidden_s : AUDIT_TOLERANCE_S)))
+        return;
+    /* What was hidden earlier would claim others' time of this interval. */
+    if (task->hides)
+        cpu->tasks_gain_s += gap_s - task->hidden_s;
+    task->hides = true;
+    task->hidden_s = gap_s;
+}
+
+static int open_counter(pid_t pid)
+{
+    /* The clock counts the kernel's time too; the flags only ask for less
+     * privilege.
+     */
+    struct perf_event_attr attr = {
+        .type = PERF_TYPE_SOFTWARE,
+        .size = sizeof(attr),
+        .config = PERF_COUNT_SW_TASK_CLOCK,
+        .inherit = true,
+        .exclude_kernel = true,
+        .exclude_hv = true,
+    };
+
+    return (int)syscall(SYS_perf_event_open, &attr, pid, -1, -1,
+                        PERF_FLAG_FD_CLOEXEC);
+}
+
+struct job_cpu *job_cpu_create(void)
+{
+    struct job_cpu *cpu = calloc(1, sizeof(*cpu));
+
+    if (cpu) {
+        TAILQ_INIT(&cpu->tasks);
+        cpu->cgroup_reading_s = NAN;
+    }
+    return cpu;
+}
+
+static void destroy_task(struct billed_task *task)
+{
+    if (task->counter_fd >= 0)
+        close(task->counter_fd);
+    close(task->process_fd);
+    free(task);
+}
+
+void job_cpu_destroy(struct job_cpu *cpu)
+{
+    if (!cpu)
+        return;
+    for (struct billed_task *task = TAILQ_FIRST(&cpu->tasks), *next; task;
+         task = next) {
+        next = TAILQ_NEXT(task, link);
+        destroy_task(task);
+    }
+    free(cpu);
+}
+
+void job_cpu_begin_task(struct job_cpu *cpu, pid_t pid)
+{
+    int process_fd = process_open(pid);
+    struct billed_task *task;
+    char cgroups[4096];
+
+    if (process_fd < 0)
+        return;
+    task = calloc(1, sizeof(*task));
+    if (!task) {
+        close(process_fd);
+        return;
+    }
+    task->pid = pid;
+    task->process_fd = process_fd;
+    task->counter_fd = open_counter(pid);
+    task->hides = task->counter_fd < 0;
+    TAILQ_INSERT_TAIL(&cpu->tasks, task, link);
+    if (!*cpu->cgroup_path
+        && text_file_read(process_fd, "cgroup", cgroups, sizeof(cgroups)) == 0)
+        job_cpu_find_cgroup(cgroups, cpu->cgroup_path,
+                            sizeof(cpu->cgroup_path));
+    read_cgroup(cpu);
+}
+
+void job_cpu_end_task(struct job_cpu *cpu, pid_t pid)
+{
+    struct billed_task *task = TAILQ_FIRST(&cpu->tasks);
+
+    while (task && task->pid != pid)
+        task = TAILQ_NEXT(task, link);
+    if (!task)
+        return;
+    read_task(cpu, task, false);
+    read_cgroup(cpu);
+    TAILQ_REMOVE(&cpu->tasks, task, link);
+    destroy_task(task);
+}
+
+double job_cpu_read_s(struct job_cpu *cpu, bool node_is_shared)
+{
+    size_t turn = node_is_shared ? AUDITS_PER_READ : READS_WHILE_ALONE;
+    size_t count = 0;
+
+    for (struct billed_task *task = TAILQ_FIRST(&cpu->tasks);
+         task && (node_is_shared || count < turn);
+         task = TAILQ_NEXT(task, link))
+        read_task(cpu, task, count++ < AUDITS_PER_READ && node_is_shared);
+    for (size_t i = 0; i < turn && count >= turn; i++) {
+        struct billed_task *served = TAILQ_FIRST(&cpu->tasks);
+
+        TAILQ_REMOVE(&cpu->tasks, served, link);
+        TAILQ_INSERT_TAIL(&cpu->tasks, served, link);
+    }
+    read_cgroup(cpu);
+    /* Tasks that are read late bring time that the cgroup has already given. */
+    if (cpu->cgroup_gain_s > 0 && !(node_is_shared && cpu->was_shared))
+        cpu->tasks_gain_s = 0;
+    cpu->was_shared = node_is_shared;
+    cpu->total_s += fmax(cpu->tasks_gain_s, cpu->cgroup_gain_s);
+    cpu->tasks_gain_s = cpu->cgroup_gain_s = 0;
+    return cpu->total_s;
+}

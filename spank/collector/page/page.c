@@ -1,0 +1,180 @@
+/* Reads a rank page into memory of our own, once, and checks every number in
+ * that copy before using it. The page is never mapped here.
+ */
+#include "spank/collector/page/page.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "spank/collector/page/decoder.h"
+
+#define KNOWN_RANK_FLAGS                                                       \
+    (JM_RANK_FINALIZED | JM_RANK_BYTES_UNKNOWN | JM_RANK_TABLE_FULL            \
+     | JM_RANK_UNBALANCED_PHASES | JM_RANK_STATIC_MPI)
+
+static bool read_part(int fd, struct jm_page *copy, void *part, size_t size)
+{
+    return size == 0
+           || pread(fd, part, size, (char *)part - (char *)copy)
+                  == (ssize_t)size;
+}
+
+/* Cuts the count down to what the table holds. */
+static bool read_table(int fd, struct jm_page *copy, void *table,
+                       size_t row_size, uint32_t *count, uint32_t count_max)
+{
+    if (*count > count_max)
+        *count = count_max;
+    return read_part(fd, copy, table, *count * row_size);
+}
+
+/* After the tables whose counts these share. */
+static bool read_details(int fd, struct jm_page *page)
+{
+    struct jm_page_header *header = &page->header;
+
+    return read_part(fd, page, page->traffic,
+                     header->thread_count * sizeof(page->traffic[0]))
+           && read_part(fd, page, &page->shared_traffic,
+                        sizeof(page->shared_traffic))
+           && read_part(fd, page, page->counts,
+                        header->phase_count * sizeof(page->counts[0]))
+           && read_table(fd, page, page->counter_qualities,
+                         sizeof(page->counter_qualities[0]),
+                         &header->counter_count, JM_WELCOME_COUNTERS_MAX)
+           && read_table(fd, page, page->spans, sizeof(page->spans[0]),
+                         &header->span_count, JM_PAGE_SPANS_MAX);
+}
+
+/* Threads come after cells: a call that ends in between is then missed for
+ * this once, and not counted twice.
+ */
+static bool read_page(int fd, struct decoder *decoder)
+{
+    struct jm_page *page = &decoder->page;
+    struct jm_page_header *header = &page->header;
+
+    if (!read_part(fd, page, header, sizeof(*header))
+        || header->version != JM_PAGE_VERSION
+        || !read_table(fd, page, page->calls, sizeof(page->calls[0]),
+                       &header->call_count, JM_PAGE_CALLS_MAX))
+        return false;
+    decoder->shared_cell_count =
+        header->flags & JM_RANK_TABLE_FULL ? header->call_count : 0;
+    return read_table(fd, page, page->text, 1, &header->text_bytes,
+                      JM_PAGE_TEXT_BYTES)
+           && read_table(fd, page, page->phases, sizeof(page->phases[0]),
+                         &header->phase_count, JM_PAGE_PHASES_MAX)
+           && read_table(fd, page, page->cells, sizeof(page->cells[0]),
+                         &header->cell_count, JM_PAGE_CELLS_MAX)
+           && read_part(fd, page, &page->cells[JM_PAGE_CELLS_MAX],
+                        decoder->shared_cell_count * sizeof(page->cells[0]))
+           && read_table(fd, page, page->threads, sizeof(page->threads[0]),
+                         &header->thread_count, JM_PAGE_THREADS_MAX)
+           && read_details(fd, page);
+}
+
+static void decode_header(struct decoder *decoder,
+                          const struct page_owner *owner)
+{
+    const struct jm_page_header *header = &decoder->page.header;
+    struct jm_rank *rank = &decoder->rank;
+    double end_time_s =
+        decoder_within(owner->end_time_s, owner->start_time_s, INFINITY);
+
+    *rank = (struct jm_rank){
+        .rank = header->rank < 0 ? JM_NONE : header->rank,
+        .world_size = header->world_size > 0 ? header->world_size : JM_NONE,
+        .world_name = decoder_name(decoder, header->world_name,
+                                   sizeof(header->world_name)),
+        .flags = header->flags & KNOWN_RANK_FLAGS,
+        .last_call_name = JM_NONE,
+        .last_peer = JM_NONE,
+        .start_time_s =
+            decoder_within(decoder_time_s(decoder, header->start_ticks),
+                           owner->start_time_s, end_time_s),
+        .end_time_s = end_time_s,
+        .in_call_s = NAN,
+        .on_cpu_s = (double)header->on_cpu_ns / 1e9,
+        .cpu_wait_s = (double)header->cpu_wait_ns / 1e9,
+        .peak_rss_bytes =
+            header->peak_rss_bytes ? (double)header->peak_rss_bytes : NAN,
+    };
+    if (rank->world_size != JM_NONE && rank->rank >= rank->world_size)
+        rank->rank = JM_NONE;
+    if (header->flags & JM_RANK_FINALIZED && header->phase == JM_PAGE_NO_PHASE)
+        rank->end_time_s =
+            decoder_within(decoder_time_s(decoder, header->end_ticks),
+                           rank->start_time_s, end_time_s);
+}
+
+static void decode(struct decoder *decoder, const struct page_owner *owner)
+{
+    const struct jm_page_header *header = &decoder->page.header;
+    double overhead_ticks;
+
+    decoder->clock_reads = 0;
+    decoder->names.count = 0;
+    decoder->names.size = 0;
+    decoder->phase_count = 0;
+    decoder->call_count = 0;
+    for (uint32_t i = 0; i < header->call_count; i++)
+        decoder->call_names[i] = JM_NONE;
+    decoder_read_clocks(decoder);
+    decode_header(decoder, owner);
+    decoder_find_phases(decoder);
+    decoder_find_calls(decoder);
+    decoder_find_counters(decoder, owner);
+    /* Beside reading the clock, a wrapper does little. */
+    overhead_ticks = (double)header->chore_ticks
+                     + decoder->clock_reads * header->clock_read_ticks;
+    decoder->rank.overhead_s = decoder_at_most(overhead_ticks * decoder->tick_s,
+                                               decoder_run_s(decoder));
+}
+
+int page_create(void)
+{
+    int fd = memfd_create("joulemark-page", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+
+    if (fd < 0)
+        return -1;
+    if (ftruncate(fd, sizeof(struct jm_page)) < 0
+        || fcntl(fd, F_ADD_SEALS, F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL)
+               < 0) {
+        int saved_errno = errno;
+
+        close(fd);
+        errno = saved_errno;
+        return -1;
+    }
+    decoder_start_calibration();
+    return fd;
+}
+
+void page_add_records(int page_fd, const struct page_owner *owner,
+                      struct records *records)
+{
+    /* Kept, so that a checkpoint of many ranks faults its memory in once. */
+    static struct decoder decoder;
+
+    if (!read_page(page_fd, &decoder))
+        return;
+    decode(&decoder, owner);
+    records_add(records, JM_RECORD_NAMES, decoder.names.text, 1,
+                decoder.names.size);
+    records_add(records, JM_RECORD_RANK, &decoder.rank, sizeof(decoder.rank),
+                1);
+    records_add(records, JM_RECORD_PHASES, decoder.phases,
+                sizeof(decoder.phases[0]), decoder.phase_count);
+    records_add(records, JM_RECORD_CALLS, decoder.calls,
+                sizeof(decoder.calls[0]), decoder.call_count);
+    records_add(records, JM_RECORD_PHASE_COUNTERS, decoder.counters,
+                sizeof(decoder.counters[0]), decoder.counter_count);
+    decoder_add_sizes(&decoder, records);
+    decoder_add_peers(&decoder, records);
+    decoder_add_timeline(&decoder, records);
+    decoder_add_syncs(&decoder, records);
+}

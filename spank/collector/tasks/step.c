@@ -1,0 +1,281 @@
+#include "spank/collector/tasks/step.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "spank/collector/clock.h"
+
+/* Any process of the job may ask for a page, and each costs root memory. */
+#define DESCENDANTS_MAX 4096
+
+static const struct jm_request unknown_end = {
+    .wait_status = JM_NONE, .cpu_s = NAN, .peak_rss_bytes = NAN};
+
+static void choose_events(struct step *step, const struct jm_options *options)
+{
+    const struct step_site *site = step->site;
+    struct events *events = &step->task_events;
+    struct event_namer namer;
+
+    cores_find(&step->cores, site->machine);
+    step->task_events.cores = step->cpu_events.cores = &step->cores;
+    events_add_cpu_time(events);
+    if (options->level != JM_LEVEL_ON)
+        return;
+    if (options->scope == JM_SCOPE_CPU) {
+        events = &step->cpu_events;
+        events_add_cpu_time(events);
+    }
+    event_namer_init(&namer, &step->cores, site->config,
+                     !site->job->without_slurm);
+    events_choose(events, &namer, options->events, &step->notes);
+    event_namer_release(&namer);
+    cpu_counters_open(&step->cpu_counters, events, options->scope,
+                      &step->notes);
+    step->with_resctrl =
+        site->config->resctrl && resctrl_probe(site->machine, &step->notes);
+    if (step->with_resctrl || !step->cores.has_pmu)
+        return;
+    if (options->scope == JM_SCOPE_CPU)
+        notes_add(&step->notes, JM_TOPIC_BANDWIDTH,
+                  "use scope=task, or see `joulemark counters --by-cpu`",
+                  "with scope=cpu, ranks have no bandwidth of their own");
+    else if (!events_find(events, JM_COUNTER_DRAM_FILL_BYTES))
+        notes_add(&step->notes, JM_TOPIC_BANDWIDTH,
+                  "the administrator can set [collect] resctrl = on",
+                  "no event is known that counts this processor's DRAM traffic "
+                  "by rank");
+}
+
+struct step *step_create(const struct jm_step_start *start,
+                         const struct jm_options *options,
+                         const struct step_site *site,
+                         struct cpu_list *used_cpus)
+{
+    struct step *step = calloc(1, sizeof(*step));
+    double time_s = clock_now_s();
+
+    if (!step)
+        return NULL;
+    step->row = (struct jm_step){
+        .id = start->id,
+        .node_count = (int32_t)start->node_count,
+        .task_count = (int32_t)start->task_count,
+        .wait_status = JM_NONE,
+        .start_time_s = time_s,
+        .end_time_s = time_s,
+    };
+    snprintf(step->command, sizeof(step->command), "%s", start->command);
+    step->level = options->level;
+    step->site = site;
+    step->used_cpus = used_cpus;
+    TAILQ_INIT(&step->tasks);
+    if (!start->resumed)
+        choose_events(step, options);
+    return step;
+}
+
+static void remove_task(struct step *step, struct task *task)
+{
+    TAILQ_REMOVE(&step->tasks, task, link);
+    task_destroy(task);
+}
+
+void step_destroy(struct step *step)
+{
+    if (!step)
+        return;
+    for (struct task *task = TAILQ_FIRST(&step->tasks), *next; task;
+         task = next) {
+        next = TAILQ_NEXT(task, link);
+        task_destroy(task);
+    }
+    cpu_counters_close(&step->cpu_counters);
+    records_release(&step->ended_tasks);
+    free(step);
+}
+
+static struct task *add_task(struct step *step, struct jm_task row,
+                             int process_fd)
+{
+    struct task *task =
+        task_create(row, process_fd, &step->task_events, &step->notes);
+
+    if (task) {
+        task->step = step;
+        if (step->with_resctrl)
+            resctrl_open(&task->group, &step->site->resctrl, row.pid,
+                         task->row.start_time_s, &step->notes);
+        TAILQ_INSERT_TAIL(&step->tasks, task, link);
+    }
+    return task;
+}
+
+static void end_task(struct step *step, struct task *task,
+                     const struct jm_request *ended)
+{
+    task_end(task, ended);
+    task_explain(task, &step->notes);
+    if (!*task->cpu_list && !(task->row.flags & JM_TASK_DESCENDANT))
+        step->goes_by_bindings = false;
+    task_add_records(task, &step->ended_tasks);
+    remove_task(step, task);
+}
+
+/* A task is bound only later, so counting starts on all the CPUs that it may
+ * use at its launch. In a cpuset those are the job's.
+ */
+static void count_on_launch_cpus(struct step *step, int process_fd)
+{
+    const struct step_site *site = step->site;
+    uint32_t cores = site->job->facts.allocated_cores;
+    struct process_status status;
+    struct cpu_list cpus = {0};
+
+    if (step->cpu_events.count == 0
+        || process_read_status(process_fd, &status) < 0)
+        return;
+    cpu_list_add(&cpus, status.cpu_list);
+    cpu_counters_add(&step->cpu_counters, &cpus);
+    step->goes_by_bindings =
+        !site->job->without_slurm
+        && cpu_list_count(&step->cpu_counters.cpus)
+               > (size_t)cores * site->machine->threads_per_core;
+}
+
+void step_begin_task(struct step *step, int32_t id, pid_t pid)
+{
+    int process_fd = process_open(pid);
+
+    if (process_fd < 0)
+        return;
+    count_on_launch_cpus(step, process_fd);
+    add_task(step, (struct jm_task){.id = id, .pid = pid}, process_fd);
+}
+
+struct task *step_find_task(const struct step *step, pid_t pid)
+{
+    struct task *task = TAILQ_FIRST(&step->tasks);
+
+    while (task && task->row.pid != pid)
+        task = TAILQ_NEXT(task, link);
+    return task;
+}
+
+void step_end_task(struct step *step, const struct jm_request *ended)
+{
+    struct task *task = step_find_task(step, ended->pid);
+
+    if (task)
+        end_task(step, task, ended);
+}
+
+static void on_descendant_exit(void *context)
+{
+    struct task *task = context;
+    struct jm_request ended = unknown_end;
+
+    ended.wait_status = process_wait_status(task->process_fd, task->exit.fd);
+    end_task(task->step, task, &ended);
+}
+
+struct task *step_add_descendant(struct step *step, struct task *ancestor,
+                                 pid_t pid, int process_fd)
+{
+    struct jm_task row = {
+        .id = ancestor->row.id, .pid = pid, .flags = JM_TASK_DESCENDANT};
+    struct process_status status;
+    struct task *task;
+
+    if (step->descendant_count == DESCENDANTS_MAX) {
+        notes_add(&step->notes, JM_TOPIC_MPI,
+                  "launch them with srun, a step each",
+                  "the step started over %d ranks on a node, and the rest are "
+                  "left out",
+                  DESCENDANTS_MAX);
+        close(process_fd);
+        return NULL;
+    }
+    task = add_task(step, row, process_fd);
+    if (!task)
+        return NULL;
+    task->exit = (struct loop_source){(int)syscall(SYS_pidfd_open, pid, 0),
+                                      on_descendant_exit, task};
+    /* Had the pid been reused by now, or run a set-id program, these would be
+     * counters that its user may not have.
+     */
+    if (process_read_status(task->process_fd, &status) < 0
+        || status.uid != step->site->job->facts.uid) {
+        remove_task(step, task);
+        return NULL;
+    }
+    loop_add(&task->exit);
+    step->descendant_count++;
+    if (ancestor->page_fd < 0)
+        ancestor->row.flags |= JM_TASK_LAUNCHER;
+    return task;
+}
+
+static void count_on_bound_cpus(struct step *step)
+{
+    bool all_seen = !TAILQ_EMPTY(&step->tasks);
+
+    for (const struct task *task = TAILQ_FIRST(&step->tasks); task;
+         task = TAILQ_NEXT(task, link)) {
+        cpu_list_add(&step->bound_cpus, task->cpu_list);
+        all_seen &= *task->cpu_list != '\0';
+    }
+    cpu_counters_add(&step->cpu_counters, &step->bound_cpus);
+    if (all_seen && step->goes_by_bindings)
+        cpu_counters_keep(&step->cpu_counters, &step->bound_cpus);
+}
+
+void step_sample(struct step *step)
+{
+    for (struct task *task = TAILQ_FIRST(&step->tasks); task;
+         task = TAILQ_NEXT(task, link)) {
+        task_sample(task, step->site->machine, step->used_cpus);
+        if (task->is_static && step->level == JM_LEVEL_ON
+            && step->row.task_count > 1)
+            notes_add(&step->notes, JM_TOPIC_MPI,
+                      "link the program dynamically",
+                      "the program is linked statically, so its MPI calls and "
+                      "phases were not seen");
+    }
+    if (step->cpu_events.count > 0)
+        count_on_bound_cpus(step);
+    cpu_counters_read(&step->cpu_counters);
+    step->row.end_time_s = clock_now_s();
+}
+
+void step_end(struct step *step, int32_t wait_status)
+{
+    step_sample(step);
+    for (struct task *task = TAILQ_FIRST(&step->tasks), *next; task;
+         task = next) {
+        next = TAILQ_NEXT(task, link);
+        if (wait_status != JM_NONE && task->row.flags & JM_TASK_DESCENDANT)
+            on_descendant_exit(task);
+    }
+    cpu_counters_explain(&step->cpu_counters);
+    step->row.wait_status = wait_status;
+}
+
+void step_add_records(const struct step *step, struct records *records)
+{
+    records_add(records, JM_RECORD_STEP, &step->row, sizeof(step->row), 1);
+    records_add_attribute(records, JM_KEY_COMMAND, "%s", step->command);
+    records_add(records, JM_RECORD_NOTES, step->notes.rows,
+                sizeof(struct jm_note), step->notes.count);
+    /* A shorter step would be a way round the site's minimum interval. */
+    cpu_counters_add_records(&step->cpu_counters,
+                             step->row.end_time_s - step->row.start_time_s
+                                 >= step->site->config->min_interval_s,
+                             records);
+    records_add_bytes(records, step->ended_tasks.data, step->ended_tasks.size);
+    for (const struct task *task = TAILQ_FIRST(&step->tasks); task;
+         task = TAILQ_NEXT(task, link))
+        task_add_records(task, records);
+}

@@ -1,0 +1,255 @@
+#include "spank/collector/tasks/task.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "jm/rank_page.h"
+#include "spank/collector/clock.h"
+#include "spank/collector/sockets.h"
+
+#define POINTS_MAX 128
+/* Less than the code of any dynamic loader. */
+#define LOADER_BYTES_MIN 65536
+
+enum point_value {
+    POINT_TIME,
+    POINT_CPU,
+    POINT_RSS,
+    POINT_FILLS,
+    POINT_MBM,
+    POINT_WIDTH
+};
+
+struct task *task_create(struct jm_task row, int process_fd,
+                         const struct events *events, struct notes *notes)
+{
+    struct task *task = calloc(1, sizeof(*task));
+    struct counter_target target = {
+        .pid = row.pid,
+        .cpu = -1,
+        .from_exec = !(row.flags & JM_TASK_DESCENDANT),
+    };
+
+    if (!task || series_init(&task->series, POINT_WIDTH, POINTS_MAX) < 0) {
+        free(task);
+        close(process_fd);
+        return NULL;
+    }
+    row.wait_status = row.package = JM_NONE;
+    row.start_time_s = row.end_time_s = clock_now_s();
+    row.cpu_s = row.peak_rss_bytes = NAN;
+    task->row = row;
+    task->process_fd = process_fd;
+    task->oom = oom_count_open(process_fd);
+    task->page_fd = task->exit.fd = -1;
+    counters_open(&task->counters, events, target, notes);
+    return task;
+}
+
+void task_destroy(struct task *task)
+{
+    if (task->exit.fd >= 0) {
+        loop_remove(&task->exit);
+        close(task->exit.fd);
+    }
+    if (task->page_fd >= 0)
+        close(task->page_fd);
+    close(task->process_fd);
+    oom_count_close(&task->oom);
+    counters_close(&task->counters);
+    resctrl_close(&task->group);
+    series_release(&task->series);
+    free(task);
+}
+
+static void set_binding(struct task *task, const char *text,
+                        const struct machine *machine,
+                        struct cpu_list *used_cpus)
+{
+    struct cpu_list cpus = {0};
+    int cpu;
+
+    snprintf(task->cpu_list, sizeof(task->cpu_list), "%s", text);
+    cpu_list_add(used_cpus, text);
+    cpu_list_add(&cpus, text);
+    cpu = cpu_list_next(&cpus, -1);
+    task->row.package = machine_package_of(machine, cpu);
+    while (task->row.package != JM_NONE
+           && (cpu = cpu_list_next(&cpus, cpu)) >= 0)
+        if (machine_package_of(machine, cpu) != task->row.package)
+            task->row.package = JM_NONE;
+}
+
+static void read_counters(struct task *task)
+{
+    counters_read(&task->counters);
+    resctrl_read(&task->group, clock_now_s());
+    task->row.cpu_s = fmax(
+        task->row.cpu_s, counters_value(&task->counters, JM_COUNTER_CPU_TIME));
+}
+
+static void add_point(struct task *task, double rss_bytes)
+{
+    double *point;
+
+    task->row.end_time_s = clock_now_s();
+    point = series_add(&task->series,
+                       task->row.end_time_s - task->row.start_time_s, 0);
+    point[POINT_CPU] = task->row.cpu_s;
+    point[POINT_RSS] = rss_bytes;
+    point[POINT_FILLS] =
+        counters_value(&task->counters, JM_COUNTER_DRAM_FILL_BYTES);
+    point[POINT_MBM] = resctrl_bytes(&task->group);
+}
+
+void task_sample(struct task *task, const struct machine *machine,
+                 struct cpu_list *used_cpus)
+{
+    bool has_counters = counters_have(&task->counters, 0);
+    struct process_status status;
+    double cpu_s = NAN;
+
+    read_counters(task);
+    /* Until its exec, a task's memory and binding are its launcher's. */
+    if (has_counters && isnan(task->row.cpu_s)
+        && !(task->row.flags & JM_TASK_DESCENDANT))
+        return;
+    if (process_read_tree(task->process_fd, &status,
+                          has_counters ? NULL : &cpu_s)
+        < 0)
+        return;
+    task->row.cpu_s = fmax(task->row.cpu_s, cpu_s);
+    task->row.peak_rss_bytes =
+        fmax(task->row.peak_rss_bytes, status.peak_rss_bytes);
+    if (strcmp(status.cpu_list, task->cpu_list) != 0)
+        set_binding(task, status.cpu_list, machine, used_cpus);
+    task->is_static = status.library_bytes < LOADER_BYTES_MIN
+                      && status.rss_bytes > LOADER_BYTES_MIN;
+    add_point(task, status.rss_bytes);
+}
+
+struct shared_term {
+    const struct event *event;
+    const struct event_term *term;
+};
+
+/* A rank gets whole events, only its own, and as many of the first as fit. */
+static size_t find_shared(const struct task *task,
+                          struct shared_term shared[JM_WELCOME_COUNTERS_MAX])
+{
+    const struct events *events = task->counters.events;
+    size_t count = 0;
+
+    for (size_t i = 0; i < events->count; i++) {
+        const struct event *event = &events->list[i];
+
+        if (event->reach != EVENT_OWN || !counters_have(&task->counters, i)
+            || count + event->term_count > JM_WELCOME_COUNTERS_MAX)
+            continue;
+        for (size_t j = 0; j < event->term_count; j++)
+            shared[count++] = (struct shared_term){event, &event->terms[j]};
+    }
+    return count;
+}
+
+int task_welcome(struct task *task, int socket_fd)
+{
+    struct shared_term shared[JM_WELCOME_COUNTERS_MAX];
+    struct jm_welcome welcome = {
+        .page_version = JM_PAGE_VERSION,
+        .counter_count = (uint32_t)find_shared(task, shared),
+    };
+    int fds[1 + JM_WELCOME_COUNTERS_MAX] = {page_create()};
+
+    if (fds[0] < 0)
+        return -1;
+    if (task->page_fd >= 0)
+        close(task->page_fd);
+    task->page_fd = fds[0];
+    for (size_t i = 0; i < welcome.counter_count; i++)
+        fds[1 + i] = counters_find(&task->counters, &shared[i].term->code)->fd;
+    return sockets_send(socket_fd, &welcome, sizeof(welcome), fds,
+                        1 + welcome.counter_count);
+}
+
+void task_end(struct task *task, const struct jm_request *ended)
+{
+    read_counters(task);
+    task->row.flags |= JM_TASK_ENDED;
+    task->row.wait_status = ended->wait_status;
+    if (oom_killed(&task->oom, ended->wait_status))
+        task->row.flags |= JM_TASK_OUT_OF_MEMORY;
+    task->row.cpu_s = fmax(task->row.cpu_s, ended->cpu_s);
+    task->row.peak_rss_bytes =
+        fmax(task->row.peak_rss_bytes, ended->peak_rss_bytes);
+    add_point(task, NAN);
+}
+
+void task_explain(const struct task *task, struct notes *notes)
+{
+    counters_explain(&task->counters, notes);
+    resctrl_explain(&task->group, notes);
+}
+
+static void add_counters(const struct task *task, struct records *records)
+{
+    struct jm_counter rows[EVENTS_MAX + 1];
+    size_t count = counters_rows(&task->counters, rows);
+    double mbm_bytes = resctrl_bytes(&task->group);
+
+    if (!isnan(mbm_bytes))
+        rows[count++] = (struct jm_counter){.name = JM_COUNTER_MBM_BYTES,
+                                            .unit = "B",
+                                            .cpu = JM_NONE,
+                                            .value = mbm_bytes,
+                                            .coverage = 1};
+    records_add(records, JM_RECORD_COUNTERS, rows, sizeof(rows[0]), count);
+}
+
+static void add_points(const struct task *task, struct records *records)
+{
+    struct jm_task_point points[POINTS_MAX];
+    bool has_mbm = !isnan(resctrl_bytes(&task->group));
+
+    for (size_t i = 0; i < task->series.count; i++) {
+        const double *point = series_point(&task->series, i);
+
+        points[i] = (struct jm_task_point){
+            .elapsed_s = (float)point[POINT_TIME],
+            .cpu_s = (float)point[POINT_CPU],
+            .rss_bytes = (float)point[POINT_RSS],
+            .memory_bytes = (float)point[has_mbm ? POINT_MBM : POINT_FILLS],
+        };
+    }
+    records_add(records, JM_RECORD_TASK_POINTS, points, sizeof(points[0]),
+                task->series.count);
+}
+
+static void add_page(const struct task *task, struct records *records)
+{
+    struct shared_term shared[JM_WELCOME_COUNTERS_MAX];
+    struct page_owner owner = {
+        .start_time_s = task->row.start_time_s,
+        .end_time_s = task->row.end_time_s,
+        .counter_count = find_shared(task, shared),
+    };
+
+    for (size_t i = 0; i < owner.counter_count; i++)
+        owner.counters[i] = (struct page_counter){
+            shared[i].event->name,
+            counters_phase_weight(&task->counters, shared[i].event,
+                                  shared[i].term)};
+    page_add_records(task->page_fd, &owner, records);
+}
+
+void task_add_records(const struct task *task, struct records *records)
+{
+    records_add(records, JM_RECORD_TASK, &task->row, sizeof(task->row), 1);
+    records_add_attribute(records, JM_KEY_CPU_LIST, "%s", task->cpu_list);
+    add_counters(task, records);
+    add_points(task, records);
+    if (task->page_fd >= 0)
+        add_page(task, records);
+}

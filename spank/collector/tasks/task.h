@@ -1,0 +1,56 @@
+/* One followed process: its counters, memory, binding and rank page. */
+#ifndef COLLECTOR_TASK_H
+#define COLLECTOR_TASK_H
+
+#include <sys/queue.h>
+
+#include "jm/control.h"
+#include "spank/collector/loop.h"
+#include "spank/collector/page/page.h"
+#include "spank/collector/series.h"
+#include "spank/collector/tasks/oom.h"
+#include "spank/collector/tasks/process.h"
+#include "spank/sensors/counters/counters.h"
+#include "spank/sensors/counters/resctrl.h"
+#include "spank/sensors/machine.h"
+
+struct step;
+
+struct task {
+    TAILQ_ENTRY(task) link;
+    struct step *step;
+    struct jm_task row;
+    int process_fd;
+    int page_fd;
+    bool is_static;          /* its program, so nothing was preloaded */
+    struct loop_source exit; /* a descendant's pidfd */
+    struct oom_count oom;
+    struct counters counters;
+    struct resctrl_group group;
+    struct series series;
+    char cpu_list[sizeof(((struct process_status *)NULL)->cpu_list)];
+};
+
+/* Takes `process_fd`. `row` gives the id, the pid and the flags. A task that is
+ * no descendant has yet to exec. NULL if memory ran out.
+ */
+struct task *task_create(struct jm_task row, int process_fd,
+                         const struct events *events, struct notes *notes);
+void task_destroy(struct task *task);
+
+/* Reads all that changes. A new binding is added to `used_cpus`. */
+void task_sample(struct task *task, const struct machine *machine,
+                 struct cpu_list *used_cpus);
+
+/* Sends the process a new rank page and its own counters. */
+int task_welcome(struct task *task, int socket_fd);
+
+/* Takes the last readings. Of `ended`, NaN and JM_NONE mean unknown. */
+void task_end(struct task *task, const struct jm_request *ended);
+
+/* Notes why figures of a task that has ended are missing. */
+void task_explain(const struct task *task, struct notes *notes);
+
+void task_add_records(const struct task *task, struct records *records);
+
+#endif

@@ -1,0 +1,182 @@
+/* DRAM traffic, from the PMUs of the memory controllers or the fabric. */
+#include <string.h>
+
+#include "spank/sensors/meters/dram_table.h"
+#include "spank/sensors/meters/perf_meter.h"
+
+#define SOCKETS_MAX 64
+#define IMPLEMENTER_ARM 0x41
+#define PART_NEOVERSE_V2 0xd4f
+
+struct survey {
+    struct meters *meters;
+    size_t socket_count;
+    struct socket {
+        int32_t package;
+        int32_t channel_count;
+    } sockets[SOCKETS_MAX];
+};
+
+static bool suits(const struct dram_layout *layout,
+                  const struct processor *processor)
+{
+    if (!layout->family)
+        return true;
+    if (layout->vendor != processor->vendor
+        || layout->family != processor->family)
+        return false;
+    for (size_t i = 0; i < DRAM_MODEL_RANGES_MAX && layout->models[i].last; i++)
+        if (processor->model >= layout->models[i].first
+            && processor->model <= layout->models[i].last)
+            return true;
+    return false;
+}
+
+/* "uncore_imc_3" is an "uncore_imc"; "uncore_imc_free_running_0" is not. */
+static bool is_instance(const char *name, const char *kind)
+{
+    size_t length = strlen(kind);
+
+    if (strncmp(name, kind, length) != 0)
+        return false;
+    name += length;
+    return !*name
+           || (*name == '_' && !name[1 + strspn(name + 1, "0123456789")]);
+}
+
+/* Returns how many events a channel has, or 0 if the PMU lacks one. */
+static size_t encode_channel(const struct pmu *pmu,
+                             const struct dram_layout *layout, unsigned channel,
+                             struct perf_event_attr attrs[DRAM_EVENTS_MAX])
+{
+    size_t count = 0;
+
+    for (; count < DRAM_EVENTS_MAX && layout->events[count].terms; count++) {
+        const char *terms = layout->events[count].terms;
+        struct jm_error error;
+        char numbered[64];
+
+        snprintf(numbered, sizeof(numbered), "%s,event=%u", terms,
+                 layout->first_event + channel * DRAM_EVENT_STEP);
+        if (pmu_encode(pmu, layout->channel_count ? numbered : terms,
+                       &attrs[count], NULL, &error)
+            < 0)
+            return 0;
+    }
+    return count;
+}
+
+/* NULL past the limit. */
+static struct socket *socket_of(struct survey *survey, int32_t package)
+{
+    for (size_t i = 0; i < survey->socket_count; i++)
+        if (survey->sockets[i].package == package)
+            return &survey->sockets[i];
+    if (survey->socket_count == SOCKETS_MAX)
+        return NULL;
+    survey->sockets[survey->socket_count].package = package;
+    return &survey->sockets[survey->socket_count++];
+}
+
+static void offer_channel(struct survey *survey, const struct pmu *pmu,
+                          const struct dram_layout *layout, unsigned channel)
+{
+    struct perf_event_attr attrs[DRAM_EVENTS_MAX] = {0};
+    size_t count = encode_channel(pmu, layout, channel, attrs);
+
+    for (int cpu = -1; count && (cpu = cpu_list_next(&pmu->cpus, cpu)) >= 0;) {
+        struct socket *socket = socket_of(survey, perf_meter_package(pmu, cpu));
+
+        if (!socket)
+            return;
+        for (size_t i = 0; i < count; i++)
+            perf_meter_offer(
+                pmu, attrs[i], cpu, survey->meters,
+                (struct meter_offer){
+                    .kind = layout->events[i].kind,
+                    .domain = JM_DOMAIN_DRAM,
+                    .index = socket->package,
+                    .channel = socket->channel_count,
+                    .piece = (int32_t)i,
+                    .units_per_count = layout->events[i].bytes_per_count,
+                });
+        socket->channel_count++;
+    }
+}
+
+static void offer_layout(struct survey *survey, const struct machine *machine,
+                         const struct listing *pmus,
+                         const struct dram_layout *layout)
+{
+    unsigned channel_count = layout->channel_count ? layout->channel_count : 1;
+
+    for (size_t i = 0; i < pmus->count; i++) {
+        const char *name = pmus->entries[i]->d_name;
+        struct pmu pmu;
+
+        if (!is_instance(name, layout->pmu) || pmu_find(&pmu, machine, name) < 0
+            || !pmu.uncore)
+            continue;
+        for (unsigned channel = 0; channel < channel_count; channel++)
+            offer_channel(survey, &pmu, layout, channel);
+    }
+}
+
+static bool has_pmu(const struct listing *pmus, const char *prefix)
+{
+    for (size_t i = 0; i < pmus->count; i++)
+        if (strncmp(pmus->entries[i]->d_name, prefix, strlen(prefix)) == 0)
+            return true;
+    return false;
+}
+
+static void excuse(const struct machine *machine, const struct listing *pmus,
+                   struct meters *meters)
+{
+    const struct processor *processor = &machine->processor;
+
+    if (machine->is_virtual)
+        meters_excuse(meters, "run on bare metal",
+                      "a virtual machine has no PMU for DRAM traffic");
+    else if (processor->vendor == VENDOR_AMD && has_pmu(pmus, "amd_df"))
+        meters_excuse(meters, "use Linux 6.7 or later",
+                      "this kernel has no amd_umc PMU for DRAM traffic");
+    else if (processor->vendor == VENDOR_AMD)
+        meters_excuse(meters, "run \"modprobe amd-uncore\" as root",
+                      "no amd_df or amd_umc PMU for DRAM traffic");
+    else if (processor->vendor == VENDOR_INTEL && !has_pmu(pmus, "uncore_"))
+        meters_excuse(meters, "run \"modprobe intel-uncore\" as root",
+                      "no uncore_imc PMU for DRAM traffic");
+    else if (processor->implementer == IMPLEMENTER_ARM
+             && processor->part == PART_NEOVERSE_V2)
+        meters_excuse(meters,
+                      "on Grace, run \"modprobe -a arm_cspmu_module "
+                      "nvidia_cspmu\" as root",
+                      "no nvidia_scf_pmu for DRAM traffic");
+    else
+        meters_excuse(meters,
+                      "try a newer kernel, or report it with \"joulemark "
+                      "doctor --capture\"",
+                      "no known PMU for this processor's DRAM traffic");
+}
+
+static void open_channels(const struct machine *machine, struct meters *meters)
+{
+    struct listing pmus = machine_list(machine, PMU_FOLDER);
+    struct survey survey = {.meters = meters};
+
+    for (size_t i = 0; i < dram_layout_count && !survey.socket_count; i++)
+        if (suits(&dram_layouts[i], &machine->processor))
+            offer_layout(&survey, machine, &pmus, &dram_layouts[i]);
+    if (!survey.socket_count)
+        excuse(machine, &pmus, meters);
+    listing_release(&pmus);
+}
+
+const struct sensor dram_sensor = {
+    .name = "perf",
+    .need = NEED_DRAM_TRAFFIC,
+    .open = open_channels,
+    .read = perf_meter_read,
+    .close = perf_meter_close,
+};

@@ -1,0 +1,33 @@
+#include "spank/sensors/meters/file_meter.h"
+
+#include <limits.h>
+#include <string.h>
+
+void file_meter_offer(const struct machine *machine, struct meters *meters,
+                      struct meter_offer offer, const char *path_format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+    uint64_t count;
+
+    va_start(arguments, path_format);
+    vsnprintf(path, sizeof(path), path_format, arguments);
+    va_end(arguments);
+    /* EINVAL is a passing state: the file is there but has no number. */
+    if (machine_read_number(machine, &count, "%s", path) == 0
+        || errno == EINVAL)
+        offer.handle = strdup(path);
+    else if (errno == EACCES)
+        meters_excuse(meters, "use srun --joulemark, which reads it as root",
+                      "only root may read /%s", path);
+    else
+        meters_excuse(meters, "check the driver in dmesg",
+                      "cannot read /%s: %s", path, strerror(errno));
+    meters_offer(meters, &offer);
+}
+
+int file_meter_read(const struct machine *machine, void *handle,
+                    struct reading *reading)
+{
+    return machine_read_number(machine, &reading->count, "%s", (char *)handle);
+}

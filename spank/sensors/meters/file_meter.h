@@ -1,0 +1,15 @@
+/* For sensors whose readings are files that begin with a number. */
+#ifndef SENSORS_FILE_METER_H
+#define SENSORS_FILE_METER_H
+
+#include "spank/sensors/meters/sensor.h"
+
+/* Offers a file under the sysroot. Its handle is closed by free(). */
+JM_PRINTF(4, 5)
+void file_meter_offer(const struct machine *machine, struct meters *meters,
+                      struct meter_offer offer, const char *path_format, ...);
+
+int file_meter_read(const struct machine *machine, void *handle,
+                    struct reading *reading);
+
+#endif

@@ -1,0 +1,171 @@
+/* Energy counters and power gauges through /sys/class/hwmon. Only those in the
+ * table are used, since nothing tells what another one covers.
+ */
+#include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "spank/sensors/meters/file_meter.h"
+
+#define CLASS "sys/class/hwmon"
+/* A plain ACPI meter asks the BMC, which is slow and averages anyway. */
+#define BMC_POLL_S 1.0
+
+/* In order of preference. */
+enum family {
+    AMD_ENERGY,
+    ACPI_METER,
+    GRACE,
+    AMPERE_XGENE,
+    AMPERE_SMPRO,
+};
+
+static const struct rule {
+    const char *driver; /* NULL for any */
+    /* NULL for any. With a "#" at its end, the socket's number follows; else
+     * each device with that label is the next socket.
+     */
+    const char *label;
+    enum family family;
+    enum jm_domain domain; /* labels of one family and domain add up */
+} rules[] = {
+    {NULL, "Esocket#", AMD_ENERGY, JM_DOMAIN_PACKAGE},
+    /* A module is a Grace with its GPU, and a Grace includes its memory. */
+    {NULL, "Module Power Socket #", GRACE, JM_DOMAIN_NODE},
+    {NULL, "Grace Power Socket #", GRACE, JM_DOMAIN_PACKAGE},
+    {NULL, "CPU Power Socket #", GRACE, JM_DOMAIN_CORE},
+    {NULL, "SysIO Power Socket #", GRACE, JM_DOMAIN_UNCORE},
+    {NULL, "CPU power", AMPERE_XGENE, JM_DOMAIN_PACKAGE},
+    {NULL, "IO power", AMPERE_XGENE, JM_DOMAIN_PACKAGE},
+    {"smpro_hwmon", "power1 CORE VRD", AMPERE_SMPRO, JM_DOMAIN_PACKAGE},
+    {"smpro_hwmon", "power2 SoC", AMPERE_SMPRO, JM_DOMAIN_PACKAGE},
+    {"smpro_hwmon", "power3 DIMM VRD1", AMPERE_SMPRO, JM_DOMAIN_DRAM},
+    {"smpro_hwmon", "power4 DIMM VRD2", AMPERE_SMPRO, JM_DOMAIN_DRAM},
+    {"power_meter", NULL, ACPI_METER, JM_DOMAIN_NODE},
+};
+
+struct survey {
+    const struct machine *machine;
+    struct meters *meters;
+    int32_t match_counts[JM_COUNT(rules)];
+    char folder[PATH_MAX];
+    char driver[64];
+};
+
+/* Leaves `socket` alone unless the label names it. */
+static bool matches(const struct rule *rule, const char *driver,
+                    const char *label, int32_t *socket)
+{
+    size_t length;
+
+    if (rule->driver && strcmp(rule->driver, driver) != 0)
+        return false;
+    if (!rule->label)
+        return true;
+    length = strcspn(rule->label, "#");
+    if (!rule->label[length])
+        return strcmp(rule->label, label) == 0;
+    if (strncmp(rule->label, label, length) != 0
+        || !isdigit((unsigned char)label[length]))
+        return false;
+    *socket = (int32_t)strtol(label + length, NULL, 10);
+    return true;
+}
+
+static void offer_file(const struct survey *survey, const char *file,
+                       const struct rule *rule, int32_t socket)
+{
+    struct meter_offer offer =
+        meter_energy_offer(rule->domain, 0, JOULES_PER_MICROJOULE);
+
+    offer.variant = (uint8_t)rule->family;
+    offer.gauge = strncmp(file, "power", strlen("power")) == 0;
+    if (rule->family == ACPI_METER) {
+        offer.poll_s = BMC_POLL_S;
+        offer.often_unwired = true;
+    } else if (rule->domain == JM_DOMAIN_NODE) {
+        offer.piece = socket;
+    } else {
+        offer.index = machine_nth_package(survey->machine, socket);
+        offer.piece = (int32_t)(rule - rules);
+    }
+    file_meter_offer(survey->machine, survey->meters, offer, "%s/%s",
+                     survey->folder, file);
+}
+
+/* As "power1_average" or "energy65_input", of which `stem` gets "power1". */
+static bool is_value_file(const struct survey *survey, const char *file,
+                          char *stem, size_t size)
+{
+    const char *suffix = strchrnul(file, '_');
+
+    if (strncmp(file, "power", strlen("power")) != 0
+        && strncmp(file, "energy", strlen("energy")) != 0)
+        return false;
+    snprintf(stem, size, "%.*s", (int)(suffix - file), file);
+    return strcmp(suffix, "_average") == 0
+           || (strcmp(suffix, "_input") == 0
+               && !machine_has(survey->machine, "%s/%s_average", survey->folder,
+                               stem));
+}
+
+static void survey_file(struct survey *survey, const char *file)
+{
+    char stem[32];
+    char label[64] = "";
+
+    if (!is_value_file(survey, file, stem, sizeof(stem)))
+        return;
+    if (machine_read_text(survey->machine, label, sizeof(label), "%s/%s_label",
+                          survey->folder, stem)
+        < 0)
+        machine_read_text(survey->machine, label, sizeof(label),
+                          "%s/%s_oem_info", survey->folder, stem);
+    for (size_t i = 0; i < JM_COUNT(rules); i++) {
+        int32_t socket = survey->match_counts[i];
+
+        if (matches(&rules[i], survey->driver, label, &socket)) {
+            survey->match_counts[i]++;
+            offer_file(survey, file, &rules[i], socket);
+            return;
+        }
+    }
+}
+
+static void survey_folder(struct survey *survey, const char *device,
+                          const char *subfolder)
+{
+    struct listing files;
+
+    snprintf(survey->folder, sizeof(survey->folder), CLASS "/%s%s", device,
+             subfolder);
+    machine_read_text(survey->machine, survey->driver, sizeof(survey->driver),
+                      "%s/name", survey->folder);
+    files = machine_list(survey->machine, survey->folder);
+    for (size_t i = 0; i < files.count; i++)
+        survey_file(survey, files.entries[i]->d_name);
+    listing_release(&files);
+}
+
+static void open_devices(const struct machine *machine, struct meters *meters)
+{
+    struct listing devices = machine_list(machine, CLASS);
+    struct survey survey = {.machine = machine, .meters = meters};
+
+    for (size_t i = 0; i < devices.count; i++) {
+        survey.driver[0] = '\0';
+        survey_folder(&survey, devices.entries[i]->d_name, "");
+        /* Older drivers, the ACPI meter's too, keep their files there. */
+        survey_folder(&survey, devices.entries[i]->d_name, "/device");
+    }
+    listing_release(&devices);
+}
+
+const struct sensor hwmon_sensor = {
+    .name = "hwmon",
+    .need = NEED_PROCESSOR_ENERGY,
+    .open = open_devices,
+    .read = file_meter_read,
+    .close = free,
+};

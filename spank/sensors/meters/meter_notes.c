@@ -1,0 +1,171 @@
+/* Words why a meter is missing or doubtful. */
+#include <string.h>
+
+#include "spank/sensors/meters/meter_set.h"
+
+#define OR_ESTIMATE "set [node] idle_watts and full_watts for an estimate"
+#define CHECK_DRIVER "what is wrong is left out; check the driver in dmesg"
+
+static const char *const topics[TOPIC_COUNT] = {
+    [TOPIC_ENERGY] = JM_TOPIC_ENERGY,
+    [TOPIC_BANDWIDTH] = JM_TOPIC_BANDWIDTH,
+};
+
+static const char *const domain_names[] = {
+    [JM_DOMAIN_NODE] = "node", [JM_DOMAIN_PACKAGE] = "package",
+    [JM_DOMAIN_CORE] = "core", [JM_DOMAIN_DRAM] = "dram",
+    [JM_DOMAIN_GPU] = "gpu",   [JM_DOMAIN_UNCORE] = "uncore",
+};
+
+static const struct {
+    const char *symptom;
+    const char *remedy;
+} wordings[FAULT_COUNT] = {
+    [FAULT_SILENT] = {"is stuck: it never moved",
+                      "unless the job was very short, check the BIOS settings "
+                      "and dmesg"},
+    [FAULT_STUCK] = {"got stuck", CHECK_DRIVER},
+    [FAULT_UNSCHEDULED] = {"got no turn on a hardware counter",
+                           "stop the other tool that holds the counters"},
+    [FAULT_UNREAD] = {"went unread for so long that it may have wrapped",
+                      "that time is left out; see what held up the collector"},
+    [FAULT_VANISHED] = {"vanished or cannot be read", CHECK_DRIVER},
+    [FAULT_BACKWARDS] = {"ran backwards", CHECK_DRIVER},
+    [FAULT_IMPOSSIBLE] = {"read an impossible value", CHECK_DRIVER},
+    [FAULT_TOO_SMALL] = {"reads less than the parts of the node",
+                         "it is left out; ask the vendor what it covers"},
+};
+
+/* The meters that have one fault. */
+struct finding {
+    const struct feed *first;
+    size_t count;
+};
+
+static bool is_met(const struct meters *meters, enum need need)
+{
+    for (size_t i = 0; i < meters->piece_count; i++) {
+        const struct piece *piece = &meters->pieces[i];
+
+        if (piece->offer.handle
+            && (need == NEED_PROCESSOR_ENERGY
+                    ? meter_covers_processors(&piece->offer)
+                    : piece->sensor->need == need))
+            return true;
+    }
+    return false;
+}
+
+static void note_no_meter(const struct meters *meters)
+{
+    if (meters->machine->is_virtual)
+        notes_add(meters->notes, JM_TOPIC_ENERGY, OR_ESTIMATE,
+                  "no energy meter in this virtual machine");
+    else if (meters->machine->processor.vendor == VENDOR_ARM)
+        notes_add(meters->notes, JM_TOPIC_ENERGY,
+                  "run \"modprobe acpi_power_meter\", or " OR_ESTIMATE,
+                  "no energy meter in hwmon");
+    else
+        notes_add(meters->notes, JM_TOPIC_ENERGY,
+                  "run \"modprobe rapl\", or " OR_ESTIMATE,
+                  "no energy meter in perf, powercap or hwmon");
+}
+
+void meter_notes_add_missing(struct meters *meters)
+{
+    for (enum need need = 0; need < NEED_COUNT; need++) {
+        const struct jm_note *excuse = &meters->excuses[need];
+
+        if (is_met(meters, need))
+            continue;
+        if (*excuse->cause)
+            notes_add(meters->notes,
+                      need == NEED_DRAM_TRAFFIC ? JM_TOPIC_BANDWIDTH
+                                                : JM_TOPIC_ENERGY,
+                      excuse->remedy, "%s", excuse->cause);
+        else if (need == NEED_PROCESSOR_ENERGY)
+            note_no_meter(meters);
+    }
+}
+
+static bool deserves_note(const struct feed *feed)
+{
+    const struct meter *meter = feed->meter;
+    const struct meter_offer *offer = &feed->first->offer;
+
+    if (!feed->sum.fault || feed > meter->shown || offer->foreign)
+        return false;
+    if (feed->sum.fault == FAULT_SILENT)
+        return !offer->often_unwired;
+    /* A socket's other faults are its channels'. */
+    return meter->row.kind == JM_METER_ENERGY || meter->row.channel != JM_NONE;
+}
+
+static void name_meter(const struct jm_meter *row, char *name, size_t size)
+{
+    if (row->kind == JM_METER_ENERGY)
+        snprintf(name, size, "%s %d", domain_names[row->domain], row->index);
+    else if (row->channel == JM_NONE)
+        snprintf(name, size, "socket %d's DRAM traffic", row->index);
+    else
+        snprintf(name, size, "socket %d's DRAM channel %d", row->index,
+                 row->channel);
+}
+
+static void word(const struct finding *finding, struct jm_note *note)
+{
+    const struct feed *feed = finding->first;
+    char name[64];
+    char others[32] = "";
+
+    name_meter(&feed->meter->row, name, sizeof(name));
+    if (finding->count > 1)
+        snprintf(others, sizeof(others), " (and %zu more)", finding->count - 1);
+    snprintf(note->cause, sizeof(note->cause), "the %s counter of %s%s %s",
+             feed->first->sensor->name, name, others,
+             wordings[feed->sum.fault].symptom);
+    if (feed != feed->meter->shown)
+        snprintf(note->remedy, sizeof(note->remedy),
+                 "%s is used instead; check the driver in dmesg",
+                 feed->meter->row.source);
+    else
+        snprintf(note->remedy, sizeof(note->remedy), "%s",
+                 wordings[feed->sum.fault].remedy);
+}
+
+/* A counter that was only slow to move takes its note back. */
+static void replace_note(struct notes *notes, const char *topic,
+                         struct jm_note *told, const struct finding *finding)
+{
+    struct jm_note note = {0};
+
+    if (finding->count)
+        word(finding, &note);
+    if (memcmp(&note, told, sizeof(note)) == 0)
+        return;
+    notes_remove(notes, told->cause);
+    *told = note;
+    if (finding->count)
+        notes_add(notes, topic, note.remedy, "%s", note.cause);
+}
+
+void meter_notes_update_faults(struct meters *meters)
+{
+    struct finding findings[TOPIC_COUNT][FAULT_COUNT] = {0};
+
+    for (size_t i = 0; i < meters->feed_count; i++) {
+        const struct feed *feed = &meters->feeds[i];
+        bool is_energy = feed->meter->row.kind == JM_METER_ENERGY;
+        struct finding *finding =
+            &findings[is_energy ? TOPIC_ENERGY : TOPIC_BANDWIDTH]
+                     [feed->sum.fault];
+
+        if (deserves_note(feed) && finding->count++ == 0)
+            finding->first = feed;
+    }
+    for (int topic = 0; topic < TOPIC_COUNT; topic++)
+        for (int fault = FAULT_COUNT - 1; fault > FAULT_NONE; fault--)
+            replace_note(meters->notes, topics[topic],
+                         &meters->fault_notes[topic][fault],
+                         &findings[topic][fault]);
+}

@@ -1,0 +1,70 @@
+/* RAPL energy through perf's `power` PMU. */
+#include "spank/sensors/meters/perf_meter.h"
+
+/* The kernel's ABI, for when it publishes no name for the event. */
+#define PACKAGE_TERMS "config=0x02"
+#define JOULES_PER_COUNT 0x1p-32
+
+static const struct rapl_event {
+    const char *name;
+    enum jm_domain domain;
+    bool often_unwired;
+} events[] = {
+    {"energy-pkg", JM_DOMAIN_PACKAGE, false},
+    {"energy-ram", JM_DOMAIN_DRAM, false},
+    {"energy-cores", JM_DOMAIN_CORE, true},
+    {"energy-gpu", JM_DOMAIN_UNCORE, true},
+    {"energy-psys", JM_DOMAIN_NODE, true},
+};
+
+static void offer_event(const struct pmu *pmu, const struct rapl_event *event,
+                        const char *terms, struct meters *meters)
+{
+    bool is_amd = pmu->machine->processor.vendor == VENDOR_AMD;
+    struct perf_event_attr attr = {0};
+    struct meter_offer offer;
+    struct pmu_scale scale;
+    struct jm_error error;
+
+    /* AMD has no other, though some kernels list them. */
+    if ((is_amd && event->domain != JM_DOMAIN_PACKAGE)
+        || pmu_encode(pmu, terms, &attr, &scale, &error) < 0)
+        return;
+    offer = meter_energy_offer(event->domain, 0,
+                               scale.units_per_count < 1 ? scale.units_per_count
+                                                         : JOULES_PER_COUNT);
+    offer.often_unwired = event->often_unwired;
+    for (int cpu = -1; (cpu = cpu_list_next(&pmu->cpus, cpu)) >= 0;) {
+        /* Intel lists a CPU for each die, which has counters of its own. Some
+         * kernels list one for each of AMD's dies too, which share one. All
+         * CPUs show the same psys.
+         */
+        if (event->domain != JM_DOMAIN_NODE) {
+            offer.index = perf_meter_package(pmu, cpu);
+            offer.piece = is_amd ? 0 : cpu;
+        }
+        perf_meter_offer(pmu, attr, cpu, meters, offer);
+    }
+}
+
+static void open_power(const struct machine *machine, struct meters *meters)
+{
+    struct pmu pmu;
+
+    if (pmu_find(&pmu, machine, "power") < 0 || !pmu.uncore)
+        return;
+    for (size_t i = 0; i < JM_COUNT(events); i++) {
+        if (pmu_has_event(&pmu, events[i].name))
+            offer_event(&pmu, &events[i], events[i].name, meters);
+        else if (events[i].domain == JM_DOMAIN_PACKAGE)
+            offer_event(&pmu, &events[i], PACKAGE_TERMS, meters);
+    }
+}
+
+const struct sensor perf_power_sensor = {
+    .name = "perf",
+    .need = NEED_PROCESSOR_ENERGY,
+    .open = open_power,
+    .read = perf_meter_read,
+    .close = perf_meter_close,
+};

@@ -1,0 +1,84 @@
+/* A source of node-wide readings. Each is one file, listed in meters.c. */
+#ifndef SENSORS_SENSOR_H
+#define SENSORS_SENSOR_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "jm/record.h"
+#include "spank/sensors/machine.h"
+#include "spank/sensors/meters/tally.h"
+
+#define JOULES_PER_MICROJOULE 1e-6
+
+struct meters;
+
+/* What a node can lack. Each gets one note. */
+enum need {
+    NEED_PROCESSOR_ENERGY,
+    NEED_GPU_ENERGY,
+    NEED_DRAM_TRAFFIC,
+    NEED_COUNT,
+};
+
+struct sensor {
+    const char *name; /* a meter's source, in reports */
+    enum need need;
+    /* Offers each counter or gauge that the machine has, if any. */
+    void (*open)(const struct machine *machine, struct meters *meters);
+    /* Reads the one that was offered with `handle`. */
+    int (*read)(const struct machine *machine, void *handle,
+                struct reading *reading);
+    void (*close)(void *handle);
+};
+
+/* The first four fields name a meter. A channel also adds to its socket. */
+struct meter_offer {
+    enum jm_meter_kind kind;
+    enum jm_domain domain;
+    int32_t index;
+    int32_t channel;
+    /* A sensor's offers of one variant add up if their pieces differ, as the
+     * dies of a package do. Variants are rivals, and the lowest is preferred.
+     */
+    int32_t piece;
+    uint8_t variant;
+    double units_per_count; /* of a gauge, watts */
+    uint64_t range;         /* the count at which it wraps; 0 if unknown */
+    double poll_s;          /* if reading it as often as usual costs too much */
+    bool gauge;
+    bool often_unwired; /* so it needs no note if it never moves */
+    bool estimate;      /* for when no processor's energy is measured */
+    bool foreign;       /* of a GPU that is not the job's */
+    void *handle;       /* NULL if it exists but cannot be read */
+};
+
+struct meter_offer meter_energy_offer(enum jm_domain domain, int32_t index,
+                                      double units_per_count);
+
+/* Takes the handle. Of the sensors that offer the same meter, the first that
+ * works is used, so nothing is counted twice.
+ */
+void meters_offer(struct meters *meters, const struct meter_offer *offer);
+
+/* One more than the highest index of the domain's energy offered so far. */
+int32_t meters_index_end(const struct meters *meters, enum jm_domain domain);
+
+/* Says why the sensor gives nothing. If no sensor meets the same need, the
+ * first such cause becomes a note.
+ */
+JM_PRINTF(3, 4)
+void meters_excuse(struct meters *meters, const char *remedy,
+                   const char *cause_format, ...);
+
+extern const struct sensor amdgpu_sensor;
+extern const struct sensor cray_node_sensor;
+extern const struct sensor cray_parts_sensor;
+extern const struct sensor dram_sensor;
+extern const struct sensor hwmon_sensor;
+extern const struct sensor nvml_sensor;
+extern const struct sensor perf_power_sensor;
+extern const struct sensor powercap_sensor;
+extern const struct sensor stated_power_sensor;
+
+#endif

@@ -1,0 +1,17 @@
+check_PROGRAMS += tests/bench/rows
+tests_bench_rows_LDADD = agg/libsite.la agg/libanalysis.la agg/libview.la \
+	agg/libreport.la
+
+.PHONY: bench bench-acct bench-collector bench-launch bench-merge bench-show
+bench:
+	$(srcdir)/tests/bench/mpi
+bench-acct:
+	$(srcdir)/tests/bench/acct $(JOBS)
+bench-collector:
+	$(srcdir)/tests/bench/collector
+bench-launch:
+	$(srcdir)/tests/bench/launch
+bench-merge:
+	$(srcdir)/tests/bench/merge $(NODES)
+bench-show: agg/joulemark tests/parts/generate
+	$(srcdir)/tests/bench/show .

@@ -1,0 +1,76 @@
+#!/usr/bin/env bats
+# Where phases come from, in real programs under `joulemark run`.
+
+load ../lib/helpers
+load ../lib/pmpi
+load ../lib/report
+
+setup() { enter_workdir; }
+
+compile_annotated() {
+    compile mpicc.openmpi annotated.c liblikwid.so -shared -fPIC -DLIBRARY
+    compile mpicc.openmpi annotated.c annotated "$PWD/liblikwid.so" -ldl
+}
+
+@test "an unmarked C++ program is cut at the collectives that all ranks share" {
+    compile mpicxx.openmpi uneven.cc uneven -DOMPI_SKIP_MPICXX
+    profile_mpi openmpi -np 2 ./uneven
+    local relax=heat::Grid::relax residual='heat::Grid::residual<double>'
+    rows_are "$relax,4 $residual,4 main,1 shutdown,1 startup,1" \
+        phase,repeats phases
+    rows_are "$(echo "$relax",MPI_{Barrier\,8,Comm_dup\,2,Send\,8,Ssend\,4} \
+        "$residual",MPI_{Allreduce,Barrier,Bcast},8 \
+        shutdown,MPI_Finalize,2 startup,MPI_Init,2)" \
+        phase,call,count calls --by-phase
+    holds 'map(select(.phase | test("relax")))[0].time_per_repeat_s >= 0.13' \
+        phases r.h5
+    holds 'map(select(.rank == 1 and .event == "page_faults")) |
+        length == 5 and max_by(.value).phase == "startup"' \
+        counters --by-phase r.h5
+    column r.h5 spans/phase_row | jq -e 'length == 2 * 11'
+    # Rank 1 slept, so it used little of the time, and rank 0 waited for it.
+    column r.h5 ranks/wait_s | jq -e '.[0] > 0.5 and .[0] > .[1]'
+    holds 'any(.call == "MPI_Barrier" and .wait_s > 0.5 and .wait_s <= .time_s)
+        and any(.call == "MPI_Bcast" and .wait_s == null)' calls r.h5
+}
+
+@test "the phases of a stripped program are named by file and offset" {
+    compile mpicc.openmpi ends_badly.c stripped -s
+    run ! profile_mpi openmpi -np 1 ./stripped signal
+    rows phase,count phases | grep -Ex 'stripped\+0x[0-9a-f]{3,5},2'
+}
+
+@test "Fortran marks phases through the module and MPI_Pcontrol" {
+    read -ra flags < <(pkg-config --cflags --libs joulemark)
+    compile mpif90.openmpi every_binding.F90 program -DBINDING=77 -DMARKS \
+        -fallow-argument-mismatch -w "${flags[@]}"
+    profile_mpi openmpi -np 2 ./program
+    rows_are "gather,1 step,3 step/exchange,3" phase,repeats phases
+}
+
+@test "MPI_Pcontrol marks phases in both conventions" {
+    compile_annotated
+    profile_mpi openmpi -np 1 ./annotated names
+    rows_are "outer,1 outer/inner,1 pcontrol,1" phase,count phases
+    profile_mpi openmpi -np 1 ./annotated switches
+    rows_are "pcontrol,2" phase,count phases
+    rows phase,call,count calls --by-phase | grep -x pcontrol,MPI_Barrier,2
+    assert_calls <<<0,MPI_Barrier,3,0
+    column r.h5 ranks/unbalanced_phases | jq -e '.[0] | . == false or . == 0'
+}
+
+@test "Kokkos regions and LIKWID markers are phases, and LIKWID still gets them" {
+    compile_annotated
+    profile_mpi openmpi -np 1 ./annotated kokkos
+    rows_are "outer,1 outer/inner,1" phase,count phases
+    [[ $(profile_mpi openmpi -np 1 ./annotated likwid | xargs) == \
+        "start triad stop triad" ]]
+    rows_are triad,1 phase,count phases
+}
+
+@test "if one rank marks phases, no rank has automatic ones" {
+    compile_annotated
+    profile_mpi openmpi -np 1 ./annotated none : -np 1 ./annotated likwid
+    rows_are 1,triad rank,phase phases --by-rank
+    assert_calls <<<$'0,MPI_Barrier,1,0\n1,MPI_Barrier,1,0'
+}
