@@ -21,7 +21,9 @@ agg_libreport_la_SOURCES = \
 	agg/merge/worlds.c agg/merge/worlds.h \
 	agg/report/array.c agg/report/array.h \
 	agg/report/columns.c agg/report/columns.h \
+	agg/report/copy.c \
 	agg/report/h5.c agg/report/h5.h \
+	agg/report/open_report.h \
 	agg/report/reader.c agg/report/reader.h \
 	agg/report/schema.c agg/report/schema.h \
 	agg/report/source.c agg/report/source.h \

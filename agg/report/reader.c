@@ -6,33 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agg/report/array.h"
-#include "agg/report/h5.h"
+#include "agg/report/open_report.h"
 
 /* Deflate shrinks nothing by more than this, so a column that claims more was
  * made to exhaust its reader's memory.
  */
 #define EXPANSION_MAX 1100
-#define SLICE_BYTES ((size_t)H5_CHUNK_ROWS * sizeof(double))
-#define UNOPENED 0
-#define ABSENT (-1)
-
-struct table_reader {
-    hid_t group;
-    hid_t *datasets; /* or UNOPENED, or ABSENT */
-    size_t count;
-    void *rows;
-    bool is_copy; /* then `rows` is all there is */
-};
-
-struct report {
-    char *path;
-    hid_t file;
-    off_t file_bytes;
-    struct array texts; /* char *, each allocated */
-    struct table_reader tables[REPORT_TABLE_COUNT];
-    char slice[SLICE_BYTES];
-};
 
 static int fail_memory(const char *path, struct jm_error *error)
 {
@@ -142,8 +121,8 @@ static int open_table(struct report *report, enum report_table id)
     return table->datasets ? open_column(report, id, 0) : -1;
 }
 
-static int unpack_text(struct report *report, const char *value, size_t width,
-                       const char **field)
+int report_keep_text(struct report *report, const char *value, size_t width,
+                     const char **field)
 {
     char *text = strndup(value, width);
 
@@ -162,7 +141,7 @@ static int unpack_checked(struct report *report, const struct column *column,
     int32_t number;
 
     if (column->type == COLUMN_TEXT)
-        return unpack_text(report, value, width, field);
+        return report_keep_text(report, value, width, field);
     if (column->type == COLUMN_BOOL) {
         *(bool *)field = *value != 0;
         return 0;
@@ -431,45 +410,6 @@ struct report *report_open(const char *path, struct jm_error *error)
     if (!report || !report->path)
         fail_memory(path, error);
     else if (open_file(report, error) == 0 && open_tables(report, error) == 0)
-        return report;
-    report_close(report);
-    return NULL;
-}
-
-static int copy_table(struct report *report, enum report_table id,
-                      const struct array *rows)
-{
-    const struct column_table *layout = &column_tables[id];
-    char *copy = calloc(rows->count + 1, layout->row_size);
-
-    report->tables[id] = (struct table_reader){
-        .count = rows->count, .rows = copy, .is_copy = true};
-    if (!copy || rows->count == 0)
-        return copy ? 0 : -1;
-    memcpy(copy, rows->items, rows->count * layout->row_size);
-    for (size_t i = 0; i < rows->count * layout->column_count; i++) {
-        const struct column *column =
-            &layout->columns[i % layout->column_count];
-        const char **field =
-            (const char **)(copy + i / layout->column_count * layout->row_size
-                            + column->offset);
-
-        if (column->type == COLUMN_TEXT
-            && unpack_text(report, *field, H5_TEXT_BYTES_MAX, field) < 0)
-            return -1;
-    }
-    return 0;
-}
-
-struct report *
-report_copy_rows(const struct array *const tables[REPORT_TABLE_COUNT])
-{
-    struct report *report = calloc(1, sizeof(*report));
-    bool copied = report && (report->path = strdup("the new report"));
-
-    for (enum report_table id = 0; copied && id < REPORT_TABLE_COUNT; id++)
-        copied = copy_table(report, id, tables[id]) == 0;
-    if (copied)
         return report;
     report_close(report);
     return NULL;
