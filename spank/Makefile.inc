@@ -8,8 +8,12 @@ spank_libclient_la_SOURCES = \
 	spank/common/queue.c include/jm/queue.h \
 	spank/common/session.c include/jm/session.h include/jm/control.h
 spank_libcommon_la_SOURCES = \
-	spank/common/config.c include/jm/config.h \
-	spank/common/rates.c include/jm/rates.h \
+	spank/common/config/keys.c spank/common/config/keys.h \
+	spank/common/config/load.c include/jm/config.h \
+	spank/common/config/rates.c include/jm/rates.h \
+	spank/common/config/site.c \
+	spank/common/config/slurm_setup.c include/jm/slurm_setup.h \
+	spank/common/config/text.c spank/common/config/text.h \
 	spank/common/spelling.c include/jm/spelling.h
 spank_libcommon_la_CPPFLAGS = $(AM_CPPFLAGS) $(INIH_CFLAGS)
 spank_libcommon_la_LIBADD = spank/libclient.la $(INIH_LIBS)

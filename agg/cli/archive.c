@@ -196,6 +196,8 @@ static int perform(const struct task *task, struct upkeep *upkeep,
     int result;
 
     upkeep->start = task->start;
+    if (!folder)
+        jm_command_config();
     if (archive_open(&upkeep->archive, folder, jm_command_warn, error) < 0)
         return jm_command_failed(error);
     result =

@@ -32,10 +32,8 @@ static void *diagnose(const struct jm_source *source, size_t *count,
                       struct jm_error *error)
 {
     struct diagnosis diagnosis;
-    struct jm_config config;
 
-    jm_command_config(&config);
-    if (findings_diagnose(source, &config, &diagnosis, error) < 0)
+    if (findings_diagnose(source, jm_command_config(), &diagnosis, error) < 0)
         return NULL;
     *count = diagnosis.finding_count;
     return diagnosis.findings;

@@ -55,13 +55,11 @@ static char *summarise(const struct jm_source *source,
 static int write_page(const struct jm_source *source, const char *path,
                       struct jm_error *error)
 {
-    struct jm_config config;
     struct diagnosis diagnosis;
     char *summary;
     int result;
 
-    jm_command_config(&config);
-    if (findings_diagnose(source, &config, &diagnosis, error) < 0)
+    if (findings_diagnose(source, jm_command_config(), &diagnosis, error) < 0)
         return -1;
     summary = summarise(source, &diagnosis);
     result = summary ? html_job_save(source, &diagnosis, summary, path, error)

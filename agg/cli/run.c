@@ -91,7 +91,7 @@ static void show_messages(void)
 
 static void describe_job(int argc, char **argv, struct jm_open *open)
 {
-    const char *config_path = getenv(JM_CONFIG_VARIABLE);
+    const char *config_path = jm_site_config_path();
     mode_t mask = umask(0);
 
     umask(mask);
@@ -110,7 +110,7 @@ static void describe_job(int argc, char **argv, struct jm_open *open)
     snprintf(open->job.name, sizeof(open->job.name), "%s", basename(argv[0]));
     if (!getcwd(open->job.work_dir, sizeof(open->job.work_dir)))
         open->job.work_dir[0] = '\0';
-    if (config_path && !realpath(config_path, open->config_path))
+    if (*config_path && !realpath(config_path, open->config_path))
         snprintf(open->config_path, sizeof(open->config_path), "%s",
                  config_path);
     jm_session_set_command(&session, argc, argv);

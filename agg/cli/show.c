@@ -175,15 +175,14 @@ static int write_job(const struct shown *shown, int form,
 
 static int show(const char *operand, int form, struct jm_error *error)
 {
-    struct jm_config config;
     struct shown shown;
     int result;
 
     if (jm_source_load(&shown.source, jm_operand_open(operand, error), error)
         < 0)
         return -1;
-    jm_command_config(&config);
-    result = findings_diagnose(&shown.source, &config, &shown.diagnosis, error);
+    result = findings_diagnose(&shown.source, jm_command_config(),
+                               &shown.diagnosis, error);
     if (result == 0) {
         result = write_job(&shown, form, error);
         findings_release(&shown.diagnosis);

@@ -10,6 +10,8 @@
 #include "jm/rates.h"
 
 #define JM_CONFIG_VARIABLE "JOULEMARK_CONF"
+#define JM_CONFIG_PROBLEMS_MAX 10
+#define JM_NODE_EVENTS_BYTES_MAX 256
 
 /* [findings]: what a rule must see before it speaks. Shares are of 1. */
 struct jm_thresholds {
@@ -32,9 +34,10 @@ struct jm_config {
     char spool[PATH_MAX];
     size_t spool_limit_bytes; /* for one job */
     char sysroot[PATH_MAX];
-    bool resctrl;          /* tasks get monitoring groups */
-    bool raw_events;       /* users may name core events by their codes */
-    char node_events[256]; /* patterns of the other PMUs that they may name */
+    bool resctrl;    /* tasks get monitoring groups */
+    bool raw_events; /* users may name core events by their codes */
+    /* Patterns of the other PMUs that they may name. */
+    char node_events[JM_NODE_EVENTS_BYTES_MAX];
     double peak_bandwidth_bytes_per_s; /* of one socket; 0 if not stated */
     struct jm_rates rates;
     double idle_watts;                 /* of the whole node; 0 if not stated */
@@ -44,15 +47,43 @@ struct jm_config {
     struct jm_thresholds findings;
 };
 
+/* A file's mistakes, in its order. If more than fit, the last counts them. */
+struct jm_config_problems {
+    size_t count;
+    struct jm_error list[JM_CONFIG_PROBLEMS_MAX];
+    struct jm_error remark; /* on a repeated key, which is none; may be empty */
+};
+
 void jm_config_defaults(struct jm_config *config);
 
 /* Fills `config` from the defaults and the file. `node` is what %n stands for.
  * An empty `path` means the installed place, where the file is optional.
  *
- * A bad line is skipped, so `config` is usable even after a failure. The error
- * describes the first one.
+ * Fails if there are problems, but `config` is usable even then: a bad line is
+ * skipped, and if it was meant for a key that protects the site, that key gets
+ * a strict value.
  */
 int jm_config_load(struct jm_config *config, const char *path, const char *node,
-                   struct jm_error *error);
+                   struct jm_config_problems *problems);
+
+/* For a file that cannot be used at all: the defaults, but strict. */
+void jm_config_refuse(struct jm_config *config, const struct jm_error *cause,
+                      struct jm_config_problems *problems);
+
+/* The rest is for commands. It follows the caller's environment, so the
+ * collector must not use it: that gets its path from the plugin.
+ */
+
+/* JOULEMARK_CONF, else config= in plugstack.conf, else "". */
+const char *jm_site_config_path(void);
+
+struct jm_site_config {
+    const char *path; /* never empty */
+    struct jm_config config;
+    struct jm_config_problems problems;
+};
+
+/* That file for this host, read at the first call. */
+const struct jm_site_config *jm_site_config(void);
 
 #endif

@@ -55,9 +55,8 @@ static int detach(void)
     return chdir("/");
 }
 
-static int check_config_owner(const char *given_path, struct jm_error *error)
+static int check_config_owner(const char *path, struct jm_error *error)
 {
-    const char *path = *given_path ? given_path : JM_CONFIG_PATH;
     struct stat file;
 
     if (stat(path, &file) < 0
@@ -75,21 +74,23 @@ static int check_config_owner(const char *given_path, struct jm_error *error)
 static void configure(struct jm_config *config, const struct jm_open *open)
 {
     bool without_slurm = open->role == JM_ROLE_COMMAND;
+    bool is_heard =
+        open->step.node_index == 0 && !open->step.resumed
+        && (open->options.level > JM_LEVEL_OFF || open->role == JM_ROLE_PROLOG);
+    const char *path = *open->config_path ? open->config_path : JM_CONFIG_PATH;
+    struct jm_config_problems problems;
     struct jm_error error;
-    bool trusted =
-        without_slurm || check_config_owner(open->config_path, &error) == 0;
 
-    jm_config_defaults(config);
-    /* For the thresholds of the findings, in the commands that this one runs.
-     */
-    if (trusted && *open->config_path)
-        setenv(JM_CONFIG_VARIABLE, open->config_path, true);
-    if ((!trusted
-         || jm_config_load(config, open->config_path, open->job.node, &error)
-                < 0)
-        && open->step.node_index == 0 && !open->step.resumed
-        && (open->options.level > JM_LEVEL_OFF || open->role == JM_ROLE_PROLOG))
-        reply_warning(JM_CONTROL_FD, "%s", error.text);
+    if (without_slurm || check_config_owner(path, &error) == 0) {
+        jm_config_load(config, open->config_path, open->job.node, &problems);
+    } else {
+        jm_config_refuse(config, &error, &problems);
+        path = "/dev/null";
+    }
+    /* The commands that this one runs must read the same file, and no other. */
+    setenv(JM_CONFIG_VARIABLE, path, true);
+    for (size_t i = 0; is_heard && i < problems.count; i++)
+        reply_warning(JM_CONTROL_FD, "%s", problems.list[i].text);
     if (!without_slurm)
         return;
     memcpy(config->spool, open->spool, sizeof(config->spool));

@@ -10,7 +10,6 @@ spank_joulemark_probe_SOURCES = \
 	spank/probe/program.c \
 	spank/probe/rows.c \
 	spank/probe/setup.c \
-	spank/probe/slurm_setup.c \
 	spank/probe/trial.c \
 	spank/probe/validate.c
 spank_joulemark_probe_LDADD = spank/libcollector.la -lpthread

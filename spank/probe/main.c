@@ -7,22 +7,9 @@
 
 #include "spank/probe/probe.h"
 
-/* The file that the plugin reads, unless the caller names another. */
 static void configure(struct probe *probe, const char *sysroot)
 {
-    const char *path = getenv(JM_CONFIG_VARIABLE);
-    const char *node = getenv("SLURMD_NODENAME");
-    char host[HOST_NAME_MAX + 1] = "";
-
-    slurm_setup_find(&probe->slurm);
-    if (!path || !*path)
-        path = probe->slurm.config_path;
-    gethostname(host, sizeof(host) - 1);
-    host[strcspn(host, ".")] = '\0';
-    jm_config_load(&probe->config, path, node ? node : host,
-                   &probe->config_error);
-    snprintf(probe->config_path, sizeof(probe->config_path), "%s",
-             *path ? path : JM_CONFIG_PATH);
+    probe->config = jm_site_config()->config;
     if (*sysroot)
         snprintf(probe->config.sysroot, sizeof(probe->config.sysroot), "%s",
                  sysroot);

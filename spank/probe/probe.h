@@ -7,19 +7,8 @@
 #include "spank/sensors/counters/counters.h"
 #include "spank/sensors/meters/meters.h"
 
-/* What Slurm's own files say. Paths are empty if there is no such thing. */
-struct slurm_setup {
-    char conf_path[PATH_MAX];
-    char plugstack_path[PATH_MAX]; /* where Slurm looks, even in vain */
-    char plugin_path[PATH_MAX];    /* as plugstack.conf writes it */
-    char config_path[PATH_MAX];    /* its config= */
-};
-
 struct probe {
-    struct slurm_setup slurm;
-    struct jm_config config;
-    char config_path[PATH_MAX];
-    struct jm_error config_error; /* empty if there is none */
+    struct jm_config config; /* the site's, with the caller's sysroot */
     struct machine machine;
     struct cores cores;
 };
@@ -54,8 +43,6 @@ void trial_close(struct trial *trial);
  */
 int program_run(const char *const *arguments, unsigned limit_s, char *output,
                 size_t size);
-
-void slurm_setup_find(struct slurm_setup *setup);
 
 /* These print rows. */
 void catalogue_print(const struct probe *probe, bool all);

@@ -5,6 +5,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "jm/slurm_setup.h"
 #include "spank/probe/probe.h"
 
 #define SRUN_LIMIT_S 20
@@ -20,28 +21,29 @@ static bool only_root_can_change(const struct stat *file)
            && (file->st_gid == 0 || !(file->st_mode & S_IWGRP));
 }
 
-static void check_config(const struct probe *probe)
+static void check_config(const struct jm_site_config *site)
 {
-    const char *path = probe->config_path;
+    const struct jm_config_problems *problems = &site->problems;
+    const char *path = site->path;
     struct jm_error remedy;
     struct stat file;
+    bool exists = stat(path, &file) == 0;
 
-    if (*probe->config_error.text) {
+    for (size_t i = 0; i < problems->count; i++)
         rows_print_check("configuration", JM_STATUS_WRONG,
-                         "mend it as joulemark.conf(5) says; until then that "
-                         "part has its default",
-                         "%s", probe->config_error.text);
-    } else if (stat(path, &file) < 0) {
-        rows_print_check("configuration", JM_STATUS_WORKS, NULL,
-                         "the defaults, as there is no %s", path);
-    } else if (!only_root_can_change(&file)) {
+                         "mend it as joulemark.conf(5) says", "%s",
+                         problems->list[i].text);
+    if (exists && !only_root_can_change(&file)) {
         jm_fail(&remedy, "chown root:root %s && chmod 644 %s", path, path);
         rows_print_check(
             "configuration", JM_STATUS_WRONG, remedy.text,
             "the plugin ignores %s, because others than root can change it",
             path);
-    } else {
-        rows_print_check("configuration", JM_STATUS_WORKS, NULL, "%s", path);
+    } else if (problems->count == 0) {
+        rows_print_check("configuration", JM_STATUS_WORKS, NULL, "%s%s%s%s",
+                         exists ? "" : "the defaults, as there is no ", path,
+                         *problems->remark.text ? ", where " : "",
+                         problems->remark.text);
     }
 }
 
@@ -192,8 +194,11 @@ static void check_plugin(const struct slurm_setup *slurm)
 
 void setup_check(const struct probe *probe)
 {
+    struct slurm_setup slurm;
+
+    slurm_setup_find(&slurm);
     check_files();
-    check_config(probe);
+    check_config(jm_site_config());
     check_spool(probe->config.spool);
-    check_plugin(&probe->slurm);
+    check_plugin(&slurm);
 }

@@ -40,10 +40,11 @@ static void try_paths(const char *text)
 static void try_config(const uint8_t *data, size_t size)
 {
     static struct jm_config config;
-    struct jm_error error;
+    struct jm_config_problems problems;
 
     fuzz_save("fuzz.conf", data, size);
-    jm_config_load(&config, "fuzz.conf", "n1", &error);
+    jm_config_load(&config, "fuzz.conf", "n1", &problems);
+    assert(problems.count <= JM_CONFIG_PROBLEMS_MAX);
     assert(config.spool[0] == '/' && config.sysroot[0] == '/');
     assert(isfinite(config.min_interval_s) && config.min_interval_s >= 0);
     assert(isfinite(config.idle_watts) && config.idle_watts >= 0);

@@ -41,7 +41,7 @@ run_three() {
 both_list() {
     local options=(-X -n -P -S now-1hours -o 'JobID,JobName,User,Account,Partition,State,NNodes')
     diff <(run_as "$1" sacct "${options[@]}" "${@:2}" | sed 's/ by [0-9]*//') \
-        <(run_as "$1" JOULEMARK_CONF="$CLUSTER_CONFIG" joulemark acct "${options[@]}" "${@:2}")
+        <(run_as "$1" joulemark acct "${options[@]}" "${@:2}")
 }
 
 @test "two users' good, failed and cancelled jobs agree with sacct and their reports" {

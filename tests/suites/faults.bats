@@ -119,6 +119,28 @@ fill() {
     reported_whole
 }
 
+@test "each mistake in the configuration is named, and loosens no guard" {
+    write_config "raw_events = of" "[nod]" "idle_watts = 50" "full_watts 90" "full_watts = 99"
+    run --separate-stderr as_user srun --joulemark-events=r01c7 "${JOB[@]}"
+    ran_to_its_end
+    [[ $stderr == *conf:3:\ raw_events*conf:4:*"[node]"*conf:6:*"raw_events = on"* ]]
+    reported_whole
+    holds '.energy_j > 0' show "$(the_report)"
+    run -1 as_user joulemark doctor --csv
+    [[ $(grep -c '^configuration,wrong,' <<<"$output") == 3 ]]
+}
+
+@test "a configuration that is not text fails no job" {
+    gzip --stdout "$BATS_TEST_FILENAME" >"$CLUSTER_CONFIG"
+    run --separate-stderr as_user srun "${JOB[@]}"
+    ran_to_its_end
+    [[ $stderr != *joulemark* ]]
+    run --separate-stderr as_user joulemark run -- sh -c 'echo finished; exit 3'
+    ran_to_its_end
+    warns_once "joulemark.conf is not plain text"
+    reported_whole
+}
+
 @test "a spool that others can write is refused" {
     mkdir -m 777 spool
     write_config "spool = $WORKDIR/spool"

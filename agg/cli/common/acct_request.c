@@ -91,6 +91,8 @@ int jm_acct_ask(struct jm_acct_request *request,
     struct index index;
     int result;
 
+    if (!request->folder)
+        jm_command_config();
     if (archive_open(&archive, request->folder, jm_command_warn, error) < 0)
         return -1;
     request->is_own_only = !archive.is_keeper;

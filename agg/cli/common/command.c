@@ -23,19 +23,14 @@ void jm_command_say(const char *format, ...)
     free(line);
 }
 
-const char *jm_command_config_path(void)
+const struct jm_config *jm_command_config(void)
 {
-    const char *path = getenv(JM_CONFIG_VARIABLE);
+    static size_t said;
+    const struct jm_site_config *site = jm_site_config();
 
-    return path ? path : "";
-}
-
-void jm_command_config(struct jm_config *config)
-{
-    struct jm_error error;
-
-    if (jm_config_load(config, jm_command_config_path(), "", &error) < 0)
-        jm_command_say("%s", error.text);
+    for (; said < site->problems.count; said++)
+        jm_command_say("%s", site->problems.list[said].text);
+    return &site->config;
 }
 
 void jm_command_warn(const char *text)

@@ -55,13 +55,8 @@ int jm_command_option(int argc, char **argv, const char *letters,
 /* The one report that follows the options; NULL after a usage error. */
 const char *jm_command_operand(int argc, char **argv);
 
-/* JOULEMARK_CONF, or "" for the installed place. */
-const char *jm_command_config_path(void);
-
-/* A mistake in the file is said on standard error, and leaves that key's
- * default.
- */
-void jm_command_config(struct jm_config *config);
+/* The site's configuration. Its mistakes are said on standard error, once. */
+const struct jm_config *jm_command_config(void);
 
 /* Prints one harmless line on standard error. */
 JM_PRINTF(1, 2)

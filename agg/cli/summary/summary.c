@@ -332,15 +332,13 @@ static int write_brief(struct report *report, FILE *out, struct jm_error *error)
 {
     struct jm_source source;
     struct diagnosis diagnosis;
-    struct jm_config config;
-    struct jm_error ignored;
     int result;
 
     if (jm_source_load(&source, report, error) < 0)
         return -1;
     /* The collector has already spoken of any mistake in the file. */
-    jm_config_load(&config, jm_command_config_path(), "", &ignored);
-    result = findings_diagnose(&source, &config, &diagnosis, error);
+    result = findings_diagnose(&source, &jm_site_config()->config, &diagnosis,
+                               error);
     if (result == 0) {
         if (jm_summary_write(&source, &diagnosis, JM_SUMMARY_BRIEF, out) < 0)
             result = jm_fail_output(error);

@@ -17,24 +17,18 @@ int archive_fail(struct jm_error *error, const char *verb, const char *path)
     return jm_fail(error, "cannot %s %s: %s", verb, path, strerror(errno));
 }
 
-static int find_configured(struct jm_config *config, struct jm_error *error)
+static const char *find_configured(struct jm_error *error)
 {
-    const char *path = getenv(JM_CONFIG_VARIABLE);
-    char host[HOST_NAME_MAX + 1] = "";
-    int result;
+    const struct jm_site_config *site = jm_site_config();
 
-    gethostname(host, sizeof(host) - 1);
-    host[strcspn(host, ".")] = '\0';
-    result = jm_config_load(config, path ? path : "", host, error);
-    if (*config->archive)
-        return 0;
+    if (*site->config.archive)
+        return site->config.archive;
     errno = ENOTSUP;
-    if (result < 0)
-        return -1;
-    return jm_fail(error,
-                   "there is no archive: set [site] archive in %s, or name "
-                   "one with --archive",
-                   path && *path ? path : JM_CONFIG_PATH);
+    jm_fail(error,
+            "there is no archive: set [site] archive in %s, or name one with "
+            "--archive",
+            site->path);
+    return NULL;
 }
 
 static int become_keeper(struct archive *archive, const struct stat *owned,
@@ -57,15 +51,14 @@ static int become_keeper(struct archive *archive, const struct stat *owned,
 int archive_open(struct archive *archive, const char *folder,
                  void (*warn)(const char *text), struct jm_error *error)
 {
-    struct jm_config config;
     struct stat owned, incoming;
     char path[PATH_MAX];
 
     *archive = (struct archive){.warn = warn};
-    if (!folder && find_configured(&config, error) < 0)
-        return -1;
     if (!folder)
-        folder = config.archive;
+        folder = find_configured(error);
+    if (!folder)
+        return -1;
     if (!realpath(folder, path) || stat(path, &owned) < 0)
         return jm_fail(error,
                        "cannot open the archive %s: %s; check that it is "

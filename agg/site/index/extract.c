@@ -287,13 +287,11 @@ static void put_diagnosis(struct extraction *from, json_t *row,
 static int put_findings(struct extraction *from, json_t *row,
                         const struct jm_source *source, struct jm_error *error)
 {
-    const char *path = getenv(JM_CONFIG_VARIABLE);
     struct diagnosis diagnosis;
-    struct jm_config config;
 
     /* A bad line leaves its default, and is no reason to lose a job. */
-    jm_config_load(&config, path ? path : "", "", error);
-    if (findings_diagnose(source, &config, &diagnosis, error) < 0)
+    if (findings_diagnose(source, &jm_site_config()->config, &diagnosis, error)
+        < 0)
         return -1;
     put_diagnosis(from, row, &diagnosis);
     findings_release(&diagnosis);

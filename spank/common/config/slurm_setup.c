@@ -1,4 +1,6 @@
 /* Reads Slurm's files, since asking its controller can take minutes. */
+#include "jm/slurm_setup.h"
+
 #include <glob.h>
 #include <libgen.h>
 #include <stdlib.h>
@@ -6,7 +8,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "spank/probe/probe.h"
+#include "jm/error.h"
 
 #define SPACES " \t\r\n"
 #define FILES_MAX 64
