@@ -2,6 +2,7 @@ ACLOCAL_AMFLAGS = -I build-aux/m4
 
 # Root starts these programs, so their places are fixed at build time.
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir) \
+	$(HARDENING_CPPFLAGS) \
 	-DJM_VERSION='"$(VERSION)"' \
 	-DJM_COMMAND_PATH='"$(bindir)/joulemark"' \
 	-DJM_COLLECTOR_PATH='"$(pkglibexecdir)/joulemark-collect"' \
@@ -12,24 +13,30 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir) \
 	-DJM_SQUEUE_PATH='"$(SQUEUE)"' \
 	-DJM_CONFIG_PATH='"$(sysconfdir)/joulemark.conf"'
 
-BASE_CFLAGS = -std=c11 -fvisibility=hidden -fstack-protector-strong
+# libtool keeps -fPIE and -pie from the shared objects.
+BASE_CFLAGS = -std=c11 -fvisibility=hidden -fPIE $(HARDENING_CFLAGS)
 WARNING_CFLAGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wpointer-arith -Wundef -Wvla -Wwrite-strings \
 	-Wno-format-truncation
 AM_CFLAGS = $(BASE_CFLAGS) $(WARNING_CFLAGS) $(WERROR_CFLAGS)
-AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro -Wl,-z,now
+AM_LDFLAGS = -pie -Wl,--as-needed -Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack
+
+# $(FILL_IN) makes a file from its template, with the installation's places.
+FILL_IN = $(AM_V_GEN)$(MKDIR_P) $(@D) && sed \
+	-e 's|@libdir[@]|$(libdir)|' -e 's|@includedir[@]|$(includedir)|' \
+	-e 's|@fortrandir[@]|$(fortrandir)|' -e 's|@API_RPATH[@]|$(API_RPATH)|' \
+	-e 's|@VERSION[@]|$(VERSION)|' $< >$@.new && mv $@.new $@
 
 bin_PROGRAMS =
 check_LTLIBRARIES =
 check_PROGRAMS =
-dist_man_MANS =
 lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 pkglib_LTLIBRARIES =
 pkglibexec_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md docs scripts tests
+EXTRA_DIST = README.md
 TESTS =
 
 include_HEADERS = include/joulemark.h
@@ -38,6 +45,7 @@ noinst_HEADERS = \
 	include/jm/record.h \
 	include/jm/welcome.h
 
+include docs/man/Makefile.inc
 include spank/Makefile.inc
 include spank/probe/Makefile.inc
 include pmpi/Makefile.inc
@@ -50,3 +58,12 @@ include tests/parts/Makefile.inc
 include tests/unit/Makefile.inc
 include tests/fuzz/Makefile.inc
 include tests/bench/Makefile.inc
+
+# Whole folders, in which nothing is built. The others have a Makefile.inc.
+EXTRA_DIST += docs scripts tests/data tests/lib tests/machines tests/programs \
+	tests/soak tests/suites
+AM_DISTCHECK_CONFIGURE_FLAGS = --with-slurm='$(with_slurm)'
+
+dist-hook:
+	find '$(distdir)' \( -name __pycache__ -o -name '*~' \) -prune \
+	    -exec rm -rf {} +

@@ -14,58 +14,168 @@ AM_PROG_AR
 LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
 
-dnl JM_NEED(NAME, DEBIAN PACKAGE, RPM PACKAGE)
-AC_DEFUN([JM_NEED], [AC_MSG_ERROR(
-    [$1 is missing: install $2 (Debian, Ubuntu) or $3 (RHEL, Fedora)])])
-dnl JM_MODULE(PREFIX, MODULE, DEBIAN PACKAGE, RPM PACKAGE)
-AC_DEFUN([JM_MODULE],
-    [PKG_CHECK_MODULES([$1], [$2], [], [JM_NEED([$2], [$3], [$4])])])
-
-JM_MODULE([ACL], [libacl], [libacl1-dev], [libacl-devel])
-JM_MODULE([HDF5], [hdf5], [libhdf5-dev], [hdf5-devel])
-JM_MODULE([INIH], [inih], [libinih-dev], [inih-devel])
-JM_MODULE([JANSSON], [jansson], [libjansson-dev], [jansson-devel])
-JM_MODULE([SQLITE], [sqlite3], [libsqlite3-dev], [sqlite-devel])
-JM_MODULE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
-AC_CHECK_LIB([pfm], [pfm_initialize], [AC_SUBST([PFM_LIBS], [-lpfm])],
-    [JM_NEED([libpfm4], [libpfm4-dev], [libpfm-devel])])
-
-dnl Without a Fortran compiler, only the module's source is installed.
-AC_ARG_VAR([GFORTRAN], [the compiler that makes joulemark.mod])
-AC_CHECK_PROG([GFORTRAN], [gfortran], [gfortran])
-AM_CONDITIONAL([HAVE_GFORTRAN], [test -n "$GFORTRAN"])
-
 AC_ARG_WITH([slurm],
     [AS_HELP_STRING([--with-slurm=PREFIX],
         [build the plugin for the Slurm under PREFIX; --without-slurm builds
          everything else])],
     [], [with_slurm=yes])
-AS_CASE([$with_slurm], [yes | no], [], [SLURM_CFLAGS="-I$with_slurm/include"])
-AS_IF([test "$with_slurm" != no], [
-    saved_CPPFLAGS=$CPPFLAGS
-    CPPFLAGS="$SLURM_CFLAGS $CPPFLAGS"
-    AC_CHECK_HEADER([slurm/spank.h], [],
-        [JM_NEED([slurm/spank.h], [libslurm-dev], [slurm-devel])],
-        [#include <stdint.h>])
-    CPPFLAGS=$saved_CPPFLAGS
-])
-AC_SUBST([SLURM_CFLAGS])
-AC_PATH_PROG([SQUEUE], [squeue], [/usr/bin/squeue],
-    [$with_slurm/bin$PATH_SEPARATOR$PATH])
-AM_CONDITIONAL([WITH_SLURM], [test "$with_slurm" != no])
-
-PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
-AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
 dnl Off by default: a newer compiler's warning must not break a site's build.
 AC_ARG_ENABLE([werror],
     [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR_CFLAGS], [-Werror])])
 
+dnl ---- Libraries. All that are missing are named together.
+
+dnl JM_LACK(NAME, DEBIAN PACKAGE, RPM PACKAGE)
+AC_DEFUN([JM_LACK], [
+    missing="$missing${missing:+, }$1"
+    missing_debs="$missing_debs $2"
+    missing_rpms="$missing_rpms $3"])
+dnl JM_MODULE(PREFIX, MODULE, DEBIAN PACKAGE, RPM PACKAGE)
+AC_DEFUN([JM_MODULE],
+    [PKG_CHECK_MODULES([$1], [$2], [], [JM_LACK([$2], [$3], [$4])])])
+
+missing= missing_debs= missing_rpms= slurm_advice=
+AS_IF([test -z "$PKG_CONFIG"],
+    [JM_LACK([pkg-config], [pkg-config], [pkgconf-pkg-config])])
+JM_MODULE([ACL], [libacl], [libacl1-dev], [libacl-devel])
+dnl An HDF5 that was built with Autotools has no pkg-config file.
+PKG_CHECK_MODULES([HDF5], [hdf5], [],
+    [AC_CHECK_LIB([hdf5], [H5open], [HDF5_LIBS=-lhdf5],
+        [JM_LACK([hdf5], [libhdf5-dev], [hdf5-devel])])])
+JM_MODULE([INIH], [inih], [libinih-dev], [inih-devel])
+JM_MODULE([JANSSON], [jansson], [libjansson-dev], [jansson-devel])
+JM_MODULE([SQLITE], [sqlite3], [libsqlite3-dev], [sqlite-devel])
+JM_MODULE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
+
+dnl Only the collector needs libpfm4, and a reader of reports needs no collector.
+with_collector=no
+AC_CHECK_HEADER([perfmon/pfmlib.h],
+    [AC_CHECK_LIB([pfm], [pfm_initialize], [with_collector=yes])])
+AS_IF([test "$with_collector" = yes], [AC_SUBST([PFM_LIBS], [-lpfm])],
+    [test "$with_slurm" != no],
+    [JM_LACK([libpfm4], [libpfm4-dev], [libpfm-devel])])
+AM_CONDITIONAL([WITH_COLLECTOR], [test "$with_collector" = yes])
+
+dnl ---- Slurm
+
+slurm_path=$PATH
+AS_CASE([$with_slurm], [yes | no], [], [
+    dnl Else the compiler would go on to the distribution's headers.
+    AS_IF([test ! -r "$with_slurm/include/slurm/spank.h"],
+        [AC_MSG_ERROR([there is no $with_slurm/include/slurm/spank.h:
+give --with-slurm the prefix that Slurm was installed with])])
+    with_slurm=$(cd "$with_slurm" && pwd)
+    slurm_path=$with_slurm/bin$PATH_SEPARATOR$PATH
+    SLURM_CFLAGS="-I$with_slurm/include"])
+AS_IF([test "$with_slurm" != no], [
+    saved_CPPFLAGS=$CPPFLAGS
+    CPPFLAGS="$SLURM_CFLAGS $CPPFLAGS"
+    AC_CHECK_HEADER([slurm/spank.h], [
+        AC_COMPUTE_INT([slurm_number], [SLURM_VERSION_NUMBER],
+            [#include <slurm/spank.h>], [slurm_number=0])
+        slurm_release=$(printf %d.%02d $((slurm_number / 65536)) \
+            $((slurm_number / 256 % 256)))
+    ], [
+        JM_LACK([Slurm's headers], [libslurm-dev], [slurm-devel])
+        slurm_advice="
+With SchedMD's Debian packages, the headers are in slurm-smd-dev. For a Slurm
+in a folder of its own, give --with-slurm=PREFIX; for none, --without-slurm."
+    ], [#include <stdint.h>])
+    CPPFLAGS=$saved_CPPFLAGS
+])
+AC_SUBST([SLURM_CFLAGS])
+AC_SUBST([with_slurm])
+AC_PATH_PROG([SQUEUE], [squeue], [/usr/bin/squeue], [$slurm_path])
+AM_CONDITIONAL([WITH_SLURM], [test "$with_slurm" != no])
+
+AS_IF([test -n "$missing"], [AC_MSG_ERROR([missing: $missing
+    Debian, Ubuntu:  apt-get install$missing_debs
+    RHEL, Fedora:    dnf install$missing_rpms$slurm_advice])])
+
+dnl ---- What may be absent
+
+AC_ARG_VAR([GFORTRAN], [the compiler that makes joulemark.mod])
+AC_CHECK_PROG([GFORTRAN], [gfortran], [gfortran])
+AM_CONDITIONAL([HAVE_GFORTRAN], [test -n "$GFORTRAN"])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka$with_collector" = yesyes])
+
+dnl ---- Hardening
+
+dnl JM_HARDEN(FLAG): adds it if the compiler takes it without a word.
+AC_DEFUN([JM_HARDEN], [
+    AC_MSG_CHECKING([whether $CC takes $1])
+    saved_CFLAGS=$CFLAGS
+    CFLAGS="$1 $CFLAGS -Werror"
+    AC_COMPILE_IFELSE([AC_LANG_SOURCE([[int main(void) { return 0; }]])],
+        [HARDENING_CFLAGS="$HARDENING_CFLAGS $1"; AC_MSG_RESULT([yes])],
+        [AC_MSG_RESULT([no])])
+    CFLAGS=$saved_CFLAGS])
+
+HARDENING_CFLAGS=
+JM_HARDEN([-fstack-protector-strong])
+JM_HARDEN([-fstack-clash-protection])
+dnl A level that the compiler or the builder has set stays. ASan does not see
+dnl into glibc's checked calls.
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#if defined _FORTIFY_SOURCE || !defined __OPTIMIZE__ || __SANITIZE_ADDRESS__
+#error
+#elif defined __has_feature
+#if __has_feature(address_sanitizer)
+#error
+#endif
+#endif]])], [HARDENING_CPPFLAGS=-D_FORTIFY_SOURCE=2], [HARDENING_CPPFLAGS=])
+AC_SUBST([HARDENING_CPPFLAGS])
+AC_SUBST([HARDENING_CFLAGS])
+
+dnl ---- Places
+
+dnl The loader needs no help with /usr. But gfortran does not look in
+dnl /usr/include, and pkg-config never names it.
+AS_IF([test "$prefix" = /usr],
+    [fortrandir='${pkglibdir}' API_RPATH=],
+    [fortrandir='${includedir}' API_RPATH='-Wl,-rpath,$${libdir} '])
+AC_SUBST([fortrandir])
+AC_SUBST([API_RPATH])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
-AC_MSG_NOTICE([Joulemark $VERSION will be built with
-    prefix:        $prefix
-    Slurm plugin:  $with_slurm
-    unit tests:    $have_cmocka])
+dnl ---- Summary
+
+dnl Prints a folder with the folders that it is defined by filled in.
+expanded() {
+    case $[1] in
+    *'${'*) eval "expanded \"$[1]\"" ;;
+    *) printf '%s\n' "$[1]" ;;
+    esac
+}
+
+say_command=$(expanded "$bindir")/joulemark
+say_config=$(expanded "$sysconfdir")/joulemark.conf
+say_line="optional $(expanded "$libdir")/slurm/joulemark.so"
+AS_CASE([$with_slurm],
+    [no], [say_plugin="no (--without-slurm)" say_line=-],
+    [yes], [say_plugin="for Slurm $slurm_release"],
+    [say_plugin="for Slurm $slurm_release in $with_slurm"])
+say_collector=yes say_fortran=yes say_units=yes
+test -n "$GFORTRAN" ||
+    say_fortran="only its source: install gfortran or gcc-gfortran"
+test "$have_cmocka" = yes ||
+    say_units="no: install libcmocka-dev or libcmocka-devel"
+test "$with_collector" = yes || say_units=no \
+    say_collector="no, so it only reads reports: install libpfm4-dev or libpfm-devel"
+
+AC_MSG_NOTICE([Joulemark $VERSION is ready for make:
+    command:         $say_command
+    configuration:   $say_config
+    Slurm plugin:    $say_plugin
+    plugstack.conf:  $say_line
+    collector:       $say_collector
+    Fortran module:  $say_fortran
+    unit tests:      $say_units
+    compiler:        $CC $CFLAGS
+    hardening:      $HARDENING_CFLAGS $HARDENING_CPPFLAGS])

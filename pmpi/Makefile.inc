@@ -15,7 +15,9 @@ pmpi_page_sources = \
 	pmpi/traffic.c pmpi/traffic.h \
 	pmpi/stretch.h
 
+if WITH_COLLECTOR
 pkglib_LTLIBRARIES += pmpi/libjoulemark-pmpi.la
+endif
 pmpi_libjoulemark_pmpi_la_SOURCES = \
 	$(pmpi_page_sources) \
 	pmpi/static_mpi.c \
@@ -47,7 +49,7 @@ pmpi_libjoulemark_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0
 
 include_HEADERS += include/joulemark.f90
 if HAVE_GFORTRAN
-nodist_include_HEADERS = pmpi/joulemark.mod
+fortran_DATA = pmpi/joulemark.mod
 CLEANFILES += pmpi/joulemark.mod
 pmpi/joulemark.mod: include/joulemark.f90
 	$(AM_V_GEN)$(MKDIR_P) pmpi && $(GFORTRAN) -fsyntax-only -Jpmpi \
@@ -58,6 +60,4 @@ pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = pmpi/joulemark.pc
 
 pmpi/joulemark.pc: pmpi/joulemark.pc.in Makefile
-	$(AM_V_GEN)$(MKDIR_P) pmpi && sed -e 's|@libdir[@]|$(libdir)|' \
-	    -e 's|@includedir[@]|$(includedir)|' -e 's|@VERSION[@]|$(VERSION)|' \
-	    $(srcdir)/pmpi/joulemark.pc.in >$@
+	$(FILL_IN)

@@ -23,9 +23,16 @@ spank_librecords_la_SOURCES = \
 	spank/collector/spool/records.c spank/collector/spool/records.h
 spank_librecords_la_LIBADD = $(ZLIB_LIBS)
 
-dist_man_MANS += docs/man/joulemark-slurm.7 docs/man/joulemark.conf.5
+# Only a sample: the configuration itself is the site's, and never installed.
+dist_pkgdata_DATA = spank/common/joulemark.conf
+EXTRA_DIST += spank/plugin/plugstack.conf.in
+CLEANFILES += spank/plugstack.conf
+
+spank/plugstack.conf: spank/plugin/plugstack.conf.in Makefile
+	$(FILL_IN)
 
 if WITH_SLURM
+pkgdata_DATA = spank/plugstack.conf
 slurmplugindir = $(libdir)/slurm
 slurmplugin_LTLIBRARIES = spank/joulemark.la
 spank_joulemark_la_SOURCES = \
@@ -40,7 +47,11 @@ spank_joulemark_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version
 spank_joulemark_la_LIBADD = spank/libclient.la
 endif
 
-noinst_LTLIBRARIES += spank/libsensors.la
+if WITH_COLLECTOR
+noinst_LTLIBRARIES += spank/libsensors.la spank/libcollector.la
+pkglibexec_PROGRAMS += spank/joulemark-collect
+endif
+
 spank_libsensors_la_SOURCES = \
 	spank/sensors/cpu_list.c spank/sensors/cpu_list.h \
 	spank/sensors/machine.c spank/sensors/machine.h \
@@ -90,7 +101,6 @@ page_decoder_sources = \
 	spank/collector/page/phases.c \
 	spank/collector/page/traffic.c
 
-noinst_LTLIBRARIES += spank/libcollector.la
 spank_libcollector_la_SOURCES = \
 	$(page_decoder_sources) \
 	spank/collector/client.c \
@@ -138,6 +148,5 @@ spank_libcollector_la_SOURCES = \
 spank_libcollector_la_LIBADD = spank/libsensors.la spank/librecords.la \
 	spank/libcommon.la
 
-pkglibexec_PROGRAMS += spank/joulemark-collect
 spank_joulemark_collect_SOURCES = spank/collector/main.c
 spank_joulemark_collect_LDADD = spank/libcollector.la

@@ -68,4 +68,5 @@ install-exec-hook:
 uninstall-hook:
 	rm -f '$(DESTDIR)$(pkglibexecdir)/joulemark-merge'
 
-dist_man_MANS += docs/man/joulemark.1
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = agg/cli/completion/joulemark

@@ -1,6 +1,8 @@
 #include "spank/plugin/flags.h"
 
-#include <unistd.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "spank/plugin/identity.h"
 
@@ -95,9 +97,31 @@ const struct jm_options *flags_of_allocation(spank_t spank)
     return &options;
 }
 
+/* The packages install a file of only comments and headings, which must not
+ * cost each step a collector. In doubt, the collector is left to judge.
+ */
+static bool may_set_a_key(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    bool found = false;
+    char line[256];
+
+    if (!file)
+        return errno != ENOENT;
+    while (!found && fgets(line, sizeof(line), file)) {
+        const char *rest = line;
+
+        if (*line == '[')
+            rest += 1 + strspn(line + 1, "abcdefghijklmnopqrstuvwxyz]");
+        found = (*rest != '#' && *rest != '\n') || strchr(rest, '\r');
+    }
+    fclose(file);
+    return found;
+}
+
 bool flags_or_config_exist(const struct jm_options *given,
                            const char *config_path)
 {
     return given->level != JM_LEVEL_UNSET || *config_path
-           || access(JM_CONFIG_PATH, F_OK) == 0;
+           || may_set_a_key(JM_CONFIG_PATH);
 }

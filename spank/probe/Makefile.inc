@@ -1,4 +1,6 @@
+if WITH_COLLECTOR
 pkglibexec_PROGRAMS += spank/joulemark-probe
+endif
 spank_joulemark_probe_SOURCES = \
 	include/jm/probe.h \
 	spank/probe/capture.c \

@@ -17,6 +17,7 @@ fuzz_programs = $(FUZZ_TARGETS:%=fuzzers/%)
 fuzzers/%.o: $(top_srcdir)/%.c
 	@$(MKDIR_P) $(@D)
 	$(AM_V_CC)$(FUZZ_CC) $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) \
+		-U_FORTIFY_SOURCE \
 		$(HDF5_CFLAGS) $(INIH_CFLAGS) -std=c11 -gline-tables-only \
 		$(fuzz_sanitizers) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
 
