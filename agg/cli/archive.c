@@ -63,7 +63,7 @@ static int print_help(void)
          "  -h, --help         show this help\n"
          "\n"
          "Example:\n"
-         "  joulemark archive prune now-90days");
+         "  sudo joulemark archive prune now-90days");
     return EXIT_SUCCESS;
 }
 

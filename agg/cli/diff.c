@@ -83,7 +83,7 @@ static int print_help(void)
          "  -h, --help         show this help\n"
          "\n"
          "Example:\n"
-         "  joulemark diff 1234 1240 --fail-above energy=5%");
+         "  joulemark diff 1230 1234 --fail-above energy=5%");
     return EXIT_SUCCESS;
 }
 

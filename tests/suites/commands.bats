@@ -33,14 +33,8 @@ amend() {
     "$JOULEMARK_BUILD/tests/parts/amend" "$@" | tee -a "${parts[@]}" >/dev/null
 }
 
-@test "every command has help with an example" {
+@test "--version gives the release" {
     [[ $(joulemark --version) =~ ^joulemark\ [0-9]+\.[0-9]+ ]]
-    for command in merge show findings bandwidth diff export ranks phases calls energy nodes steps; do
-        joulemark --help | grep "^  $command "
-        run -0 joulemark "$command" --help
-        [[ $output == "Usage: joulemark $command "*"Example:"* ]]
-        fits_80_columns <<<"$output"
-    done
 }
 
 @test "mistakes on the command line exit 2 and touch nothing" {

@@ -11,8 +11,9 @@ const char jm_acct_selector_help[] =
     "                        HH:MM, MM/DD[/YY], today, noon, now-2days, ...\n"
     "  -E, --endtime=TIME    jobs that ran before TIME\n"
     "  -j, --jobs=LIST       these jobs, at any time: 123, 123_4, 123+1\n"
-    "  -u, --user=LIST       -A, --accounts=LIST    -r, --partition=LIST\n"
-    "  -s, --state=LIST      -N, --nodelist=LIST    -M, --clusters=LIST\n"
+    "  -u, --user=LIST       of these users, by name or number; also --uid\n"
+    "  -A, --accounts=LIST   -r, --partition=LIST   -M, --clusters=LIST\n"
+    "  -s, --state=LIST      -N, --nodelist=LIST\n"
     "      --name=LIST       jobs with one of these names\n"
     "      --archive=DIR     in place of the configuration's [site] archive\n";
 

@@ -7,7 +7,8 @@
 #include "jm/probe.h"
 
 #define JM_SYSROOT_HELP                                                        \
-    "      --sysroot=DIR  read /sys and /proc/cpuinfo under DIR\n"
+    "      --sysroot=DIR  read /sys, /proc/cpuinfo and nmi_watchdog under "    \
+    "DIR\n"
 
 /* Starts zeroed but for its first three fields. */
 struct jm_probe_rows {
