@@ -256,11 +256,17 @@ static void put_mbm(const char *first, const char *second)
     put(second, "group/mon_data/mon_L3_01/mbm_total_bytes");
 }
 
-static void resctrl_sums_its_domains_unless_one_has_no_number(void **state)
+static void resctrl_sums_its_domains_unless_one_loses_count(void **state)
 {
     struct resctrl_group group = {.machine = &node.machine, .path = "group"};
 
     start("AuthenticAMD", 0x19, 1);
+    put_mbm("50", "Error");
+    resctrl_read(&group, 0.25);
+    assert_true(isnan(resctrl_bytes(&group)));
+    put_mbm("60", "Unavailable");
+    resctrl_read(&group, 0.5);
+    assert_near(resctrl_bytes(&group), 60);
     put_mbm("100", "20");
     resctrl_read(&group, 1);
     assert_near(resctrl_bytes(&group), 120);
@@ -287,7 +293,7 @@ int main(void)
         node_test(multiplexed_counts_are_scaled_interval_by_interval),
         node_test(a_bad_counter_is_flagged_and_never_a_total),
         node_test(time_on_another_kind_of_core_is_not_multiplexing),
-        node_test(resctrl_sums_its_domains_unless_one_has_no_number),
+        node_test(resctrl_sums_its_domains_unless_one_loses_count),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,8 +1,11 @@
 #include "spank/sensors/counters/resctrl.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -128,8 +131,28 @@ void resctrl_close(struct resctrl_group *group)
     group->machine = NULL;
 }
 
-/* NaN if any L3 domain says "Unavailable", "Error" or "Unassigned". */
-static double sum_domains(const struct resctrl_group *group)
+/* AMD gives a group a counter only in the domains where it runs, and the others
+ * read "Unavailable". That is no loss unless the domain has counted before.
+ */
+static double read_domain(struct resctrl_group *group, const char *name,
+                          size_t index)
+{
+    const uint64_t bit = UINT64_C(1) << MIN(index, 63);
+    char text[32];
+
+    if (machine_read_text(group->machine, text, sizeof(text),
+                          "%s/mon_data/%s/" TOTAL_FILE, group->path, name)
+        < 0)
+        return NAN;
+    if (!isdigit((unsigned char)*text))
+        return strcmp(text, "Unavailable") == 0 && !(group->used_domains & bit)
+                   ? 0
+                   : NAN;
+    group->used_domains |= bit;
+    return strtod(text, NULL);
+}
+
+static double sum_domains(struct resctrl_group *group)
 {
     char path[PATH_MAX];
     struct listing domains;
@@ -140,14 +163,9 @@ static double sum_domains(const struct resctrl_group *group)
     sum = domains.count > 0 ? 0 : NAN;
     for (size_t i = 0; i < domains.count; i++) {
         const char *name = domains.entries[i]->d_name;
-        uint64_t bytes;
 
         if (strncmp(name, DOMAIN_PREFIX, strlen(DOMAIN_PREFIX)) == 0)
-            sum += machine_read_number(group->machine, &bytes,
-                                       "%s/%s/" TOTAL_FILE, path, name)
-                           == 0
-                       ? (double)bytes
-                       : NAN;
+            sum += read_domain(group, name, i);
     }
     listing_release(&domains);
     return sum;

@@ -22,8 +22,9 @@ struct resctrl_group {
     char path[NAME_MAX];
     double bytes; /* as of the last read that gave a number */
     double start_time_s;
-    const char *trouble; /* with the last read, or NULL */
-    bool broken;         /* for good */
+    uint64_t used_domains; /* a bit for each that has given a number */
+    const char *trouble;   /* with the last read, or NULL */
+    bool broken;           /* for good */
 };
 
 struct resctrl_owner resctrl_owner(const struct machine *machine,

@@ -14,6 +14,7 @@ class Resctrl:
         self.tree = tree
         self.groups = tree.root / TOP / "mon_groups"
         self.rmids = int(tree.description.machine.get("rmids", "256"))
+        self.is_amd = "AMD" in tree.description.ini["cpuinfo"].get("vendor_id", "")
         tree.write(f"{TOP}/info/L3_MON/num_rmids", self.rmids)
         tree.write(
             f"{TOP}/info/L3_MON/mon_features", "mbm_total_bytes\nmbm_local_bytes"
@@ -34,10 +35,14 @@ class Resctrl:
         self.tree.write(f"{group}/tasks", "")
         for socket in range(self.tree.description.sockets):
             for scope in "total", "local":
-                self.tree.add_counter(
+                counter = self.tree.add_counter(
                     f"{group}/mon_data/mon_L3_{socket:02}/mbm_{scope}_bytes",
                     partial(self._bytes, group, socket),
                 )
+                # AMD has no counter for a group where that has not run.
+                if self.is_amd:
+                    counter.layout_at_zero = "Unavailable"
+                counter.update()
 
     def make_group(self, path: Path) -> None:
         if path.exists():

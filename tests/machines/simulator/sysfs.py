@@ -20,6 +20,7 @@ class CounterFile:
     def __init__(self, path: Path, fault: Fault, count: Callable[[], float]) -> None:
         self.path, self.fault, self.count = path, fault, count
         self.layout = "{count}"
+        self.layout_at_zero = ""
         self.modulus = 2**64
         self.leap = 2**50
         self.text = ""
@@ -29,7 +30,8 @@ class CounterFile:
         text = ""
         if count is not None:
             count = count if count == 2**64 - 1 else count % self.modulus
-            text = self.layout.format(count=count, us=int(time.time() * 1e6)) + "\n"
+            layout = count == 0 and self.layout_at_zero or self.layout
+            text = layout.format(count=count, us=int(time.time() * 1e6)) + "\n"
         if text == self.text:
             return
         with open(self.path, "r+") as file:
