@@ -1,6 +1,7 @@
 /* Stands in for libnvidia-ml.so.1. GPU n is the folder $LD_LIBRARY_PATH/n,
  * whose files energy_mj, power_mw, bus and mig hold numbers. A missing file is
- * a call that the GPU does not support.
+ * a call that the GPU does not support. A file `error` holds what NVML returns
+ * when it is asked for that GPU.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,6 +70,10 @@ int nvmlDeviceGetCount_v2(unsigned *count)
 
 int nvmlDeviceGetHandleByIndex_v2(unsigned ordinal, unsigned **gpu)
 {
+    unsigned error;
+
+    if (get_unsigned(&ordinal, "error", &error) == SUCCESS)
+        return (int)error;
     ordinals[ordinal] = ordinal;
     *gpu = &ordinals[ordinal];
     return SUCCESS;

@@ -82,6 +82,14 @@ profile() {
     column "$(the_report)" notes/cause | grep 'split by MIG'
 }
 
+@test "a job is told of a GPU of its own that has fallen off the bus" {
+    local gpu_is_lost=15
+    echo "$gpu_is_lost" >"$NVML/1/error"
+    as_user srun --joulemark --gres=gpu:2 ./burn
+    holds 'map(.meter_j != null) == [true, false, true]' energy "$(the_report)"
+    column "$(the_report)" notes/cause | grep 'gpu 1 vanished'
+}
+
 @test "joulemark run follows CUDA_VISIBLE_DEVICES" {
     profile
     is_charged '[[0, 100], [1, 200], [2, 300]]' r.h5

@@ -10,6 +10,7 @@
 #define LIBRARY "libnvidia-ml.so.1"
 #define DRIVER_FOLDER "sys/bus/pci/drivers/nvidia"
 #define SUCCESS 0
+#define NO_PERMISSION 4
 #define UNITS_PER_MILLI 1e-3
 
 struct pci_info {
@@ -169,12 +170,29 @@ static void offer_board(const struct machine *machine, struct meters *meters,
     meters_offer(meters, &offer);
 }
 
-static void offer_boards(const struct machine *machine, struct meters *meters)
+/* A gap, so that a job which has this GPU is told that its total lacks it. */
+static void offer_lost_board(const struct machine *machine,
+                             struct meters *meters, unsigned ordinal,
+                             int status)
 {
-    unsigned count = 0;
+    struct gpu gpu = {.maker = GPU_NVIDIA,
+                      .index = (int32_t)ordinal,
+                      .ordinal = (int32_t)ordinal};
+    struct meter_offer offer =
+        meter_energy_offer(JM_DOMAIN_GPU, gpu.index, UNITS_PER_MILLI);
+
+    meters_excuse(meters, "see what nvidia-smi says",
+                  "GPU %u is not measured: NVML fails with error %d", ordinal,
+                  status);
+    offer.foreign = !job_gpus_has(machine, &gpu);
+    meters_offer(meters, &offer);
+}
+
+static void offer_boards(const struct machine *machine, struct meters *meters,
+                         unsigned count)
+{
     void *device;
 
-    nvml.get_count(&count);
     /* Slurm then numbers the instances, which have no meters. */
     for (unsigned i = 0; i < count && machine->job_gpus; i++) {
         if (nvml.get_handle(i, &device) == SUCCESS && is_partitioned(device)) {
@@ -186,11 +204,19 @@ static void offer_boards(const struct machine *machine, struct meters *meters)
     for (unsigned i = 0; i < count; i++)
         if (nvml.get_handle(i, &device) == SUCCESS)
             offer_board(machine, meters, device, i);
+    /* Last, so that a guessed number displaces no known one. */
+    for (unsigned i = 0; i < count; i++) {
+        int status = nvml.get_handle(i, &device);
+
+        if (status != SUCCESS && status != NO_PERMISSION)
+            offer_lost_board(machine, meters, i, status);
+    }
 }
 
 static void open_boards(const struct machine *machine, struct meters *meters)
 {
     bool has_driver = machine_has(machine, DRIVER_FOLDER);
+    unsigned count = 0;
     int status;
 
     if (load() < 0) {
@@ -203,13 +229,14 @@ static void open_boards(const struct machine *machine, struct meters *meters)
     }
     status = nvml.init();
     if (status == SUCCESS) {
-        offer_boards(machine, meters);
+        status = nvml.get_count(&count);
+        offer_boards(machine, meters, status == SUCCESS ? count : 0);
         nvml.shutdown();
-    } else if (has_driver) {
+    }
+    if (status != SUCCESS && has_driver)
         meters_excuse(meters, "see what nvidia-smi says",
                       "the GPUs are not measured: NVML fails with error %d",
                       status);
-    }
 }
 
 const struct sensor nvml_sensor = {
