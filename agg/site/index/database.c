@@ -143,6 +143,29 @@ void database_close(struct database *database)
     database->handle = NULL;
 }
 
+/* Not sqlite3_serialize(), which releases before 3.36 leave out by default. */
+int database_copy(struct database *database, const char *path)
+{
+    sqlite3_backup *backup = NULL;
+    sqlite3 *copy;
+    int code = sqlite3_open_v2(path, &copy, SQLITE_OPEN_READWRITE, "unix-none");
+
+    if (code == SQLITE_OK)
+        code =
+            sqlite3_exec(copy, "PRAGMA journal_mode = OFF", NULL, NULL, NULL);
+    if (code == SQLITE_OK)
+        backup = sqlite3_backup_init(copy, "main", database->handle, "main");
+    if (backup)
+        sqlite3_backup_step(backup, -1);
+    sqlite3_backup_finish(backup);
+    code = sqlite3_errcode(copy);
+    if (code != SQLITE_OK)
+        jm_fail(database->error, "cannot write %s: %s", path,
+                sqlite3_errmsg(copy));
+    sqlite3_close(copy);
+    return code == SQLITE_OK ? 0 : -1;
+}
+
 /* SQLite ignores a journal whose database is gone, but a database that has lost
  * its journal may be half changed.
  */

@@ -45,6 +45,9 @@ int database_open(struct database *database, const char *path,
                   struct jm_error *error);
 void database_close(struct database *database);
 
+/* Writes it into an empty file that no one else uses, and so takes no lock. */
+int database_copy(struct database *database, const char *path);
+
 /* Removes a closed database and its journal. */
 void database_remove(const char *path);
 

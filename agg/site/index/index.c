@@ -160,15 +160,19 @@ void index_close(struct index *index)
     close(index->lock_fd);
 }
 
-static int write_database(const void *context, FILE *out)
+static int save_shard(struct database *database, const char *path)
 {
-    const struct database *database = context;
-    sqlite3_int64 size;
-    void *bytes = sqlite3_serialize(database->handle, "main", &size, 0);
-    bool written = bytes && fwrite(bytes, (size_t)size, 1, out) == 1;
+    struct draft draft;
 
-    sqlite3_free(bytes);
-    return written ? 0 : -1;
+    if (draft_create(&draft, path) < 0)
+        return archive_fail(database->error, "write", path);
+    if (database_copy(database, draft.path) < 0) {
+        draft_discard(&draft);
+        return -1;
+    }
+    return draft_commit(&draft, path) < 0
+               ? archive_fail(database->error, "write", path)
+               : 0;
 }
 
 /* Made in memory: it is then whole or absent, and needs no locks on a node. */
@@ -184,9 +188,7 @@ int index_write_shard(const struct archive *archive, struct update *update,
     database_open(&database, DATABASE_IN_MEMORY, error);
     if (update_run(update, archive, &database) == 0
         && make_index_folder(archive, error) == 0)
-        result = draft_save(path, write_database, &database) < 0
-                     ? archive_fail(error, "write", path)
-                     : 0;
+        result = save_shard(&database, path);
     database_close(&database);
     return result;
 }
