@@ -118,6 +118,7 @@ static bool find_functions(struct abi_functions *mpi)
     mpi->group_from_session_pset = chain_find("PMPI_Group_from_session_pset");
     mpi->topo_test = need("PMPI_Topo_test", &all);
     mpi->cartdim_get = need("PMPI_Cartdim_get", &all);
+    mpi->cart_shift = need("PMPI_Cart_shift", &all);
     mpi->graph_neighbors_count = need("PMPI_Graph_neighbors_count", &all);
     mpi->dist_graph_neighbors_count =
         need("PMPI_Dist_graph_neighbors_count", &all);

@@ -38,6 +38,8 @@ struct abi_functions {
     int (*group_from_session_pset)(word session, const char *name, word *group);
     int (*topo_test)(word comm, int *kind);
     int (*cartdim_get)(word comm, int *dimensions);
+    int (*cart_shift)(word comm, int dimension, int distance, int *source,
+                      int *destination);
     int (*graph_neighbors_count)(word comm, int rank, int *count);
     int (*dist_graph_neighbors_count)(word comm, int *in, int *out,
                                       int *weighted);

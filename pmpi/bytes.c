@@ -43,20 +43,37 @@ static int receiver_count(word comm)
     return ask(is_inter ? abi.mpi.comm_remote_size : abi.mpi.comm_size, comm);
 }
 
-static int neighbor_count(word comm)
+struct neighbors {
+    word comm;
+    int count;
+    bool in_grid;
+};
+
+static struct neighbors find_neighbors(word comm)
 {
     int kind = ask(abi.mpi.topo_test, comm);
-    int out = 0;
+    struct neighbors found = {comm, 0, kind == abi.is.cartesian};
     int in;
     int weighted;
 
-    if (kind == abi.is.cartesian)
-        return 2 * ask(abi.mpi.cartdim_get, comm);
-    if (kind == abi.is.graph)
-        abi.mpi.graph_neighbors_count(comm, ask(abi.mpi.comm_rank, comm), &out);
+    if (found.in_grid)
+        found.count = 2 * ask(abi.mpi.cartdim_get, comm);
+    else if (kind == abi.is.graph)
+        abi.mpi.graph_neighbors_count(comm, ask(abi.mpi.comm_rank, comm),
+                                      &found.count);
     else
-        abi.mpi.dist_graph_neighbors_count(comm, &in, &out, &weighted);
-    return out;
+        abi.mpi.dist_graph_neighbors_count(comm, &in, &found.count, &weighted);
+    return found;
+}
+
+/* Past the edge of a grid that is not periodic lies MPI_PROC_NULL. */
+static bool receives(struct neighbors neighbors, int index)
+{
+    int ranks[2] = {0};
+
+    if (neighbors.in_grid)
+        abi.mpi.cart_shift(neighbors.comm, index / 2, 1, &ranks[0], &ranks[1]);
+    return ranks[index % 2] >= 0;
 }
 
 static bool is_root(int root, word comm)
@@ -172,15 +189,31 @@ uint64_t bytes_reduce_scatter_block(int64_t count, word type, word comm)
 
 uint64_t bytes_neighbors(int64_t count, word type, word comm)
 {
-    return bytes_block(count * neighbor_count(comm), type);
+    struct neighbors neighbors = find_neighbors(comm);
+    int64_t total = 0;
+
+    for (int i = 0; i < neighbors.count; i++)
+        total += receives(neighbors, i) ? count : 0;
+    return bytes_block(total, type);
 }
 
 uint64_t bytes_neighborsv(struct counts counts, word type, word comm)
 {
-    return blocks(counts, type, neighbor_count(comm));
+    struct neighbors neighbors = find_neighbors(comm);
+    int64_t total = 0;
+
+    for (int i = 0; i < neighbors.count; i++)
+        total += receives(neighbors, i) ? count_at(counts, i) : 0;
+    return bytes_block(total, type);
 }
 
 uint64_t bytes_neighborsw(struct counts counts, word types, word comm)
 {
-    return typed_blocks(counts, types, neighbor_count(comm));
+    struct neighbors neighbors = find_neighbors(comm);
+    uint64_t bytes = 0;
+
+    for (int i = 0; i < neighbors.count; i++)
+        if (count_at(counts, i) > 0 && receives(neighbors, i))
+            bytes += bytes_block(count_at(counts, i), abi_handle_at(types, i));
+    return bytes;
 }

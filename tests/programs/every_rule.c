@@ -140,11 +140,19 @@ static void neighbours(void)
     MPI_Datatype types[2] = {MPI_INT, MPI_INT};
     int others[2] = {(rank + 1) % RANKS, (rank + 2) % RANKS};
     int pairs[2] = {2, 2};
-    MPI_Comm ring, graph;
+    MPI_Comm ring, line, graph;
+    MPI_Request request;
 
     MPI_Cart_create(WORLD, 1, (int[]){RANKS}, (int[]){1}, 0, &ring);
     MPI_Neighbor_alltoall(out, 3, MPI_INT, in, 3, MPI_INT, ring);
-    expect("Neighbor_alltoall", 1, 24);
+    MPI_Cart_create(WORLD, 1, (int[]){RANKS}, (int[]){0}, 0, &line);
+    MPI_Neighbor_alltoall(out, 5, MPI_INT, in, 5, MPI_INT, line);
+    expect("Neighbor_alltoall", 2, 24 + (rank == 1 ? 40 : 20));
+    MPI_Ineighbor_alltoallv(out, (int[]){1, 2}, offsets, MPI_INT, in,
+                            (int[]){2, 1}, offsets, MPI_INT, line, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    expect("Ineighbor_alltoallv", 1,
+           (rank > 0 ? 4 : 0) + (rank < RANKS - 1 ? 8 : 0));
     MPI_Graph_create(WORLD, RANKS, (int[]){2, 3, 4}, (int[]){1, 2, 0, 0}, 0,
                      &graph);
     MPI_Neighbor_alltoallv(out, pairs, offsets, MPI_INT, in, pairs, offsets,
