@@ -54,6 +54,7 @@ endif
 
 spank_libsensors_la_SOURCES = \
 	spank/sensors/cpu_list.c spank/sensors/cpu_list.h \
+	spank/sensors/cpu_times.c spank/sensors/cpu_times.h \
 	spank/sensors/machine.c spank/sensors/machine.h \
 	spank/sensors/notes.c spank/sensors/notes.h \
 	spank/sensors/pmu.c spank/sensors/pmu.h \
@@ -103,6 +104,7 @@ page_decoder_sources = \
 
 spank_libcollector_la_SOURCES = \
 	$(page_decoder_sources) \
+	spank/collector/cgroup.c spank/collector/cgroup.h \
 	spank/collector/client.c \
 	spank/collector/clock.c spank/collector/clock.h \
 	spank/collector/collector.c spank/collector/collector.h \

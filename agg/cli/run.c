@@ -10,13 +10,13 @@
 
 #include "agg/cli/common/command.h"
 #include "jm/config.h"
+#include "jm/record.h"
 #include "jm/session.h"
 #include "jm/welcome.h"
 
 /* As in a shell. */
 #define EXIT_CANNOT_EXECUTE 126
 #define EXIT_NOT_FOUND 127
-#define EXIT_SIGNAL_BASE 128
 
 enum {
     OPTION_INTERVAL = JM_OPTION_LONG_ONLY + JM_OPTION_INTERVAL,
@@ -181,7 +181,7 @@ static int wait_for(pid_t pid, const sigset_t *signals)
             .cpu_s = seconds(usage.ru_utime) + seconds(usage.ru_stime),
             .peak_rss_bytes = 1024.0 * (double)usage.ru_maxrss,
         });
-    return WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status)
+    return WIFSIGNALED(status) ? JM_EXIT_SIGNAL_BASE + WTERMSIG(status)
                                : WEXITSTATUS(status);
 }
 

@@ -4,9 +4,6 @@
 #include <string.h>
 #include <sys/wait.h>
 
-/* How a shell or mpirun passes on a child's death. */
-#define EXIT_SIGNAL_BASE 128
-
 /* Why a rank is taken to have failed, in rising order. */
 enum certainty {
     NOT_FAILED,
@@ -70,8 +67,8 @@ void post_mortem_add_state(struct post_mortem *post_mortem, const char *state)
 
 static int32_t fatal_signal(struct report_ending ending)
 {
-    return ending.exit_code > EXIT_SIGNAL_BASE
-               ? ending.exit_code - EXIT_SIGNAL_BASE
+    return ending.exit_code > JM_EXIT_SIGNAL_BASE
+               ? ending.exit_code - JM_EXIT_SIGNAL_BASE
                : ending.signal;
 }
 

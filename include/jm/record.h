@@ -40,6 +40,8 @@
  * could not be written, so that another folder is worth a try.
  */
 #define JM_EXIT_CANNOT_WRITE 3
+/* A shell or mpirun passes on a child's death as this plus the signal. */
+#define JM_EXIT_SIGNAL_BASE 128
 
 struct jm_part_header {
     char magic[8];

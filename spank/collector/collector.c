@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "spank/collector/cgroup.h"
 #include "spank/collector/clock.h"
 #include "spank/collector/sockets.h"
 #include "spank/collector/verdict.h"
@@ -317,6 +318,8 @@ static void finish(struct collector *collector)
 int collector_run(struct collector *collector, enum jm_role role,
                   struct jm_error *error)
 {
+    if (!collector->job.without_slurm)
+        cgroup_leave_job();
     if (start(collector, role, error) < 0)
         return -1;
     if (role == JM_ROLE_NODE_START)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "jm/session.h"
-#include "spank/collector/billing/job_cpu.h"
+#include "spank/collector/cgroup.h"
 #include "spank/collector/job.h"
 #include "spank/collector/publish/destination.h"
 #include "tests/fuzz/fuzz.h"
@@ -66,7 +66,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static struct job job;
     struct fuzz_input input = {data, size};
     struct records records = {0};
-    char cgroups[4096], path[PATH_MAX];
+    struct cgroup cgroup;
+    char cgroups[4096];
 
     take_open(&input, &session);
     job_init(&job, &session.open);
@@ -77,6 +78,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     job_add_records(&job, &machine, "/", &records);
     fuzz_check_records(&records);
     TAKE_TEXT(&input, cgroups);
-    job_cpu_find_cgroup(cgroups, path, sizeof(path));
+    if (cgroup_parse(&cgroup, cgroups, "cpuacct") == 0)
+        cgroup_ascend_to_job(&cgroup);
     return 0;
 }

@@ -5,11 +5,9 @@
 
 #include <cmocka.h>
 
-#include <limits.h>
 #include <stdlib.h>
 
 #include "jm/error.h"
-#include "spank/collector/billing/job_cpu.h"
 #include "spank/collector/billing/split.h"
 
 #define TICK_S 0.01
@@ -128,28 +126,6 @@ static void jobs_together_never_exceed_a_meter(void **state)
     }
 }
 
-static void the_job_is_the_cgroup_above_the_step(void **state)
-{
-    char path[PATH_MAX];
-
-    assert_int_equal(
-        job_cpu_find_cgroup("0::/a.scope/job_7/step_0/user/task_0\n", path,
-                            sizeof(path)),
-        0);
-    assert_string_equal(path, "/sys/fs/cgroup/a.scope/job_7/cpu.stat");
-    assert_int_equal(
-        job_cpu_find_cgroup("5:freezer:/slurm/uid_1/job_7/step_0\n"
-                            "2:cpu,cpuacct:/slurm/uid_1/job_7/step_0\n0::/",
-                            path, sizeof(path)),
-        0);
-    assert_string_equal(
-        path, "/sys/fs/cgroup/cpuacct/slurm/uid_1/job_7/cpuacct.usage");
-    assert_int_equal(
-        job_cpu_find_cgroup("5:freezer:/slurm/job_7/step_0\n0::/slurmd.service",
-                            path, sizeof(path)),
-        -1);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -157,7 +133,6 @@ int main(void)
         cmocka_unit_test(gpus_are_left_out_of_a_node_meter),
         cmocka_unit_test(a_narrow_binding_hides_no_time),
         cmocka_unit_test(jobs_together_never_exceed_a_meter),
-        cmocka_unit_test(the_job_is_the_cgroup_above_the_step),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,35 +1,15 @@
 #include "spank/collector/billing/cpu_use.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "spank/collector/clock.h"
-
-enum stat_column {
-    USER,
-    NICE,
-    SYSTEM,
-    IDLE,
-    IOWAIT,
-    IRQ,
-    SOFTIRQ,
-    STEAL,
-    COLUMNS
-};
-
-/* Since the boot. */
-struct reading {
-    double time_s;
-    double busy_s;
-    double stolen_s;
-    double idle_s;
-};
+#include "spank/sensors/cpu_times.h"
 
 struct cpu_state {
-    struct reading last;
+    struct cpu_times last;
+    double last_time_s;
     struct cpu_time sums;
 };
 
@@ -42,42 +22,26 @@ struct cpu_use {
     double read_time_s;
 };
 
-static struct reading parse_times(char *text, double time_s)
-{
-    const double tick_s = 1 / (double)sysconf(_SC_CLK_TCK);
-    struct reading reading = {.time_s = time_s};
-
-    for (int column = 0; column < COLUMNS; column++) {
-        double value_s = (double)strtoull(text, &text, 10) * tick_s;
-
-        if (column == IDLE || column == IOWAIT)
-            reading.idle_s += value_s;
-        else if (column == STEAL)
-            reading.stolen_s = value_s;
-        else
-            reading.busy_s += value_s;
-    }
-    return reading;
-}
-
-static void advance(struct cpu_use *use, size_t index, struct reading now)
+static void advance(struct cpu_use *use, size_t index, struct cpu_times now,
+                    double time_s)
 {
     struct cpu_state *state = &use->states[index];
-    const struct reading *last = &state->last;
+    const struct cpu_times *last = &state->last;
     double busy_s = fmax(now.busy_s - last->busy_s, 0);
 
     use->rows[index].busy_s += busy_s;
     state->sums.ticked_s += busy_s + fmax(now.stolen_s - last->stolen_s, 0);
     /* Otherwise it was offline, which is not idle either. */
-    if (last->time_s == use->read_time_s)
+    if (state->last_time_s == use->read_time_s)
         state->sums.awake_s +=
-            (now.time_s - last->time_s) - (now.idle_s - last->idle_s);
+            (time_s - state->last_time_s) - (now.idle_s - last->idle_s);
 }
 
 /* `hint` is where the CPU is unless some have gone offline. */
-static void update(struct cpu_use *use, size_t hint, int cpu,
-                   struct reading now)
+static void update(struct cpu_use *use, size_t hint, struct cpu_times now,
+                   double time_s)
 {
+    const int cpu = now.cpu;
     size_t i = hint < use->count && use->rows[hint].cpu == cpu ? hint : 0;
 
     while (i < use->count && use->rows[i].cpu != cpu)
@@ -94,29 +58,26 @@ static void update(struct cpu_use *use, size_t hint, int cpu,
         use->states[i].sums =
             (struct cpu_time){.cpu = cpu, .package = use->rows[i].package};
     } else {
-        advance(use, i, now);
+        advance(use, i, now, time_s);
     }
     use->states[i].last = now;
+    use->states[i].last_time_s = time_s;
 }
 
 void cpu_use_read(struct cpu_use *use)
 {
-    FILE *file = fopen("/proc/stat", "re");
-    const size_t prefix = strlen("cpu");
-    char line[256];
+    FILE *file = fopen(CPU_TIMES_FILE, "re");
+    char line[CPU_TIMES_LINE_BYTES];
+    struct cpu_times times;
     size_t position = 0;
     double time_s = clock_now_s();
 
     if (!file)
         return;
     while (fgets(line, sizeof(line), file)
-           && strncmp(line, "cpu", prefix) == 0) {
-        char *times;
-        int cpu = (int)strtol(line + prefix, &times, 10);
-
-        if (isdigit((unsigned char)line[prefix]))
-            update(use, position++, cpu, parse_times(times, time_s));
-    }
+           && cpu_times_parse(line, &times) == 0)
+        if (times.cpu != CPU_TIMES_ALL)
+            update(use, position++, times, time_s);
     fclose(file);
     use->read_time_s = time_s;
 }

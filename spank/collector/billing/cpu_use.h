@@ -11,9 +11,8 @@ struct cpu_use;
 struct cpu_time {
     int32_t cpu;
     int32_t package;
-    double
-        ticked_s; /* busy, or taken by the hypervisor, when the clock ticked */
-    double awake_s; /* wall time less idle time */
+    double ticked_s; /* busy or stolen when the clock ticked */
+    double awake_s;  /* wall time less idle time */
 };
 
 /* Counts from now. NULL if memory ran out. */

@@ -14,6 +14,7 @@
 
 #include <linux/perf_event.h>
 
+#include "spank/collector/cgroup.h"
 #include "spank/collector/tasks/process.h"
 #include "spank/sensors/text_file.h"
 
@@ -47,28 +48,14 @@ struct job_cpu {
     bool was_shared;
 };
 
-int job_cpu_find_cgroup(const char *cgroups, char *path, size_t size)
+static void find_cgroup(struct job_cpu *cpu, int process_fd)
 {
-    while (*cgroups) {
-        size_t length = strcspn(cgroups, "\n");
-        char line[PATH_MAX], *rest = line, *controllers, *step;
+    struct cgroup cgroup;
 
-        snprintf(line, sizeof(line), "%.*s", (int)length, cgroups);
-        cgroups += length + (cgroups[length] != '\0');
-        strsep(&rest, ":");
-        controllers = strsep(&rest, ":");
-        step = rest ? strstr(rest, "/step_") : NULL;
-        if (!step || (*controllers && !strstr(controllers, "cpuacct")))
-            continue;
-        *step = '\0';
-        if (*controllers)
-            snprintf(path, size, "/sys/fs/cgroup/cpuacct%s/cpuacct.usage",
-                     rest);
-        else
-            snprintf(path, size, "/sys/fs/cgroup%s/cpu.stat", rest);
-        return 0;
-    }
-    return -1;
+    if (cgroup_find(&cgroup, process_fd, "cpuacct") == 0
+        && cgroup_ascend_to_job(&cgroup) == 0)
+        snprintf(cpu->cgroup_path, sizeof(cpu->cgroup_path), "%s/%s",
+                 cgroup.folder, cgroup.is_v2 ? "cpu.stat" : "cpuacct.usage");
 }
 
 /* Slurm may remove the cgroup between steps, and a new one starts again. */
@@ -166,7 +153,6 @@ void job_cpu_begin_task(struct job_cpu *cpu, pid_t pid)
 {
     int process_fd = process_open(pid);
     struct billed_task *task;
-    char cgroups[4096];
 
     if (process_fd < 0)
         return;
@@ -180,10 +166,8 @@ void job_cpu_begin_task(struct job_cpu *cpu, pid_t pid)
     task->counter_fd = open_counter(pid);
     task->hides = task->counter_fd < 0;
     TAILQ_INSERT_TAIL(&cpu->tasks, task, link);
-    if (!*cpu->cgroup_path
-        && text_file_read(process_fd, "cgroup", cgroups, sizeof(cgroups)) == 0)
-        job_cpu_find_cgroup(cgroups, cpu->cgroup_path,
-                            sizeof(cpu->cgroup_path));
+    if (!*cpu->cgroup_path)
+        find_cgroup(cpu, process_fd);
     read_cgroup(cpu);
 }
 

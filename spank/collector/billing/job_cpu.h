@@ -5,7 +5,6 @@
 #define COLLECTOR_JOB_CPU_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <sys/types.h>
 
 struct job_cpu;
@@ -22,10 +21,5 @@ void job_cpu_end_task(struct job_cpu *cpu, pid_t pid);
  * it may lag: each call reads only a few tasks.
  */
 double job_cpu_read_s(struct job_cpu *cpu, bool node_is_shared);
-
-/* Given the text of /proc/PID/cgroup, names the file under /sys/fs/cgroup that
- * has the CPU time of its whole job. Fails if it is in no step's cgroup.
- */
-int job_cpu_find_cgroup(const char *cgroups, char *path, size_t size);
 
 #endif

@@ -1,0 +1,48 @@
+#include "spank/sensors/cpu_times.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PREFIX "cpu"
+
+/* The guests' columns that follow are part of USER and NICE already. */
+enum column {
+    USER,
+    NICE,
+    SYSTEM,
+    IDLE,
+    IOWAIT,
+    IRQ,
+    SOFTIRQ,
+    STEAL,
+    COLUMN_COUNT
+};
+
+int cpu_times_parse(const char *line, struct cpu_times *times)
+{
+    const double tick_s = 1 / (double)sysconf(_SC_CLK_TCK);
+    char *end;
+
+    if (strncmp(line, PREFIX, strlen(PREFIX)) != 0)
+        return -1;
+    line += strlen(PREFIX);
+    *times = (struct cpu_times){.cpu = CPU_TIMES_ALL};
+    if (isdigit((unsigned char)*line)) {
+        times->cpu = (int)strtol(line, &end, 10);
+        line = end;
+    }
+    for (enum column column = USER; column < COLUMN_COUNT; column++) {
+        double value_s = (double)strtoull(line, &end, 10) * tick_s;
+
+        line = end;
+        if (column == IDLE || column == IOWAIT)
+            times->idle_s += value_s;
+        else if (column == STEAL)
+            times->stolen_s = value_s;
+        else
+            times->busy_s += value_s;
+    }
+    return 0;
+}
