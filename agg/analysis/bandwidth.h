@@ -1,8 +1,8 @@
 /* DRAM traffic by rank. Memory controllers cannot tell whose traffic they see,
  * and core events miss write-backs, so each makes up for the other.
  */
-#ifndef ANALYSIS_BANDWIDTH_H
-#define ANALYSIS_BANDWIDTH_H
+#ifndef AGG_ANALYSIS_BANDWIDTH_H
+#define AGG_ANALYSIS_BANDWIDTH_H
 
 #include "agg/analysis/ledger.h"
 

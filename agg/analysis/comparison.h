@@ -1,6 +1,6 @@
 /* Two runs side by side: the whole job, and each phase. */
-#ifndef ANALYSIS_COMPARISON_H
-#define ANALYSIS_COMPARISON_H
+#ifndef AGG_ANALYSIS_COMPARISON_H
+#define AGG_ANALYSIS_COMPARISON_H
 
 #include "agg/report/source.h"
 

@@ -1,8 +1,8 @@
 /* Picks out of a report what its summary speaks of. Pointers are into the
  * source, and NULL where there is nothing to say.
  */
-#ifndef ANALYSIS_DIGEST_H
-#define ANALYSIS_DIGEST_H
+#ifndef AGG_ANALYSIS_DIGEST_H
+#define AGG_ANALYSIS_DIGEST_H
 
 #include "agg/report/source.h"
 

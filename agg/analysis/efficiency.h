@@ -2,8 +2,8 @@
  * elapsed time without MPI's start and end: load balance is mean(U) / max(U),
  * communication is max(U) / T, and parallel is their product.
  */
-#ifndef ANALYSIS_EFFICIENCY_H
-#define ANALYSIS_EFFICIENCY_H
+#ifndef AGG_ANALYSIS_EFFICIENCY_H
+#define AGG_ANALYSIS_EFFICIENCY_H
 
 #include "agg/report/schema.h"
 

@@ -1,6 +1,6 @@
 /* What went wrong in a job, what it cost and what to change. */
-#ifndef ANALYSIS_FINDINGS_H
-#define ANALYSIS_FINDINGS_H
+#ifndef AGG_ANALYSIS_FINDINGS_H
+#define AGG_ANALYSIS_FINDINGS_H
 
 #include "agg/analysis/efficiency.h"
 #include "agg/report/source.h"

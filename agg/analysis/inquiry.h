@@ -1,6 +1,6 @@
 /* What the rules look at, and how they word a finding. */
-#ifndef ANALYSIS_INQUIRY_H
-#define ANALYSIS_INQUIRY_H
+#ifndef AGG_ANALYSIS_INQUIRY_H
+#define AGG_ANALYSIS_INQUIRY_H
 
 #include "agg/analysis/findings.h"
 #include "agg/report/array.h"

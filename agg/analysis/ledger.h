@@ -1,6 +1,6 @@
 /* The energy ledger: what a job is charged, and how that is spread over it. */
-#ifndef ANALYSIS_LEDGER_H
-#define ANALYSIS_LEDGER_H
+#ifndef AGG_ANALYSIS_LEDGER_H
+#define AGG_ANALYSIS_LEDGER_H
 
 #include "agg/report/array.h"
 #include "agg/report/schema.h"

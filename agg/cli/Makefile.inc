@@ -23,8 +23,7 @@ agg_joulemark_SOURCES = \
 	agg/cli/counters.c \
 	agg/cli/diff.c \
 	agg/cli/doctor.c \
-	agg/cli/energy.c agg/cli/energy.h \
-	agg/cli/energy_lines.c \
+	agg/cli/energy.c \
 	agg/cli/events.c \
 	agg/cli/export.c \
 	agg/cli/findings.c \
@@ -40,19 +39,20 @@ agg_joulemark_SOURCES = \
 	agg/cli/site.c \
 	agg/cli/sizes.c \
 	agg/cli/steps.c \
-	agg/cli/trace.c agg/cli/trace.h \
 	agg/cli/traffic.c \
 	agg/cli/common/acct_fields.c agg/cli/common/acct_fields.h \
 	agg/cli/common/acct_request.c agg/cli/common/acct_request.h \
 	agg/cli/common/call_sums.c agg/cli/common/call_sums.h \
 	agg/cli/common/command.c agg/cli/common/command.h \
+	agg/cli/common/energy_lines.c agg/cli/common/energy_lines.h \
 	agg/cli/common/job_files.c agg/cli/common/job_files.h \
 	agg/cli/common/listing.c agg/cli/common/listing.h \
 	agg/cli/common/operand.c agg/cli/common/operand.h \
 	agg/cli/common/probe_rows.c agg/cli/common/probe_rows.h \
 	agg/cli/common/selection.c agg/cli/common/selection.h \
 	agg/cli/common/source.c agg/cli/common/source.h \
-	agg/cli/summary/energy_summary.c \
+	agg/cli/common/trace.c agg/cli/common/trace.h \
+	agg/cli/summary/energy_summary.c agg/cli/summary/energy_summary.h \
 	agg/cli/summary/summary.c agg/cli/summary/summary.h \
 	agg/cli/summary/summary_work.c agg/cli/summary/summary_work.h
 agg_joulemark_LDADD = agg/libsite.la \

@@ -5,9 +5,8 @@
 #include "agg/view/text.h"
 
 enum {
-    OPTION_VALIDATE = JM_OPTION_OWN,
+    OPTION_VALIDATE = JM_OPTION_SYSROOT + 1,
     OPTION_CAPTURE,
-    OPTION_SYSROOT,
 };
 
 static const struct jm_column columns[JM_CHECK_CELL_COUNT] = {
@@ -20,20 +19,7 @@ static const struct jm_column columns[JM_CHECK_CELL_COUNT] = {
     [JM_CHECK_UNIT] = {"unit", JM_KIND_TEXT},
 };
 
-static struct jm_probe_rows probe = {
-    .task = JM_PROBE_DOCTOR, .sysroot = "", .path = ""};
-
-static void get_row(const void *context, size_t row, struct jm_value *values)
-{
-    const struct jm_rows *rows = context;
-    const char *const *cells =
-        (const char *const *)rows->rows + row * JM_CHECK_CELL_COUNT;
-
-    for (size_t i = 0; i < JM_CHECK_CELL_COUNT; i++)
-        values[i] = columns[i].kind == JM_KIND_NUMBER && *cells[i]
-                        ? jm_number(strtod(cells[i], NULL))
-                        : jm_string(cells[i]);
-}
+static struct jm_probe_rows probe = JM_PROBE_ROWS(JM_PROBE_DOCTOR, columns);
 
 /* Never cut or wrapped, so that a remedy can be copied. */
 static int write_prose(const struct jm_view *view, FILE *out)
@@ -69,7 +55,7 @@ static int take_option(int code, const char *value)
     const char *task =
         code == OPTION_VALIDATE ? JM_PROBE_VALIDATE : JM_PROBE_CAPTURE;
 
-    if (code == OPTION_SYSROOT) {
+    if (code == JM_OPTION_SYSROOT) {
         probe.sysroot = value;
         return 0;
     }
@@ -85,15 +71,15 @@ static int take_option(int code, const char *value)
 
 static int fetch(struct jm_rows *rows, struct jm_error *error)
 {
-    return jm_probe_rows_fetch(&probe, JM_CHECK_CELL_COUNT, rows, error);
+    return jm_probe_rows_fetch(&probe, rows, error);
 }
 
 static bool found_wrong(void)
 {
-    const char *const *cells = probe.cells.items;
+    const struct jm_value *values = probe.values.items;
 
-    for (size_t i = 0; i < probe.cells.count; i += JM_CHECK_CELL_COUNT)
-        if (strcmp(cells[i + JM_CHECK_STATUS], JM_STATUS_WRONG) == 0)
+    for (size_t i = 0; i < probe.values.count; i += JM_CHECK_CELL_COUNT)
+        if (strcmp(values[i + JM_CHECK_STATUS].text, JM_STATUS_WRONG) == 0)
             return true;
     return false;
 }
@@ -102,7 +88,7 @@ static int run(int argc, char **argv)
 {
     static const struct option options[] = {
         {"capture", optional_argument, NULL, OPTION_CAPTURE},
-        {"sysroot", required_argument, NULL, OPTION_SYSROOT},
+        {"sysroot", required_argument, NULL, JM_OPTION_SYSROOT},
         {"validate", no_argument, NULL, OPTION_VALIDATE},
         {0},
     };
@@ -112,7 +98,7 @@ static int run(int argc, char **argv)
         .table = {.columns = columns,
                   .column_count = JM_COUNT(columns),
                   .brief_format = "check,status,detail,remedy",
-                  .get_row = get_row},
+                  .get_row = jm_probe_rows_get},
         .when_empty = "nothing was checked",
         .write_prose = write_prose,
     };

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "agg/analysis/ledger.h"
-#include "agg/cli/energy.h"
+#include "agg/cli/common/energy_lines.h"
 #include "agg/report/columns.h"
 
 static const struct jm_column columns[] = {

@@ -1,9 +1,6 @@
 #include "agg/cli/common/probe_rows.h"
 
-enum {
-    OPTION_ALL = JM_OPTION_OWN,
-    OPTION_SYSROOT,
-};
+#define OPTION_ALL (JM_OPTION_SYSROOT + 1)
 
 static const struct jm_column columns[JM_EVENT_CELL_COUNT] = {
     [JM_EVENT_NAME] = {"name", JM_KIND_TEXT},
@@ -15,23 +12,13 @@ static const struct jm_column columns[JM_EVENT_CELL_COUNT] = {
     [JM_EVENT_DESCRIPTION] = {"description", JM_KIND_TEXT},
 };
 
-static struct jm_probe_rows probe = {
-    .task = JM_PROBE_EVENTS, .sysroot = "", .path = ""};
-
-static void get_row(const void *context, size_t row, struct jm_value *values)
-{
-    const struct jm_rows *rows = context;
-    const char *const *cells = rows->rows;
-
-    for (size_t i = 0; i < JM_EVENT_CELL_COUNT; i++)
-        values[i] = jm_string(cells[row * JM_EVENT_CELL_COUNT + i]);
-}
+static struct jm_probe_rows probe = JM_PROBE_ROWS(JM_PROBE_EVENTS, columns);
 
 static int take_option(int code, const char *value)
 {
     if (code == OPTION_ALL)
         probe.task = JM_PROBE_ALL_EVENTS;
-    else if (code == OPTION_SYSROOT)
+    else if (code == JM_OPTION_SYSROOT)
         probe.sysroot = value;
     else
         return jm_command_misused(
@@ -44,14 +31,14 @@ static int take_option(int code, const char *value)
 
 static int fetch(struct jm_rows *rows, struct jm_error *error)
 {
-    return jm_probe_rows_fetch(&probe, JM_EVENT_CELL_COUNT, rows, error);
+    return jm_probe_rows_fetch(&probe, rows, error);
 }
 
 static int run(int argc, char **argv)
 {
     static const struct option options[] = {
         {"all", no_argument, NULL, OPTION_ALL},
-        {"sysroot", required_argument, NULL, OPTION_SYSROOT},
+        {"sysroot", required_argument, NULL, JM_OPTION_SYSROOT},
         {0},
     };
     static const struct jm_listing_origin origin = {options, take_option,
@@ -60,7 +47,7 @@ static int run(int argc, char **argv)
         .table = {.columns = columns,
                   .column_count = JM_COUNT(columns),
                   .brief_format = "name,preset,status,description",
-                  .get_row = get_row},
+                  .get_row = jm_probe_rows_get},
         .when_empty = "this node counts no events; 'joulemark doctor' says why",
     };
     static const struct jm_listing_command command = {

@@ -5,7 +5,7 @@
 #include "agg/cli/common/command.h"
 #include "agg/cli/common/operand.h"
 #include "agg/cli/common/selection.h"
-#include "agg/cli/trace.h"
+#include "agg/cli/common/trace.h"
 
 static int print_help(void)
 {

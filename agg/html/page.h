@@ -1,8 +1,8 @@
 /* Writes a page that is one file and can use no network: the style and the
  * modules of agg/html/kit/, the page's own script, and its data.
  */
-#ifndef HTML_PAGE_H
-#define HTML_PAGE_H
+#ifndef AGG_HTML_PAGE_H
+#define AGG_HTML_PAGE_H
 
 #include <jansson.h>
 

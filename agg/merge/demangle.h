@@ -1,6 +1,6 @@
 /* Makes the name of an automatic phase readable. */
-#ifndef MERGE_DEMANGLE_H
-#define MERGE_DEMANGLE_H
+#ifndef AGG_MERGE_DEMANGLE_H
+#define AGG_MERGE_DEMANGLE_H
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 /* Rows in order of arrival, each found by a number and a text. */
-#ifndef MERGE_DICT_H
-#define MERGE_DICT_H
+#ifndef AGG_MERGE_DICT_H
+#define AGG_MERGE_DICT_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* The temporary file that becomes a report by renaming. */
-#ifndef MERGE_DRAFT_H
-#define MERGE_DRAFT_H
+#ifndef AGG_MERGE_DRAFT_H
+#define AGG_MERGE_DRAFT_H
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* How a rank, a step and the job ended. */
-#ifndef MERGE_ENDING_H
-#define MERGE_ENDING_H
+#ifndef AGG_MERGE_ENDING_H
+#define AGG_MERGE_ENDING_H
 
 #include "agg/report/schema.h"
 

@@ -1,6 +1,6 @@
 /* The merge's use of the energy ledger. */
-#ifndef MERGE_ENERGY_H
-#define MERGE_ENERGY_H
+#ifndef AGG_MERGE_ENERGY_H
+#define AGG_MERGE_ENERGY_H
 
 #include "agg/merge/node.h"
 

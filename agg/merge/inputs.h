@@ -1,6 +1,6 @@
 /* Chooses the parts to merge: one per node, all of one job. */
-#ifndef MERGE_INPUTS_H
-#define MERGE_INPUTS_H
+#ifndef AGG_MERGE_INPUTS_H
+#define AGG_MERGE_INPUTS_H
 
 #include "agg/merge/job.h"
 

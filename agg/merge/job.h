@@ -1,6 +1,6 @@
 /* What a merge keeps from node to node: the job-wide tables. */
-#ifndef MERGE_JOB_H
-#define MERGE_JOB_H
+#ifndef AGG_MERGE_JOB_H
+#define AGG_MERGE_JOB_H
 
 #include "agg/merge/dict.h"
 #include "agg/merge/ending.h"

@@ -1,6 +1,6 @@
 /* Turns the parts of one job into its report. */
-#ifndef MERGE_MERGE_H
-#define MERGE_MERGE_H
+#ifndef AGG_MERGE_MERGE_H
+#define AGG_MERGE_MERGE_H
 
 #include <stddef.h>
 

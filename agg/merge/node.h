@@ -1,8 +1,8 @@
 /* The node being merged. Its part is read twice: a survey finds what the ledger
  * needs, and then the tasks are read again, one at a time and in order.
  */
-#ifndef MERGE_NODE_H
-#define MERGE_NODE_H
+#ifndef AGG_MERGE_NODE_H
+#define AGG_MERGE_NODE_H
 
 #include "agg/analysis/bandwidth.h"
 #include "agg/analysis/ledger.h"

@@ -1,6 +1,6 @@
 /* Reads a part's records one by one, and makes their hostile values safe. */
-#ifndef MERGE_PART_H
-#define MERGE_PART_H
+#ifndef AGG_MERGE_PART_H
+#define AGG_MERGE_PART_H
 
 #include <stdbool.h>
 #include <stdio.h>

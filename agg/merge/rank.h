@@ -1,6 +1,6 @@
 /* What the files that write a rank's rows share. */
-#ifndef MERGE_RANK_H
-#define MERGE_RANK_H
+#ifndef AGG_MERGE_RANK_H
+#define AGG_MERGE_RANK_H
 
 #include "agg/merge/node.h"
 #include "agg/merge/worlds.h"

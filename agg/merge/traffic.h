@@ -1,6 +1,6 @@
 /* What a node's counters mean: DRAM traffic by rank and phase, and rates. */
-#ifndef MERGE_TRAFFIC_H
-#define MERGE_TRAFFIC_H
+#ifndef AGG_MERGE_TRAFFIC_H
+#define AGG_MERGE_TRAFFIC_H
 
 #include "agg/merge/node.h"
 

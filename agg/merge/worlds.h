@@ -1,8 +1,8 @@
 /* What a rank's rows need to know of the other ranks of its world. These may be
  * in any part, so all parts are read for it before the first is merged.
  */
-#ifndef MERGE_WORLDS_H
-#define MERGE_WORLDS_H
+#ifndef AGG_MERGE_WORLDS_H
+#define AGG_MERGE_WORLDS_H
 
 #include "agg/merge/job.h"
 

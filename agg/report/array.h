@@ -1,6 +1,6 @@
 /* A growing array. It starts zeroed, and its items move when it grows. */
-#ifndef REPORT_ARRAY_H
-#define REPORT_ARRAY_H
+#ifndef AGG_REPORT_ARRAY_H
+#define AGG_REPORT_ARRAY_H
 
 #include <stddef.h>
 

@@ -1,7 +1,7 @@
 /* How the rows of schema.h are stored: a group per table, a dataset per field.
  */
-#ifndef REPORT_COLUMNS_H
-#define REPORT_COLUMNS_H
+#ifndef AGG_REPORT_COLUMNS_H
+#define AGG_REPORT_COLUMNS_H
 
 #include "agg/report/schema.h"
 

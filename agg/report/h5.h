@@ -1,6 +1,6 @@
 /* What the writer and the reader share of HDF5. */
-#ifndef REPORT_H5_H
-#define REPORT_H5_H
+#ifndef AGG_REPORT_H5_H
+#define AGG_REPORT_H5_H
 
 #include <hdf5.h>
 

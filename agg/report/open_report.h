@@ -1,8 +1,8 @@
 /* The inside of struct report, which reader.c fills from a file and copy.c from
  * rows in memory.
  */
-#ifndef REPORT_OPEN_REPORT_H
-#define REPORT_OPEN_REPORT_H
+#ifndef AGG_REPORT_OPEN_REPORT_H
+#define AGG_REPORT_OPEN_REPORT_H
 
 #include "agg/report/h5.h"
 #include "agg/report/reader.h"

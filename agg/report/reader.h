@@ -4,8 +4,8 @@
  * lacks reads as missing, and a table that it lacks is empty. Text is never
  * NULL and lives until report_close.
  */
-#ifndef REPORT_READER_H
-#define REPORT_READER_H
+#ifndef AGG_REPORT_READER_H
+#define AGG_REPORT_READER_H
 
 #include "agg/report/array.h"
 #include "agg/report/schema.h"

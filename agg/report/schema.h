@@ -6,8 +6,8 @@
  * comment says so. A `step` is a step's id or a JM_STEP_ constant. A `*quality`
  * is an enum jm_quality. Text is the user's: it may hold any byte.
  */
-#ifndef REPORT_SCHEMA_H
-#define REPORT_SCHEMA_H
+#ifndef AGG_REPORT_SCHEMA_H
+#define AGG_REPORT_SCHEMA_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* An open report with the tables that every reader looks things up in. */
-#ifndef REPORT_SOURCE_H
-#define REPORT_SOURCE_H
+#ifndef AGG_REPORT_SOURCE_H
+#define AGG_REPORT_SOURCE_H
 
 #include "agg/report/reader.h"
 

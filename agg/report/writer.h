@@ -1,6 +1,6 @@
 /* Writes a report's rows as they come, in bounded memory. */
-#ifndef REPORT_WRITER_H
-#define REPORT_WRITER_H
+#ifndef AGG_REPORT_WRITER_H
+#define AGG_REPORT_WRITER_H
 
 #include "agg/report/reader.h"
 

@@ -1,8 +1,8 @@
 /* Numbers as text, several times faster than printf() writes them, which is
  * where large tables would spend their time.
  */
-#ifndef JM_VIEW_DIGITS_H
-#define JM_VIEW_DIGITS_H
+#ifndef AGG_VIEW_DIGITS_H
+#define AGG_VIEW_DIGITS_H
 
 #include <stdint.h>
 

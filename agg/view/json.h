@@ -1,6 +1,6 @@
 /* Users' text in JSON. */
-#ifndef JM_VIEW_JSON_H
-#define JM_VIEW_JSON_H
+#ifndef AGG_VIEW_JSON_H
+#define AGG_VIEW_JSON_H
 
 #include <jansson.h>
 

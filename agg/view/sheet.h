@@ -1,8 +1,8 @@
 /* Lines of a label and a text, for people. Whatever the text holds, a line is
  * harmless and stays one line.
  */
-#ifndef JM_VIEW_SHEET_H
-#define JM_VIEW_SHEET_H
+#ifndef AGG_VIEW_SHEET_H
+#define AGG_VIEW_SHEET_H
 
 #include <stdbool.h>
 

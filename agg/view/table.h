@@ -1,8 +1,8 @@
 /* The one table model. A table holds no cells: it asks its source for a row at
  * a time, so that millions of rows cost no more than the source itself.
  */
-#ifndef JM_VIEW_TABLE_H
-#define JM_VIEW_TABLE_H
+#ifndef AGG_VIEW_TABLE_H
+#define AGG_VIEW_TABLE_H
 
 #include <stddef.h>
 

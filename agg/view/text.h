@@ -1,6 +1,6 @@
 /* Makes users' text safe to show. */
-#ifndef JM_VIEW_TEXT_H
-#define JM_VIEW_TEXT_H
+#ifndef AGG_VIEW_TEXT_H
+#define AGG_VIEW_TEXT_H
 
 #include <stdbool.h>
 #include <stdio.h>

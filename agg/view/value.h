@@ -1,6 +1,6 @@
 /* One cell of a table, and how it is spelt for people and for programs. */
-#ifndef JM_VIEW_VALUE_H
-#define JM_VIEW_VALUE_H
+#ifndef AGG_VIEW_VALUE_H
+#define AGG_VIEW_VALUE_H
 
 #include <math.h>
 #include <stdbool.h>

@@ -1,8 +1,8 @@
 /* A choice of a table's columns and an order for its rows, and the forms that
  * it can be written in.
  */
-#ifndef JM_VIEW_VIEW_H
-#define JM_VIEW_VIEW_H
+#ifndef AGG_VIEW_VIEW_H
+#define AGG_VIEW_VIEW_H
 
 #include <stdio.h>
 

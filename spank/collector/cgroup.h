@@ -3,8 +3,8 @@
  *     v1  CONTROLLER/slurm/uid_U/job_J/step_S[/task_T]
  *     v2  ...slurmstepd.scope/JOB/step_S/{slurm,user/task_T}
  */
-#ifndef COLLECTOR_CGROUP_H
-#define COLLECTOR_CGROUP_H
+#ifndef SPANK_COLLECTOR_CGROUP_H
+#define SPANK_COLLECTOR_CGROUP_H
 
 #include <limits.h>
 #include <stdbool.h>

@@ -1,5 +1,5 @@
-#ifndef COLLECTOR_CLOCK_H
-#define COLLECTOR_CLOCK_H
+#ifndef SPANK_COLLECTOR_CLOCK_H
+#define SPANK_COLLECTOR_CLOCK_H
 
 /* Unix time that does not jump when the system's clock is set. */
 double clock_now_s(void);

@@ -1,6 +1,6 @@
 /* The collector of one job on one node. */
-#ifndef COLLECTOR_COLLECTOR_H
-#define COLLECTOR_COLLECTOR_H
+#ifndef SPANK_COLLECTOR_COLLECTOR_H
+#define SPANK_COLLECTOR_COLLECTOR_H
 
 #include "jm/config.h"
 #include "spank/collector/publish/publisher.h"

@@ -1,6 +1,6 @@
 /* Plain file work that the spool and the publisher share. */
-#ifndef COLLECTOR_FILES_H
-#define COLLECTOR_FILES_H
+#ifndef SPANK_COLLECTOR_FILES_H
+#define SPANK_COLLECTOR_FILES_H
 
 #include <stddef.h>
 #include <sys/types.h>

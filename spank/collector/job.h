@@ -1,8 +1,8 @@
 /* What the collector knows about its job. It is kept in the spool as it is,
  * for the next collector.
  */
-#ifndef COLLECTOR_JOB_H
-#define COLLECTOR_JOB_H
+#ifndef SPANK_COLLECTOR_JOB_H
+#define SPANK_COLLECTOR_JOB_H
 
 #include "jm/control.h"
 #include "spank/collector/spool/records.h"

@@ -1,5 +1,5 @@
-#ifndef COLLECTOR_LEVEL_H
-#define COLLECTOR_LEVEL_H
+#ifndef SPANK_COLLECTOR_LEVEL_H
+#define SPANK_COLLECTOR_LEVEL_H
 
 #include "jm/config.h"
 

@@ -1,6 +1,6 @@
 /* Waits for descriptors. There is one loop in the process. */
-#ifndef COLLECTOR_LOOP_H
-#define COLLECTOR_LOOP_H
+#ifndef SPANK_COLLECTOR_LOOP_H
+#define SPANK_COLLECTOR_LOOP_H
 
 /* Must stay in place while it is in the loop. */
 struct loop_source {

@@ -1,6 +1,6 @@
 /* Replies of jm/control.h. A client that is gone or slow just misses them. */
-#ifndef COLLECTOR_REPLY_H
-#define COLLECTOR_REPLY_H
+#ifndef SPANK_COLLECTOR_REPLY_H
+#define SPANK_COLLECTOR_REPLY_H
 
 #include "jm/control.h"
 

@@ -2,8 +2,8 @@
  * and takes new ones half as often. The first and the latest point always
  * stay, so running sums lose resolution and nothing else.
  */
-#ifndef COLLECTOR_SERIES_H
-#define COLLECTOR_SERIES_H
+#ifndef SPANK_COLLECTOR_SERIES_H
+#define SPANK_COLLECTOR_SERIES_H
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 /* SOCK_SEQPACKET sockets in a folder, and messages that carry descriptors. */
-#ifndef COLLECTOR_SOCKETS_H
-#define COLLECTOR_SOCKETS_H
+#ifndef SPANK_COLLECTOR_SOCKETS_H
+#define SPANK_COLLECTOR_SOCKETS_H
 
 #include <stddef.h>
 #include <sys/types.h>

@@ -1,8 +1,8 @@
 /* How Slurm says that a job ended. A node sees only signals, and cannot tell
  * scancel from a time limit.
  */
-#ifndef COLLECTOR_VERDICT_H
-#define COLLECTOR_VERDICT_H
+#ifndef SPANK_COLLECTOR_VERDICT_H
+#define SPANK_COLLECTOR_VERDICT_H
 
 #include "jm/queue.h"
 #include "spank/collector/job.h"

@@ -1,6 +1,6 @@
 /* What one collector measures of the whole node: meters and CPU use. */
-#ifndef COLLECTOR_WATCH_H
-#define COLLECTOR_WATCH_H
+#ifndef SPANK_COLLECTOR_WATCH_H
+#define SPANK_COLLECTOR_WATCH_H
 
 #include "spank/collector/billing/account.h"
 #include "spank/collector/billing/cpu_use.h"

@@ -1,6 +1,6 @@
 /* Programs that the plugin and the collector run. Needs only libc. */
-#ifndef COMMON_CHILD_H
-#define COMMON_CHILD_H
+#ifndef SPANK_COMMON_CHILD_H
+#define SPANK_COMMON_CHILD_H
 
 #include <stddef.h>
 

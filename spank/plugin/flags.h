@@ -1,6 +1,6 @@
 /* The --joulemark flags. */
-#ifndef PLUGIN_FLAGS_H
-#define PLUGIN_FLAGS_H
+#ifndef SPANK_PLUGIN_FLAGS_H
+#define SPANK_PLUGIN_FLAGS_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* Who and what a job is, from what Slurm tells a hook. */
-#ifndef PLUGIN_IDENTITY_H
-#define PLUGIN_IDENTITY_H
+#ifndef SPANK_PLUGIN_IDENTITY_H
+#define SPANK_PLUGIN_IDENTITY_H
 
 #include <stdint.h>
 

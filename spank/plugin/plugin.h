@@ -1,8 +1,8 @@
 /* The hooks of each Slurm context. None of them can fail: a fault of ours must
  * not fail a job or drain a node.
  */
-#ifndef PLUGIN_PLUGIN_H
-#define PLUGIN_PLUGIN_H
+#ifndef SPANK_PLUGIN_PLUGIN_H
+#define SPANK_PLUGIN_PLUGIN_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Work whose size is known. Each returns that size, or NaN if it cannot run. */
-#ifndef PROBE_KERNELS_H
-#define PROBE_KERNELS_H
+#ifndef SPANK_PROBE_KERNELS_H
+#define SPANK_PROBE_KERNELS_H
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 /* joulemark-probe: what its tasks share. See jm/probe.h. */
-#ifndef PROBE_PROBE_H
-#define PROBE_PROBE_H
+#ifndef SPANK_PROBE_PROBE_H
+#define SPANK_PROBE_PROBE_H
 
 #include "jm/config.h"
 #include "jm/probe.h"

@@ -1,6 +1,6 @@
 /* Sets of CPUs, in the kernel's spelling: "0-3,8". */
-#ifndef SENSORS_CPU_LIST_H
-#define SENSORS_CPU_LIST_H
+#ifndef SPANK_SENSORS_CPU_LIST_H
+#define SPANK_SENSORS_CPU_LIST_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* The CPUs' times since the boot, from /proc/stat. */
-#ifndef SENSORS_CPU_TIMES_H
-#define SENSORS_CPU_TIMES_H
+#ifndef SPANK_SENSORS_CPU_TIMES_H
+#define SPANK_SENSORS_CPU_TIMES_H
 
 #define CPU_TIMES_FILE "/proc/stat"
 #define CPU_TIMES_LINE_BYTES 256

@@ -1,8 +1,8 @@
 /* A node as its /sys and /proc/cpuinfo describe it, under a replaceable root.
  * Paths are relative to that root, as in "sys/class/powercap".
  */
-#ifndef SENSORS_MACHINE_H
-#define SENSORS_MACHINE_H
+#ifndef SPANK_SENSORS_MACHINE_H
+#define SPANK_SENSORS_MACHINE_H
 
 #include <dirent.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* The causes and remedies that go with missing figures. */
-#ifndef SENSORS_NOTES_H
-#define SENSORS_NOTES_H
+#ifndef SPANK_SENSORS_NOTES_H
+#define SPANK_SENSORS_NOTES_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* A PMU of the kernel, as /sys/bus/event_source/devices describes it. */
-#ifndef SENSORS_PMU_H
-#define SENSORS_PMU_H
+#ifndef SPANK_SENSORS_PMU_H
+#define SPANK_SENSORS_PMU_H
 
 #include <linux/perf_event.h>
 #include <stdbool.h>

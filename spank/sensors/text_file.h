@@ -1,6 +1,6 @@
 /* The kernel's small text files. */
-#ifndef SENSORS_TEXT_FILE_H
-#define SENSORS_TEXT_FILE_H
+#ifndef SPANK_SENSORS_TEXT_FILE_H
+#define SPANK_SENSORS_TEXT_FILE_H
 
 #include <stddef.h>
 

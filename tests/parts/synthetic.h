@@ -4,8 +4,8 @@
  * 250 W in two packages and their DRAM. Odd phases lie inside the even phase
  * before them, and rank 1 computes for longer than the others.
  */
-#ifndef TESTS_SYNTHETIC_H
-#define TESTS_SYNTHETIC_H
+#ifndef TESTS_PARTS_SYNTHETIC_H
+#define TESTS_PARTS_SYNTHETIC_H
 
 #include "spank/collector/spool/records.h"
 

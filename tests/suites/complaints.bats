@@ -140,7 +140,8 @@ counted() {
 
 @test "resctrl measures a rank's traffic, and gets its groups back" {
     use_machine zen4 with=resctrl
-    profile ./work seconds=0.5 read=2e9 write=6e9
+    # The other socket's counter stays "Unavailable".
+    profile ./work seconds=0.5 cpus=0 read=2e9 write=6e9
     rows ranks | agrees '.[0] | .mem_bw_method == "mbm" and .mem_bw_quality == "measured"
         and (.mem_bytes | near(4e9))'
     wait_for_empty_queue

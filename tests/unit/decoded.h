@@ -1,6 +1,6 @@
 /* Decodes a rank page for a test, and checks all that jm/record.h promises. */
-#ifndef TESTS_DECODED_H
-#define TESTS_DECODED_H
+#ifndef TESTS_UNIT_DECODED_H
+#define TESTS_UNIT_DECODED_H
 
 #include "spank/collector/page/page.h"
 

@@ -1,8 +1,8 @@
 /* A node in a temporary folder, with its meters. perf_event_open is answered
  * here, so a program that uses this links with --wrap=syscall.
  */
-#ifndef TESTS_FAKE_NODE_H
-#define TESTS_FAKE_NODE_H
+#ifndef TESTS_UNIT_FAKE_NODE_H
+#define TESTS_UNIT_FAKE_NODE_H
 
 #include <setjmp.h>
 #include <stdarg.h>

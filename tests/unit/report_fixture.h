@@ -1,6 +1,6 @@
 /* A scratch folder to work in, for the tests of the merge and the report. */
-#ifndef TESTS_REPORT_FIXTURE_H
-#define TESTS_REPORT_FIXTURE_H
+#ifndef TESTS_UNIT_REPORT_FIXTURE_H
+#define TESTS_UNIT_REPORT_FIXTURE_H
 
 #include <ftw.h>
 #include <math.h>

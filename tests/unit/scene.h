@@ -1,6 +1,6 @@
 /* Plays a scene in a child, as a rank of its own, and decodes its page. */
-#ifndef TESTS_SCENE_H
-#define TESTS_SCENE_H
+#ifndef TESTS_UNIT_SCENE_H
+#define TESTS_UNIT_SCENE_H
 
 #include "pmpi/call.h"
 #include "tests/unit/decoded.h"

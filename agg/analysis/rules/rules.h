@@ -1,8 +1,8 @@
 /* Each adds its findings to the inquiry. A rule whose input is missing adds
  * none.
  */
-#ifndef ANALYSIS_RULES_H
-#define ANALYSIS_RULES_H
+#ifndef AGG_ANALYSIS_RULES_RULES_H
+#define AGG_ANALYSIS_RULES_RULES_H
 
 #include "agg/analysis/inquiry.h"
 

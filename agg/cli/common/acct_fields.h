@@ -1,6 +1,6 @@
 /* sacct's names for the columns of `acct`, and its parsable output. */
-#ifndef JM_CLI_ACCT_FIELDS_H
-#define JM_CLI_ACCT_FIELDS_H
+#ifndef AGG_CLI_COMMON_ACCT_FIELDS_H
+#define AGG_CLI_COMMON_ACCT_FIELDS_H
 
 #include "agg/view/view.h"
 

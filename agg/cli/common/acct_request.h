@@ -1,6 +1,6 @@
 /* What `acct` and `site` share: sacct's selectors, and the way to the index. */
-#ifndef JM_CLI_ACCT_REQUEST_H
-#define JM_CLI_ACCT_REQUEST_H
+#ifndef AGG_CLI_COMMON_ACCT_REQUEST_H
+#define AGG_CLI_COMMON_ACCT_REQUEST_H
 
 #include "agg/cli/common/command.h"
 #include "agg/site/archive/archive.h"

@@ -1,6 +1,6 @@
 /* Sums the ranks' MPI calls by rank, by phase or by both. */
-#ifndef JM_CLI_CALL_SUMS_H
-#define JM_CLI_CALL_SUMS_H
+#ifndef AGG_CLI_COMMON_CALL_SUMS_H
+#define AGG_CLI_COMMON_CALL_SUMS_H
 
 #include "agg/cli/common/listing.h"
 

@@ -1,6 +1,6 @@
 /* What the commands of `joulemark` have in common. */
-#ifndef JM_CLI_COMMAND_H
-#define JM_CLI_COMMAND_H
+#ifndef AGG_CLI_COMMON_COMMAND_H
+#define AGG_CLI_COMMON_COMMAND_H
 
 #include <getopt.h>
 

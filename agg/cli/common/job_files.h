@@ -1,6 +1,6 @@
 /* Where the files of a job are, by its id. */
-#ifndef JM_CLI_JOB_FILES_H
-#define JM_CLI_JOB_FILES_H
+#ifndef AGG_CLI_COMMON_JOB_FILES_H
+#define AGG_CLI_COMMON_JOB_FILES_H
 
 #include <limits.h>
 

@@ -1,8 +1,8 @@
 /* The frame of the commands that print a table: options, operand and output.
  * Columns called step, rank, node and phase can be filtered by.
  */
-#ifndef JM_CLI_LISTING_H
-#define JM_CLI_LISTING_H
+#ifndef AGG_CLI_COMMON_LISTING_H
+#define AGG_CLI_COMMON_LISTING_H
 
 #include "agg/cli/common/command.h"
 #include "agg/cli/common/source.h"

@@ -1,6 +1,6 @@
 /* From what a user names (a report, parts or a job id) to files. */
-#ifndef JM_CLI_OPERAND_H
-#define JM_CLI_OPERAND_H
+#ifndef AGG_CLI_COMMON_OPERAND_H
+#define AGG_CLI_COMMON_OPERAND_H
 
 #include <limits.h>
 

@@ -76,8 +76,16 @@ static int check_sysroot(const char *sysroot, struct jm_error *error)
                          sysroot);
 }
 
-int jm_probe_rows_fetch(struct jm_probe_rows *probe, size_t width,
-                        struct jm_rows *rows, struct jm_error *error)
+static struct jm_value read_cell(const struct jm_column *column,
+                                 const char *cell)
+{
+    return column->kind == JM_KIND_NUMBER && *cell
+               ? jm_number(strtod(cell, NULL))
+               : jm_string(cell);
+}
+
+int jm_probe_rows_fetch(struct jm_probe_rows *probe, struct jm_rows *rows,
+                        struct jm_error *error)
 {
     char *rest, *line;
     int status;
@@ -94,21 +102,31 @@ int jm_probe_rows_fetch(struct jm_probe_rows *probe, size_t width,
         return explain_failure(probe->text, status, error);
     rows->count = 0;
     for (rest = probe->text; (line = strsep(&rest, "\n")) && *line;) {
-        const char **cells =
-            array_append(&probe->cells, NULL, sizeof(*cells), width);
+        struct jm_value *values = array_append(
+            &probe->values, NULL, sizeof(*values), probe->column_count);
 
-        if (!cells)
+        if (!values)
             return jm_fail(error, "not enough memory for the table");
-        for (size_t i = 0; i < width; i++)
-            cells[i] = line ? strsep(&line, "\t") : "";
+        for (size_t i = 0; i < probe->column_count; i++)
+            values[i] =
+                read_cell(&probe->columns[i], line ? strsep(&line, "\t") : "");
         rows->count++;
     }
-    rows->rows = probe->cells.items;
+    rows->rows = probe;
     return 0;
 }
 
 void jm_probe_rows_release(struct jm_probe_rows *probe)
 {
     free(probe->text);
-    array_release(&probe->cells);
+    array_release(&probe->values);
+}
+
+void jm_probe_rows_get(const void *context, size_t row, struct jm_value *values)
+{
+    const struct jm_probe_rows *probe = ((const struct jm_rows *)context)->rows;
+    const struct jm_value *all = probe->values.items;
+
+    memcpy(values, all + row * probe->column_count,
+           probe->column_count * sizeof(*values));
 }

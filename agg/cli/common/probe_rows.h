@@ -1,6 +1,6 @@
 /* The rows that joulemark-probe prints, as the source of a table. */
-#ifndef JM_CLI_PROBE_ROWS_H
-#define JM_CLI_PROBE_ROWS_H
+#ifndef AGG_CLI_COMMON_PROBE_ROWS_H
+#define AGG_CLI_COMMON_PROBE_ROWS_H
 
 #include "agg/cli/common/listing.h"
 #include "agg/report/array.h"
@@ -10,18 +10,32 @@
     "      --sysroot=DIR  read /sys, /proc/cpuinfo and nmi_watchdog under "    \
     "DIR\n"
 
-/* Starts zeroed but for its first three fields. */
+#define JM_OPTION_SYSROOT JM_OPTION_OWN
+
+/* Starts as JM_PROBE_ROWS(), and a command's options change the first three. */
 struct jm_probe_rows {
     const char *task;
     const char *sysroot;
     const char *path;
+    const struct jm_column *columns; /* one for each cell of a row */
+    size_t column_count;
     char *text;
-    struct array cells; /* const char *, row after row */
+    struct array values; /* struct jm_value, row after row */
 };
 
-/* Runs the probe, whose rows have `width` cells, and points `rows` at them. */
-int jm_probe_rows_fetch(struct jm_probe_rows *probe, size_t width,
-                        struct jm_rows *rows, struct jm_error *error);
+#define JM_PROBE_ROWS(first_task, all_columns)                                 \
+    {                                                                          \
+        .task = (first_task), .sysroot = "", .path = "",                       \
+        .columns = (all_columns), .column_count = JM_COUNT(all_columns)        \
+    }
+
+/* Runs the probe, and makes `rows` fit for jm_probe_rows_get(). */
+int jm_probe_rows_fetch(struct jm_probe_rows *probe, struct jm_rows *rows,
+                        struct jm_error *error);
 void jm_probe_rows_release(struct jm_probe_rows *probe);
+
+/* A table's get_row(). */
+void jm_probe_rows_get(const void *context, size_t row,
+                       struct jm_value *values);
 
 #endif

@@ -109,7 +109,9 @@ const char *jm_selection_unfit(const struct jm_selection *selection,
     return NULL;
 }
 
-/* Slurm's host lists, such as n[01-04,7]. */
+/* Slurm's host lists, such as n[01-04,7]. They are matched and not expanded, as
+ * the job's names are at hand: so n[1-4] finds n01, and n[8-] has no end.
+ */
 static bool matches_host(const char *pattern, const char *name)
 {
     for (; *pattern; pattern++) {

@@ -1,8 +1,8 @@
 /* The filters of the tables: --step, --rank, --node and --phase. Each applies
  * to the column of its name, in any table that has one.
  */
-#ifndef JM_CLI_SELECTION_H
-#define JM_CLI_SELECTION_H
+#ifndef AGG_CLI_COMMON_SELECTION_H
+#define AGG_CLI_COMMON_SELECTION_H
 
 #include "agg/report/array.h"
 #include "agg/report/source.h"

@@ -1,6 +1,6 @@
 /* The cells that several commands make of a report's figures. */
-#ifndef JM_CLI_SOURCE_H
-#define JM_CLI_SOURCE_H
+#ifndef AGG_CLI_COMMON_SOURCE_H
+#define AGG_CLI_COMMON_SOURCE_H
 
 #include "agg/report/source.h"
 #include "agg/view/value.h"

@@ -1,4 +1,6 @@
-#include "agg/cli/energy.h"
+#include "agg/cli/summary/energy_summary.h"
+
+#include "agg/view/value.h"
 
 #define ESTIMATE(kind, number)                                                 \
     jm_value_spell(kind, jm_estimate(number, true)).text

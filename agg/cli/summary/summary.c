@@ -8,7 +8,7 @@
 #include "agg/analysis/digest.h"
 #include "agg/analysis/ledger.h"
 #include "agg/cli/common/command.h"
-#include "agg/cli/energy.h"
+#include "agg/cli/summary/energy_summary.h"
 #include "agg/cli/summary/summary_work.h"
 #include "agg/view/text.h"
 

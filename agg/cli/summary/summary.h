@@ -1,6 +1,6 @@
 /* A job in words: what srun prints at the end, and `joulemark show`. */
-#ifndef JM_CLI_SUMMARY_H
-#define JM_CLI_SUMMARY_H
+#ifndef AGG_CLI_SUMMARY_SUMMARY_H
+#define AGG_CLI_SUMMARY_SUMMARY_H
 
 #include "agg/analysis/findings.h"
 #include "agg/cli/common/source.h"

@@ -1,6 +1,6 @@
 /* The lines of a summary that say where the ranks' time and memory went. */
-#ifndef JM_CLI_SUMMARY_WORK_H
-#define JM_CLI_SUMMARY_WORK_H
+#ifndef AGG_CLI_SUMMARY_SUMMARY_WORK_H
+#define AGG_CLI_SUMMARY_SUMMARY_WORK_H
 
 #include "agg/analysis/efficiency.h"
 #include "agg/cli/common/source.h"

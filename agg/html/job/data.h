@@ -1,8 +1,8 @@
 /* The data of a job's page, whose types are in data.js. Its size has a limit
  * that no job passes: ranks are put in bins, and lists keep their extremes.
  */
-#ifndef HTML_JOB_DATA_H
-#define HTML_JOB_DATA_H
+#ifndef AGG_HTML_JOB_DATA_H
+#define AGG_HTML_JOB_DATA_H
 
 #include "agg/analysis/findings.h"
 #include "agg/cli/common/source.h"

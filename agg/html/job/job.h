@@ -1,6 +1,6 @@
 /* The page of one job. */
-#ifndef HTML_JOB_H
-#define HTML_JOB_H
+#ifndef AGG_HTML_JOB_JOB_H
+#define AGG_HTML_JOB_JOB_H
 
 #include "agg/analysis/findings.h"
 

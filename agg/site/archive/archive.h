@@ -9,8 +9,8 @@
  * One user, the keeper, owns all of it. Others cannot list a day's folder, nor
  * guess the name of a folder in it that is not theirs.
  */
-#ifndef SITE_ARCHIVE_H
-#define SITE_ARCHIVE_H
+#ifndef AGG_SITE_ARCHIVE_ARCHIVE_H
+#define AGG_SITE_ARCHIVE_ARCHIVE_H
 
 #include <limits.h>
 #include <stdbool.h>

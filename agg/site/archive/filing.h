@@ -3,8 +3,8 @@
  * The parts go last, and a job's place follows from what is filed already. So
  * whatever is killed, run twice or run at once ends with one report a job.
  */
-#ifndef SITE_FILING_H
-#define SITE_FILING_H
+#ifndef AGG_SITE_ARCHIVE_FILING_H
+#define AGG_SITE_ARCHIVE_FILING_H
 
 #include "agg/site/archive/archive.h"
 

@@ -1,6 +1,6 @@
 /* Finds a job's report in the configured archive. */
-#ifndef SITE_LOOKUP_H
-#define SITE_LOOKUP_H
+#ifndef AGG_SITE_ARCHIVE_LOOKUP_H
+#define AGG_SITE_ARCHIVE_LOOKUP_H
 
 #include "agg/report/reader.h"
 

@@ -1,6 +1,6 @@
 /* Gives a merged report its one place in the archive. */
-#ifndef SITE_PLACING_H
-#define SITE_PLACING_H
+#ifndef AGG_SITE_ARCHIVE_PLACING_H
+#define AGG_SITE_ARCHIVE_PLACING_H
 
 #include "agg/site/archive/shelf.h"
 #include "jm/record.h"

@@ -1,6 +1,6 @@
 /* Removes old reports, and keeps their accounting rows. For the keeper only. */
-#ifndef SITE_PRUNE_H
-#define SITE_PRUNE_H
+#ifndef AGG_SITE_ARCHIVE_PRUNE_H
+#define AGG_SITE_ARCHIVE_PRUNE_H
 
 #include "agg/site/archive/archive.h"
 

@@ -1,8 +1,8 @@
 /* The archive's folders: making a job's, and finding what is in them. Paths are
  * relative to the archive's root.
  */
-#ifndef SITE_SHELF_H
-#define SITE_SHELF_H
+#ifndef AGG_SITE_ARCHIVE_SHELF_H
+#define AGG_SITE_ARCHIVE_SHELF_H
 
 #include <stdint.h>
 #include <sys/stat.h>

@@ -1,8 +1,8 @@
 /* An index's SQLite file and its tables. A failure sticks: the calls after it
  * do nothing, so that a run of them needs one check.
  */
-#ifndef SITE_DATABASE_H
-#define SITE_DATABASE_H
+#ifndef AGG_SITE_INDEX_DATABASE_H
+#define AGG_SITE_INDEX_DATABASE_H
 
 #include <jansson.h>
 #include <limits.h>

@@ -1,6 +1,6 @@
 /* Works out a job's accounting row from its report. */
-#ifndef SITE_EXTRACT_H
-#define SITE_EXTRACT_H
+#ifndef AGG_SITE_INDEX_EXTRACT_H
+#define AGG_SITE_INDEX_EXTRACT_H
 
 #include <jansson.h>
 

@@ -3,8 +3,8 @@
  * The keeper's is the archive's index, which one process has open at a time.
  * Anyone else's is made in memory from their own accounting rows.
  */
-#ifndef SITE_INDEX_H
-#define SITE_INDEX_H
+#ifndef AGG_SITE_INDEX_INDEX_H
+#define AGG_SITE_INDEX_INDEX_H
 
 #include "agg/site/index/update.h"
 

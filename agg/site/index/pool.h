@@ -1,8 +1,8 @@
 /* Spreads work over the cores, in processes: HDF5 is not thread-safe, and a
  * damaged file can crash it.
  */
-#ifndef SITE_POOL_H
-#define SITE_POOL_H
+#ifndef AGG_SITE_INDEX_POOL_H
+#define AGG_SITE_INDEX_POOL_H
 
 #include "agg/site/index/progress.h"
 #include "jm/error.h"

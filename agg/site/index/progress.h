@@ -1,6 +1,6 @@
 /* One line on a terminal that shows how far long work has come. */
-#ifndef SITE_PROGRESS_H
-#define SITE_PROGRESS_H
+#ifndef AGG_SITE_INDEX_PROGRESS_H
+#define AGG_SITE_INDEX_PROGRESS_H
 
 #include <stdbool.h>
 #include <stddef.h>

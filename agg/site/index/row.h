@@ -3,8 +3,8 @@
  * It has an object "job" and the arrays "nodes" and "findings". Their members
  * are named as the columns of the index, and left out where they are missing.
  */
-#ifndef SITE_ROW_H
-#define SITE_ROW_H
+#ifndef AGG_SITE_INDEX_ROW_H
+#define AGG_SITE_INDEX_ROW_H
 
 #include <jansson.h>
 

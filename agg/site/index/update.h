@@ -1,6 +1,6 @@
 /* Brings a database up to date with the archive, a day a transaction. */
-#ifndef SITE_UPDATE_H
-#define SITE_UPDATE_H
+#ifndef AGG_SITE_INDEX_UPDATE_H
+#define AGG_SITE_INDEX_UPDATE_H
 
 #include "agg/site/archive/archive.h"
 #include "agg/site/index/database.h"

@@ -1,6 +1,6 @@
 /* A query's rows as a table in memory, which outlives the database. */
-#ifndef SITE_ANSWER_H
-#define SITE_ANSWER_H
+#ifndef AGG_SITE_QUERY_ANSWER_H
+#define AGG_SITE_QUERY_ANSWER_H
 
 #include "agg/report/array.h"
 #include "agg/site/index/database.h"

@@ -1,6 +1,6 @@
 /* Which jobs a command is about, by sacct's selectors. */
-#ifndef SITE_CHOICE_H
-#define SITE_CHOICE_H
+#ifndef AGG_SITE_QUERY_CHOICE_H
+#define AGG_SITE_QUERY_CHOICE_H
 
 #include "agg/report/array.h"
 #include "agg/site/index/database.h"

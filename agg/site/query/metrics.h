@@ -1,6 +1,6 @@
 /* The selected jobs' sums in Prometheus' text format. */
-#ifndef SITE_METRICS_H
-#define SITE_METRICS_H
+#ifndef AGG_SITE_QUERY_METRICS_H
+#define AGG_SITE_QUERY_METRICS_H
 
 #include "agg/site/query/answer.h"
 

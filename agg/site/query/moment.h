@@ -1,6 +1,6 @@
 /* Times as sacct's users spell them. */
-#ifndef SITE_MOMENT_H
-#define SITE_MOMENT_H
+#ifndef AGG_SITE_QUERY_MOMENT_H
+#define AGG_SITE_QUERY_MOMENT_H
 
 #include <time.h>
 

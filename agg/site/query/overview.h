@@ -1,6 +1,6 @@
 /* The tables of `site`, from the views of choice_apply(). */
-#ifndef SITE_OVERVIEW_H
-#define SITE_OVERVIEW_H
+#ifndef AGG_SITE_QUERY_OVERVIEW_H
+#define AGG_SITE_QUERY_OVERVIEW_H
 
 #include "agg/site/query/usage.h"
 

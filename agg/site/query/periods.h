@@ -1,6 +1,6 @@
 /* The selected jobs' usage over time, each job spread evenly over its own. */
-#ifndef SITE_PERIODS_H
-#define SITE_PERIODS_H
+#ifndef AGG_SITE_QUERY_PERIODS_H
+#define AGG_SITE_QUERY_PERIODS_H
 
 #include "agg/site/query/answer.h"
 

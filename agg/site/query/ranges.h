@@ -1,6 +1,6 @@
 /* Lists with commas and ranges, as Slurm writes nodes: "n[01-03,7],gpu2". */
-#ifndef SITE_RANGES_H
-#define SITE_RANGES_H
+#ifndef AGG_SITE_QUERY_RANGES_H
+#define AGG_SITE_QUERY_RANGES_H
 
 #include "jm/error.h"
 

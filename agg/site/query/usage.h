@@ -1,6 +1,6 @@
 /* The tables of `acct`: the selected jobs, or their sums by group. */
-#ifndef SITE_USAGE_H
-#define SITE_USAGE_H
+#ifndef AGG_SITE_QUERY_USAGE_H
+#define AGG_SITE_QUERY_USAGE_H
 
 #include "agg/site/query/answer.h"
 

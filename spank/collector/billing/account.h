@@ -5,8 +5,8 @@
  * interval the job may name. Intervals end on whole seconds, so that all the
  * node's collectors divide the same ones.
  */
-#ifndef COLLECTOR_ACCOUNT_H
-#define COLLECTOR_ACCOUNT_H
+#ifndef SPANK_COLLECTOR_BILLING_ACCOUNT_H
+#define SPANK_COLLECTOR_BILLING_ACCOUNT_H
 
 #include <sys/types.h>
 

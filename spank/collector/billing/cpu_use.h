@@ -1,6 +1,6 @@
 /* How busy each CPU has been, from /proc/stat. */
-#ifndef COLLECTOR_CPU_USE_H
-#define COLLECTOR_CPU_USE_H
+#ifndef SPANK_COLLECTOR_BILLING_CPU_USE_H
+#define SPANK_COLLECTOR_BILLING_CPU_USE_H
 
 #include "spank/collector/spool/records.h"
 #include "spank/sensors/machine.h"

@@ -2,8 +2,8 @@
  * job's to forge. So the prolog leaves a slip in the spool, even for a job that
  * is not profiled yet, and the epilog removes it.
  */
-#ifndef COLLECTOR_GPU_SLIP_H
-#define COLLECTOR_GPU_SLIP_H
+#ifndef SPANK_COLLECTOR_BILLING_GPU_SLIP_H
+#define SPANK_COLLECTOR_BILLING_GPU_SLIP_H
 
 #include "jm/config.h"
 #include "jm/control.h"

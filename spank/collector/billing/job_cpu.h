@@ -1,8 +1,8 @@
 /* The CPU time that a job is billed by. It comes from counters that no task is
  * given, and from the job's cgroup where there is one.
  */
-#ifndef COLLECTOR_JOB_CPU_H
-#define COLLECTOR_JOB_CPU_H
+#ifndef SPANK_COLLECTOR_BILLING_JOB_CPU_H
+#define SPANK_COLLECTOR_BILLING_JOB_CPU_H
 
 #include <stdbool.h>
 #include <sys/types.h>

@@ -60,7 +60,8 @@ static int open_presence(int base_fd, const char *folder)
 
 static bool is_other_job(const struct spool *spool, const char *folder)
 {
-    return spool_is_job(folder) && strcmp(folder, spool->name) != 0;
+    return spool_is_job(folder) && !spool_is_set_aside(folder)
+           && strcmp(folder, spool->name) != 0;
 }
 
 static struct neighbours_seen visit_collectors(const struct spool *spool,

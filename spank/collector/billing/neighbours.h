@@ -7,8 +7,8 @@
  * - Each collector holds a lock in its job's folder of the spool. That covers a
  *   measured job between its steps.
  */
-#ifndef COLLECTOR_NEIGHBOURS_H
-#define COLLECTOR_NEIGHBOURS_H
+#ifndef SPANK_COLLECTOR_BILLING_NEIGHBOURS_H
+#define SPANK_COLLECTOR_BILLING_NEIGHBOURS_H
 
 #include "spank/collector/spool/spool.h"
 #include "spank/sensors/notes.h"

@@ -1,6 +1,6 @@
 /* Divides one interval's energy on a shared node. It is pure arithmetic. */
-#ifndef COLLECTOR_SPLIT_H
-#define COLLECTOR_SPLIT_H
+#ifndef SPANK_COLLECTOR_BILLING_SPLIT_H
+#define SPANK_COLLECTOR_BILLING_SPLIT_H
 
 #include <stddef.h>
 

@@ -1,8 +1,8 @@
 /* Turns a copy of a rank page into records. The counts in its header have been
  * cut down to the tables' sizes; every other number is checked before its use.
  */
-#ifndef COLLECTOR_PAGE_DECODER_H
-#define COLLECTOR_PAGE_DECODER_H
+#ifndef SPANK_COLLECTOR_PAGE_DECODER_H
+#define SPANK_COLLECTOR_PAGE_DECODER_H
 
 #include "jm/rank_page.h"
 #include "spank/collector/page/page.h"

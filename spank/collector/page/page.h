@@ -1,6 +1,6 @@
 /* The collector's side of a rank page. The job can write anything into it. */
-#ifndef COLLECTOR_PAGE_H
-#define COLLECTOR_PAGE_H
+#ifndef SPANK_COLLECTOR_PAGE_PAGE_H
+#define SPANK_COLLECTOR_PAGE_PAGE_H
 
 #include <stdbool.h>
 #include <stddef.h>

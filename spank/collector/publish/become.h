@@ -1,6 +1,6 @@
 /* Leaving root for good. Without root these succeed only for the caller. */
-#ifndef PUBLISH_BECOME_H
-#define PUBLISH_BECOME_H
+#ifndef SPANK_COLLECTOR_PUBLISH_BECOME_H
+#define SPANK_COLLECTOR_PUBLISH_BECOME_H
 
 #include "spank/collector/job.h"
 

@@ -1,8 +1,8 @@
 /* Where a job's report and parts go: the place that the user asked for, then
  * the ones to fall back on.
  */
-#ifndef PUBLISH_DESTINATION_H
-#define PUBLISH_DESTINATION_H
+#ifndef SPANK_COLLECTOR_PUBLISH_DESTINATION_H
+#define SPANK_COLLECTOR_PUBLISH_DESTINATION_H
 
 #include "spank/collector/publish/publication.h"
 

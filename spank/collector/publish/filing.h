@@ -1,8 +1,8 @@
 /* The site's copy: the node's part goes into the archive's inbox, and the job's
  * last node has it filed.
  */
-#ifndef PUBLISH_FILING_H
-#define PUBLISH_FILING_H
+#ifndef SPANK_COLLECTOR_PUBLISH_FILING_H
+#define SPANK_COLLECTOR_PUBLISH_FILING_H
 
 #include "spank/collector/publish/publication.h"
 

@@ -1,6 +1,6 @@
 /* Runs `joulemark merge`, which keeps HDF5 out of the collector. */
-#ifndef PUBLISH_MERGE_CALL_H
-#define PUBLISH_MERGE_CALL_H
+#ifndef SPANK_COLLECTOR_PUBLISH_MERGE_CALL_H
+#define SPANK_COLLECTOR_PUBLISH_MERGE_CALL_H
 
 #include "spank/collector/publish/destination.h"
 

@@ -1,5 +1,5 @@
-#ifndef PUBLISH_PART_FILE_H
-#define PUBLISH_PART_FILE_H
+#ifndef SPANK_COLLECTOR_PUBLISH_PART_FILE_H
+#define SPANK_COLLECTOR_PUBLISH_PART_FILE_H
 
 #include "spank/collector/publish/publication.h"
 

@@ -1,6 +1,6 @@
 /* One copying of the node's part into the user's folder, and what follows. */
-#ifndef PUBLISH_PUBLICATION_H
-#define PUBLISH_PUBLICATION_H
+#ifndef SPANK_COLLECTOR_PUBLISH_PUBLICATION_H
+#define SPANK_COLLECTOR_PUBLISH_PUBLICATION_H
 
 #include "spank/collector/job.h"
 

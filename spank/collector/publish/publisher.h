@@ -2,8 +2,8 @@
  * never touches a path that a user named, and a stalled file system never
  * stalls the sampling.
  */
-#ifndef PUBLISH_PUBLISHER_H
-#define PUBLISH_PUBLISHER_H
+#ifndef SPANK_COLLECTOR_PUBLISH_PUBLISHER_H
+#define SPANK_COLLECTOR_PUBLISH_PUBLISHER_H
 
 #include "jm/config.h"
 #include "spank/collector/publish/publication.h"

@@ -5,8 +5,8 @@
  * link to that file, so the link count is the head count. Of nodes that are
  * last together, the one that removes the file wins.
  */
-#ifndef PUBLISH_ROLL_H
-#define PUBLISH_ROLL_H
+#ifndef SPANK_COLLECTOR_PUBLISH_ROLL_H
+#define SPANK_COLLECTOR_PUBLISH_ROLL_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -6,8 +6,8 @@
  * moment. So the newer whole checkpoint, after that much of the log, is a part
  * in which everything stands exactly once.
  */
-#ifndef COLLECTOR_JOURNAL_H
-#define COLLECTOR_JOURNAL_H
+#ifndef SPANK_COLLECTOR_SPOOL_JOURNAL_H
+#define SPANK_COLLECTOR_SPOOL_JOURNAL_H
 
 #include <sys/types.h>
 

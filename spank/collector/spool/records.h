@@ -1,6 +1,6 @@
 /* A growing buffer of part records. */
-#ifndef COLLECTOR_RECORDS_H
-#define COLLECTOR_RECORDS_H
+#ifndef SPANK_COLLECTOR_SPOOL_RECORDS_H
+#define SPANK_COLLECTOR_SPOOL_RECORDS_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,8 +1,8 @@
 /* Delivers what earlier jobs left in the spool: after a reboot, a missed
  * epilog, or a file system that could not be reached.
  */
-#ifndef COLLECTOR_RECOVERY_H
-#define COLLECTOR_RECOVERY_H
+#ifndef SPANK_COLLECTOR_SPOOL_RECOVERY_H
+#define SPANK_COLLECTOR_SPOOL_RECOVERY_H
 
 #include "jm/config.h"
 #include "jm/control.h"

@@ -1,8 +1,8 @@
 /* A job's folder in the node's spool. Its lock, which dies with its holder,
  * says that a collector is running.
  */
-#ifndef COLLECTOR_SPOOL_H
-#define COLLECTOR_SPOOL_H
+#ifndef SPANK_COLLECTOR_SPOOL_SPOOL_H
+#define SPANK_COLLECTOR_SPOOL_SPOOL_H
 
 #include "spank/collector/job.h"
 

@@ -1,8 +1,8 @@
 /* A step's events that are counted on CPUs: the node-wide ones that its user
  * named, and with scope=cpu all, for whatever runs there.
  */
-#ifndef COLLECTOR_CPU_COUNTERS_H
-#define COLLECTOR_CPU_COUNTERS_H
+#ifndef SPANK_COLLECTOR_TASKS_CPU_COUNTERS_H
+#define SPANK_COLLECTOR_TASKS_CPU_COUNTERS_H
 
 #include "spank/collector/billing/cpu_use.h"
 #include "spank/collector/spool/records.h"

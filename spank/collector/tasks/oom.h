@@ -1,8 +1,8 @@
 /* Whether the kernel killed a process for want of memory, by the count that its
  * memory cgroup keeps.
  */
-#ifndef COLLECTOR_OOM_H
-#define COLLECTOR_OOM_H
+#ifndef SPANK_COLLECTOR_TASKS_OOM_H
+#define SPANK_COLLECTOR_TASKS_OOM_H
 
 #include <stdbool.h>
 #include <stdint.h>

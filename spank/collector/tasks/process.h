@@ -1,8 +1,8 @@
 /* A process as /proc shows it. A descriptor of its folder there goes on naming
  * that process, and no other, after its pid is reused.
  */
-#ifndef COLLECTOR_PROCESS_H
-#define COLLECTOR_PROCESS_H
+#ifndef SPANK_COLLECTOR_TASKS_PROCESS_H
+#define SPANK_COLLECTOR_TASKS_PROCESS_H
 
 #include <stdint.h>
 #include <sys/types.h>

@@ -1,6 +1,6 @@
 /* A running step's tasks on this node. */
-#ifndef COLLECTOR_STEP_H
-#define COLLECTOR_STEP_H
+#ifndef SPANK_COLLECTOR_TASKS_STEP_H
+#define SPANK_COLLECTOR_TASKS_STEP_H
 
 #include "jm/config.h"
 #include "spank/collector/job.h"

@@ -1,6 +1,6 @@
 /* One followed process: its counters, memory, binding and rank page. */
-#ifndef COLLECTOR_TASK_H
-#define COLLECTOR_TASK_H
+#ifndef SPANK_COLLECTOR_TASKS_TASK_H
+#define SPANK_COLLECTOR_TASKS_TASK_H
 
 #include <sys/queue.h>
 

@@ -1,6 +1,6 @@
 /* The keys of joulemark.conf, and what their values mean. */
-#ifndef CONFIG_KEYS_H
-#define CONFIG_KEYS_H
+#ifndef SPANK_COMMON_CONFIG_KEYS_H
+#define SPANK_COMMON_CONFIG_KEYS_H
 
 #include "jm/config.h"
 

@@ -1,6 +1,6 @@
 /* A configuration file as plain text, however an editor saved it. */
-#ifndef CONFIG_TEXT_H
-#define CONFIG_TEXT_H
+#ifndef SPANK_COMMON_CONFIG_TEXT_H
+#define SPANK_COMMON_CONFIG_TEXT_H
 
 #include "jm/error.h"
 

@@ -1,6 +1,6 @@
 /* The kinds of core that a machine has, and which table rows hold for each. */
-#ifndef SENSORS_CORES_H
-#define SENSORS_CORES_H
+#ifndef SPANK_SENSORS_COUNTERS_CORES_H
+#define SPANK_SENSORS_COUNTERS_CORES_H
 
 #include "spank/sensors/pmu.h"
 

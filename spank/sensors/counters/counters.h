@@ -1,6 +1,6 @@
 /* Open perf events that follow one process or one CPU. */
-#ifndef SENSORS_COUNTERS_H
-#define SENSORS_COUNTERS_H
+#ifndef SPANK_SENSORS_COUNTERS_COUNTERS_H
+#define SPANK_SENSORS_COUNTERS_COUNTERS_H
 
 #include <sys/types.h>
 

@@ -1,6 +1,6 @@
 /* One named event: a weighted sum of what counters count. */
-#ifndef SENSORS_EVENT_H
-#define SENSORS_EVENT_H
+#ifndef SPANK_SENSORS_COUNTERS_EVENT_H
+#define SPANK_SENSORS_COUNTERS_EVENT_H
 
 #include "jm/options.h"
 #include "spank/sensors/counters/event_code.h"

@@ -1,6 +1,6 @@
 /* What one hardware or software counter is asked to count. */
-#ifndef SENSORS_EVENT_CODE_H
-#define SENSORS_EVENT_CODE_H
+#ifndef SPANK_SENSORS_COUNTERS_EVENT_CODE_H
+#define SPANK_SENSORS_COUNTERS_EVENT_CODE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* From a name that a user typed to an event, within what the site allows. */
-#ifndef SENSORS_EVENT_NAME_H
-#define SENSORS_EVENT_NAME_H
+#ifndef SPANK_SENSORS_COUNTERS_EVENT_NAME_H
+#define SPANK_SENSORS_COUNTERS_EVENT_NAME_H
 
 #include "jm/config.h"
 #include "spank/sensors/counters/event.h"

@@ -1,6 +1,6 @@
 /* The events that Joulemark knows by name, and each processor's encodings. */
-#ifndef SENSORS_EVENT_TABLE_H
-#define SENSORS_EVENT_TABLE_H
+#ifndef SPANK_SENSORS_COUNTERS_EVENT_TABLE_H
+#define SPANK_SENSORS_COUNTERS_EVENT_TABLE_H
 
 #include "spank/sensors/counters/cores.h"
 

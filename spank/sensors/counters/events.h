@@ -1,6 +1,6 @@
 /* Which events a step counts. */
-#ifndef SENSORS_EVENTS_H
-#define SENSORS_EVENTS_H
+#ifndef SPANK_SENSORS_COUNTERS_EVENTS_H
+#define SPANK_SENSORS_COUNTERS_EVENTS_H
 
 #include "spank/sensors/counters/event_name.h"
 #include "spank/sensors/notes.h"

@@ -1,6 +1,6 @@
 /* libpfm4, which is costly to start and so starts at its first use. */
-#ifndef SENSORS_LIBPFM_H
-#define SENSORS_LIBPFM_H
+#ifndef SPANK_SENSORS_COUNTERS_LIBPFM_H
+#define SPANK_SENSORS_COUNTERS_LIBPFM_H
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 /* A task's DRAM traffic, from a monitoring group of resctrl's. */
-#ifndef SENSORS_RESCTRL_H
-#define SENSORS_RESCTRL_H
+#ifndef SPANK_SENSORS_COUNTERS_RESCTRL_H
+#define SPANK_SENSORS_COUNTERS_RESCTRL_H
 
 #include <limits.h>
 #include <sys/types.h>

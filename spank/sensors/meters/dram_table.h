@@ -1,6 +1,6 @@
 /* How each processor counts its DRAM traffic. */
-#ifndef SENSORS_DRAM_TABLE_H
-#define SENSORS_DRAM_TABLE_H
+#ifndef SPANK_SENSORS_METERS_DRAM_TABLE_H
+#define SPANK_SENSORS_METERS_DRAM_TABLE_H
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 /* For sensors whose readings are files that begin with a number. */
-#ifndef SENSORS_FILE_METER_H
-#define SENSORS_FILE_METER_H
+#ifndef SPANK_SENSORS_METERS_FILE_METER_H
+#define SPANK_SENSORS_METERS_FILE_METER_H
 
 #include "spank/sensors/meters/sensor.h"
 

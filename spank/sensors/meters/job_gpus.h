@@ -1,6 +1,6 @@
 /* Which of a node's GPUs are the job's. */
-#ifndef SENSORS_JOB_GPUS_H
-#define SENSORS_JOB_GPUS_H
+#ifndef SPANK_SENSORS_METERS_JOB_GPUS_H
+#define SPANK_SENSORS_METERS_JOB_GPUS_H
 
 #include <stdbool.h>
 

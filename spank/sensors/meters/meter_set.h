@@ -1,8 +1,8 @@
 /* The inside of struct meters: pieces add up to feeds, and each meter shows one
  * of its feeds.
  */
-#ifndef SENSORS_METER_SET_H
-#define SENSORS_METER_SET_H
+#ifndef SPANK_SENSORS_METERS_METER_SET_H
+#define SPANK_SENSORS_METERS_METER_SET_H
 
 #include "spank/sensors/meters/meters.h"
 #include "spank/sensors/meters/sensor.h"

@@ -1,6 +1,6 @@
 /* All the node-wide meters that a machine has, each from its best source. */
-#ifndef SENSORS_METERS_H
-#define SENSORS_METERS_H
+#ifndef SPANK_SENSORS_METERS_METERS_H
+#define SPANK_SENSORS_METERS_METERS_H
 
 #include <stdbool.h>
 #include <stddef.h>

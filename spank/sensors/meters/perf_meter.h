@@ -1,6 +1,6 @@
 /* For sensors whose readings are events of an uncore PMU. */
-#ifndef SENSORS_PERF_METER_H
-#define SENSORS_PERF_METER_H
+#ifndef SPANK_SENSORS_METERS_PERF_METER_H
+#define SPANK_SENSORS_METERS_PERF_METER_H
 
 #include "spank/sensors/meters/sensor.h"
 #include "spank/sensors/pmu.h"

@@ -1,6 +1,6 @@
 /* A source of node-wide readings. Each is one file, listed in meters.c. */
-#ifndef SENSORS_SENSOR_H
-#define SENSORS_SENSOR_H
+#ifndef SPANK_SENSORS_METERS_SENSOR_H
+#define SPANK_SENSORS_METERS_SENSOR_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,8 +1,8 @@
 /* Turns the readings of one counter or gauge into a total, and keeps out of it
  * what cannot be true.
  */
-#ifndef SENSORS_TALLY_H
-#define SENSORS_TALLY_H
+#ifndef SPANK_SENSORS_METERS_TALLY_H
+#define SPANK_SENSORS_METERS_TALLY_H
 
 #include <stdbool.h>
 #include <stdint.h>

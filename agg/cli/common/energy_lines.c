@@ -1,7 +1,8 @@
+#include "agg/cli/common/energy_lines.h"
+
 #include <stdlib.h>
 
 #include "agg/analysis/ledger.h"
-#include "agg/cli/energy.h"
 
 #define REMAINDER "(remainder)"
 

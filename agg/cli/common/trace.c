@@ -1,4 +1,4 @@
-#include "agg/cli/trace.h"
+#include "agg/cli/common/trace.h"
 
 #include <stdlib.h>
 

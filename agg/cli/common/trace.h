@@ -1,8 +1,8 @@
 /* A job as a trace in the JSON Trace Event Format, which Perfetto opens. Each
  * node is a process with counters of power, and each rank one of its threads.
  */
-#ifndef JM_CLI_TRACE_H
-#define JM_CLI_TRACE_H
+#ifndef AGG_CLI_COMMON_TRACE_H
+#define AGG_CLI_COMMON_TRACE_H
 
 #include "agg/report/source.h"
 

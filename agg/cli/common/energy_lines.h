@@ -1,9 +1,8 @@
-/* What the commands show of the energy ledger. */
-#ifndef JM_CLI_ENERGY_H
-#define JM_CLI_ENERGY_H
+/* The tables that spread a job's energy over its steps, ranks and phases. */
+#ifndef AGG_CLI_COMMON_ENERGY_LINES_H
+#define AGG_CLI_COMMON_ENERGY_LINES_H
 
 #include "agg/cli/common/listing.h"
-#include "agg/view/sheet.h"
 
 #define JM_NO_ENERGY                                                           \
     "energy is missing: no meter was read; 'joulemark show' says why"
@@ -12,8 +11,5 @@
 extern const struct jm_listing jm_energy_by_step;
 extern const struct jm_listing jm_energy_by_rank;
 extern const struct jm_listing jm_energy_by_phase;
-
-/* Writes the lines that follow the job's total in its summary. */
-void jm_energy_summarise(struct jm_sheet *sheet, const struct report_job *job);
 
 #endif
