@@ -29,6 +29,7 @@ pmpi_libjoulemark_pmpi_la_SOURCES = \
 	pmpi/kernel.c pmpi/kernel.h \
 	pmpi/peer.c pmpi/peer.h \
 	pmpi/persistent.c pmpi/persistent.h \
+	pmpi/plain.c pmpi/plain.h \
 	pmpi/sync.c pmpi/sync.h \
 	pmpi/weak.c pmpi/weak.h \
 	pmpi/world.c pmpi/world.h

@@ -12,6 +12,8 @@
 #define SITE_SLOT_BITS 9
 #define SOURCES_MAX 2048
 
+uint64_t automatic_due_ticks;
+
 /* All this belongs to the owner of the phases. */
 static struct site {
     word caller;
@@ -20,12 +22,16 @@ static struct site {
 static unsigned site_count;
 static uint16_t startup_row, shutdown_row, other_row;
 
+/* By row: how much of its time the timeline and the readings have been told. */
+static uint64_t told_ticks[1 + PHASE_AUTOMATIC_MAX];
+
 /* A cell that a thread counts in, and how much of it has been copied. */
 static struct source {
     const struct jm_page_cell *cell;
     uint64_t count;
     uint64_t bytes;
     uint64_t ticks;
+    uint64_t sum; /* of those three, none of which ever falls */
     struct jm_page_cell *last_copy;
 } sources[SOURCES_MAX];
 static unsigned source_count;
@@ -61,11 +67,8 @@ __attribute__((cold)) static uint16_t add_site(struct site *site, word caller)
 
 static uint16_t row_of_site(word caller)
 {
-    unsigned slot;
+    unsigned slot = hash_bits(caller, SITE_SLOT_BITS);
 
-    if (call_self.fortran_caller)
-        caller = call_self.fortran_caller;
-    slot = hash_bits(caller, SITE_SLOT_BITS);
     while (sites[slot].caller && sites[slot].caller != caller)
         slot = (slot + 1) % COUNT_OF(sites);
     if (!sites[slot].caller)
@@ -81,7 +84,7 @@ static void list_new_sources(void)
     for (; listed_cell_count < cell_count; listed_cell_count++) {
         const struct jm_page_cell *cell = &rank_page->cells[listed_cell_count];
 
-        if (cell->thread == JM_PAGE_COPY)
+        if (cell->phase != JM_PAGE_NO_PHASE)
             continue;
         if (source_count < SOURCES_MAX)
             sources[source_count++].cell = cell;
@@ -91,7 +94,7 @@ static void list_new_sources(void)
 }
 
 /* Returns NULL if there is no room. */
-static struct jm_page_cell *find_copy(struct source *source, uint32_t row)
+HOT struct jm_page_cell *find_copy(struct source *source, uint32_t row)
 {
     unsigned index;
 
@@ -106,15 +109,14 @@ static struct jm_page_cell *find_copy(struct source *source, uint32_t row)
 }
 
 /* Another thread may be counting in the cell meanwhile. */
-static void copy_increase(struct source *source, uint32_t row)
+HOT void copy_increase(struct source *source, uint32_t row)
 {
     uint64_t count = __atomic_load_n(&source->cell->count, __ATOMIC_ACQUIRE);
     uint64_t ticks = __atomic_load_n(&source->cell->ticks, __ATOMIC_RELAXED);
     uint64_t bytes = __atomic_load_n(&source->cell->bytes, __ATOMIC_RELAXED);
     struct jm_page_cell *copy;
 
-    if (count == source->count && ticks == source->ticks
-        && bytes == source->bytes)
+    if (count + ticks + bytes == source->sum)
         return;
     copy = find_copy(source, row);
     if (copy) {
@@ -125,19 +127,41 @@ static void copy_increase(struct source *source, uint32_t row)
     source->count = count;
     source->bytes = bytes;
     source->ticks = ticks;
+    source->sum = count + ticks + bytes;
+}
+
+void automatic_tell_stretches(void)
+{
+    for (uint32_t row = 1; row < rank_page->header.phase_count; row++) {
+        uint64_t ticks = rank_page->phases[row].ticks;
+
+        if (ticks != told_ticks[row])
+            stretch_add(row, ticks - told_ticks[row]);
+        told_ticks[row] = ticks;
+    }
+}
+
+static void copy_increases(uint32_t row)
+{
+    for (unsigned i = 0; i < source_count; i++)
+        copy_increase(&sources[i], row);
+}
+
+static void follow_visit(uint32_t row, uint64_t now)
+{
+    list_new_sources();
+    copy_increases(row);
+    if (now >= stretch_due_ticks()) {
+        automatic_tell_stretches();
+        stretch_do_due_work(now);
+    }
+    automatic_due_ticks = stretch_due_ticks();
 }
 
 static void end_visit(uint32_t row, uint64_t now)
 {
-    struct jm_page_phase *phase = &rank_page->phases[row];
-    uint64_t start_ticks = rank_page->header.last_stretch_end_ticks;
-
-    stretch_end(row, now);
-    phase->count++;
-    phase->ticks += rank_ticks_between(start_ticks, now);
-    list_new_sources();
-    for (unsigned i = 0; i < source_count; i++)
-        copy_increase(&sources[i], row);
+    automatic_count_visit(&rank_page->phases[row], row, now);
+    follow_visit(row, now);
 }
 
 static bool program_marks(void)
@@ -166,12 +190,36 @@ void automatic_end_startup(void)
     phase_release();
 }
 
-void automatic_end_phase(word caller, uint64_t now)
+uint32_t automatic_end_phase(word caller, uint64_t now)
 {
+    uint32_t row;
+
     if (!acquire())
-        return;
-    end_visit(row_of_site(caller), now);
+        return JM_PAGE_NO_PHASE;
+    row = row_of_site(caller);
+    end_visit(row, now);
     phase_release();
+    return row;
+}
+
+/* Becoming the owner would cost more than the copying. Should a second thread
+ * appear and end a phase just now, some calls go to the wrong one of the two.
+ */
+void automatic_follow_visit(void)
+{
+    const struct jm_page_header *header = &rank_page->header;
+    uint32_t row = header->last_stretch_phase;
+    uint64_t now = header->last_stretch_end_ticks;
+    uint64_t due_ticks = stretch_due_ticks();
+
+    if (LIKELY(now < due_ticks) && automatic_is_plain()
+        && LIKELY(header->cell_count == listed_cell_count)) {
+        copy_increases(row);
+        automatic_due_ticks = due_ticks;
+    } else if (acquire()) {
+        follow_visit(row, now);
+        phase_release();
+    }
 }
 
 void automatic_begin_shutdown(word caller)
@@ -185,10 +233,12 @@ void automatic_end_shutdown(uint64_t now)
 {
     if (!phase_acquire())
         return;
-    if (program_marks())
+    if (program_marks()) {
         stretch_end(JM_PAGE_NO_PHASE, now);
-    else
+    } else {
         end_visit(row_called(&shutdown_row, JM_PAGE_SHUTDOWN), now);
+        automatic_tell_stretches();
+    }
     readings_read();
     phase_release();
 }

@@ -15,6 +15,8 @@ typedef uintptr_t word;
 /* The other models call into the loader, which may allocate. */
 #define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
 #define HOT static inline __attribute__((always_inline))
+/* Kept together, so that they do not evict each other. */
+#define FREQUENT __attribute__((hot, aligned(64)))
 #define NOT_INLINED __attribute__((noinline))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)

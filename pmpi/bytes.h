@@ -34,11 +34,11 @@ void bytes_forget_type(word type_address);
 /* Works from recent types alone, so the arguments may be anything. */
 HOT bool bytes_are_known(int64_t count, word type, uint64_t *bytes)
 {
-    uint64_t entry =
-        __atomic_load_n(bytes_type_slot(abi_handle(type)), __ATOMIC_RELAXED);
+    uint64_t entry = __atomic_load_n(bytes_type_slot(type), __ATOMIC_RELAXED);
 
     *bytes = (uint64_t)count * (uint16_t)entry;
-    return LIKELY(entry >> BYTES_SIZE_BITS == abi_handle(type));
+    __asm__("" : "+r"(*bytes)); /* or both factors are kept over the call */
+    return LIKELY(entry >> BYTES_SIZE_BITS == type);
 }
 
 HOT uint64_t bytes_block(int64_t count, word type)
@@ -47,7 +47,7 @@ HOT uint64_t bytes_block(int64_t count, word type)
 
     if (count <= 0)
         return 0;
-    if (bytes_are_known(count, type, &bytes))
+    if (bytes_are_known(count, abi_handle(type), &bytes))
         return bytes;
     return (uint64_t)count * bytes_ask_type_size(abi_handle(type));
 }

@@ -30,7 +30,7 @@ static PER_THREAD struct jm_page_thread unshown;
 
 static void release_row(void *taken)
 {
-    call_self.shown->in_timed_call = false;
+    call_self.shown->entry_ticks = 0;
     call_self = (struct call_thread){0};
     __atomic_store_n((bool *)taken, false, __ATOMIC_RELEASE);
 }
@@ -98,7 +98,7 @@ bool call_is_outermost(word frame)
         return false;
     if (!call_self.shown)
         attach_thread();
-    call_self.shown->in_timed_call = false;
+    call_self.shown->entry_ticks = 0;
     return true;
 }
 

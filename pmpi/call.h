@@ -19,7 +19,10 @@
 
 /* Where the stack was when the function at hand was called, and from where. */
 #define CALL_FRAME ((word)__builtin_dwarf_cfa())
-#define CALL_CALLER ((word)__builtin_return_address(0))
+#define CALL_RETURN ((word)__builtin_return_address(0))
+/* The place in the program, be it in C or in Fortran. */
+#define CALL_CALLER                                                            \
+    (call_self.fortran_caller ? call_self.fortran_caller : CALL_RETURN)
 
 /* In place of a frame. */
 #define CALL_NOT_ATTACHED 0
@@ -37,6 +40,7 @@ struct call_thread {
     struct jm_page_traffic *traffic; /* NULL without a row */
     unsigned row;                    /* in the page's threads, or CALL_NO_ROW */
     uint32_t random;
+    uint32_t last_ending_cell; /* see sync_start_ending() */
     uint16_t last_cells[JM_PAGE_CALLS_MAX];
 };
 
@@ -106,21 +110,39 @@ HOT bool call_enter_untimed(unsigned call, int peer, word frame)
     return true;
 }
 
-/* Opens a wrapper's plain case, which then need not ask whether the ABI is
- * known and the clock is the cycle counter.
+/* What follows, up to call_stop_plain(), is for the plain case (see plain.h).
+ * That does as little as it can between the two readings of the clock: work
+ * before the first or after the second is mostly hidden by them.
  */
-HOT void call_allow_plain(void **plain_next, void *real)
+
+/* In one store: each costs a cycle, however well the rest is hidden. */
+HOT void call_show(struct jm_page_thread *shown, uint32_t cell, int32_t peer)
 {
-    if (!chain_known(plain_next) && abi.known && rank_counts_cycles)
-        __atomic_store_n(plain_next, real, __ATOMIC_RELEASE);
+    uint64_t both = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+                        ? cell | (uint64_t)peer << 32
+                        : (uint32_t)peer | (uint64_t)cell << 32;
+
+    __builtin_memcpy((char *)shown + offsetof(struct jm_page_thread, cell),
+                     &both, sizeof(both));
 }
 
-/* Does call_enter() and call_start() if the cell is the thread's own. Else does
- * nothing and returns NULL. Only after call_allow_plain().
+/* Does call_enter() and call_start(), given the thread's own cell. */
+HOT void call_start_in(struct jm_page_cell *cell, unsigned index, int peer,
+                       word frame)
+{
+    struct jm_page_thread *shown = call_self.shown;
+
+    cell->count++;
+    call_self.frame = frame;
+    call_show(shown, index, peer);
+    __atomic_store_n(&shown->entry_ticks, jm_page_cycles(), __ATOMIC_RELEASE);
+}
+
+/* The same with the cell that the call had last, if that still holds. Else does
+ * nothing and returns NULL.
  */
 HOT struct jm_page_cell *call_start_plain(unsigned call, int peer, word frame)
 {
-    struct jm_page_thread *shown = call_self.shown;
     unsigned index = call_self.last_cells[call];
     struct jm_page_cell *cell;
 
@@ -132,24 +154,29 @@ HOT struct jm_page_cell *call_start_plain(unsigned call, int peer, word frame)
         return NULL;
     if (!cell)
         __builtin_unreachable();
-    cell->count++;
-    call_self.frame = frame;
-    shown->cell = index;
-    shown->peer = peer;
-    shown->entry_ticks = jm_page_cycles();
-    __atomic_store_n(&shown->in_timed_call, true, __ATOMIC_RELEASE);
+    call_start_in(cell, index, peer, frame);
     return cell;
 }
 
-HOT void call_stop_plain(struct jm_page_cell *cell)
+/* Returns the ticks that the call took. They go into its cell after this, so
+ * that the collector cannot count them twice.
+ */
+HOT uint64_t call_show_exit(uint64_t now)
 {
     struct jm_page_thread *shown = call_self.shown;
-    int64_t ticks = (int64_t)(jm_page_cycles() - shown->entry_ticks);
+    uint64_t ticks = rank_ticks_between((uint64_t)shown->entry_ticks, now);
 
-    shown->in_timed_call = false;
+    shown->entry_ticks = -(int64_t)now;
     atomic_thread_fence(memory_order_release);
-    if (LIKELY(ticks > 0))
-        cell->ticks += (uint64_t)ticks;
+    return ticks;
+}
+
+HOT uint64_t call_stop_plain(struct jm_page_cell *cell, uint64_t now)
+{
+    uint64_t ticks = call_show_exit(now);
+
+    cell->ticks += ticks;
+    return ticks;
 }
 
 HOT int call_leave(int result)
@@ -171,8 +198,7 @@ HOT void call_start(int peer)
     struct jm_page_thread *shown = call_self.shown;
 
     shown->peer = peer;
-    shown->entry_ticks = rank_ticks();
-    __atomic_store_n(&shown->in_timed_call, true, __ATOMIC_RELEASE);
+    __atomic_store_n(&shown->entry_ticks, rank_ticks(), __ATOMIC_RELEASE);
 }
 
 /* Adds to a field of the cell. */
@@ -188,11 +214,8 @@ HOT void call_add(const struct jm_page_cell *cell, uint64_t *field,
 /* Returns the ticks that the call took. */
 HOT uint64_t call_stop(struct jm_page_cell *cell)
 {
-    struct jm_page_thread *shown = call_self.shown;
-    uint64_t ticks = rank_ticks_between(shown->entry_ticks, rank_ticks());
+    uint64_t ticks = call_show_exit(rank_ticks());
 
-    /* In this order, the collector cannot count the time twice. */
-    shown->in_timed_call = false;
     call_add(cell, &cell->ticks, ticks);
     return ticks;
 }

@@ -4,6 +4,7 @@
 
 #include "jm/record.h"
 #include "pmpi/abi.h"
+#include "pmpi/plain.h"
 
 enum peer_scope {
     PEER_IN_COMM,
@@ -17,6 +18,13 @@ int peer_look_up(enum peer_scope scope, word handle, int rank);
  */
 void peer_forget_all(void);
 
+/* Whether its ranks are known to be the world's. */
+HOT bool peer_is_in_world(word comm)
+{
+    return plain_is_open_on(comm)
+           || (abi.known && abi_handle(comm) == abi.is.comm_world);
+}
+
 /* Returns JM_NONE for a wildcard, MPI_PROC_NULL or another world's process.
  * Only between call_enter() and call_leave().
  */
@@ -24,14 +32,9 @@ HOT int peer_world_rank(word comm, int rank)
 {
     if (rank < 0 || !abi.known)
         return JM_NONE;
-    if (abi_handle(comm) == abi.is.comm_world)
+    if (peer_is_in_world(comm))
         return rank;
     return peer_look_up(PEER_IN_COMM, abi_handle(comm), rank);
-}
-
-HOT bool peer_is_in_world(word comm)
-{
-    return LIKELY(abi.known) && LIKELY(abi_handle(comm) == abi.is.comm_world);
 }
 
 /* As peer_world_rank(), but with no time to ask MPI. Any negative is none. */

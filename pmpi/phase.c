@@ -9,6 +9,7 @@
 #include <sched.h>
 #include <string.h>
 
+#include "pmpi/automatic.h"
 #include "pmpi/stretch.h"
 
 #define NAME_LENGTH_MAX (JM_PAGE_NAME_BYTES - 1)
@@ -162,7 +163,10 @@ void joulemark_phase_begin(const char *name)
         return;
     }
     header = &rank_page->header;
-    __atomic_store_n(&header->marks_phases, true, __ATOMIC_RELAXED);
+    if (UNLIKELY(!header->marks_phases)) {
+        automatic_tell_stretches();
+        __atomic_store_n(&header->marks_phases, true, __ATOMIC_RELAXED);
+    }
     row = find_child(header->phase, name_or_default(name));
     self.depth++;
     rank_page->phases[row].count++;

@@ -69,7 +69,9 @@ static void join_once(void)
     struct join_counters counters;
     uint64_t asking_ticks;
 
-    rank_counts_cycles = kernel_trusts_cycles();
+    /* The page gives a time's sign a meaning of its own. */
+    rank_counts_cycles =
+        kernel_trusts_cycles() && jm_page_cycles() < INT64_MAX / 2;
     asking_ticks = rank_ticks();
     rank_page = join_collector(&counters);
     if (rank_page && pthread_atfork(NULL, NULL, leave_page_to_parent) == 0) {

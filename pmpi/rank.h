@@ -51,7 +51,13 @@ HOT uint64_t rank_ticks(void)
 /* The counters of two CPUs may differ by a few ticks. */
 HOT uint64_t rank_ticks_between(uint64_t start, uint64_t end)
 {
-    return end > start ? end - start : 0;
+    uint64_t ticks;
+
+    if (UNLIKELY(__builtin_sub_overflow(end, start, &ticks))) {
+        __asm__ volatile(""); /* a branch is cheaper than a conditional move */
+        return 0;
+    }
+    return ticks;
 }
 
 #endif

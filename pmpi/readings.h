@@ -24,7 +24,7 @@ void readings_start(const struct join_counters *counters);
 /* Keeps errno. */
 void readings_read(void);
 
-HOT void readings_add(uint32_t phase, uint64_t ticks, uint64_t now)
+HOT void readings_add(uint32_t phase, uint64_t ticks)
 {
     struct readings_unread *unread = &readings_unread;
 
@@ -33,8 +33,6 @@ HOT void readings_add(uint32_t phase, uint64_t ticks, uint64_t now)
         unread->ticks[phase] = 1; /* listed, however short it was */
     }
     unread->ticks[phase] += ticks;
-    if (UNLIKELY(now >= unread->due_ticks))
-        readings_read();
 }
 
 #endif

@@ -4,10 +4,98 @@
 #ifndef PMPI_SYNC_H
 #define PMPI_SYNC_H
 
+#include "pmpi/automatic.h"
 #include "pmpi/call.h"
+
+#define SYNC_HABIT_BITS 6
+
+/* Where a thread's collective on the world was counted, for the next one from
+ * the same place and of the same size. A thread without a row has none.
+ */
+struct sync_habit {
+    _Alignas(64) word caller;
+    uint64_t bytes;
+    uint32_t call;
+    struct jm_page_sync *kind;
+
+    /* The automatic phase that it ends, and the call's cell in that. In a
+     * program that marks its phases, `phase` is NULL.
+     */
+    struct jm_page_phase *phase;
+    struct jm_page_cell *cell;
+    uint32_t phase_row;
+    uint32_t cell_index;
+};
+
+INTERNAL struct sync_habit sync_habits[CALL_NO_ROW + 1][1 << SYNC_HABIT_BITS];
 
 /* For a call that has just succeeded under a known ABI, and took `ticks`. */
 void sync_record(struct jm_page_cell *cell, unsigned call, uint64_t bytes,
                  word comm, uint64_t ticks, word caller);
+
+/* Hands `result` on, so that the wrapper need not keep it. */
+int sync_leave_after_following(int result);
+
+HOT struct sync_habit *sync_habit_slot(word caller, uint64_t bytes)
+{
+    return &sync_habits[call_self.row]
+                       [hash_bits(caller + bytes, SYNC_HABIT_BITS)];
+}
+
+/* Returns NULL if there is none. */
+HOT const struct sync_habit *sync_find_habit(unsigned call, uint64_t bytes,
+                                             word caller)
+{
+    const struct sync_habit *habit = sync_habit_slot(caller, bytes);
+
+    __asm__("" : "+r"(habit)); /* or its address is worked out for each field */
+    if (UNLIKELY(habit->caller != caller) || UNLIKELY(habit->bytes != bytes)
+        || UNLIKELY(habit->call != call))
+        return NULL;
+    if (!habit)
+        __builtin_unreachable();
+    return habit;
+}
+
+HOT void sync_add_to_kind(struct jm_page_sync *kind, uint64_t ticks)
+{
+    kind->count++;
+    kind->ticks += ticks;
+    if (UNLIKELY(ticks < kind->least_ticks))
+        __atomic_store_n(&kind->least_ticks, ticks, __ATOMIC_RELAXED);
+}
+
+/* The plain case of a call that succeeded, after call_stop_plain(). */
+HOT void sync_follow_habit(const struct sync_habit *habit,
+                           struct jm_page_cell *cell, uint64_t ticks)
+{
+    cell->bytes += habit->bytes;
+    sync_add_to_kind(habit->kind, ticks);
+}
+
+/* As call_start_plain(), for a call that ends its habit's automatic phase. */
+HOT bool sync_start_ending(const struct sync_habit *habit, word frame)
+{
+    if (UNLIKELY(call_self.frame != CALL_OUTSIDE) || !automatic_is_plain())
+        return false;
+    if (call_self.shown->cell != call_self.last_ending_cell)
+        automatic_due_ticks = 0; /* there were other calls */
+    call_self.last_ending_cell = habit->cell_index;
+    call_start_in(habit->cell, habit->cell_index, JM_NONE, frame);
+    return true;
+}
+
+HOT int sync_stop_ending(const struct sync_habit *habit, int result)
+{
+    uint64_t now = jm_page_cycles();
+    uint64_t ticks = call_stop_plain(habit->cell, now);
+
+    if (LIKELY(result == 0))
+        sync_follow_habit(habit, habit->cell, ticks);
+    automatic_count_visit(habit->phase, habit->phase_row, now);
+    if (now >= automatic_due_ticks)
+        return sync_leave_after_following(result);
+    return call_leave(result);
+}
 
 #endif

@@ -31,11 +31,4 @@ HOT void timeline_vote(uint32_t phase, uint64_t ticks)
     }
 }
 
-HOT void timeline_add(uint32_t phase, uint64_t ticks, uint64_t now)
-{
-    timeline_vote(phase, ticks);
-    if (UNLIKELY(now >= timeline.due_ticks))
-        timeline_close_span(now);
-}
-
 #endif

@@ -31,29 +31,14 @@ struct jm_page_peer *traffic_find_peer(int peer);
 
 __attribute__((cold)) void traffic_add_shared(uint64_t bytes);
 
-struct traffic_place {
-    uint64_t *size_count;
-    struct jm_page_peer *row; /* the first to try */
-};
-
-/* For a thread that has a row. Asked before the real call, this is worked out
- * while the processor is busy with that.
- */
-HOT struct traffic_place traffic_locate(int peer, uint64_t bytes)
+/* For a thread that has a row. */
+HOT void traffic_add_own(int peer, uint64_t bytes)
 {
     struct jm_page_traffic *traffic = call_self.traffic;
-    struct traffic_place place = {&traffic->sizes[traffic_size_class(bytes)],
-                                  &traffic->peers[traffic_first_slot(peer)]};
+    struct jm_page_peer *row = &traffic->peers[traffic_first_slot(peer)];
 
-    __asm__ volatile("" : "+r"(place.size_count), "+r"(place.row));
-    return place;
-}
-
-HOT void traffic_add_at(struct traffic_place place, int peer, uint64_t bytes)
-{
-    struct jm_page_peer *row = place.row;
-
-    ++*place.size_count;
+    __asm__("" : "+r"(row)); /* or its address is worked out for each field */
+    traffic->sizes[traffic_size_class(bytes)]++;
     if (UNLIKELY(row->rank != peer))
         row = traffic_find_peer(peer);
     row->count++;
@@ -66,9 +51,18 @@ HOT void traffic_add_message(struct jm_page_cell *cell, int peer,
 {
     call_add(cell, &cell->bytes, bytes);
     if (LIKELY(call_self.traffic))
-        traffic_add_at(traffic_locate(peer, bytes), peer, bytes);
+        traffic_add_own(peer, bytes);
     else
         traffic_add_shared(bytes);
+}
+
+/* The same after call_stop_plain(). */
+HOT void traffic_add_plain(struct jm_page_cell *cell, uint64_t bytes)
+{
+    if (bytes >> 48) /* an int of elements, each under 64 kB */
+        __builtin_unreachable();
+    cell->bytes += bytes;
+    traffic_add_own(call_self.shown->peer, bytes);
 }
 
 #endif

@@ -8,6 +8,7 @@
 #include "pmpi/annotations.h"
 #include "pmpi/automatic.h"
 #include "pmpi/kernel.h"
+#include "pmpi/plain.h"
 #include "pmpi/weak.h"
 
 static int start_count; /* MPI_Init and sessions that have not ended */
@@ -99,8 +100,10 @@ void world_after_init(word session_address)
     uint64_t start_ticks = rank_ticks();
     int saved_errno = errno;
 
-    if (is_first)
+    if (is_first) {
         abi_detect();
+        plain_begin();
+    }
     if (!session_address)
         has_comm_world = true;
     else if (abi.known)
@@ -152,6 +155,7 @@ void world_after_finalize(bool of_session)
     if (__atomic_sub_fetch(&start_count, 1, __ATOMIC_RELAXED) > 0)
         return;
     abi.known = false; /* MPI takes no more queries */
+    plain_end();
     rank_page->header.end_ticks = rank_ticks();
     automatic_end_shutdown(rank_page->header.end_ticks);
     rank_set_flag(JM_RANK_FINALIZED);

@@ -58,7 +58,8 @@ function read_entry(entry,    sides, name, list, trait_list, words, count, i) {
         if (!has(TRAITS, words[i]))
             fail(name " has an unknown trait: " words[i])
     add_both_widths(name, list, trait_list, sides[2])
-    sub(/sync/, "collective", trait_list)
+    if (sub(/sync/, "collective", trait_list))
+        sub(/hot/, "", trait_list)
     if (has(trait_list, "+I"))
         add_both_widths("I" tolower(name), list " request", trait_list, sides[2])
     sub(/hot/, "", trait_list)
@@ -151,6 +152,8 @@ function needs_caller(call) {
 function write_forgetting(call) {
     if (takes(call, "oldcomm") || takes(call, "oldwin"))
         print "    peer_forget_all();"
+    if (takes(call, "oldcomm"))
+        print "    plain_forget_copy(oldcomm);"
     if (takes(call, "oldtype"))
         print "    bytes_forget_type(oldtype);"
     if (takes(call, "oldrequest"))
@@ -167,6 +170,8 @@ function write_accounting(call,    to) {
     } else if (is(call, "persistent")) {
         print "        persistent_remember(request, " bytes(call) ", " \
               (to ? "(int)" to " >= 0" : "false") ", peer);"
+    } else if (takes(call, "copy")) {
+        print "        plain_note_copy(comm, copy);"
     } else if (to) {
         print "        if ((int)" to " >= 0)"
         print "            traffic_add_message(cell, " receiver_in_world(call) \
@@ -198,7 +203,8 @@ function write_recording(call, real_call) {
     else
         print "    " (is(call, "sync") ? "uint64_t ticks = " : "") \
               "call_stop(cell);"
-    if (rules[call] != "" || traits[call] ~ /sync|starts|persistent/) {
+    if (rules[call] != "" || traits[call] ~ /sync|starts|persistent/ ||
+        takes(call, "copy")) {
         print "    if (result == 0 && abi.known) {"
         write_accounting(call)
         print "    }"
@@ -220,8 +226,11 @@ function write_recorder(call,    list) {
           (needs_caller(call) ? ", word caller" : "") ")\n{"
     print "    int (*real)(" declared(list) ") = chain_next(&next[" call \
           "][is_pmpi], &\"PMPI_" names[call] "\"[!is_pmpi]);"
-    if (is(call, "hot"))
-        print "    call_allow_plain(&plain_next[" call "][is_pmpi], real);"
+    if (is(call, "hot")) {
+        # The plain case takes a counted call to mean that both are known.
+        print "    chain_next(&next[" call "][!is_pmpi], &\"PMPI_" names[call] \
+              "\"[is_pmpi]);"
+    }
     write_forgetting(call)
     if (is(call, "uncounted"))
         print "    return real(" join(list) ");"
@@ -235,55 +244,83 @@ function write_head(type, symbol, list) {
     print type " " symbol "(" declared(list) ")\n{"
 }
 
-function write_plain_call(call, real_call, given, indent, sends) {
+# `done` is what follows a call that succeeded.
+function write_plain_call(call, real_call, indent, done,    given) {
+    given = peer_parameter(call)
     print indent "if ((cell = call_start_plain(" call ", " \
           (given ? given : "JM_NONE") ", CALL_FRAME))) {"
-    if (sends)
-        print indent "    struct traffic_place place = " \
-              "traffic_locate((int)dest, bytes);"
     print indent "    int result = " real_call ";"
-    print indent "    call_stop_plain(cell);"
-    if (sends) {
-        print indent "    if (LIKELY(result == 0)) {"
-        print indent "        cell->bytes += bytes;"
-        print indent "        traffic_add_at(place, (int)dest, bytes);"
-        print indent "    }"
-    }
+    print indent "    " (is(call, "sync") ? "uint64_t ticks = " : "") \
+          "call_stop_plain(cell, jm_page_cycles());"
+    if (done)
+        print indent "    if (LIKELY(result == 0))\n" indent "        " done ";"
     print indent "    return call_leave(result);\n" indent "}"
 }
 
-# The rule of a hot call, if it has one, is message().
-function write_plain_case(call, real_call,    words, given) {
-    given = peer_parameter(call)
+# The rule of a hot call, if it has one, begins with a count and a type.
+function bytes_are_known(call,    words) {
+    if (rules[call] == "")
+        return "true"
     split(inside(rules[call]), words, " ")
+    return "bytes_are_known((uint32_t)" words[1] ", " words[2] ", &bytes)"
+}
+
+# A call whose bytes are a count of a type, unless `sends_nothing` holds.
+function write_plain_block(call, real_call, sends_nothing, done) {
+    print "        uint64_t bytes;"
+    print "        if (" sends_nothing ") {"
+    write_plain_call(call, real_call, "            ")
+    print "        } else if (" bytes_are_known(call) ") {"
+    write_plain_call(call, real_call, "            ", done)
+    print "        }"
+}
+
+function write_plain_sync(call, real_call) {
+    print "        const struct sync_habit *habit;"
+    print "        uint64_t bytes = 0;"
+    print "        if (" bytes_are_known(call) " && (habit = sync_find_habit(" \
+          call ", bytes, CALL_CALLER))) {"
+    print "            if (!habit->phase) {"
+    write_plain_call(call, real_call, "                ",
+                     "sync_follow_habit(habit, cell, ticks)")
+    print "            } else if (sync_start_ending(habit, CALL_FRAME)) {"
+    print "                return sync_stop_ending(habit, " real_call ");"
+    print "            }\n        }"
+}
+
+function write_plain_case(call, real_call,    rule) {
+    rule = before_parenthesis(rules[call])
     print "    struct jm_page_cell *cell;"
-    print "    if (LIKELY(real)" \
-          (given ? " && LIKELY(abi_handle(comm) == abi.is.comm_world)" : "") ") {"
-    if (receiver(call)) {
-        print "        uint64_t bytes;"
-        print "        if (UNLIKELY((int)dest < 0)) {"
-        write_plain_call(call, real_call, given, "            ", 0)
-        print "        } else if (bytes_are_known((uint32_t)" words[1] ", " \
-              words[2] ", &bytes)) {"
-        write_plain_call(call, real_call, given, "            ", 1)
-        print "        }"
-    } else {
-        write_plain_call(call, real_call, given, "        ", 0)
-    }
+    print "    if (plain_is_open" (takes(call, "comm") ? "_on(comm)" : "()") ") {"
+    if (is(call, "sync"))
+        write_plain_sync(call, real_call)
+    else if (rule == "")
+        write_plain_call(call, real_call, "        ")
+    else if (receiver(call))
+        write_plain_block(call, real_call, "UNLIKELY((int)dest < 0)",
+                          "traffic_add_plain(cell, bytes)")
+    else if (rule == "bcast")
+        write_plain_block(call, real_call, "(int)root != rank_page->header.rank",
+                          "cell->bytes += bytes")
+    else if (rule == "message" || rule == "block")
+        write_plain_block(call, real_call, "false", "cell->bytes += bytes")
+    else
+        fail(names[call] " cannot be hot: no plain case counts its bytes")
     print "    }"
 }
 
 # The usual case of a frequent call is dealt with here, where nothing but MPI is
 # called and so few registers need saving.
-function write_wrapper(call, is_pmpi,    list) {
+function write_wrapper(call, is_pmpi,    list, known) {
     list = parameters[call]
-    write_head("int", (is_pmpi ? "P" : "") "MPI_" names[call], list)
-    if (is(call, "poll") || is(call, "hot"))
-        print "    int (*real)(" declared(list) ") = chain_known(&" \
-              (is(call, "hot") ? "plain_" : "") "next[" call "][" is_pmpi "]);"
+    known = "next[" call "][" is_pmpi "]"
+    write_head((is(call, "hot") || is(call, "poll") ? "FREQUENT " : "") "int",
+               (is_pmpi ? "P" : "") "MPI_" names[call], list)
     if (is(call, "hot"))
-        write_plain_case(call, "real(" join(list) ")")
+        write_plain_case(call, "((int (*)(" declared(list) "))" known ")(" \
+                         join(list) ")")
     if (is(call, "poll")) {
+        print "    int (*real)(" declared(list) ") = chain_known(&" known ");"
         print "    if (LIKELY(real) && call_enter_untimed(" call ", " \
               peer(call, "peer_if_in_world") ", CALL_FRAME))"
         print "        return call_leave(real(" join(list) "));"
@@ -301,7 +338,7 @@ function write_fortran_entry(call, suffix,    list, symbol) {
     print "    static void *binding;"
     print "    void (*real)(" declared(list) ") = chain_next(&binding, \"" \
           symbol "\");"
-    print "    call_self.fortran_caller = CALL_CALLER;"
+    print "    call_self.fortran_caller = CALL_RETURN;"
     print "    real(" join(list) ");"
     print "    call_self.fortran_caller = 0;\n}"
 }
@@ -325,7 +362,6 @@ function write_descriptions(    call) {
     print "};"
     print "_Static_assert(COUNT_OF(calls) <= JM_PAGE_CALLS_MAX, \"too many\");"
     print "static void *next[COUNT_OF(calls)][2];"
-    print "static void *plain_next[COUNT_OF(calls)][2];"
 }
 
 BEGIN {

@@ -15,7 +15,7 @@
 
 #include "jm/welcome.h"
 
-#define JM_PAGE_VERSION 2
+#define JM_PAGE_VERSION 3
 
 #define JM_PAGE_THREADS_MAX 128
 #define JM_PAGE_CALLS_MAX 512
@@ -83,10 +83,12 @@ struct jm_page_header {
  * row, and its cells with it.
  */
 struct jm_page_thread {
-    _Alignas(64) uint64_t entry_ticks; /* of its last timed call */
-    uint32_t in_timed_call;            /* whose time is not in its cell yet */
+    /* When it entered a timed call whose time is not in its cell yet. Else not
+     * above 0: minus the time at which it left the last one.
+     */
+    _Alignas(64) int64_t entry_ticks;
     uint32_t cell;
-    int32_t peer; /* a world rank, or JM_NONE */
+    int32_t peer; /* a world rank, or JM_NONE; stored together with `cell` */
 };
 
 struct jm_page_peer {
@@ -110,10 +112,10 @@ struct jm_page_sync {
 
 /* What one thread has sent. */
 struct jm_page_traffic {
-    /* How many messages had a size of as many bits as the index. */
-    _Alignas(64) uint64_t sizes[JM_PAGE_SIZES];
+    _Alignas(64) struct jm_page_peer peers[JM_PAGE_PEERS_MAX];
     struct jm_page_peer other_peers;
-    struct jm_page_peer peers[JM_PAGE_PEERS_MAX];
+    /* How many messages had a size of as many bits as the index. */
+    uint64_t sizes[JM_PAGE_SIZES];
     struct jm_page_sync syncs[JM_PAGE_SYNCS_MAX];
 };
 
@@ -157,6 +159,7 @@ struct jm_page_span {
  *
  * An automatic phase is known only at its end. So its calls are counted in
  * JM_PAGE_NO_PHASE, and then once more in a cell whose thread is JM_PAGE_COPY.
+ * Only the call that ends the phase may be counted straight in it.
  */
 struct jm_page_cell {
     _Alignas(64) uint64_t count; /* of calls entered */

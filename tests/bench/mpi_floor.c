@@ -33,6 +33,9 @@ TIMED(Testany,
       (int count, MPI_Request *requests, int *which, int *flag,
        MPI_Status *status),
       (count, requests, which, flag, status))
+TIMED(Bcast,
+      (void *data, int count, MPI_Datatype type, int root, MPI_Comm comm),
+      (data, count, type, root, comm))
 TIMED(Allreduce,
       (const void *in, void *out, int count, MPI_Datatype type, MPI_Op op,
        MPI_Comm comm),

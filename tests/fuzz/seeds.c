@@ -80,7 +80,7 @@ static void fill_page(struct jm_page *page)
         .start_ticks = SECOND_NS,
         .world_name = "world",
     };
-    page->threads[0] = (struct jm_page_thread){4 * SECOND_NS, true, 1, 1};
+    page->threads[0] = (struct jm_page_thread){4 * SECOND_NS, 1, 1};
     page->calls[0] = (struct jm_page_call){1, JM_PAGE_CALL_SYNCHRONISES};
     page->phases[1] = (struct jm_page_phase){0, 10, 1, 0, 2 * SECOND_NS};
     page->phases[2] = (struct jm_page_phase){1, 16, 2, 1000, 3 * SECOND_NS};

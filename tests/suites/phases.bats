@@ -34,6 +34,48 @@ compile_annotated() {
         and any(.call == "MPI_Bcast" and .wait_s == null)' calls r.h5
 }
 
+compile_repeats() {
+    read -ra flags < <(pkg-config --cflags --libs joulemark)
+    compile "mpicc.$1" repeats.c repeats -pthread "${flags[@]}"
+}
+
+@test "calls that repeat keep their exact counts, peers and automatic phases" {
+    for mpi in openmpi mpich; do
+        compile_repeats "$mpi"
+        profile_mpi "$mpi" -np 2 ./repeats
+        rows_are "first,1000 main,1 second,1000 shutdown,1 startup,1" \
+            phase,repeats phases
+        rows_are "$(echo first,MPI_{Allreduce\,2000\,12000,Comm_dup\,2\,0} \
+            first,MPI_{Irecv\,2000\,0,Send\,2000\,24000,Wait\,2000\,0} \
+            main,MPI_{Comm_free,Comm_split,Irecv},2,0 main,MPI_{Send\,2\,24,Wait\,2\,0} \
+            second,MPI_{Barrier\,2000\,0,Bcast\,200\,1600,Reduce\,200\,1600} \
+            shutdown,MPI_Finalize,2,0 startup,MPI_Init_thread,2,0)" \
+            phase,call,count,bytes calls --by-phase
+        rows_are "0,1,1001,12012 1,0,1001,12012" rank,peer,count,bytes peers
+        holds 'all(.mpi_s <= .time_s)' phases --by-rank r.h5
+    done
+}
+
+@test "a first mark or a second thread amid repeats loses no call" {
+    compile_repeats openmpi
+    profile_mpi openmpi -np 2 ./repeats mark
+    assert_calls <<<$'0,MPI_Allreduce,1000,6000\n0,MPI_Barrier,1000,0'
+    rows phase,call,count,bytes calls --by-phase |
+        grep -x late,MPI_Allreduce,1000,6000
+    profile_mpi openmpi -np 2 ./repeats thread
+    rows_are "first,1000 main,1 second,1000 shutdown,1 startup,1" \
+        phase,repeats phases
+    rows phase,call,count calls --by-phase | grep -E '^first\+.*,MPI_Iprobe,2$'
+}
+
+@test "a collective in which a rank dies has not ended its phase" {
+    compile_repeats openmpi
+    run ! profile_mpi openmpi -np 2 ./repeats die
+    [[ $(rows phase,call,count calls --by-phase --rank 0 | grep Allreduce |
+        sed 's/+0x[0-9a-f]*//' | xargs) == \
+        "after second,MPI_Allreduce,1 first,MPI_Allreduce,500" ]]
+}
+
 @test "the phases of a stripped program are named by file and offset" {
     compile mpicc.openmpi ends_badly.c stripped -s
     run ! profile_mpi openmpi -np 1 ./stripped signal

@@ -126,9 +126,9 @@ static void what_is_open_counts_until_the_rank_ended(void **state)
     page->header.phase = 1;
     page->phases[1].entry_ticks = ago(900);
     page->header.thread_count = 3;
-    page->threads[0] = (struct jm_page_thread){ago(800), 0, 1, 2};
-    page->threads[1] = (struct jm_page_thread){ago(700), true, 3, 3};
-    page->threads[2] = (struct jm_page_thread){ago(300), true, 2, 0};
+    page->threads[0] = (struct jm_page_thread){-(int64_t)ago(800), 1, 2};
+    page->threads[1] = (struct jm_page_thread){(int64_t)ago(700), 3, 3};
+    page->threads[2] = (struct jm_page_thread){(int64_t)ago(300), 2, 0};
     decoded = decode_page(fd, 2000, 200);
     assert_string_equal(decoded->names[decoded->rank->last_call_name],
                         "MPI_Barrier");
@@ -228,7 +228,7 @@ static void damaged_pages_give_valid_records(void **state)
     for (int round = 0; round < 2000; round++) {
         write_page();
         page->header.thread_count = 1;
-        page->threads[0] = (struct jm_page_thread){ago(1), true, 1, 0};
+        page->threads[0] = (struct jm_page_thread){(int64_t)ago(1), 1, 0};
         for (int i = 0; i < 4; i++) {
             uint32_t word = random_word(seed);
             char *target = targets[nrand48(seed) % 5];

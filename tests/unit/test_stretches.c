@@ -111,19 +111,54 @@ static void flicker_around_a_long_phase(void)
     mark("after", flicker);
 }
 
+static double shown_s(const struct decoded *decoded, const char *path)
+{
+    double sum_s = 0;
+
+    assert_in_range(decoded->span_count, 2, JM_PAGE_SPANS_MAX + 1);
+    for (size_t i = 0; i < decoded->span_count; i++) {
+        if (&decoded->phases[decoded->spans[i].phase] == decoded_phase(path))
+            sum_s += decoded->spans[i].duration_s;
+    }
+    return sum_s;
+}
+
 static void full_timeline_keeps_its_long_phase(void **state)
 {
     const struct decoded *decoded = play(flicker_around_a_long_phase);
-    const struct jm_phase *phase = decoded_phase("long");
-    double shown_s = 0;
 
     (void)state;
-    assert_in_range(decoded->span_count, 2, JM_PAGE_SPANS_MAX + 1);
-    for (size_t i = 0; i < decoded->span_count; i++) {
-        if (&decoded->phases[decoded->spans[i].phase] == phase)
-            shown_s += decoded->spans[i].duration_s;
-    }
-    assert_float_equal(shown_s, phase->time_s, total_s(decoded) / 32);
+    assert_float_equal(shown_s(decoded, "long"), decoded_phase("long")->time_s,
+                       total_s(decoded) / 32);
+}
+
+static void cut_briefly(void)
+{
+    for (int i = 0; i < 20000; i++)
+        automatic_end_phase((word)cut_briefly + 1 + i % 2, rank_ticks());
+}
+
+static void cut_around_a_long_phase(void)
+{
+    cut_briefly();
+    doze();
+    automatic_end_phase((word)doze + 1, rank_ticks());
+    cut_briefly();
+}
+
+static void run_with_a_long_phase(void)
+{
+    start_and_finish(cut_around_a_long_phase);
+}
+
+static void timeline_hears_of_all_automatic_visits(void **state)
+{
+    const struct decoded *decoded = play(run_with_a_long_phase);
+
+    (void)state;
+    assert_float_equal(shown_s(decoded, "doze+0x1"),
+                       decoded_phase("doze+0x1")->time_s,
+                       total_s(decoded) / 32);
 }
 
 static int open_cpu_time(void)
@@ -263,6 +298,7 @@ int main(void)
         cmocka_unit_test(places_past_the_limit_go_to_other),
         cmocka_unit_test(one_mark_voids_the_automatic_phases),
         cmocka_unit_test(full_timeline_keeps_its_long_phase),
+        cmocka_unit_test(timeline_hears_of_all_automatic_visits),
         cmocka_unit_test(counters_follow_the_phases),
         cmocka_unit_test(a_reused_descriptor_is_left_alone),
         cmocka_unit_test(heavy_peers_stay_and_no_byte_is_lost),

@@ -26,32 +26,58 @@ static uint32_t call_of_cell(const struct decoder *decoder, uint32_t index)
 static bool says_more(const struct jm_page_thread *thread,
                       const struct jm_page_thread *other)
 {
-    bool waits = thread->in_timed_call;
+    bool waits = thread->entry_ticks > 0;
 
-    if (waits != (other->in_timed_call != 0))
+    if (waits != (other->entry_ticks > 0))
         return waits;
-    return waits ? thread->entry_ticks < other->entry_ticks
-                 : thread->entry_ticks > other->entry_ticks;
+    /* In a call for longer, or out of one more lately. */
+    return thread->entry_ticks < other->entry_ticks;
 }
 
-/* Finds the last call, and adds the calls under way to their cells. */
-static void decode_threads(struct decoder *decoder)
+static uint64_t take(uint64_t *from, uint64_t wanted)
+{
+    uint64_t taken = wanted < *from ? wanted : *from;
+
+    *from -= taken;
+    return taken;
+}
+
+/* A call that is to end an automatic phase belongs to the open one until it
+ * has.
+ */
+static void add_call_under_way(struct decoder *decoder,
+                               struct jm_page_cell *cell, double time_s,
+                               struct tally *outside)
+{
+    uint64_t ticks =
+        (uint64_t)decoder_at_most(time_s / decoder->tick_s, 0x1p63);
+
+    if (decoder->page.header.marks_phases || cell->phase == JM_PAGE_NO_PHASE) {
+        cell->ticks += ticks;
+        return;
+    }
+    outside->ticks += ticks;
+    outside->count += take(&cell->count, 1);
+}
+
+/* Finds the last call, and adds the calls under way. */
+static void decode_threads(struct decoder *decoder, struct tally *outside)
 {
     const struct jm_page_thread *last = NULL;
     struct jm_rank *rank = &decoder->rank;
 
     for (uint32_t i = 0; i < decoder->page.header.thread_count; i++) {
         const struct jm_page_thread *thread = &decoder->page.threads[i];
-        int32_t name =
-            decoder_call_name(decoder, call_of_cell(decoder, thread->cell));
+        uint32_t call = call_of_cell(decoder, thread->cell);
+        int32_t name = decoder_call_name(decoder, call);
         double in_call_s = NAN;
 
         if (name == JM_NONE)
             continue;
-        if (thread->in_timed_call) {
-            in_call_s = decoder_open_s(decoder, thread->entry_ticks);
-            decoder->page.cells[thread->cell].ticks +=
-                (uint64_t)decoder_at_most(in_call_s / decoder->tick_s, 0x1p63);
+        if (thread->entry_ticks > 0) {
+            in_call_s = decoder_open_s(decoder, (uint64_t)thread->entry_ticks);
+            add_call_under_way(decoder, &decoder->page.cells[thread->cell],
+                               in_call_s, &outside[call]);
         }
         if (last && !says_more(thread, last))
             continue;
@@ -129,14 +155,6 @@ static void decode_cell(struct decoder *decoder,
     outside->sampled |= tally.sampled;
 }
 
-static uint64_t take(uint64_t *from, uint64_t wanted)
-{
-    uint64_t taken = wanted < *from ? wanted : *from;
-
-    *from -= taken;
-    return taken;
-}
-
 /* Moves calls into their automatic phase, and never changes a total. */
 static void decode_copy(struct decoder *decoder,
                         const struct jm_page_cell *cell, struct tally *outside)
@@ -163,11 +181,10 @@ static void decode_shared_cell(struct decoder *decoder, uint32_t number)
         call->phase = decoder_add_to_other(decoder, call->time_s);
 }
 
-static void decode_cells(struct decoder *decoder)
+static void decode_cells(struct decoder *decoder, struct tally *outside)
 {
     const struct jm_page_header *header = &decoder->page.header;
     const struct jm_page_cell *cells = decoder->page.cells;
-    struct tally outside[JM_PAGE_CALLS_MAX] = {0};
 
     for (uint32_t i = 1; i < header->cell_count; i++) {
         if (cells[i].call < header->call_count
@@ -197,10 +214,11 @@ static int compare_calls(const void *left, const void *right)
 void decoder_find_calls(struct decoder *decoder)
 {
     struct jm_call *calls = decoder->calls;
+    struct tally outside[JM_PAGE_CALLS_MAX] = {0}; /* the marked phases */
     size_t kept = 0;
 
-    decode_threads(decoder);
-    decode_cells(decoder);
+    decode_threads(decoder, outside);
+    decode_cells(decoder, outside);
     qsort(calls, decoder->call_count, sizeof(*calls), compare_calls);
     for (size_t i = 0; i < decoder->call_count; i++) {
         if (kept == 0 || compare_calls(&calls[kept - 1], &calls[i]) != 0) {
