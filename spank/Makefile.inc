@@ -24,7 +24,7 @@ spank_librecords_la_SOURCES = \
 spank_librecords_la_LIBADD = $(ZLIB_LIBS)
 
 # Only a sample: the configuration itself is the site's, and never installed.
-dist_pkgdata_DATA = spank/common/joulemark.conf
+dist_pkgdata_DATA = spank/common/config/joulemark.conf
 EXTRA_DIST += spank/plugin/plugstack.conf.in
 CLEANFILES += spank/plugstack.conf
 

@@ -53,7 +53,7 @@ imports() {
         < <(exports "$PLUGIN")
     exports "$PLUGIN" | grep -x slurm_spank_init
     # The rest of libslurm changes its types between releases.
-    run -1 grep -vE '@GLIBC_|^(spank_|_ITM_|__gmon_)|^slurm_(error|info|verbose|debug)$' \
+    run -1 grep -vE '@GLIBC_|^(spank_|_ITM_|__gmon_)|^slurm_(error|info|verbose|debug|spank_log)$' \
         < <(imports "$PLUGIN")
 }
 

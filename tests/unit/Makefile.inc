@@ -14,6 +14,11 @@ units += tests/unit/test_config
 tests_unit_test_config_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_config_LDADD = $(collector_unit_libs)
 
+units += tests/unit/test_config_sample
+tests_unit_test_config_sample_CFLAGS = $(UNIT_CFLAGS) \
+	-DSAMPLE_PATH='"$(abs_top_srcdir)/spank/common/config/joulemark.conf"'
+tests_unit_test_config_sample_LDADD = $(collector_unit_libs)
+
 units += tests/unit/test_options
 tests_unit_test_options_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_options_LDADD = $(collector_unit_libs)

@@ -1,4 +1,5 @@
 /* Applies a file's lines to the configuration, and words their mistakes. */
+#include <ctype.h>
 #include <ini.h>
 #include <math.h>
 #include <stdlib.h>
@@ -21,8 +22,9 @@ struct parser {
     const char *node;
     const char *rest; /* of the text */
     int line;
-    const char *pending; /* a line that inih has yet to make an entry of */
-    int heading_line;    /* of the section, until that has been checked */
+    const char *pending;   /* a line that inih has yet to make an entry of */
+    size_t pending_length; /* without its comment */
+    int heading_line;      /* of the section, until that has been checked */
     size_t problems_seen;
     int lines_of_keys[CONFIG_KEYS_MAX];
     bool in_doubt[CONFIG_KEYS_MAX];
@@ -154,8 +156,22 @@ static void set_key(struct parser *parser, const struct config_key *key,
     *earlier_line = parser->line;
 }
 
+/* From the line itself, since inih's copy may be cut short. */
+static void take_value(struct parser *parser, char value[LINE_BYTES_MAX])
+{
+    size_t start = strcspn(parser->pending, "=:") + 1;
+    char raw[LINE_BYTES_MAX];
+
+    start += strspn(parser->pending + start, SPACES);
+    snprintf(raw, sizeof(raw), "%.*s",
+             (int)(MAX(parser->pending_length, start) - start),
+             parser->pending + start);
+    config_text_unwrap(raw, value, LINE_BYTES_MAX);
+    parser->pending = NULL;
+}
+
 static int on_entry(void *context, const char *raw_section,
-                    const char *raw_name, const char *raw_value)
+                    const char *raw_name, const char *cut_value)
 {
     struct parser *parser = context;
     char heading[NAME_BYTES_MAX], name[NAME_BYTES_MAX], value[LINE_BYTES_MAX];
@@ -163,10 +179,10 @@ static int on_entry(void *context, const char *raw_section,
     const char *section;
     bool is_known;
 
-    parser->pending = NULL;
+    (void)cut_value;
+    take_value(parser, value);
     config_text_unwrap(raw_section, heading, sizeof(heading));
     config_text_unwrap(raw_name, name, sizeof(name));
-    config_text_unwrap(raw_value, value, sizeof(value));
     section = check_section(parser, heading);
     key = likely_key(name);
     is_known = key && strcasecmp(name, key->name) == 0;
@@ -179,9 +195,21 @@ static int on_entry(void *context, const char *raw_section,
     return true;
 }
 
+/* Also leaves out the spaces before the comment. */
+static size_t length_without_comment(const char *line, size_t length)
+{
+    for (size_t i = 1; i < length; i++)
+        if (strchr("#;", line[i]) && isspace((unsigned char)line[i - 1]))
+            length = i;
+    while (length > 0 && isspace((unsigned char)line[length - 1]))
+        length--;
+    return length;
+}
+
 /* inih tells of only its first bad line, does not tell its handler the line,
  * takes the tail of a long line for another, and drops what follows a heading.
- * So it is given one entry or heading at a time.
+ * Only Debian's can be told to take long lines, or # after a value. So it is
+ * given one entry or heading at a time, without comment, and cut to fit.
  */
 static char *next_piece(char *piece, int size, void *context)
 {
@@ -203,7 +231,7 @@ static char *next_piece(char *piece, int size, void *context)
     parser->rest = start + length;
     if (length == 0 || strchr("#;", *start)) {
         length = 0;
-    } else if (length >= (size_t)size) {
+    } else if (length >= LINE_BYTES_MAX) {
         refuse_line(parser, start, "the line is longer than any path can be");
         length = 0;
     } else if (heading_length && start[heading_length - 1] == ']') {
@@ -212,8 +240,10 @@ static char *next_piece(char *piece, int size, void *context)
         parser->heading_line = parser->line;
     } else {
         parser->pending = start;
+        parser->pending_length = length = length_without_comment(start, length);
     }
-    snprintf(piece, (size_t)size, "%.*s", (int)length, start);
+    /* From a full buffer, inih would read on to the end of the line. */
+    snprintf(piece, (size_t)size - 1, "%.*s", (int)length, start);
     return piece;
 }
 
@@ -255,7 +285,6 @@ void jm_config_refuse(struct jm_config *config, const struct jm_error *cause,
 int jm_config_load(struct jm_config *config, const char *path, const char *node,
                    struct jm_config_problems *problems)
 {
-    static char comment_marks[] = ";#";
     struct parser parser = {.config = config,
                             .problems = problems,
                             .path = *path ? path : JM_CONFIG_PATH,
@@ -274,9 +303,6 @@ int jm_config_load(struct jm_config *config, const char *path, const char *node,
         jm_fail(&problems->list[problems->count++], "%s; the defaults hold",
                 error.text);
     parser.rest = text ? text : "";
-    ini_allow_multiline = false;
-    ini_inline_comment_prefixes = comment_marks;
-    ini_max_line = LINE_BYTES_MAX;
     ini_parse_stream(next_piece, &parser, on_entry, &parser);
     free(text);
     for (const struct config_key *key = config_keys; key->name; key++)
