@@ -4,6 +4,7 @@ ACLOCAL_AMFLAGS = -I build-aux/m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir) \
 	$(HARDENING_CPPFLAGS) \
 	-DJM_VERSION='"$(VERSION)"' \
+	-DJM_WITH_COLLECTOR=$(if $(PFM_LIBS),1,0) \
 	-DJM_COMMAND_PATH='"$(bindir)/joulemark"' \
 	-DJM_COLLECTOR_PATH='"$(pkglibexecdir)/joulemark-collect"' \
 	-DJM_PROBE_PATH='"$(pkglibexecdir)/joulemark-probe"' \
@@ -59,9 +60,12 @@ include tests/unit/Makefile.inc
 include tests/fuzz/Makefile.inc
 include tests/bench/Makefile.inc
 
-# Whole folders, in which nothing is built. The others have a Makefile.inc.
-EXTRA_DIST += docs scripts tests/data tests/lib tests/machines tests/programs \
-	tests/soak tests/suites
+# Only folders in which nothing is built can go whole into the tarball.
+built_test_folders = $(patsubst %/Makefile.inc,%, \
+	$(wildcard $(srcdir)/tests/*/Makefile.inc))
+plain_test_folders = $(filter-out $(built_test_folders), \
+	$(wildcard $(srcdir)/tests/*))
+EXTRA_DIST += docs scripts $(plain_test_folders)
 AM_DISTCHECK_CONFIGURE_FLAGS = --with-slurm='$(with_slurm)'
 
 dist-hook:

@@ -131,4 +131,5 @@ const struct jm_command jm_command_doctor = {
     .name = "doctor",
     .purpose = "what works on this node, and how to mend the rest",
     .run = run,
+    .needs_collector = true,
 };

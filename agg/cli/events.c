@@ -69,4 +69,5 @@ const struct jm_command jm_command_events = {
     .name = "events",
     .purpose = "the events that this node can count",
     .run = run,
+    .needs_collector = true,
 };

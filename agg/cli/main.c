@@ -53,6 +53,16 @@ static int refuse_command(const char *name)
     return jm_command_misused("", "unknown command '%s'", name);
 }
 
+static int run_command(const struct jm_command *command, int argc, char **argv)
+{
+    if (JM_WITH_COLLECTOR || !command->needs_collector)
+        return command->run(argc, argv);
+    jm_command_say("this Joulemark was built without libpfm4, and only reads "
+                   "reports: for '%s', install libpfm4 and build it again",
+                   command->name);
+    return EXIT_FAILURE;
+}
+
 static int dispatch(int argc, char **argv)
 {
     const char *name = argv[0];
@@ -67,7 +77,7 @@ static int dispatch(int argc, char **argv)
     }
     for (size_t i = 0; i < JM_COUNT(commands); i++) {
         if (strcasecmp(name, commands[i]->name) == 0)
-            return commands[i]->run(argc, argv);
+            return run_command(commands[i], argc, argv);
     }
     return refuse_command(name);
 }

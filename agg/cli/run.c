@@ -249,4 +249,5 @@ const struct jm_command jm_command_run = {
     .name = "run",
     .purpose = "profile a command on this machine, without Slurm",
     .run = run,
+    .needs_collector = true,
 };

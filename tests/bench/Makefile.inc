@@ -2,10 +2,8 @@ check_PROGRAMS += tests/bench/rows
 tests_bench_rows_LDADD = agg/libsite.la agg/libanalysis.la agg/libview.la \
 	agg/libreport.la
 
-EXTRA_DIST += tests/bench/acct tests/bench/collector tests/bench/launch \
-	tests/bench/merge tests/bench/mpi tests/bench/mpi_calls.c \
-	tests/bench/mpi_floor.c tests/bench/mpi_start.c \
-	tests/bench/resting_rank.c tests/bench/scale.sh tests/bench/show
+bench_files = $(filter-out %/rows %.o, $(wildcard $(srcdir)/tests/bench/*))
+EXTRA_DIST += $(bench_files)
 
 .PHONY: bench bench-acct bench-collector bench-launch bench-merge bench-show
 bench:

@@ -23,12 +23,6 @@ make_tarball() {
         'make -C "$0" dist && mv "$0"/joulemark-*.tar.gz "$1"' "$JOULEMARK_BUILD" "$1"
 }
 
-# configure_in FOLDER OPTION...: the source, for a build in that new folder.
-configure_in() {
-    mkdir "$1" && env --chdir="$1" "$SOURCE_DIR/configure" --quiet "${@:2}" &&
-        open_path_to "$(realpath "$1")"
-}
-
 # The installed command, which only the cluster may see.
 joulemark() {
     as_user "$INSTALLED/bin/joulemark" "$@"

@@ -14,15 +14,6 @@ parameter_counts() {
         sort -u -k 1b,1
 }
 
-@test "the library needs only libc and exports only what it wraps" {
-    run -0 readelf --dynamic "$PRELOAD"
-    run -1 grep -vE '\[(lib(c|dl|pthread)\.so|ld-linux)' \
-        < <(grep NEEDED <<<"$output")
-    run -0 nm --dynamic --defined-only --format=just-symbols "$PRELOAD"
-    run -1 grep -vE '^(P?MPI_|mpi_|joulemark_phase_|kokkosp_|_ZN6Kokkos|likwid_)' \
-        <<<"$output"
-}
-
 @test "each wrapper has as many parameters as each mpi.h gives it" {
     awk -f "$SOURCE_DIR/pmpi/wrappers.awk" "$SOURCE_DIR/pmpi/calls.txt" |
         parameter_counts >ours

@@ -87,6 +87,19 @@ static void utf16_of_either_byte_order(void **state)
     assert_false(config.raw_events);
 }
 
+static void a_value_may_be_longer_than_inih_reads(void **state)
+{
+    char text[2048];
+
+    for (int length = 150; length < 2000; length++) {
+        snprintf(text, sizeof(text), "[collect]\nspool = /%0*d #\nresctrl=on",
+                 length - 1, 0);
+        assert_int_equal(load(text), 0);
+        assert_int_equal(strlen(config.spool), length);
+        assert_true(config.resctrl);
+    }
+}
+
 static void a_long_line_stays_one_line(void **state)
 {
     static char text[(1 << 20) + 2];
@@ -269,6 +282,7 @@ int main(void)
         cmocka_unit_test(files_as_people_save_them),
         cmocka_unit_test(other_line_ends_spaces_quotes_and_layouts),
         cmocka_unit_test(utf16_of_either_byte_order),
+        cmocka_unit_test(a_value_may_be_longer_than_inih_reads),
         cmocka_unit_test(a_long_line_stays_one_line),
         cmocka_unit_test(every_mistake_is_named_up_to_a_limit),
         cmocka_unit_test(a_key_counts_where_its_section_is_clear),

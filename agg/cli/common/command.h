@@ -3,6 +3,7 @@
 #define AGG_CLI_COMMON_COMMAND_H
 
 #include <getopt.h>
+#include <stdbool.h>
 
 #include "jm/config.h"
 #include "jm/error.h"
@@ -19,6 +20,7 @@ struct jm_command {
      * checks that standard output was written.
      */
     int (*run)(int argc, char **argv);
+    bool needs_collector; /* which a build for readers lacks */
 };
 
 extern const struct jm_command jm_command_acct;
