@@ -40,7 +40,7 @@ commands_in_source() {
     for i in "${!commands[@]}"; do
         diff <(xargs -n 1 printf '%s\n' <<<"${offered[i]//=/}" | sort) \
             <(joulemark "${commands[i]}" --help | sed -n '/^Options/,/^$/p' |
-                grep -oE -e '--[a-z][a-z-]*' | sort -u)
+                grep -oE -e '--[a-z][a-z0-9-]*' | sort -u)
         for flag in ${offered[i]}; do
             run joulemark "${commands[i]}" "${flag/%=/=1}" --help
             [[ $output != *unknown*option* && $output != *"needs a value"* ]]

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The Debian package, built from the tarball and installed by dpkg under a
 # running Slurm.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2034,SC2154
 
 load ../lib/helpers
 load ../lib/report

@@ -14,9 +14,9 @@ static const struct config_key *find_key(const char *section, const char *name)
 {
     const struct config_key *key = config_keys;
 
-    while (key->name
-           && (strcmp(key->section, section) != 0
-               || strcmp(key->name, name) != 0))
+    while (
+        key->name
+        && (strcmp(key->section, section) != 0 || strcmp(key->name, name) != 0))
         key++;
     if (!key->name)
         fail_msg("there is no key [%s] %s", section, name);
