@@ -4,7 +4,7 @@ ACLOCAL_AMFLAGS = -I build-aux/m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir) \
 	$(HARDENING_CPPFLAGS) \
 	-DJM_VERSION='"$(VERSION)"' \
-	-DJM_WITH_COLLECTOR=$(if $(PFM_LIBS),1,0) \
+	-DJM_WITH_COLLECTOR=$(if $(filter yes,$(with_collector)),1,0) \
 	-DJM_COMMAND_PATH='"$(bindir)/joulemark"' \
 	-DJM_COLLECTOR_PATH='"$(pkglibexecdir)/joulemark-collect"' \
 	-DJM_PROBE_PATH='"$(pkglibexecdir)/joulemark-probe"' \

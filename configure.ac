@@ -20,6 +20,10 @@ AC_ARG_WITH([slurm],
          everything else])],
     [], [with_slurm=yes])
 
+AC_ARG_ENABLE([static-hdf5],
+    [AS_HELP_STRING([--disable-static-hdf5],
+        [link HDF5 dynamically into the merge that srun waits for, too])])
+
 dnl Off by default: a newer compiler's warning must not break a site's build.
 AC_ARG_ENABLE([werror],
     [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
@@ -53,9 +57,9 @@ dnl Only the collector needs libpfm4, and a reader of reports needs no collector
 with_collector=no
 AC_CHECK_HEADER([perfmon/pfmlib.h],
     [AC_CHECK_LIB([pfm], [pfm_initialize], [with_collector=yes])])
-AS_IF([test "$with_collector" = yes], [AC_SUBST([PFM_LIBS], [-lpfm])],
-    [test "$with_slurm" != no],
+AS_IF([test "$with_collector" = no && test "$with_slurm" != no],
     [JM_LACK([libpfm4], [libpfm4-dev], [libpfm-devel])])
+AC_SUBST([with_collector])
 AM_CONDITIONAL([WITH_COLLECTOR], [test "$with_collector" = yes])
 
 dnl ---- Slurm
@@ -95,6 +99,22 @@ AS_IF([test -n "$missing"], [AC_MSG_ERROR([missing: $missing
     RHEL, Fedora:    dnf install$missing_rpms$slurm_advice])])
 
 dnl ---- What may be absent
+
+dnl A shared HDF5 may bring curl and thirty more libraries, whose loading takes
+dnl longer than the merge of a small job.
+AC_MSG_CHECKING([for a static HDF5])
+static_hdf5=no MERGER_HDF5_LIBS=$HDF5_LIBS
+saved_LIBS=$LIBS
+AS_IF([test "$enable_static_hdf5" != no], [
+    for filters in -lz "-lsz -lz"; do
+        LIBS="$(echo "$HDF5_LIBS " | sed 's/-lhdf5 /-l:libhdf5.a /') $filters"
+        LIBS="-pie $LIBS -ldl -lm -lpthread"
+        AC_LINK_IFELSE([AC_LANG_CALL([], [H5Fcreate])],
+            [static_hdf5=yes MERGER_HDF5_LIBS=${LIBS#-pie }; break])
+    done])
+LIBS=$saved_LIBS
+AC_MSG_RESULT([$static_hdf5])
+AC_SUBST([MERGER_HDF5_LIBS])
 
 AC_ARG_VAR([GFORTRAN], [the compiler that makes joulemark.mod])
 AC_CHECK_PROG([GFORTRAN], [gfortran], [gfortran])
@@ -175,6 +195,7 @@ AC_MSG_NOTICE([Joulemark $VERSION is ready for make:
     Slurm plugin:    $say_plugin
     plugstack.conf:  $say_line
     collector:       $say_collector
+    static HDF5:     $static_hdf5 (for a quicker report at a job's end)
     Fortran module:  $say_fortran
     unit tests:      $say_units
     compiler:        $CC $CFLAGS

@@ -90,7 +90,7 @@ spank_libsensors_la_SOURCES = \
 	spank/sensors/meters/sensor.h \
 	spank/sensors/meters/stated_power.c \
 	spank/sensors/meters/tally.c spank/sensors/meters/tally.h
-spank_libsensors_la_LIBADD = $(PFM_LIBS) -lm -ldl
+spank_libsensors_la_LIBADD = -lm -ldl
 
 page_decoder_sources = \
 	spank/collector/page/page.c spank/collector/page/page.h \

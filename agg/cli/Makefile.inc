@@ -55,18 +55,19 @@ agg_joulemark_SOURCES = \
 	agg/cli/summary/energy_summary.c agg/cli/summary/energy_summary.h \
 	agg/cli/summary/summary.c agg/cli/summary/summary.h \
 	agg/cli/summary/summary_work.c agg/cli/summary/summary_work.h
-agg_joulemark_LDADD = agg/libsite.la \
-	agg/libhtml.la agg/libanalysis.la agg/libview.la agg/libreport.la
+command_libs = agg/libsite.la agg/libhtml.la agg/libanalysis.la \
+	agg/libview.la agg/libreport.la
+agg_joulemark_LDADD = $(command_libs) $(HDF5_LIBS)
 
-# The collector runs this copy as the job's user, outside the job's limits. The
-# kernel lets no user trace a program that they cannot read.
+# The collector runs this twin of the command while srun waits. It does so as
+# the job's user, outside the job's limits, and the kernel lets no user trace a
+# program that they cannot read.
+pkglibexec_PROGRAMS += agg/joulemark-merge
+agg_joulemark_merge_SOURCES = $(agg_joulemark_SOURCES)
+agg_joulemark_merge_LDADD = $(command_libs) $(MERGER_HDF5_LIBS)
+
 install-exec-hook:
-	$(MKDIR_P) '$(DESTDIR)$(pkglibexecdir)'
-	$(INSTALL) -m 711 '$(DESTDIR)$(bindir)/joulemark' \
-	    '$(DESTDIR)$(pkglibexecdir)/joulemark-merge'
-
-uninstall-hook:
-	rm -f '$(DESTDIR)$(pkglibexecdir)/joulemark-merge'
+	chmod 711 '$(DESTDIR)$(pkglibexecdir)/joulemark-merge'
 
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = agg/cli/completion/joulemark

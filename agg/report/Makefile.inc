@@ -29,4 +29,5 @@ agg_libreport_la_SOURCES = \
 	agg/report/source.c agg/report/source.h \
 	agg/report/writer.c agg/report/writer.h
 agg_libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CFLAGS)
-agg_libreport_la_LIBADD = $(HDF5_LIBS) $(ZLIB_LIBS) -ldl -lm
+# Its users add HDF5, which not all link in the same way.
+agg_libreport_la_LIBADD = $(ZLIB_LIBS) -ldl -lm

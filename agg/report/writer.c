@@ -13,6 +13,7 @@
 #define DEFLATE_LEVEL 1
 /* Groups with more links than this get a heap and a B-tree, of 2 kB or more. */
 #define COMPACT_LINKS_MAX 64
+#define LINK_NAME_BYTES 16 /* on average */
 
 struct table_writer {
     struct array pending; /* rows */
@@ -66,11 +67,13 @@ static hid_t creation_list(hid_t class)
     return list;
 }
 
-static hid_t group_creation_list(hid_t class)
+/* A header that has room for all links from the start need not be moved. */
+static hid_t group_creation_list(hid_t class, size_t link_count)
 {
     hid_t list = creation_list(class);
 
     H5Pset_link_phase_change(list, COMPACT_LINKS_MAX, COMPACT_LINKS_MAX);
+    H5Pset_est_link_info(list, (unsigned)link_count, LINK_NAME_BYTES);
     return list;
 }
 
@@ -202,13 +205,19 @@ static void write_column(struct writer *writer, enum report_table id,
                                writer->chunk));
     }
     h5_release(type);
+    /* An open dataset holds 10 kB, and fresh memory is much of a small merge.
+     */
+    if (!grows && *dataset > 0) {
+        check(writer, H5Dclose(*dataset));
+        *dataset = 0;
+    }
 }
 
 static void create_group(struct writer *writer, enum report_table id)
 {
     const struct column_table *layout = &column_tables[id];
     struct table_writer *table = &writer->tables[id];
-    hid_t list = group_creation_list(H5P_GROUP_CREATE);
+    hid_t list = group_creation_list(H5P_GROUP_CREATE, layout->column_count);
 
     table->group = check(writer, H5Gcreate2(writer->file, layout->name,
                                             H5P_DEFAULT, list, H5P_DEFAULT));
@@ -239,7 +248,7 @@ static void write_pending(struct writer *writer, enum report_table id,
 
 static hid_t create_file(const char *path)
 {
-    hid_t creation = group_creation_list(H5P_FILE_CREATE);
+    hid_t creation = group_creation_list(H5P_FILE_CREATE, REPORT_TABLE_COUNT);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     hid_t file;
 

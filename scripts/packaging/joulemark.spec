@@ -39,6 +39,8 @@ BuildRequires:  make
 BuildRequires:  pkgconf-pkg-config
 BuildRequires:  sqlite-devel
 BuildRequires:  zlib-devel
+# It is opened at run time.
+Requires:       libpfm
 %if %{with slurm} && %{undefined slurm_prefix}
 BuildRequires:  slurm-devel
 Requires:       slurm >= %{slurm_release}

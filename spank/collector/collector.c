@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "spank/collector/billing/job_cpu.h"
 #include "spank/collector/cgroup.h"
 #include "spank/collector/clock.h"
 #include "spank/collector/sockets.h"
@@ -326,6 +327,8 @@ int collector_run(struct collector *collector, enum jm_role role,
         client_end_job(collector, -1);
     else
         client_accept(collector, JM_CONTROL_FD);
+    if (role == JM_ROLE_PROLOG || role == JM_ROLE_STEP)
+        job_cpu_warm_up();
     while (!collector->terminated) {
         double next_time_s = tick(collector);
 

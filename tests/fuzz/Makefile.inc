@@ -11,7 +11,7 @@ fuzz_objects = $(patsubst %.c,fuzzers/%.o, \
 	$(sort $(filter %.c, $(fuzz_shared_sources) $(1))))
 # Before clang 18, ASan can crash where a newer kernel has put a PIE.
 fuzz_link = $(FUZZ_CC) $(fuzz_sanitizers) -no-pie -o $@ $^ $(HDF5_LIBS) \
-	$(ZLIB_LIBS) $(INIH_LIBS) $(PFM_LIBS) -lm -ldl
+	$(ZLIB_LIBS) $(INIH_LIBS) -lm -ldl
 fuzz_programs = $(FUZZ_TARGETS:%=fuzzers/%)
 
 fuzzers/%.o: $(top_srcdir)/%.c

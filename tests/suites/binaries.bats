@@ -41,10 +41,10 @@ imports() {
     for file in "$PLUGIN" "$PRELOAD" "$API"; do links_only "$file"; done
 }
 
-@test "the collector links no HDF5, and the commands no libpfm4" {
-    for file in "${COLLECTORS[@]}"; do links_only "$file" m z pfm inih; done
+@test "the collector links no HDF5, and no program libpfm4" {
+    for file in "${COLLECTORS[@]}"; do links_only "$file" m z inih; done
     for file in "${COMMANDS[@]}"; do
-        links_only "$file" m z hdf5 jansson sqlite3 inih acl
+        links_only "$file" m z hdf5 sz jansson sqlite3 inih acl
     done
 }
 

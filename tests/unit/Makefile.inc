@@ -37,7 +37,8 @@ tests_unit_test_spool_files_LDADD = $(collector_unit_libs)
 
 units += tests/unit/test_ending
 tests_unit_test_ending_CFLAGS = $(UNIT_CFLAGS)
-tests_unit_test_ending_LDADD = agg/libreport.la $(collector_unit_libs)
+tests_unit_test_ending_LDADD = agg/libreport.la $(HDF5_LIBS) \
+	$(collector_unit_libs)
 
 # The sensors, on a node whose perf_event_open is the test's own.
 check_LTLIBRARIES += tests/unit/libfakenode.la
@@ -107,7 +108,8 @@ tests_unit_test_stretches_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_stretches_LDADD = tests/unit/libscene.la $(pmpi_unit_libs)
 
 # The report, and what reads it.
-report_unit_libs = agg/libreport.la spank/librecords.la $(CMOCKA_LIBS)
+report_unit_libs = agg/libreport.la spank/librecords.la $(HDF5_LIBS) \
+	$(CMOCKA_LIBS)
 
 units += tests/unit/test_bandwidth
 tests_unit_test_bandwidth_CFLAGS = $(UNIT_CFLAGS)

@@ -4,6 +4,9 @@
 
 #include "spank/collector/job.h"
 
+/* For the parent, before it forks a child that calls one of the others. */
+void become_prepare(void);
+
 /* With the job's umask. */
 int become_job_user(const struct job *job);
 

@@ -123,6 +123,7 @@ static void start_next(struct publisher *publisher)
             continue;
         }
         publisher->changed_since_fork = false;
+        become_prepare();
         publisher->child = fork();
         if (publisher->child == 0)
             _exit((int)run_child(publisher));

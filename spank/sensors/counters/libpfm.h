@@ -1,4 +1,4 @@
-/* libpfm4, which is costly to start and so starts at its first use. */
+/* libpfm4, which is costly to load and so is loaded at its first use. */
 #ifndef SPANK_SENSORS_COUNTERS_LIBPFM_H
 #define SPANK_SENSORS_COUNTERS_LIBPFM_H
 
