@@ -26,7 +26,7 @@ loopback_address() {
     [[ $found == 127.* ]] ||
         die "the host name $HOSTNAME stands for ${found:-no address}, not" \
             "for loopback, so the cluster would not be private: run as root," \
-            "or give the name the address 127.0.1.1 in /etc/hosts"
+            "or give the name the address 127.0.0.1 in /etc/hosts"
     echo "$found"
 }
 

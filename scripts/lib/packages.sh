@@ -11,8 +11,8 @@ SLURM_PACKAGES=(
 )
 # Slurm's PMIx plugin opens libpmix.so, which is in the -dev package.
 CLUSTER_PACKAGES=(
-    iproute2 libopenmpi-dev libpmix-dev mount munge openmpi-bin procps tini
-    util-linux
+    iproute2 libnss-wrapper libopenmpi-dev libpmix-dev mount munge openmpi-bin
+    procps tini util-linux
 )
 # shellcheck disable=SC2034
 LINT_PACKAGES=(

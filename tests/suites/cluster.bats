@@ -217,6 +217,18 @@ machine_state() {
     done
 }
 
+@test "without root: an MPI job runs where the host is 127.0.1.1, as on Debian" {
+    require_root "to rename the host"
+    give_up_root
+    printf '%s\n' "127.0.0.1 localhost" "127.0.1.1 box" >hosts
+    # shellcheck disable=SC2016
+    CALLER=(unshare --mount --uts sh -c 'echo box >/proc/sys/kernel/hostname &&
+        mount --bind "$0" /etc/hosts && exec env -u HOSTNAME "$@"' "$PWD/hosts" "${CALLER[@]}")
+    up
+    grep NodeAddr=127.0.1.1 "$CLUSTER_DIR/etc/slurm.conf"
+    assert_mpi_job_runs
+}
+
 @test "without root: a node can be restarted, killed and booted" {
     give_up_root
     up
