@@ -1,5 +1,6 @@
 noinst_LTLIBRARIES += agg/libview.la
 agg_libview_la_SOURCES = \
+	agg/view/cells.c agg/view/cells.h \
 	agg/view/choose.c \
 	agg/view/digits.c agg/view/digits.h \
 	agg/view/order.c \
@@ -50,7 +51,6 @@ agg_joulemark_SOURCES = \
 	agg/cli/common/operand.c agg/cli/common/operand.h \
 	agg/cli/common/probe_rows.c agg/cli/common/probe_rows.h \
 	agg/cli/common/selection.c agg/cli/common/selection.h \
-	agg/cli/common/source.c agg/cli/common/source.h \
 	agg/cli/common/trace.c agg/cli/common/trace.h \
 	agg/cli/summary/energy_summary.c agg/cli/summary/energy_summary.h \
 	agg/cli/summary/summary.c agg/cli/summary/summary.h \

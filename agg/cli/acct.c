@@ -1,5 +1,4 @@
 #include <stdlib.h>
-#include <string.h>
 
 #include "agg/cli/common/acct_fields.h"
 #include "agg/cli/common/acct_request.h"

@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agg/merge/energy.h"
 #include "agg/merge/rank.h"
 #include "agg/merge/traffic.h"
 #include "agg/report/columns.h"

@@ -1,5 +1,5 @@
-/* Numbers as text, several times faster than printf() writes them, which is
- * where large tables would spend their time.
+/* Numbers as text. With printf(), a large table of text or CSV takes 1.3 to 1.9
+ * times as long.
  */
 #ifndef AGG_VIEW_DIGITS_H
 #define AGG_VIEW_DIGITS_H

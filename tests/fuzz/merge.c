@@ -2,7 +2,6 @@
  * stands in for HDF5, which is a hundred times slower: see report.c.
  */
 #include <assert.h>
-#include <math.h>
 #include <string.h>
 
 #include "agg/report/columns.h"

@@ -5,7 +5,7 @@
 #define AGG_CLI_COMMON_LISTING_H
 
 #include "agg/cli/common/command.h"
-#include "agg/cli/common/source.h"
+#include "agg/view/cells.h"
 #include "agg/view/view.h"
 
 /* What a listing's get_row() is given. */

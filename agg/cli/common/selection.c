@@ -11,8 +11,8 @@
 #define ITEM_BYTES 1024
 #define SEPARATORS ", \t"
 
-const char *const jm_filter_names[JM_FILTER_COUNT] = {"step", "rank", "node",
-                                                      "phase"};
+static const char *const filter_names[JM_FILTER_COUNT] = {"step", "rank",
+                                                          "node", "phase"};
 
 struct range {
     double first;
@@ -71,8 +71,7 @@ static int parse_ranges(struct array *ranges, enum jm_filter filter,
             range.first = range.last = JM_STEP_INTERACTIVE;
         else if (!take_range(&rest, &range))
             return jm_fail(error, "--%s '%s' is not a list such as 0-3,8%s",
-                           jm_filter_names[filter], text,
-                           steps ? ",batch" : "");
+                           filter_names[filter], text, steps ? ",batch" : "");
         if (!array_append(ranges, &range, sizeof(range), 1))
             return fail_memory(error);
         rest += strspn(rest, SEPARATORS);
@@ -85,7 +84,7 @@ int jm_selection_set(struct jm_selection *selection, enum jm_filter filter,
 {
     if (selection->texts[filter])
         return jm_fail(error, "--%s is given twice: give one list, with commas",
-                       jm_filter_names[filter]);
+                       filter_names[filter]);
     selection->texts[filter] = text;
     return filter == JM_FILTER_STEP || filter == JM_FILTER_RANK
                ? parse_ranges(&selection->chosen[filter], filter, text, error)
@@ -104,8 +103,8 @@ const char *jm_selection_unfit(const struct jm_selection *selection,
                                const struct jm_table *table)
 {
     for (size_t i = 0; i < JM_FILTER_COUNT; i++)
-        if (selection->texts[i] && find_column(table, jm_filter_names[i]) < 0)
-            return jm_filter_names[i];
+        if (selection->texts[i] && find_column(table, filter_names[i]) < 0)
+            return filter_names[i];
     return NULL;
 }
 
@@ -196,7 +195,7 @@ static void take_item(const char **text, char item[ITEM_BYTES])
 static int choose_items(const struct names *names, const char *text,
                         struct jm_error *error)
 {
-    const char *noun = jm_filter_names[names->filter];
+    const char *noun = filter_names[names->filter];
     char item[ITEM_BYTES];
     const char *nearest;
 
@@ -334,9 +333,9 @@ static bool keeps(const void *context, const struct jm_value *values)
 void jm_selection_narrow(struct jm_selection *selection, struct jm_view *view)
 {
     for (size_t i = 0; i < JM_FILTER_COUNT; i++) {
-        selection->columns[i] =
-            selection->texts[i] ? find_column(view->table, jm_filter_names[i])
-                                : -1;
+        selection->columns[i] = selection->texts[i]
+                                    ? find_column(view->table, filter_names[i])
+                                    : -1;
         if (selection->texts[i]) {
             view->keep = keeps;
             view->keep_context = selection;

@@ -16,8 +16,6 @@ enum jm_filter {
     JM_FILTER_COUNT,
 };
 
-extern const char *const jm_filter_names[JM_FILTER_COUNT];
-
 /* Starts zeroed. */
 struct jm_selection {
     const char *texts[JM_FILTER_COUNT];   /* as typed; NULL for no filter */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "agg/cli/common/source.h"
+#include "agg/view/cells.h"
 #include "agg/view/json.h"
 #include "agg/view/view.h"
 

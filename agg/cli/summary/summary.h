@@ -3,7 +3,7 @@
 #define AGG_CLI_SUMMARY_SUMMARY_H
 
 #include "agg/analysis/findings.h"
-#include "agg/cli/common/source.h"
+#include "agg/view/cells.h"
 #include "agg/view/sheet.h"
 
 enum jm_summary_size {

@@ -3,7 +3,7 @@
 #define AGG_CLI_SUMMARY_SUMMARY_WORK_H
 
 #include "agg/analysis/efficiency.h"
-#include "agg/cli/common/source.h"
+#include "agg/view/cells.h"
 #include "agg/view/sheet.h"
 
 /* Up to `list_lines` phases, and as many calls, get a line each. With 0, the

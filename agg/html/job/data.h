@@ -5,8 +5,8 @@
 #define AGG_HTML_JOB_DATA_H
 
 #include "agg/analysis/findings.h"
-#include "agg/cli/common/source.h"
 #include "agg/html/page.h"
+#include "agg/view/cells.h"
 
 #define PAGE_TEAMS_MAX 3
 #define PAGE_FINDINGS_MAX 50

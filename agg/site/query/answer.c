@@ -1,6 +1,5 @@
 #include "agg/site/query/answer.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static void get_row(const void *source, size_t row, struct jm_value *values)

@@ -1,7 +1,6 @@
 #include "spank/collector/spool/spool.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "agg/cli/common/source.h"
+#include "agg/view/cells.h"
 
 struct jm_value jm_step_value(int32_t step)
 {

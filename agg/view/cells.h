@@ -1,6 +1,6 @@
-/* The cells that several commands make of a report's figures. */
-#ifndef AGG_CLI_COMMON_SOURCE_H
-#define AGG_CLI_COMMON_SOURCE_H
+/* The cells that the commands and the pages make of a report's figures. */
+#ifndef AGG_VIEW_CELLS_H
+#define AGG_VIEW_CELLS_H
 
 #include "agg/report/source.h"
 #include "agg/view/value.h"
