@@ -50,7 +50,7 @@ PKG_CHECK_MODULES([HDF5], [hdf5], [],
         [JM_LACK([hdf5], [libhdf5-dev], [hdf5-devel])])])
 JM_MODULE([INIH], [inih], [libinih-dev], [inih-devel])
 JM_MODULE([JANSSON], [jansson], [libjansson-dev], [jansson-devel])
-JM_MODULE([SQLITE], [sqlite3], [libsqlite3-dev], [sqlite-devel])
+JM_MODULE([SQLITE], [sqlite3 >= 3.25], [libsqlite3-dev], [sqlite-devel])
 JM_MODULE([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
 
 dnl Only the collector needs libpfm4, and a reader of reports needs no collector.

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 int files_write_at(int fd, const void *data, size_t size, off_t offset)
@@ -51,4 +52,23 @@ int files_remove_folder(int parent_fd, const char *path)
         unlinkat(fd, entry->d_name, 0);
     closedir(folder);
     return unlinkat(parent_fd, path, AT_REMOVEDIR);
+}
+
+int files_close_from(int first_fd)
+{
+    const struct dirent *entry;
+    DIR *folder;
+
+    /* Makes room, should all descriptors be taken. */
+    close(first_fd);
+    folder = opendir("/proc/self/fd");
+    if (!folder)
+        return -1;
+    while ((entry = readdir(folder))) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+
+        if (fd > first_fd && fd != dirfd(folder))
+            close(fd);
+    }
+    return closedir(folder);
 }

@@ -16,4 +16,7 @@ int files_create_mark(int folder_fd, const char *name);
 /* Removes a folder that holds no folders. */
 int files_remove_folder(int parent_fd, const char *path);
 
+/* closefrom(), which glibc has only since 2.34. Fails without /proc. */
+int files_close_from(int first_fd);
+
 #endif

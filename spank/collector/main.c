@@ -13,6 +13,7 @@
 
 #include "spank/collector/billing/gpu_slip.h"
 #include "spank/collector/collector.h"
+#include "spank/collector/files.h"
 #include "spank/collector/level.h"
 #include "spank/collector/reply.h"
 #include "spank/collector/sockets.h"
@@ -41,11 +42,13 @@ static int detach(void)
         _exit(pid < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
     setsid();
     umask(077);
-    closefrom(JM_CONTROL_FD + 1);
+    if (files_close_from(JM_CONTROL_FD + 1) < 0)
+        return -1;
     null_fd = open("/dev/null", O_RDWR);
     for (int fd = 0; fd < JM_CONTROL_FD; fd++)
         dup2(null_fd, fd);
-    closefrom(JM_CONTROL_FD + 1);
+    if (null_fd > JM_CONTROL_FD)
+        close(null_fd);
     fcntl(JM_CONTROL_FD, F_SETFD, FD_CLOEXEC);
     /* Each task takes a descriptor for each event. */
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {

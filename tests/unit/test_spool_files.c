@@ -130,9 +130,22 @@ static void one_node_is_last(void **state)
 #define IN_FOLDER(test)                                                        \
     cmocka_unit_test_setup_teardown(test, make_folder, remove_folder)
 
+static void closing_from_a_descriptor_spares_those_below(void **state)
+{
+    const int first = 200;
+
+    for (int fd = first - 1; fd < first + 300; fd++)
+        assert_int_equal(dup2(STDERR_FILENO, fd), fd);
+    assert_int_equal(files_close_from(first), 0);
+    for (int fd = first; fd < first + 300; fd++)
+        assert_int_equal(fcntl(fd, F_GETFD), -1);
+    assert_int_equal(close(first - 1), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(closing_from_a_descriptor_spares_those_below),
         IN_FOLDER(everything_is_salvaged_once),
         IN_FOLDER(a_large_part_is_extended_in_place),
         IN_FOLDER(one_node_is_last),

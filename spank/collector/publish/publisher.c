@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "spank/collector/files.h"
 #include "spank/collector/publish/become.h"
 #include "spank/collector/publish/filing.h"
 #include "spank/collector/reply.h"
@@ -36,8 +37,7 @@ static int keep_only(int log_fd, int reply_fd)
     if (dup3(reader_fd, CHILD_LOG_FD, O_CLOEXEC) < 0
         || dup3(reply_fd, CHILD_REPLY_FD, O_CLOEXEC) < 0)
         return -1;
-    closefrom(CHILD_FDS_END);
-    return 0;
+    return files_close_from(CHILD_FDS_END);
 }
 
 static enum publication_result run_for_site(const struct publication_task *task,

@@ -7,6 +7,11 @@
 
 #include "spank/collector/clock.h"
 
+/* Headers before Linux 5.3 lack it. */
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+
 /* Any process of the job may ask for a page, and each costs root memory. */
 #define DESCENDANTS_MAX 4096
 
