@@ -5,6 +5,7 @@
 #include "agg/analysis/ledger.h"
 
 #define REMAINDER "(remainder)"
+#define ROUNDING_SHARE 1e-10
 
 #define FIGURE_COLUMNS                                                         \
     {"energy_j", JM_KIND_JOULES}, {"kwh", JM_KIND_NUMBER},                     \
@@ -56,11 +57,11 @@ static struct line *make_lines(const struct jm_source *source,
     return lines;
 }
 
-/* Rounding must not leave less than nothing. */
+/* Rounding must leave neither a crumb nor less than nothing. */
 static void take_away(double *whole, double part)
 {
     if (!isnan(part))
-        *whole = *whole < part ? 0 : *whole - part;
+        *whole = *whole < part * (1 + ROUNDING_SHARE) ? 0 : *whole - part;
 }
 
 static void *add_remainder(const struct report_job *job, struct line *lines,
