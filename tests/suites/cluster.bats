@@ -5,7 +5,7 @@
 load ../lib/helpers
 
 setup() {
-    # shellcheck source=../scripts/lib/process.sh
+    # shellcheck source=../../scripts/lib/process.sh
     source "$SOURCE_DIR/scripts/lib/process.sh"
     enter_workdir
     CLUSTER_DIR=$(mktemp -d "$(public_tmp)/jm.XXXXXX")

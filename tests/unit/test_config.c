@@ -174,7 +174,7 @@ static void a_bad_line_never_loosens_a_guard(void **state)
     assert_int_equal(load("[collect]\nnode_events = *\nnodeevents = a"), -1);
     assert_string_equal(config.node_events, "");
     assert_int_equal(load("[site]\narchiveuser = joulemark"), -1);
-    assert_string_equal(config.archive_user, "?");
+    assert_string_equal(config.archive_user, "(bad-line-in-joulemark.conf)");
 }
 
 static void a_bad_line_is_named_and_the_rest_holds(void **state)

@@ -276,7 +276,8 @@ const struct config_guard *config_key_guard(const struct config_key *key)
         {"raw_events", "off", "raw events are refused"},
         {"node_events", "", "node-wide events are refused"},
         /* No user has this name. Root would take the archive over. */
-        {"archive_user", "?", "the archive's copies wait in the spool"},
+        {"archive_user", "(bad-line-in-joulemark.conf)",
+         "the archive's copies wait in the spool"},
     };
 
     for (size_t i = 0; i < JM_COUNT(guards); i++)
