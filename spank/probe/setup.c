@@ -55,13 +55,15 @@ static void find_existing(char path[PATH_MAX], struct stat *folder)
 }
 
 /* Shortens the path to the last folder on it that users cannot enter, if any.
+ * On a cluster of the caller's own there is no other user.
  */
 static bool find_closed(char path[PATH_MAX])
 {
     struct stat folder;
 
     for (; strcmp(path, "/") != 0; dirname(path))
-        if (stat(path, &folder) == 0 && !(folder.st_mode & S_IXOTH))
+        if (stat(path, &folder) == 0 && !(folder.st_mode & S_IXOTH)
+            && (folder.st_uid == 0 || folder.st_uid != geteuid()))
             return true;
     return false;
 }
