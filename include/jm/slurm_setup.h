@@ -3,6 +3,7 @@
 #define JM_SLURM_SETUP_H
 
 #include <limits.h>
+#include <stdbool.h>
 
 /* Paths are empty if there is no such thing. */
 struct slurm_setup {
@@ -10,6 +11,7 @@ struct slurm_setup {
     char plugstack_path[PATH_MAX]; /* where Slurm looks, even in vain */
     char plugin_path[PATH_MAX];    /* as plugstack.conf writes it */
     char config_path[PATH_MAX];    /* its config= */
+    bool prolog_runs_in_job;
 };
 
 /* Starts from SLURM_CONF, or else from the usual places of slurm.conf. */

@@ -203,4 +203,9 @@ void setup_check(const struct probe *probe)
     check_config(jm_site_config());
     check_spool(probe->config.spool);
     check_plugin(&slurm);
+    if (slurm.prolog_runs_in_job)
+        rows_print_check("prolog", JM_STATUS_WRONG,
+                         "take RunInJob out of PrologFlags in slurm.conf",
+                         "Slurm runs no plugin's prolog or epilog, so no GPU "
+                         "is charged and no job is filed");
 }

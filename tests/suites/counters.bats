@@ -30,9 +30,11 @@ doctor_on_node() {
     run --separate-stderr as_user srun "$JOULEMARK_PREFIX/bin/joulemark" doctor --json
 }
 
-# A Slurm set-up of the test's own, with these lines in plugstack.conf.
+# A Slurm set-up of the test's own, with these lines in plugstack.conf, and
+# PROLOG_FLAGS in slurm.conf.
 doctor_with_plugstack() {
-    printf '%s\n' ClusterName=own SlurmctldHost=localhost >slurm.conf
+    printf '%s\n' ClusterName=own SlurmctldHost=localhost \
+        "PrologFlags=${PROLOG_FLAGS:-Alloc}" >slurm.conf
     printf '%s\n' "$@" >plugstack.conf
     run --separate-stderr env SLURM_CONF="$PWD/slurm.conf" joulemark doctor --json
 }
@@ -141,6 +143,9 @@ for _ in range(2000):
     doctor_with_plugstack "# optional $plugin"
     check_says plugin missing "optional $plugin"
     ((status == 0))
+
+    PROLOG_FLAGS=X11,RunInJob doctor_with_plugstack "# optional $plugin"
+    check_says prolog wrong RunInJob
 
     printf '%s\n' 'const char plugin_name[] = "joulemark", plugin_type[] = "spank";' \
         'const unsigned plugin_version = 0x110b00;' | cc -shared -fPIC -xc -o joulemark.so -

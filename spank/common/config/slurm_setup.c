@@ -85,6 +85,8 @@ static void take_conf_line(struct slurm_setup *setup, char *line)
 
     if (value && strcasecmp(key, "PlugStackConfig") == 0)
         resolve(setup->conf_path, value, setup->plugstack_path);
+    if (value && strcasecmp(key, "PrologFlags") == 0)
+        setup->prolog_runs_in_job = strcasestr(value, "RunInJob") != NULL;
 }
 
 static void take_plugstack_line(struct slurm_setup *setup, char *line)
