@@ -1,5 +1,5 @@
 # What the plugin, the collector and the commands share. The plugin takes the
-# half that needs only libc.
+# half that needs only libc, in objects of its own: they cannot have ASan.
 noinst_LTLIBRARIES += spank/libclient.la spank/libcommon.la
 spank_libclient_la_SOURCES = \
 	spank/common/child.c spank/common/child.h \
@@ -36,6 +36,7 @@ pkgdata_DATA = spank/plugstack.conf
 slurmplugindir = $(libdir)/slurm
 slurmplugin_LTLIBRARIES = spank/joulemark.la
 spank_joulemark_la_SOURCES = \
+	$(spank_libclient_la_SOURCES) \
 	spank/plugin/flags.c spank/plugin/flags.h \
 	spank/plugin/identity.c spank/plugin/identity.h \
 	spank/plugin/node.c \
@@ -44,7 +45,6 @@ spank_joulemark_la_SOURCES = \
 	spank/plugin/step.c
 spank_joulemark_la_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_CFLAGS)
 spank_joulemark_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version
-spank_joulemark_la_LIBADD = spank/libclient.la
 endif
 
 if WITH_COLLECTOR

@@ -27,7 +27,9 @@ configure_build() {
     fi
     [[ ! -e $JOULEMARK_BUILD/Makefile ]] || return 0
     mkdir -p "$JOULEMARK_BUILD"
-    quietly env --chdir="$JOULEMARK_BUILD" "$SOURCE_DIR/configure" --quiet \
+    # Where sh is dash, libtool takes half the time in it.
+    quietly env --chdir="$JOULEMARK_BUILD" CONFIG_SHELL=/bin/sh \
+        /bin/sh "$SOURCE_DIR/configure" --quiet \
         --prefix="$JOULEMARK_PREFIX" --libdir="$JOULEMARK_PREFIX/lib" \
         ${JOULEMARK_SLURM:+"--with-slurm=$JOULEMARK_SLURM"} "$@"
 }

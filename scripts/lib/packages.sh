@@ -22,7 +22,7 @@ LINT_PACKAGES=(
 # shellcheck disable=SC2034
 TEST_PACKAGES=(
     mariadb-server prometheus slurm-wlm-hdf5-plugin slurmdbd strace time
-    bats binutils g++ gfortran hdf5-tools jq lammps libcmocka-dev
+    bats binutils g++ gcovr gfortran hdf5-tools jq lammps libcmocka-dev
     clang e2fsprogs libmpich-dev mpich python3-h5py python3-mpi4py python3-pandas
     bash-completion build-essential debhelper lintian
 )

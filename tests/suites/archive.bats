@@ -17,8 +17,10 @@ age_archive() {
 # killed_at CALL N ARGUMENT...: run joulemark as the archive's user, and kill the
 # process that first makes its Nth such system call. True if one was killed.
 killed_at() {
+    # A traced process cannot look for leaks.
     as_keeper strace -f -qq -e "trace=$1" -e "inject=$1:signal=KILL:when=$2" \
-        joulemark "${@:3}" 2>&1 | grep -q 'killed by SIGKILL'
+        -E LSAN_OPTIONS=detect_leaks=0 joulemark "${@:3}" 2>&1 |
+        grep -q 'killed by SIGKILL'
 }
 
 # each_kill FUNCTION CALL...: call FUNCTION CALL N with N rising, until it says by

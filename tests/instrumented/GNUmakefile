@@ -1,0 +1,45 @@
+# In a build folder, make reads this instead of the Makefile, and so builds with
+# ASan, UBSan and gcov. scripts/lib/instrumented.sh puts it there.
+include Makefile
+
+# The runtimes are static. Shared, UBSan ignores log_path, and ASan refuses to
+# start beside our own LD_PRELOAD.
+CFLAGS = -g1 --coverage $(counting) $(kind_cflags) -fno-sanitize-recover=all \
+	-fsanitize=undefined,bounds-strict,float-cast-overflow
+LDFLAGS = $(kind_ldflags) -Wc,-static-libubsan \
+	-Wl,hooks.o,--wrap=_exit,--wrap=execvp,--wrap=sigprocmask
+
+# Programs. A fortified call would pass ASan by, and an older ASan can crash
+# where a newer kernel has put a PIE.
+kind_cflags = -O0 -fsanitize=address -U_FORTIFY_SOURCE
+kind_ldflags = -Wc,-static-libasan -Wc,-no-pie
+
+# Guests are loaded into others' programs, which have no ASan.
+guests = $(slurmplugin_LTLIBRARIES) $(pkglib_LTLIBRARIES) $(lib_LTLIBRARIES)
+$(guests): kind_cflags = -Og
+$(guests): kind_ldflags = -Wc,-static-libgcc -Wl,--exclude-libs,ALL
+
+# These count their own page faults, to which ASan would add.
+spank/probe/kernels.o: kind_cflags = -O2
+
+# Threads run these.
+pmpi/%.lo tests/%.lo tests/%.o: counting = -fprofile-update=atomic
+
+hooks_flags = -DREPORTS='"$(abs_builddir)/reports"'
+$(PROGRAMS) $(check_PROGRAMS) $(guests): hooks.o
+hooks.o: $(top_srcdir)/tests/instrumented/hooks.c
+	$(AM_V_CC)$(CC) -D_GNU_SOURCE $(hooks_flags) $(AM_CFLAGS) -fPIC -c -o $@ $<
+
+objects = $(foreach name, $(filter %_OBJECTS, $(.VARIABLES)), $($(name)))
+notes = $(patsubst %.o,%.gcno, $(filter %.o, $(objects))) \
+	$(foreach object, $(filter %.lo, $(objects)), \
+		$(dir $(object)).libs/$(notdir $(object:.lo=.gcno)))
+stale_notes = $(filter-out $(notes), $(shell find * -name '*.gcno'))
+
+# Every user's processes add to the same counts, so the files are made for them.
+.PHONY: reset-results
+reset-results:
+	rm -rf reports $(stale_notes)
+	find . -name '*.gcda' -delete
+	mkdir -m 1777 reports
+	umask 0 && touch $(patsubst %.gcno,%.gcda, $(wildcard $(notes)))
