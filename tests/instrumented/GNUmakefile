@@ -30,6 +30,19 @@ $(PROGRAMS) $(check_PROGRAMS) $(guests): hooks.o
 hooks.o: $(top_srcdir)/tests/instrumented/hooks.c
 	$(AM_V_CC)$(CC) -D_GNU_SOURCE $(hooks_flags) $(AM_CFLAGS) -fPIC -c -o $@ $<
 
+# The guests once more, with ASan, for tests/suites/guests.bats.
+check: asan/joulemark.so asan/libjoulemark-pmpi.so
+link_with_asan = $(AM_V_CCLD)$(MKDIR_P) asan && $(CC) $(DEFS) \
+	$(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(SLURM_CFLAGS) $(BASE_CFLAGS) \
+	-U_FORTIFY_SOURCE -UJM_PRELOAD_PATH \
+	-DJM_PRELOAD_PATH='"$(abs_builddir)/asan/libjoulemark-pmpi.so"' \
+	-g1 -fsanitize=address -fPIC -shared -o $@ $(filter %.c, $^)
+asan/joulemark.so: spank/joulemark.la $(spank_joulemark_la_SOURCES)
+	$(link_with_asan)
+asan/libjoulemark-pmpi.so: pmpi/libjoulemark-pmpi.la pmpi/wrappers.c \
+	$(pmpi_libjoulemark_pmpi_la_SOURCES)
+	$(link_with_asan)
+
 objects = $(foreach name, $(filter %_OBJECTS, $(.VARIABLES)), $($(name)))
 notes = $(patsubst %.o,%.gcno, $(filter %.o, $(objects))) \
 	$(foreach object, $(filter %.lo, $(objects)), \

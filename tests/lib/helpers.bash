@@ -1,6 +1,7 @@
 # What the suites share. `scripts/check tests/suites/NAME.bats` runs one, and sets
 #   JOULEMARK_PREFIX  the installed product; its bin/ is first in PATH
 #   JOULEMARK_BUILD   the build folder, with the programs of `make check`
+#   JOULEMARK_BUILD_KIND  plain or instrumented
 # Ordinary users can read both, but perhaps not the source tree: copy what a
 # job needs into the test's folder.
 #
@@ -76,9 +77,10 @@ cluster() {
 
 # cluster_start [OPTION...]: nodes n1 and n2 with the plugin, whose
 # configuration is $CLUSTER_CONFIG. The options are those of `cluster up`, and
-# JOULEMARK_CLUSTER_OPTIONS adds some for all suites.
+# JOULEMARK_CLUSTER_OPTIONS adds some for all suites. CLUSTER_PLUGIN may name
+# another plugin than the installed one.
 cluster_start() {
-    local plugin=$JOULEMARK_PREFIX/lib/slurm/joulemark.so
+    local plugin=${CLUSTER_PLUGIN:-$JOULEMARK_PREFIX/lib/slurm/joulemark.so}
     CLUSTER_DIR=$(mktemp -d "$(public_tmp)/jm.XXXXXX")
     export CLUSTER_DIR CLUSTER_CONFIG=$CLUSTER_DIR/etc/joulemark.conf
     # shellcheck disable=SC2086

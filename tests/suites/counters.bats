@@ -181,3 +181,50 @@ for _ in range(2000):
     run -1 joulemark doctor --capture node
     [[ $output == *exists* ]]
 }
+
+@test "a capture keeps a device's address, and says what it could not do" {
+    hwmon=root/sys/class/hwmon/hwmon0 device=root/sys/devices/pci0000:00/0000:c1:00.0
+    mkdir -p "$hwmon" "$device"
+    echo amdgpu >"$hwmon/name"
+    echo 0x740f >"$device/device"
+    ln -s ../../../devices/pci0000:00/0000:c1:00.0 "$hwmon/device"
+    install -m 0 /dev/null "$hwmon/energy1_input"
+    run --separate-stderr as_user joulemark doctor --capture node.tgz --sysroot root --json
+    check_says capture works node.tgz
+    check_says capture missing "1 more files could not be read"
+    [[ $(realpath "node/${hwmon#root/}/device") == "$PWD"/node/*/0000:c1:00.0 ]]
+    [[ $(<"node/${hwmon#root/}/device/device") == 0x740f ]]
+
+    run -1 joulemark doctor --capture absent/node --sysroot root
+    [[ $output == *"cannot make absent/node"* ]]
+    run -1 env PATH=/absent "$JOULEMARK_PREFIX/bin/joulemark" doctor --capture bare --sysroot root
+    [[ $output == *"bare is complete, but tar could not pack it"* ]]
+}
+
+@test "doctor names a plugin that Slurm cannot find or load" {
+    doctor_with_plugstack "optional $PWD/joulemark.so"
+    check_says plugin wrong "cannot read $PWD/joulemark.so"
+    echo text >joulemark.so
+    doctor_with_plugstack "optional $PWD/joulemark.so"
+    check_says plugin wrong "srun does not load"
+    run --separate-stderr env PATH=/absent SLURM_CONF="$PWD/slurm.conf" \
+        "$JOULEMARK_PREFIX/bin/joulemark" doctor --json
+    check_says plugin missing "there is no srun"
+    run --separate-stderr env SLURM_CONF=/absent joulemark doctor --json
+    check_says plugin missing "no slurm.conf"
+}
+
+@test "doctor names a spool, a sysroot and a configuration that cannot serve" {
+    line="optional $JOULEMARK_PREFIX/lib/slurm/joulemark.so config=$PWD/site.conf"
+    printf '%s\n' "[collect]" "spool = $PWD/closed/spool" "sysroot = $PWD/absent" >site.conf
+    touch closed
+    doctor_with_plugstack "$line"
+    check_says spool wrong "$PWD/closed is not a folder"
+    check_says sysroot wrong "$PWD/absent"
+    rm closed && mkdir -m 700 closed
+    doctor_with_plugstack "$line"
+    check_says spool wrong "chmod o+x $PWD/closed"
+    chmod 666 site.conf
+    doctor_with_plugstack "$line"
+    check_says configuration wrong "chmod 644 $PWD/site.conf"
+}

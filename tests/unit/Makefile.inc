@@ -10,6 +10,10 @@ units += tests/unit/test_cgroup
 tests_unit_test_cgroup_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_cgroup_LDADD = $(collector_unit_libs)
 
+units += tests/unit/test_child
+tests_unit_test_child_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_child_LDADD = $(collector_unit_libs)
+
 units += tests/unit/test_config
 tests_unit_test_config_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_config_LDADD = $(collector_unit_libs)

@@ -85,6 +85,20 @@ static void everything_is_salvaged_once(void **state)
     journal_close(&journal);
 }
 
+static void a_log_that_was_cut_keeps_its_whole_records(void **state)
+{
+    struct journal journal;
+
+    assert_int_equal(journal_open(&journal, folder_fd), 0);
+    commit(&journal, "step-0", "step-1");
+    commit(&journal, "step-1", "step-2");
+    assert_int_equal(ftruncate(journal.log_fd, journal.log_bytes - 1), 0);
+    assert_int_equal(salvaged("ended=step-0"), 1);
+    assert_int_equal(salvaged("ended=step-1"), 0);
+    assert_int_equal(salvaged("running=step-2"), 1);
+    journal_close(&journal);
+}
+
 static void a_large_part_is_extended_in_place(void **state)
 {
     enum {
@@ -147,6 +161,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(closing_from_a_descriptor_spares_those_below),
         IN_FOLDER(everything_is_salvaged_once),
+        IN_FOLDER(a_log_that_was_cut_keeps_its_whole_records),
         IN_FOLDER(a_large_part_is_extended_in_place),
         IN_FOLDER(one_node_is_last),
     };
