@@ -15,7 +15,7 @@ wrap() {
     install -D -m 755 /dev/stdin "$WRAPPERS/$1" <<SCRIPT
 #!/bin/sh
 exec $(command -v setarch) -R /usr/bin/env \\
-    LD_PRELOAD=$(gcc -print-file-name=libasan.so) \\
+    LD_PRELOAD=$(gcc -print-file-name=libasan.so)\${LD_PRELOAD:+:\$LD_PRELOAD} \\
     ASAN_OPTIONS=detect_leaks=0:log_path=$JOULEMARK_BUILD/reports/report.guest \\
     ${JOULEMARK_SLURM:-/usr}/$1 ${*:2} "\$@"
 SCRIPT
@@ -62,7 +62,7 @@ teardown() { cluster_settle; }
         srun --joulemark=off true"
     wait_for_empty_queue
     holds 'length > 1' phases "$(the_report)"
-    holds .complete show "own-$JOB.h5"
+    holds '.nodes == 2' show "own-$JOB.h5"
 }
 
 @test "a step has the flag alone, and overlong values are refused" {
@@ -70,6 +70,6 @@ teardown() { cluster_settle; }
     holds .complete show "$(the_report)"
     for flag in output events interval scope; do
         run ! as_user srun "--joulemark-$flag=$(printf %05000d 0)" true
-        [[ $output == *"joulemark: --joulemark-$flag"* ]]
+        [[ $output == *"error: --joulemark-$flag: "* ]]
     done
 }
