@@ -22,6 +22,9 @@ WARNING_CFLAGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 AM_CFLAGS = $(BASE_CFLAGS) $(WARNING_CFLAGS) $(WERROR_CFLAGS)
 AM_LDFLAGS = -pie -Wl,--as-needed -Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack
 
+# Every user's ranks load the library, whatever the installer's umask was.
+MKDIR_P = umask 022 && @MKDIR_P@
+
 # $(FILL_IN) makes a file from its template, with the installation's places.
 FILL_IN = $(AM_V_GEN)$(MKDIR_P) $(@D) && sed \
 	-e 's|@libdir[@]|$(libdir)|' -e 's|@includedir[@]|$(includedir)|' \

@@ -19,7 +19,8 @@ setup_file() {
     cd "$clone" || return
     quietly autoreconf -i
     quietly ./configure --prefix="$INSTALLED" "$SLURM_OPTION"
-    quietly make -j"$(nproc)" install
+    quietly make -j"$(nproc)"
+    (umask 077 && quietly make install)
     git status --porcelain >"$BATS_FILE_TMPDIR/status"
     cd / && rm -rf "$clone"
     JOULEMARK_PREFIX=$INSTALLED cluster_start
@@ -41,6 +42,10 @@ teardown() { [[ -z ${CLUSTER_DIR:-} ]] || cluster_settle; }
     grep -x '#default = off' "$INSTALLED/share/joulemark/joulemark.conf"
     grep -xF "optional $INSTALLED/lib/slurm/joulemark.so" \
         "$INSTALLED/share/joulemark/plugstack.conf"
+}
+
+@test "the installer's umask closes nothing to users" {
+    [[ $(find "$INSTALLED" ! -perm -o=r -printf %f) == joulemark-merge ]]
 }
 
 @test "git ignores all that the build makes" {
