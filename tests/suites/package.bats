@@ -71,12 +71,12 @@ flags_in_srun() {
 
 @test "the tarball has the project's files, and no others but the build system" {
     require_git_clone
-    source_git ls-files --cached --others --exclude-standard |
-        grep -vE '(^|/)\.' | sort >project
+    source_git ls-files | grep -vE '(^|/)\.' | sort >project
+    source_git ls-files --others --exclude-standard | sort >new
     tar -tf "$BATS_FILE_TMPDIR"/joulemark-*.tar.gz | cut -d / -f 2- |
         grep -vE '^$|/$|(^|/)\.|^build-aux/' |
         grep -vxE 'Makefile.in|aclocal.m4|config.h.in|configure' | sort >tarball
-    diff project tarball
+    diff project <(comm -23 tarball new)
 }
 
 @test "the package is tied to the release of Slurm that it was built for" {
