@@ -105,14 +105,21 @@ dnl longer than the merge of a small job.
 AC_MSG_CHECKING([for a static HDF5])
 static_hdf5=no MERGER_HDF5_LIBS=$HDF5_LIBS
 saved_LIBS=$LIBS
-AS_IF([test "$enable_static_hdf5" != no], [
+saved_CPPFLAGS=$CPPFLAGS
+CPPFLAGS="$HDF5_CFLAGS $CPPFLAGS"
+archive_libs=$(echo "$HDF5_LIBS " | sed -n 's/-lhdf5 /-l:libhdf5.a /p')
+AS_IF([test "$enable_static_hdf5" != no && test -n "$archive_libs"], [
     for filters in -lz "-lsz -lz"; do
-        LIBS="$(echo "$HDF5_LIBS " | sed 's/-lhdf5 /-l:libhdf5.a /') $filters"
-        LIBS="-pie $LIBS -ldl -lm -lpthread"
-        AC_LINK_IFELSE([AC_LANG_CALL([], [H5Fcreate])],
-            [static_hdf5=yes MERGER_HDF5_LIBS=${LIBS#-pie }; break])
+        LIBS="-pie $archive_libs $filters -ldl -lm -lpthread"
+        dnl The archive that the linker finds may be another HDF5's.
+        AC_RUN_IFELSE([AC_LANG_PROGRAM([[#include <hdf5.h>]], [[
+            unsigned major, minor, release;
+            H5get_libversion(&major, &minor, &release);
+            return major != H5_VERS_MAJOR || minor != H5_VERS_MINOR
+                || release != H5_VERS_RELEASE;]])],
+            [static_hdf5=yes MERGER_HDF5_LIBS=${LIBS#-pie }; break], [], [:])
     done])
-LIBS=$saved_LIBS
+LIBS=$saved_LIBS CPPFLAGS=$saved_CPPFLAGS
 AC_MSG_RESULT([$static_hdf5])
 AC_SUBST([MERGER_HDF5_LIBS])
 

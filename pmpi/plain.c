@@ -6,10 +6,12 @@
 #include "pmpi/rank.h"
 
 word plain_world = PLAIN_NO_WORLD;
+int plain_own_rank;
 word plain_copies[1 << PLAIN_COPY_BITS];
 
 void plain_begin(void)
 {
+    plain_own_rank = rank_page->header.rank;
     if (abi.known && rank_counts_cycles)
         plain_world = abi.is.comm_world;
 }

@@ -14,10 +14,11 @@
 #define PLAIN_COPY_BITS 5
 
 INTERNAL word plain_world;
+INTERNAL int plain_own_rank;
 /* Libraries work on duplicates of the world. These are their complements. */
 INTERNAL word plain_copies[1 << PLAIN_COPY_BITS];
 
-/* After abi_detect(), and when MPI has ended. */
+/* Once the page shows the rank, and when MPI has ended. */
 void plain_begin(void);
 void plain_end(void);
 

@@ -90,8 +90,9 @@ HOT int sync_stop_ending(const struct sync_habit *habit, int result)
     uint64_t now = jm_page_cycles();
     uint64_t ticks = call_stop_plain(habit->cell, now);
 
-    if (LIKELY(result == 0))
-        sync_follow_habit(habit, habit->cell, ticks);
+    if (UNLIKELY(result != 0))
+        return call_leave(result);
+    sync_follow_habit(habit, habit->cell, ticks);
     automatic_count_visit(habit->phase, habit->phase_row, now);
     if (now >= automatic_due_ticks)
         return sync_leave_after_following(result);

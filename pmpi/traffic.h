@@ -57,12 +57,12 @@ HOT void traffic_add_message(struct jm_page_cell *cell, int peer,
 }
 
 /* The same after call_stop_plain(). */
-HOT void traffic_add_plain(struct jm_page_cell *cell, uint64_t bytes)
+HOT void traffic_add_plain(struct jm_page_cell *cell, int peer, uint64_t bytes)
 {
     if (bytes >> 48) /* an int of elements, each under 64 kB */
         __builtin_unreachable();
     cell->bytes += bytes;
-    traffic_add_own(call_self.shown->peer, bytes);
+    traffic_add_own(peer, bytes);
 }
 
 #endif

@@ -100,10 +100,8 @@ void world_after_init(word session_address)
     uint64_t start_ticks = rank_ticks();
     int saved_errno = errno;
 
-    if (is_first) {
+    if (is_first)
         abi_detect();
-        plain_begin();
-    }
     if (!session_address)
         has_comm_world = true;
     else if (abi.known)
@@ -115,6 +113,7 @@ void world_after_init(word session_address)
             rank_set_flag(JM_RANK_BYTES_UNKNOWN);
         name_world(); /* without a launcher, MPI may have made one up */
         find_own_rank();
+        plain_begin();
         annotations_offer_to_kokkos();
         after_init = kernel_scheduling();
         rank_add_chore(start_ticks);

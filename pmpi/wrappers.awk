@@ -188,8 +188,8 @@ function write_recording(call, real_call) {
     if (is(call, "init"))
         print "    world_before_init(calls, COUNT_OF(calls));"
     if (is(call, "finalize"))
-        print "    world_before_finalize(caller, CALL_FRAME);"
-    print "    struct jm_page_cell *cell = call_enter(" call ", CALL_FRAME);"
+        print "    world_before_finalize(caller, frame);"
+    print "    struct jm_page_cell *cell = call_enter(" call ", frame);"
     print "    if (!cell)\n        return " real_call ";"
     print "    int peer = " peer(call, "peer_world_rank") ";"
     if (is(call, "poll")) {
@@ -223,6 +223,7 @@ function write_recorder(call,    list) {
     list = parameters[call]
     print "\nNOT_INLINED static int record_" names[call] "(" join(list, "word ") \
           (list == "" ? "" : ", ") "bool is_pmpi" \
+          (is(call, "uncounted") ? "" : ", word frame") \
           (needs_caller(call) ? ", word caller" : "") ")\n{"
     print "    int (*real)(" declared(list) ") = chain_next(&next[" call \
           "][is_pmpi], &\"PMPI_" names[call] "\"[!is_pmpi]);"
@@ -288,6 +289,7 @@ function write_plain_sync(call, real_call) {
     print "            }\n        }"
 }
 
+# Reading a receiver back from the page saves a register, where it is shown.
 function write_plain_case(call, real_call,    rule) {
     rule = before_parenthesis(rules[call])
     print "    struct jm_page_cell *cell;"
@@ -298,9 +300,12 @@ function write_plain_case(call, real_call,    rule) {
         write_plain_call(call, real_call, "        ")
     else if (receiver(call))
         write_plain_block(call, real_call, "UNLIKELY((int)dest < 0)",
-                          "traffic_add_plain(cell, bytes)")
+                          "traffic_add_plain(cell, " \
+                          (takes(call, "source") ? "(int)dest" \
+                                                 : "call_self.shown->peer") \
+                          ", bytes)")
     else if (rule == "bcast")
-        write_plain_block(call, real_call, "(int)root != rank_page->header.rank",
+        write_plain_block(call, real_call, "(int)root != plain_own_rank",
                           "cell->bytes += bytes")
     else if (rule == "message" || rule == "block")
         write_plain_block(call, real_call, "false", "cell->bytes += bytes")
@@ -327,6 +332,7 @@ function write_wrapper(call, is_pmpi,    list, known) {
     }
     print "    return record_" names[call] "(" join(list) \
           (list == "" ? "" : ", ") is_pmpi \
+          (is(call, "uncounted") ? "" : ", CALL_FRAME") \
           (needs_caller(call) ? ", CALL_CALLER" : "") ");\n}"
 }
 

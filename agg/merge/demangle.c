@@ -1,11 +1,14 @@
 #include "agg/merge/demangle.h"
 
+#include <ctype.h>
 #include <dlfcn.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define ANONYMOUS "(anonymous namespace)::"
+#define OPERATOR "operator"
 
 /* Loaded when a C++ name first comes, since that takes a millisecond and srun
  * waits for the merge. NULL if the name stays as it is.
@@ -21,19 +24,44 @@ static char *cxx_demangle(const char *symbol, char *buffer, size_t *size,
     return demangle ? demangle(symbol, buffer, size, status) : NULL;
 }
 
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* The length of an operator's name that starts there, or 0. */
+static size_t operator_length(const char *at)
+{
+    size_t length = strlen(OPERATOR);
+
+    if (!starts_with(at, OPERATOR) || isalnum((unsigned char)at[length])
+        || at[length] == '_')
+        return 0;
+    if (starts_with(at + length, "()"))
+        length += strlen("()");
+    return length + strcspn(at + length, "(");
+}
+
 /* Drops the return type and the parameters. */
 static void keep_name(char *declaration)
 {
     char *end = declaration;
-    int template_depth = 0;
+    int depth = 0;
 
     for (const char *at = declaration; *at; at++) {
-        while (strncmp(at, ANONYMOUS, strlen(ANONYMOUS)) == 0)
+        while (starts_with(at, ANONYMOUS))
             at += strlen(ANONYMOUS);
-        if (!*at || (template_depth == 0 && *at == '('))
+        if (!*at || (depth == 0 && *at == '('))
             break;
-        template_depth += (*at == '<') - (*at == '>');
-        if (template_depth == 0 && *at == ' ')
+        if (depth == 0 && (end == declaration || end[-1] == ':')
+            && operator_length(at) > 0) {
+            size_t length = operator_length(at);
+
+            end = (char *)memmove(end, at, length) + length;
+            break;
+        }
+        depth += (*at == '<' || *at == '{') - (*at == '>' || *at == '}');
+        if (depth == 0 && *at == ' ')
             end = declaration;
         else
             *end++ = *at;

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agg/analysis/known.h"
+
 static double parse_rate(const char *text)
 {
     char *end;
@@ -136,7 +138,7 @@ void energy_spread_rank(struct node *node, const struct node_task *task,
         rows[i].mpi_energy_j = shares[i].mpi_j;
     }
     rank->mpi_energy_j = life.mpi_j;
-    job_add_known(&step->row.mpi_energy_j, life.mpi_j);
+    known_add(&step->row.mpi_energy_j, life.mpi_j);
     free(shares);
 }
 
@@ -148,8 +150,8 @@ void energy_finish_job(struct job *job)
     double steps_j = 0;
 
     for (size_t i = 0; i < job->steps.rows.count; i++) {
-        job_add_known(&steps_j, steps[i].row.energy_j);
-        job_add_known(&row->mpi_energy_j, steps[i].row.mpi_energy_j);
+        known_add(&steps_j, steps[i].row.energy_j);
+        known_add(&row->mpi_energy_j, steps[i].row.mpi_energy_j);
     }
     for (size_t i = 0; i < job->nodes.count; i++) {
         if (!isnan(nodes[i].shared_s) && row->shared_node_count == JM_NONE)

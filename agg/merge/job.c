@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "agg/analysis/known.h"
 #include "agg/analysis/ledger.h"
 #include "agg/merge/energy.h"
 #include "agg/merge/part.h"
@@ -74,12 +75,6 @@ const char *job_text(struct job *job, const char *text)
     if (copy)
         *row = copy;
     return *row;
-}
-
-void job_add_known(double *sum, double value)
-{
-    if (!isnan(value))
-        *sum = isnan(*sum) ? value : *sum + value;
 }
 
 void job_set_attribute(struct job *job, const char *key, const char *value)
@@ -208,9 +203,9 @@ void job_add_step(struct job *job, const struct report_step *part)
     row->rank_count += part->rank_count;
     row->start_time_s = fmin(row->start_time_s, part->start_time_s);
     row->end_time_s = fmax(row->end_time_s, part->end_time_s);
-    job_add_known(&row->cpu_s, part->cpu_s);
-    job_add_known(&row->energy_j, part->energy_j);
-    job_add_known(&row->mpi_energy_j, part->mpi_energy_j);
+    known_add(&row->cpu_s, part->cpu_s);
+    known_add(&row->energy_j, part->energy_j);
+    known_add(&row->mpi_energy_j, part->mpi_energy_j);
     ending_fold(&row->ending, &step->failure_time_s, part->ending,
                 part->end_time_s);
 }

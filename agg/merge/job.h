@@ -80,7 +80,4 @@ void job_lose_part(struct job *job, int32_t node_row, const char *path,
 /* Adds a node's part of a step to the step. */
 void job_add_step(struct job *job, const struct report_step *part);
 
-/* Adds unless `value` is missing. A sum is missing until it has a term. */
-void job_add_known(double *sum, double value);
-
 #endif

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "agg/analysis/known.h"
 #include "agg/merge/energy.h"
 #include "agg/merge/traffic.h"
 #include "agg/report/columns.h"
@@ -53,7 +54,7 @@ static void count_ranks(struct node *node)
         step->row.rank_count++;
         step->has_mpi |= tasks[i].rank != JM_NONE;
         step->cpu_unknown |= isnan(cpu_s) != 0;
-        job_add_known(&step->row.cpu_s, cpu_s);
+        known_add(&step->row.cpu_s, cpu_s);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agg/analysis/known.h"
 #include "agg/merge/rank.h"
 #include "agg/merge/traffic.h"
 #include "agg/report/columns.h"
@@ -67,7 +68,7 @@ static void add_to_event(struct job_event *sum,
     sum->lacks_rank = part->quality == JM_QUALITY_MISSING;
     if (isnan(sum->row.value) || part->quality > sum->row.quality)
         sum->row.quality = part->quality;
-    job_add_known(&sum->row.value, part->value);
+    known_add(&sum->row.value, part->value);
     if (sum->lacks_rank)
         sum->row.value = NAN;
 }
@@ -165,10 +166,10 @@ static void write_rank(struct rank *rank, struct node *node,
     write_points(rank, task->task.start_time_s);
     node_add_to_post_mortem(node, task, &rank->row, rank->index);
     writer_add(job->writer, REPORT_RANKS, &rank->row);
-    job_add_known(&job->row.cpu_s, rank->row.cpu_s);
-    job_add_known(&job->row.compute_s, rank->row.compute_s);
-    job_add_known(&job->row.mpi_s, rank->row.mpi_s);
-    job_add_known(&job->row.overhead_s, rank->row.overhead_s);
+    known_add(&job->row.cpu_s, rank->row.cpu_s);
+    known_add(&job->row.compute_s, rank->row.compute_s);
+    known_add(&job->row.mpi_s, rank->row.mpi_s);
+    known_add(&job->row.overhead_s, rank->row.overhead_s);
 }
 
 static bool may_demangle(const struct part *part)

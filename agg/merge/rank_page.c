@@ -1,6 +1,7 @@
 /* A rank's phases, calls and messages become rows of the report. */
 #include <math.h>
 
+#include "agg/analysis/known.h"
 #include "agg/merge/demangle.h"
 #include "agg/merge/energy.h"
 #include "agg/merge/rank.h"
@@ -107,10 +108,10 @@ static void add_to_phase(struct job *job, const struct report_rank_phase *part)
     sum->rank_count++;
     traffic_add_to_phase(sum, part);
     add_count(&sum->count, part->count);
-    job_add_known(&sum->time_s, part->time_s);
-    job_add_known(&sum->mpi_s, part->mpi_s);
-    job_add_known(&sum->energy_j, part->energy_j);
-    job_add_known(&sum->mpi_energy_j, part->mpi_energy_j);
+    known_add(&sum->time_s, part->time_s);
+    known_add(&sum->mpi_s, part->mpi_s);
+    known_add(&sum->energy_j, part->energy_j);
+    known_add(&sum->mpi_energy_j, part->mpi_energy_j);
     sum->energy_quality = ledger_share_quality(sum->energy_j);
     if (part->time_s > sum->time_max_s || isnan(sum->time_max_s))
         sum->slowest_rank_row = part->rank_row;
@@ -266,7 +267,7 @@ static void add_waiting(struct rank *rank)
             return;
         wait_s =
             worlds_wait_s(rank->job, rank->world, call->row.name, &syncs[i]);
-        job_add_known(&call->row.wait_s, wait_s);
+        known_add(&call->row.wait_s, wait_s);
         rank->row.wait_s += wait_s;
     }
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "agg/analysis/known.h"
 #include "agg/merge/node.h"
 #include "agg/merge/traffic.h"
 #include "agg/report/columns.h"
@@ -82,9 +83,9 @@ static void take_watch(struct survey *survey, const struct jm_watch *watch)
     survey->sample_times.count = 0;
     widen(&row->start_time_s, &row->end_time_s, watch->start_time_s,
           watch->end_time_s);
-    job_add_known(&row->watched_s,
-                  part_amount(watch->end_time_s - watch->start_time_s));
-    job_add_known(&row->collector_cpu_s, part_amount(watch->collector_cpu_s));
+    known_add(&row->watched_s,
+              part_amount(watch->end_time_s - watch->start_time_s));
+    known_add(&row->collector_cpu_s, part_amount(watch->collector_cpu_s));
     row->interval_s = fmax(row->interval_s, part_amount(watch->interval_s));
     node->cut_short |= cut_short;
     if (watch->end_time_s >= survey->last_watch_end_s) {
@@ -111,7 +112,7 @@ static void take_cpus(struct survey *survey, const struct jm_cpu *cpus,
                                        false,
                                        NAN};
         row->used_by_job |= cpu->used_by_job != 0;
-        job_add_known(&row->busy_s, part_amount(cpu->busy_s));
+        known_add(&row->busy_s, part_amount(cpu->busy_s));
     }
 }
 
@@ -172,8 +173,8 @@ static void take_meter(struct survey *survey, struct jm_meter *meter)
         return;
     if (isnan(found->row.total) || quality > found->row.quality)
         found->row.quality = quality;
-    job_add_known(&found->row.total, meter->total);
-    job_add_known(&found->row.measured_s, measured_s);
+    known_add(&found->row.total, meter->total);
+    known_add(&found->row.measured_s, measured_s);
     if (!(start_s <= end_s))
         return;
     /* The watch's two ends are the series, unless a finer one follows. */

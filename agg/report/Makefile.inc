@@ -1,6 +1,7 @@
 noinst_LTLIBRARIES += agg/libreport.la
 agg_libreport_la_SOURCES = \
 	agg/analysis/bandwidth.c agg/analysis/bandwidth.h \
+	agg/analysis/known.h \
 	agg/analysis/ledger.c agg/analysis/ledger.h \
 	agg/analysis/ledger_spread.c \
 	agg/merge/demangle.c agg/merge/demangle.h \

@@ -7,6 +7,7 @@
 
 #include "jm/slurm_setup.h"
 #include "spank/probe/probe.h"
+#include "spank/sensors/counters/libpfm.h"
 
 #define SRUN_LIMIT_S 20
 #define REBUILD                                                                \
@@ -120,6 +121,13 @@ static void check_files(void)
                              "cannot read %s: %s", paths[i], strerror(errno));
             return;
         }
+    }
+    if (!libpfm_load()) {
+        rows_print_check(
+            "installation", JM_STATUS_WRONG,
+            "install libpfm4 (Debian) or libpfm (RHEL)",
+            "there is no libpfm.so.4, so events cannot be given by its names");
+        return;
     }
     rows_print_check("installation", JM_STATUS_WORKS, NULL,
                      "Joulemark " JM_VERSION ", with " JM_COLLECTOR_PATH);

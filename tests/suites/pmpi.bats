@@ -89,6 +89,18 @@ assert_traffic() {
     done
 }
 
+@test "a repeated MPI_Sendrecv books its message to the receiver" {
+    build_program shifts
+    profile_mpi openmpi -np 3 "$PROGRAMS/shifts"
+    rows_are "0,1,20,80 1,2,20,80 2,0,20,80" rank,peer,count,bytes peers
+}
+
+@test "counting goes on after an exception has left MPI" {
+    compile mpicxx.openmpi throws.cc throws -DOMPI_SKIP_MPICXX
+    profile_mpi openmpi -np 1 ./throws
+    assert_calls <<<$'0,MPI_Bcast,10,36\n0,MPI_Allreduce,10,40'
+}
+
 @test "mpi4py is counted" {
     install -m 644 "$TESTS_DIR/programs/ring.py" .
     profile_mpi openmpi -np 2 /usr/bin/python3 ring.py

@@ -119,6 +119,10 @@ units += tests/unit/test_bandwidth
 tests_unit_test_bandwidth_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_bandwidth_LDADD = $(report_unit_libs)
 
+units += tests/unit/test_demangle
+tests_unit_test_demangle_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_demangle_LDADD = $(report_unit_libs)
+
 units += tests/unit/test_ledger
 tests_unit_test_ledger_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_ledger_LDADD = $(report_unit_libs)

@@ -1,6 +1,7 @@
 /* Memory that is nearly used up, that keeps growing, or that is too slow. */
 #include <stdlib.h>
 
+#include "agg/analysis/bandwidth.h"
 #include "agg/analysis/digest.h"
 #include "agg/analysis/rules/rules.h"
 
@@ -115,14 +116,6 @@ void rule_memory_growth(struct inquiry *inquiry)
     free(points);
 }
 
-static bool counts_socket_traffic(const struct report_meter *meter)
-{
-    return (meter->kind == JM_METER_READ_BYTES
-            || meter->kind == JM_METER_WRITE_BYTES
-            || meter->kind == JM_METER_BYTES)
-           && meter->channel == JM_NONE;
-}
-
 /* Reads and writes are meters of their own, among those of the same node. */
 static double socket_bytes_per_s(const struct report_meter *socket,
                                  const struct report_meter *end)
@@ -131,7 +124,7 @@ static double socket_bytes_per_s(const struct report_meter *socket,
 
     for (const struct report_meter *meter = socket;
          meter < end && meter->node_row == socket->node_row; meter++)
-        if (counts_socket_traffic(meter) && meter->index == socket->index)
+        if (bandwidth_is_socket_meter(meter) && meter->index == socket->index)
             sum += meter->total / meter->measured_s;
     return sum;
 }
@@ -169,7 +162,7 @@ void rule_bandwidth_saturation(struct inquiry *inquiry)
     for (size_t i = 0; i < count; i++) {
         double share;
 
-        if (!counts_socket_traffic(&meters[i])
+        if (!bandwidth_is_socket_meter(&meters[i])
             || !(meters[i].measured_s >= inquiry->limits->min_run_s))
             continue;
         share = socket_bytes_per_s(&meters[i], meters + count)

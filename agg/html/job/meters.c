@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "agg/analysis/bandwidth.h"
+#include "agg/analysis/known.h"
 #include "agg/html/job/data.h"
-#include "agg/merge/job.h"
 
 #define SUMS_MAX 64
 
@@ -29,10 +29,10 @@ static void add_meter(struct report_meter *sum, const struct report_meter *one)
     if (!isnan(one->total)
         && (isnan(sum->total) || one->quality > sum->quality))
         sum->quality = one->quality;
-    job_add_known(&sum->total, one->total);
-    job_add_known(&sum->job_j, one->job_j);
-    job_add_known(&sum->idle_j, one->idle_j);
-    job_add_known(&sum->others_j, one->others_j);
+    known_add(&sum->total, one->total);
+    known_add(&sum->job_j, one->job_j);
+    known_add(&sum->idle_j, one->idle_j);
+    known_add(&sum->others_j, one->others_j);
 }
 
 static json_t *describe_sum(const struct meter_sum *sum)

@@ -7,16 +7,20 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "spank/collector/files.h"
 
 #define KNOWN_GROUPS_MAX 1000
+/* A directory that was down may have given too few. */
+#define KNOWN_GROUPS_LIFE_S 60
 
-/* The first child leaves the job's groups here for the others, so that a site's
- * directory is asked once a job and not at each publication.
+/* A child leaves the job's groups here for the next ones, so that a run of
+ * short steps does not ask the site's directory for each.
  */
 static struct known_groups {
+    time_t time_s;
     gid_t gid;
     int count; /* not above 0 if they are unknown */
     gid_t list[KNOWN_GROUPS_MAX];
@@ -47,11 +51,13 @@ static void drop_oom_immunity(void)
 /* `known` may be NULL. */
 static int set_groups(gid_t gid, const char *name, struct known_groups *known)
 {
-    if (known && known->count > 0 && known->gid == gid)
+    if (known && known->count > 0 && known->gid == gid
+        && time(NULL) - known->time_s < KNOWN_GROUPS_LIFE_S)
         return setgroups((size_t)known->count, known->list);
     if ((*name ? initgroups(name, gid) : setgroups(1, &gid)) < 0)
         return -1;
     if (known && *name) {
+        known->time_s = time(NULL);
         known->gid = gid;
         known->count = getgroups(KNOWN_GROUPS_MAX, known->list);
     }

@@ -10,24 +10,23 @@
 #define GENERIC_TABLE "perf"
 
 #define LIBRARY "libpfm.so.4"
-#define FUNCTION(name) __typeof__(pfm_##name) *(name)
 #define LOOK_UP(library, name) (pfm.name = dlsym(library, "pfm_" #name))
 
 static struct {
-    FUNCTION(initialize);
-    FUNCTION(terminate);
-    FUNCTION(strerror);
-    FUNCTION(get_pmu_info);
-    FUNCTION(get_event_info);
-    FUNCTION(get_event_next);
-    FUNCTION(get_event_attr_info);
-    FUNCTION(get_os_event_encoding);
+    __typeof__(pfm_initialize) *initialize;
+    __typeof__(pfm_terminate) *terminate;
+    __typeof__(pfm_strerror) *strerror;
+    __typeof__(pfm_get_pmu_info) *get_pmu_info;
+    __typeof__(pfm_get_event_info) *get_event_info;
+    __typeof__(pfm_get_event_next) *get_event_next;
+    __typeof__(pfm_get_event_attr_info) *get_event_attr_info;
+    __typeof__(pfm_get_os_event_encoding) *get_os_event_encoding;
 } pfm;
 
 /* Relocating its tables takes longer than all else that a collector does at its
  * start, and only an event that a user names needs them.
  */
-static bool load(void)
+bool libpfm_load(void)
 {
     void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
 
@@ -84,7 +83,7 @@ static void choose_tables(const struct libpfm *library)
 
 static bool start(struct libpfm *library)
 {
-    if (!library->started && load()) {
+    if (!library->started && libpfm_load()) {
         library->started = true;
         choose_tables(library);
     }

@@ -16,6 +16,9 @@ struct libpfm {
     bool started;
 };
 
+/* Whether the node has it. The other functions do this when they need to. */
+bool libpfm_load(void);
+
 void libpfm_stop(struct libpfm *library);
 
 /* Leaves the code's kind alone. Fails with ENOENT if it has no such event. */
