@@ -1,14 +1,14 @@
 // The site's page, from the tables of overview.h.
-import {barList, splitBar} from '../html/kit/bars.js';
-import {COLOURS} from '../html/kit/chart.js';
-import {pageData} from '../html/kit/dom.js';
-import {absentSection, columns, panel, remark, section, showPage, tiles} from '../html/kit/layout.js';
-import {sortableTable} from '../html/kit/table.js';
-import {columnChart} from '../html/kit/time_chart.js';
-import {counted, derived, figure, isKnown, numberOf, ratio, spell} from '../html/kit/units.js';
+import {barList, splitBar} from '../../html/kit/bars.js';
+import {COLOURS} from '../../html/kit/chart.js';
+import {pageData} from '../../html/kit/dom.js';
+import {absentSection, columns, panel, remark, section, showPage, tiles} from '../../html/kit/layout.js';
+import {sortableTable} from '../../html/kit/table.js';
+import {columnChart} from '../../html/kit/time_chart.js';
+import {counted, derived, figure, isKnown, numberOf, ratio, spell} from '../../html/kit/units.js';
 
-/** @typedef {import('../html/kit/table.js').Column} SiteColumn */
-/** @typedef {import('../html/kit/units.js').Figure} SiteFigure */
+/** @typedef {import('../../html/kit/table.js').Column} SiteColumn */
+/** @typedef {import('../../html/kit/units.js').Figure} SiteFigure */
 /** @typedef {Record<string, any>} SiteRow */
 /**
  * @typedef {Record<'total'|'periods'|'accounts'|'losses'|'jobs'|'applications'|
