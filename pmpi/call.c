@@ -18,7 +18,10 @@
 
 _Static_assert(2 * JM_PAGE_CELLS_MAX <= INDEX_SLOTS, "the index is too full");
 
-PER_THREAD struct call_thread call_self;
+/* The row of all threads before their first recorded call. None writes it. */
+static struct jm_page_thread unattached = {.frame = CALL_NOT_ATTACHED};
+
+PER_THREAD struct call_thread call_self = {.shown = &unattached};
 
 static bool enabled;
 static bool rows_taken[JM_PAGE_THREADS_MAX];
@@ -31,7 +34,8 @@ static PER_THREAD struct jm_page_thread unshown;
 static void release_row(void *taken)
 {
     call_self.shown->entry_ticks = 0;
-    call_self = (struct call_thread){0};
+    call_self.shown->frame = CALL_NOT_ATTACHED;
+    call_self = (struct call_thread){.shown = &unattached};
     __atomic_store_n((bool *)taken, false, __ATOMIC_RELEASE);
 }
 
@@ -39,7 +43,8 @@ static void release_row(void *taken)
 static void disable_in_child(void)
 {
     enabled = false;
-    call_self.frame = CALL_NOT_ATTACHED;
+    unshown.frame = CALL_NOT_ATTACHED;
+    call_self.shown = &unshown;
     call_self.row = CALL_NO_ROW;
 }
 
@@ -92,11 +97,12 @@ static void attach_thread(void)
  */
 bool call_is_outermost(word frame)
 {
-    if (call_self.frame == CALL_OUTSIDE)
+    if (call_self.shown->frame == CALL_OUTSIDE)
         return true;
-    if (frame < call_self.frame || !__atomic_load_n(&enabled, __ATOMIC_ACQUIRE))
+    if (frame < call_self.shown->frame
+        || !__atomic_load_n(&enabled, __ATOMIC_ACQUIRE))
         return false;
-    if (!call_self.shown)
+    if (call_self.shown == &unattached)
         attach_thread();
     call_self.shown->entry_ticks = 0;
     return true;

@@ -34,9 +34,8 @@ struct call_description {
 };
 
 struct call_thread {
-    word frame;                      /* of the recorded call under way */
     word fortran_caller;             /* 0 outside a Fortran binding */
-    struct jm_page_thread *shown;    /* NULL before its first recorded call */
+    struct jm_page_thread *shown;    /* never NULL */
     struct jm_page_traffic *traffic; /* NULL without a row */
     unsigned row;                    /* in the page's threads, or CALL_NO_ROW */
     uint32_t random;
@@ -77,9 +76,10 @@ HOT struct jm_page_cell *call_enter(unsigned call, word frame)
     struct jm_page_cell *cell;
     unsigned index;
 
-    if (UNLIKELY(call_self.frame != CALL_OUTSIDE) && !call_is_outermost(frame))
+    if (UNLIKELY(call_self.shown->frame != CALL_OUTSIDE)
+        && !call_is_outermost(frame))
         return NULL;
-    call_self.frame = frame;
+    call_self.shown->frame = frame;
     index = call_self.last_cells[call];
     cell = &rank_page->cells[index];
     if (UNLIKELY(!call_is_current(cell)))
@@ -94,19 +94,20 @@ HOT struct jm_page_cell *call_enter(unsigned call, word frame)
  */
 HOT bool call_enter_untimed(unsigned call, int peer, word frame)
 {
+    struct jm_page_thread *shown = call_self.shown;
     unsigned index = call_self.last_cells[call];
     struct jm_page_cell *cell;
 
-    if (UNLIKELY(call_self.frame != CALL_OUTSIDE))
+    if (UNLIKELY(shown->frame != CALL_OUTSIDE))
         return false;
     cell = &rank_page->cells[index];
     if (UNLIKELY(!call_is_current(cell))
         || UNLIKELY(cell->count + 1 >= cell->next_timed_count))
         return false;
     cell->count++;
-    call_self.frame = frame;
-    call_self.shown->cell = index;
-    call_self.shown->peer = peer;
+    shown->frame = frame;
+    shown->cell = index;
+    shown->peer = peer;
     return true;
 }
 
@@ -126,14 +127,14 @@ HOT void call_show(struct jm_page_thread *shown, uint32_t cell, int32_t peer)
                      &both, sizeof(both));
 }
 
-/* Does call_enter() and call_start(), given the thread's own cell. */
-HOT void call_start_in(struct jm_page_cell *cell, unsigned index, int peer,
-                       word frame)
+/* Does call_enter() and call_start(), given the thread's own cell. `shown` is
+ * call_self.shown, which the wrapper keeps over the call.
+ */
+HOT void call_start_in(struct jm_page_thread *shown, struct jm_page_cell *cell,
+                       unsigned index, int peer, word frame)
 {
-    struct jm_page_thread *shown = call_self.shown;
-
     cell->count++;
-    call_self.frame = frame;
+    shown->frame = frame;
     call_show(shown, index, peer);
     __atomic_store_n(&shown->entry_ticks, jm_page_cycles(), __ATOMIC_RELEASE);
 }
@@ -141,12 +142,13 @@ HOT void call_start_in(struct jm_page_cell *cell, unsigned index, int peer,
 /* The same with the cell that the call had last, if that still holds. Else does
  * nothing and returns NULL.
  */
-HOT struct jm_page_cell *call_start_plain(unsigned call, int peer, word frame)
+HOT struct jm_page_cell *call_start_plain(struct jm_page_thread *shown,
+                                          unsigned call, int peer, word frame)
 {
     unsigned index = call_self.last_cells[call];
     struct jm_page_cell *cell;
 
-    if (UNLIKELY(call_self.frame != CALL_OUTSIDE))
+    if (UNLIKELY(shown->frame != CALL_OUTSIDE))
         return NULL;
     cell = &rank_page->cells[index];
     __asm__("" : "+r"(cell)); /* or its address is worked out for each field */
@@ -154,34 +156,36 @@ HOT struct jm_page_cell *call_start_plain(unsigned call, int peer, word frame)
         return NULL;
     if (!cell)
         __builtin_unreachable();
-    call_start_in(cell, index, peer, frame);
+    call_start_in(shown, cell, index, peer, frame);
     return cell;
 }
 
-/* Returns the ticks that the call took. They go into its cell after this, so
- * that the collector cannot count them twice.
+/* Its time goes into the cell after this, so that the collector cannot count
+ * that twice.
  */
-HOT uint64_t call_show_exit(uint64_t now)
+HOT void call_show_exit(struct jm_page_thread *shown, uint64_t now)
 {
-    struct jm_page_thread *shown = call_self.shown;
-    uint64_t ticks = rank_ticks_between((uint64_t)shown->entry_ticks, now);
-
     shown->entry_ticks = -(int64_t)now;
     atomic_thread_fence(memory_order_release);
-    return ticks;
 }
 
-HOT uint64_t call_stop_plain(struct jm_page_cell *cell, uint64_t now)
+/* Does call_stop() and call_leave(). A move to another CPU takes far longer
+ * than counters that the kernel trusts can differ, so the time is not negative.
+ */
+HOT uint64_t call_stop_plain(struct jm_page_thread *shown,
+                             struct jm_page_cell *cell, uint64_t now)
 {
-    uint64_t ticks = call_show_exit(now);
+    uint64_t ticks = now - (uint64_t)shown->entry_ticks;
 
+    shown->frame = CALL_OUTSIDE;
+    call_show_exit(shown, now);
     cell->ticks += ticks;
     return ticks;
 }
 
 HOT int call_leave(int result)
 {
-    call_self.frame = CALL_OUTSIDE;
+    call_self.shown->frame = CALL_OUTSIDE;
     return result;
 }
 
@@ -214,8 +218,11 @@ HOT void call_add(const struct jm_page_cell *cell, uint64_t *field,
 /* Returns the ticks that the call took. */
 HOT uint64_t call_stop(struct jm_page_cell *cell)
 {
-    uint64_t ticks = call_show_exit(rank_ticks());
+    struct jm_page_thread *shown = call_self.shown;
+    uint64_t now = rank_ticks();
+    uint64_t ticks = rank_ticks_between((uint64_t)shown->entry_ticks, now);
 
+    call_show_exit(shown, now);
     call_add(cell, &cell->ticks, ticks);
     return ticks;
 }

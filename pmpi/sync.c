@@ -66,9 +66,3 @@ void sync_record(struct jm_page_cell *cell, unsigned call, uint64_t bytes,
     if (on_world && habit.kind)
         form_habit(&habit);
 }
-
-int sync_leave_after_following(int result)
-{
-    automatic_follow_visit();
-    return call_leave(result);
-}

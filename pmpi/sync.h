@@ -33,9 +33,6 @@ INTERNAL struct sync_habit sync_habits[CALL_NO_ROW + 1][1 << SYNC_HABIT_BITS];
 void sync_record(struct jm_page_cell *cell, unsigned call, uint64_t bytes,
                  word comm, uint64_t ticks, word caller);
 
-/* Hands `result` on, so that the wrapper need not keep it. */
-int sync_leave_after_following(int result);
-
 HOT struct sync_habit *sync_habit_slot(word caller, uint64_t bytes)
 {
     return &sync_habits[call_self.row]
@@ -74,29 +71,31 @@ HOT void sync_follow_habit(const struct sync_habit *habit,
 }
 
 /* As call_start_plain(), for a call that ends its habit's automatic phase. */
-HOT bool sync_start_ending(const struct sync_habit *habit, word frame)
+HOT bool sync_start_ending(struct jm_page_thread *shown,
+                           const struct sync_habit *habit, word frame)
 {
-    if (UNLIKELY(call_self.frame != CALL_OUTSIDE) || !automatic_is_plain())
+    if (UNLIKELY(shown->frame != CALL_OUTSIDE) || !automatic_is_plain())
         return false;
-    if (call_self.shown->cell != call_self.last_ending_cell)
+    if (shown->cell != call_self.last_ending_cell)
         automatic_due_ticks = 0; /* there were other calls */
     call_self.last_ending_cell = habit->cell_index;
-    call_start_in(habit->cell, habit->cell_index, JM_NONE, frame);
+    call_start_in(shown, habit->cell, habit->cell_index, JM_NONE, frame);
     return true;
 }
 
-HOT int sync_stop_ending(const struct sync_habit *habit, int result)
+HOT int sync_stop_ending(struct jm_page_thread *shown,
+                         const struct sync_habit *habit, int result)
 {
     uint64_t now = jm_page_cycles();
-    uint64_t ticks = call_stop_plain(habit->cell, now);
+    uint64_t ticks = call_stop_plain(shown, habit->cell, now);
 
     if (UNLIKELY(result != 0))
-        return call_leave(result);
+        return result;
     sync_follow_habit(habit, habit->cell, ticks);
     automatic_count_visit(habit->phase, habit->phase_row, now);
     if (now >= automatic_due_ticks)
-        return sync_leave_after_following(result);
-    return call_leave(result);
+        automatic_follow_visit();
+    return 0;
 }
 
 #endif

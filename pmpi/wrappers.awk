@@ -248,14 +248,14 @@ function write_head(type, symbol, list) {
 # `done` is what follows a call that succeeded.
 function write_plain_call(call, real_call, indent, done,    given) {
     given = peer_parameter(call)
-    print indent "if ((cell = call_start_plain(" call ", " \
+    print indent "if ((cell = call_start_plain(shown, " call ", " \
           (given ? given : "JM_NONE") ", CALL_FRAME))) {"
     print indent "    int result = " real_call ";"
     print indent "    " (is(call, "sync") ? "uint64_t ticks = " : "") \
-          "call_stop_plain(cell, jm_page_cycles());"
+          "call_stop_plain(shown, cell, jm_page_cycles());"
     if (done)
         print indent "    if (LIKELY(result == 0))\n" indent "        " done ";"
-    print indent "    return call_leave(result);\n" indent "}"
+    print indent "    return result;\n" indent "}"
 }
 
 # The rule of a hot call, if it has one, begins with a count and a type.
@@ -284,14 +284,15 @@ function write_plain_sync(call, real_call) {
     print "            if (!habit->phase) {"
     write_plain_call(call, real_call, "                ",
                      "sync_follow_habit(habit, cell, ticks)")
-    print "            } else if (sync_start_ending(habit, CALL_FRAME)) {"
-    print "                return sync_stop_ending(habit, " real_call ");"
+    print "            } else if (sync_start_ending(shown, habit, CALL_FRAME)) {"
+    print "                return sync_stop_ending(shown, habit, " real_call ");"
     print "            }\n        }"
 }
 
 # Reading a receiver back from the page saves a register, where it is shown.
 function write_plain_case(call, real_call,    rule) {
     rule = before_parenthesis(rules[call])
+    print "    struct jm_page_thread *shown = call_self.shown;"
     print "    struct jm_page_cell *cell;"
     print "    if (plain_is_open" (takes(call, "comm") ? "_on(comm)" : "()") ") {"
     if (is(call, "sync"))
@@ -302,7 +303,7 @@ function write_plain_case(call, real_call,    rule) {
         write_plain_block(call, real_call, "UNLIKELY((int)dest < 0)",
                           "traffic_add_plain(cell, " \
                           (takes(call, "source") ? "(int)dest" \
-                                                 : "call_self.shown->peer") \
+                                                 : "shown->peer") \
                           ", bytes)")
     else if (rule == "bcast")
         write_plain_block(call, real_call, "(int)root != plain_own_rank",

@@ -89,6 +89,10 @@ struct jm_page_thread {
     _Alignas(64) int64_t entry_ticks;
     uint32_t cell;
     int32_t peer; /* a world rank, or JM_NONE; stored together with `cell` */
+    /* For the rank's own use: of the recorded call under way. Stores to one
+     * cache line cost less than as many to two.
+     */
+    uintptr_t frame;
 };
 
 struct jm_page_peer {
