@@ -26,7 +26,8 @@ struct table_writer {
 struct writer {
     hid_t file;
     hid_t scalar;
-    hid_t compact; /* the creation list of small datasets */
+    hid_t text_type; /* of attributes */
+    hid_t compact;   /* the creation list of small datasets */
     int error;
     struct table_writer tables[REPORT_TABLE_COUNT];
     char chunk[CHUNK_BYTES_MAX];
@@ -48,14 +49,14 @@ static void add_attribute(struct writer *writer, hid_t object, const char *name,
 
     check(writer, H5Awrite(attribute, type, value));
     h5_release(attribute);
-    h5_release(type);
 }
 
 static void add_text_attribute(struct writer *writer, hid_t object,
                                const char *name, const char *text)
 {
-    if (text)
-        add_attribute(writer, object, name, h5_text_type(strlen(text)), text);
+    if (text
+        && check(writer, H5Tset_size(writer->text_type, strlen(text))) >= 0)
+        add_attribute(writer, object, name, writer->text_type, text);
 }
 
 /* Without times, the same rows give the same bytes. */
@@ -201,8 +202,11 @@ static void write_column(struct writer *writer, enum report_table id,
          done += count) {
         count = rows_per_chunk(width, rows->count - done);
         pack(writer->chunk, width, layout, column, rows, done, count);
-        check(writer, h5_write(*dataset, type, table->written + done, count,
-                               writer->chunk));
+        check(writer, table->written == 0 && count == rows->count
+                          ? H5Dwrite(*dataset, type, H5S_ALL, H5S_ALL,
+                                     H5P_DEFAULT, writer->chunk)
+                          : h5_write(*dataset, type, table->written + done,
+                                     count, writer->chunk));
     }
     h5_release(type);
     /* An open dataset holds 10 kB, and fresh memory is much of a small merge.
@@ -280,12 +284,13 @@ struct writer *writer_open(const char *path)
             if (column_tables[id].columns[i].type == COLUMN_TEXT)
                 writer->tables[id].has_text = true;
     writer->scalar = H5Screate(H5S_SCALAR);
+    writer->text_type = h5_text_type(1);
     writer->compact = creation_list(H5P_DATASET_CREATE);
     H5Pset_layout(writer->compact, H5D_COMPACT);
     add_text_attribute(writer, writer->file, H5_FORMAT_ATTRIBUTE,
                        REPORT_FORMAT);
-    add_attribute(writer, writer->file, H5_VERSION_ATTRIBUTE,
-                  h5_number_type(COLUMN_INT32), &(int32_t){REPORT_VERSION});
+    add_attribute(writer, writer->file, H5_VERSION_ATTRIBUTE, H5T_NATIVE_INT32,
+                  &(int32_t){REPORT_VERSION});
     add_text_attribute(writer, writer->file, "creator",
                        "joulemark " JM_VERSION);
     add_text_attribute(
@@ -349,6 +354,7 @@ int writer_close(struct writer *writer, struct report **copy)
     for (enum report_table id = 0; id < REPORT_TABLE_COUNT; id++)
         close_table(writer, id);
     h5_release(writer->scalar);
+    h5_release(writer->text_type);
     h5_release(writer->compact);
     errno = 0;
     check(writer, H5Fclose(writer->file));

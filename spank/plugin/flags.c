@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "spank/plugin/identity.h"
@@ -97,31 +98,38 @@ const struct jm_options *flags_of_allocation(spank_t spank)
     return &options;
 }
 
-/* The packages install a file of only comments and headings, which must not
- * cost each step a collector. In doubt, the collector is left to judge.
+/* Only this key profiles a job without a flag, and any other must not cost each
+ * step a collector. In doubt, the collector is left to judge.
  */
-static bool may_set_a_key(const char *path)
+static bool may_set_default(FILE *file)
 {
-    FILE *file = fopen(path, "re");
+    char *line = NULL;
+    size_t size = 0;
+    ssize_t length;
     bool found = false;
-    char line[256];
 
-    if (!file)
-        return errno != ENOENT;
-    while (!found && fgets(line, sizeof(line), file)) {
-        const char *rest = line;
+    while (!found && (length = getline(&line, &size, file)) > 0) {
+        bool is_utf16 = strlen(line) < (size_t)length;
+        bool is_comment = *line == '#' && !strchr(line, '\r');
 
-        if (*line == '[')
-            rest += 1 + strspn(line + 1, "abcdefghijklmnopqrstuvwxyz]");
-        found = (*rest != '#' && *rest != '\n') || strchr(rest, '\r');
+        found = is_utf16 || (!is_comment && strcasestr(line, "default"));
     }
-    fclose(file);
-    return found;
+    free(line);
+    return found || ferror(file);
 }
 
-bool flags_or_config_exist(const struct jm_options *given,
-                           const char *config_path)
+bool flags_or_default_exist(const struct jm_options *given,
+                            const char *config_path)
 {
-    return given->level != JM_LEVEL_UNSET || *config_path
-           || may_set_a_key(JM_CONFIG_PATH);
+    FILE *file;
+    bool found;
+
+    if (given->level != JM_LEVEL_UNSET)
+        return true;
+    file = fopen(*config_path ? config_path : JM_CONFIG_PATH, "re");
+    if (!file)
+        return *config_path || errno != ENOENT;
+    found = may_set_default(file);
+    fclose(file);
+    return found;
 }

@@ -22,7 +22,7 @@ void flags_read_inherited(spank_t spank, struct jm_options *inherited);
 /* Whether there is a flag, or a configuration that may profile a job without
  * one.
  */
-bool flags_or_config_exist(const struct jm_options *options,
-                           const char *config_path);
+bool flags_or_default_exist(const struct jm_options *options,
+                            const char *config_path);
 
 #endif

@@ -40,7 +40,7 @@ void node_announce(spank_t spank, enum jm_role role, const char *config_path)
     /* The epilog cannot know whether an inner srun had the flag, nor the prolog
      * whether one will have it and need to know the job's GPUs.
      */
-    if (role == JM_ROLE_PROLOG && !flags_or_config_exist(options, config_path)
+    if (role == JM_ROLE_PROLOG && !flags_or_default_exist(options, config_path)
         && !identity_variable(spank, "SLURM_JOB_GPUS"))
         return;
     if (role == JM_ROLE_PROLOG)

@@ -114,7 +114,7 @@ void step_begin(spank_t spank, const char *config_path)
     struct rusage self;
     enum jm_level level;
 
-    if (!flags_or_config_exist(options, config_path))
+    if (!flags_or_default_exist(options, config_path))
         return;
     jm_session_init(&session, JM_ROLE_STEP);
     if (read_step(spank, &open->step) < 0)
