@@ -158,6 +158,14 @@ SCRIPT
     has_steps '["batch", 0]'
 }
 
+@test "a default in capitals and UTF-16 is still heeded" {
+    write_config "DEFAULT = Energy"
+    iconv -t UTF-16 -o "$CLUSTER_CONFIG" <<<"$(<"$CLUSTER_CONFIG")"
+    as_user srun true
+    wait_for_empty_queue
+    holds .complete show "$(the_report)"
+}
+
 @test "the site's default covers jobs without the flag" {
     write_config "default = on"
     as_user srun --mpi=pmix -N2 "$PROGRAMS/rank_sum"

@@ -126,7 +126,7 @@ flags_in_srun() {
     as_user sh -c 'gfortran marks.f90 $(pkg-config --cflags --libs joulemark) && ./a.out'
 }
 
-@test "a job without the flag gets no collector until a key is set" {
+@test "a job without the flag gets no collector until a default is set" {
     install_package
     run -1 as_user srun -w n1 pgrep -x joulemark-colle
     in_private_root sed -i 's/^#\(default =\).*/\1 energy/' /etc/joulemark.conf
