@@ -17,6 +17,7 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "jm/options.h"
 
@@ -24,6 +25,7 @@
 #define JM_CONTROL_VERSION 1
 #define JM_NAME_BYTES_MAX 256
 #define JM_COMMAND_BYTES_MAX 4096
+#define JM_GROUPS_MAX 1024
 #define JM_UNKNOWN UINT32_MAX
 
 enum jm_role {
@@ -80,6 +82,12 @@ struct jm_step_start {
     char work_dir[PATH_MAX]; /* for JM_ENDING_OWN_REPORT */
 };
 
+/* The user's, as Slurm gives them to the tasks. */
+struct jm_groups {
+    uint32_t count; /* 0 if they are unknown, or too many */
+    gid_t list[JM_GROUPS_MAX];
+};
+
 enum jm_request_type {
     JM_REQUEST_OPEN,
     JM_REQUEST_TASK_BEGIN,
@@ -98,6 +106,7 @@ struct jm_open {
     /* For JM_ROLE_COMMAND, in place of the configuration's. */
     char spool[PATH_MAX];
     char sysroot[PATH_MAX];
+    struct jm_groups groups; /* for JM_ROLE_STEP */
 };
 
 /* All requests but OPEN. */

@@ -142,6 +142,7 @@ write_names() {
         echo "$user:x:$id:" >>"$DIR/etc/group"
         install -d -o "$id" -g "$id" "$DIR/home/$user"
     done
+    echo "project:x:4100:alice" >>"$DIR/etc/group"
     cat /etc/passwd >>"$DIR/etc/passwd"
     cat /etc/group >>"$DIR/etc/group"
     {

@@ -319,6 +319,7 @@ static void serve_open(struct client *client)
         if (!client->open.step.job_has_flag && first_step
             && collector->config.default_level == JM_LEVEL_OFF)
             collector->until_epilog = false;
+        collector->publisher.groups = client->open.groups;
         /* The other nodes must know of this one before any of them ends. */
         if (first_step && !is_only_node(&collector->job.facts)) {
             collector->publish_time_s = 0;

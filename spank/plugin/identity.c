@@ -96,6 +96,19 @@ void identity_read_step_size(spank_t spank, struct jm_step_start *step)
     }
 }
 
+void identity_read_groups(spank_t spank, struct jm_groups *groups)
+{
+    gid_t *list = NULL;
+    int count = 0;
+
+    if (spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &list, &count)
+            != ESPANK_SUCCESS
+        || count <= 0 || count > JM_GROUPS_MAX)
+        return;
+    memcpy(groups->list, list, (size_t)count * sizeof(*list));
+    groups->count = (uint32_t)count;
+}
+
 void identity_read(spank_t spank, struct jm_job *job)
 {
     /* The job's own variable of this name can be forged. */

@@ -20,4 +20,7 @@ void identity_read_step_size(spank_t spank, struct jm_step_start *step);
  */
 const char *identity_variable(spank_t spank, const char *name);
 
+/* In a step only. */
+void identity_read_groups(spank_t spank, struct jm_groups *groups);
+
 #endif

@@ -122,6 +122,7 @@ void step_begin(spank_t spank, const char *config_path)
     open->options = *options;
     snprintf(open->config_path, sizeof(open->config_path), "%s", config_path);
     identity_read(spank, &open->job);
+    identity_read_groups(spank, &open->groups);
     read_place_in_job(spank, open);
     level = jm_session_open(&session);
     set_preload(spank, level == JM_LEVEL_ON);

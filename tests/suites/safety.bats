@@ -21,6 +21,16 @@ teardown() {
     cluster_settle && wait_until leaves_nothing_behind
 }
 
+@test "a report is written with the user's groups, and with none of root's" {
+    install -d -m 770 -g 4100 shared
+    install -d -m 770 -g 0 closed
+    as_user srun -N2 --joulemark-output="$PWD/shared" true
+    run -0 as_user srun -N2 --joulemark-output="$PWD/closed" true
+    wait_for_empty_queue
+    holds '.complete and .nodes == 2' show shared/*.h5
+    [[ $output == *"Permission denied"* && -z $(ls closed) ]]
+}
+
 @test "another user can reach neither a job's spool, sockets, parts nor report" {
     as_user bash -c 'umask 077; sbatch --joulemark -w n1 -o out --wrap \
         "until [ -e go ]; do sleep 0.05; done"'

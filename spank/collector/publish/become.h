@@ -4,11 +4,8 @@
 
 #include "spank/collector/job.h"
 
-/* For the parent, before it forks a child that calls one of the others. */
-void become_prepare(void);
-
-/* With the job's umask. */
-int become_job_user(const struct job *job);
+/* With the job's umask. Only without `groups` is the site's directory asked. */
+int become_job_user(const struct job *job, const struct jm_groups *groups);
 
 /* `name` is a name or a number; if it is empty, the caller stays who it is. */
 int become_archive_user(const char *name);

@@ -74,8 +74,9 @@ static enum publication_result run_child(const struct publisher *publisher)
         return PUBLICATION_FAILED;
     if (publisher->audience == JOB_FOR_SITE)
         return run_for_site(&task, publisher->config);
-    return become_job_user(publisher->job) < 0 ? PUBLICATION_FAILED
-                                               : publication_run(&task);
+    return become_job_user(publisher->job, &publisher->groups) < 0
+               ? PUBLICATION_FAILED
+               : publication_run(&task);
 }
 
 static void note_success(struct publisher *publisher,
@@ -123,7 +124,6 @@ static void start_next(struct publisher *publisher)
             continue;
         }
         publisher->changed_since_fork = false;
-        become_prepare();
         publisher->child = fork();
         if (publisher->child == 0)
             _exit((int)run_child(publisher));

@@ -23,7 +23,8 @@ struct publisher {
     void (*add_unlogged)(void *context, struct records *records);
     void *context;
 
-    bool up_to_date; /* the user's folder has all there is */
+    struct jm_groups groups; /* from the latest step */
+    bool up_to_date;         /* the user's folder has all there is */
 
     struct queued_publication *queue;
     pid_t child;
