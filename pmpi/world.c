@@ -65,6 +65,8 @@ void world_before_init(const struct call_description *calls, unsigned count)
     if (rank_join()) {
         call_enable(calls, count);
         name_world();
+        /* Later, MPI's threads may be reading the environment. */
+        annotations_offer_to_kokkos();
     }
     errno = saved_errno;
 }
@@ -114,7 +116,6 @@ void world_after_init(word session_address)
         name_world(); /* without a launcher, MPI may have made one up */
         find_own_rank();
         plain_begin();
-        annotations_offer_to_kokkos();
         after_init = kernel_scheduling();
         rank_add_chore(start_ticks);
         automatic_end_startup();
