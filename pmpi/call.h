@@ -89,28 +89,6 @@ HOT struct jm_page_cell *call_enter(unsigned call, word frame)
     return cell;
 }
 
-/* Does call_enter() and call_skips_poll() if both are plain sailing. Else does
- * nothing and returns false.
- */
-HOT bool call_enter_untimed(unsigned call, int peer, word frame)
-{
-    struct jm_page_thread *shown = call_self.shown;
-    unsigned index = call_self.last_cells[call];
-    struct jm_page_cell *cell;
-
-    if (UNLIKELY(shown->frame != CALL_OUTSIDE))
-        return false;
-    cell = &rank_page->cells[index];
-    if (UNLIKELY(!call_is_current(cell))
-        || UNLIKELY(cell->count + 1 >= cell->next_timed_count))
-        return false;
-    cell->count++;
-    shown->frame = frame;
-    shown->cell = index;
-    shown->peer = peer;
-    return true;
-}
-
 /* What follows, up to call_stop_plain(), is for the plain case (see plain.h).
  * That does as little as it can between the two readings of the clock: work
  * before the first or after the second is mostly hidden by them.
@@ -127,9 +105,50 @@ HOT void call_show(struct jm_page_thread *shown, uint32_t cell, int32_t peer)
                      &both, sizeof(both));
 }
 
-/* Does call_enter() and call_start(), given the thread's own cell. `shown` is
- * call_self.shown, which the wrapper keeps over the call.
+/* The cell that the call had last, if that still holds and the call is not
+ * inside another. Else NULL. `shown` is call_self.shown, which a wrapper keeps
+ * over the call.
  */
+HOT struct jm_page_cell *call_last_cell(const struct jm_page_thread *shown,
+                                        unsigned index)
+{
+    struct jm_page_cell *cell;
+
+    if (UNLIKELY(shown->frame != CALL_OUTSIDE))
+        return NULL;
+    cell = &rank_page->cells[index];
+    __asm__("" : "+r"(cell)); /* or its address is worked out for each field */
+    if (UNLIKELY(!call_is_current(cell)))
+        return NULL;
+    if (!cell)
+        __builtin_unreachable();
+    return cell;
+}
+
+/* Does call_enter() and call_skips_poll() if both are plain sailing. Else does
+ * nothing and returns false.
+ */
+HOT bool call_enter_untimed(struct jm_page_thread *shown, unsigned call,
+                            int peer, word frame)
+{
+    unsigned index = call_self.last_cells[call];
+    struct jm_page_cell *cell = call_last_cell(shown, index);
+
+    if (!cell || UNLIKELY(cell->count + 1 >= cell->next_timed_count))
+        return false;
+    cell->count++;
+    shown->frame = frame;
+    call_show(shown, index, peer);
+    return true;
+}
+
+HOT int call_leave_untimed(struct jm_page_thread *shown, int result)
+{
+    shown->frame = CALL_OUTSIDE;
+    return result;
+}
+
+/* Does call_enter() and call_start(), given the thread's own cell. */
 HOT void call_start_in(struct jm_page_thread *shown, struct jm_page_cell *cell,
                        unsigned index, int peer, word frame)
 {
@@ -146,17 +165,10 @@ HOT struct jm_page_cell *call_start_plain(struct jm_page_thread *shown,
                                           unsigned call, int peer, word frame)
 {
     unsigned index = call_self.last_cells[call];
-    struct jm_page_cell *cell;
+    struct jm_page_cell *cell = call_last_cell(shown, index);
 
-    if (UNLIKELY(shown->frame != CALL_OUTSIDE))
-        return NULL;
-    cell = &rank_page->cells[index];
-    __asm__("" : "+r"(cell)); /* or its address is worked out for each field */
-    if (UNLIKELY(!call_is_current(cell)))
-        return NULL;
-    if (!cell)
-        __builtin_unreachable();
-    call_start_in(shown, cell, index, peer, frame);
+    if (cell)
+        call_start_in(shown, cell, index, peer, frame);
     return cell;
 }
 

@@ -6,6 +6,7 @@
 #include "pmpi/rank.h"
 
 word plain_world = PLAIN_NO_WORLD;
+word plain_recent = PLAIN_NO_WORLD;
 int plain_own_rank;
 word plain_copies[1 << PLAIN_COPY_BITS];
 
@@ -20,6 +21,7 @@ void plain_begin(void)
 void plain_end(void)
 {
     plain_world = PLAIN_NO_WORLD;
+    plain_recent = PLAIN_NO_WORLD;
     memset(plain_copies, 0, sizeof(plain_copies));
 }
 
@@ -38,6 +40,8 @@ void plain_forget_copy(word comm_address)
     if (!abi.known || !comm_address)
         return;
     comm = abi_handle_at(comm_address, 0);
-    if (plain_is_open_on(comm))
+    if (plain_is_open_on(comm)) {
         __atomic_store_n(plain_copy_slot(comm), 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&plain_recent, plain_world, __ATOMIC_RELAXED);
+    }
 }

@@ -8,12 +8,14 @@
 
 #include <stdbool.h>
 
-#include "pmpi/base.h"
+#include "pmpi/call.h"
 
 #define PLAIN_NO_WORLD UINTPTR_MAX
 #define PLAIN_COPY_BITS 5
 
 INTERNAL word plain_world;
+/* The world or a duplicate: the one that the first thread used last. */
+INTERNAL word plain_recent;
 INTERNAL int plain_own_rank;
 /* Libraries work on duplicates of the world. These are their complements. */
 INTERNAL word plain_copies[1 << PLAIN_COPY_BITS];
@@ -38,8 +40,15 @@ HOT word *plain_copy_slot(word comm)
 
 HOT bool plain_is_open_on(word comm)
 {
-    return LIKELY(comm == plain_world)
-           || __atomic_load_n(plain_copy_slot(comm), __ATOMIC_RELAXED) == ~comm;
+    if (LIKELY(comm == __atomic_load_n(&plain_recent, __ATOMIC_RELAXED)))
+        return true;
+    if (comm != plain_world
+        && __atomic_load_n(plain_copy_slot(comm), __ATOMIC_RELAXED) != ~comm)
+        return false;
+    /* Threads with a duplicate each would fight over its cache line. */
+    if (call_self.row == 0)
+        __atomic_store_n(&plain_recent, comm, __ATOMIC_RELAXED);
+    return true;
 }
 
 #endif

@@ -9,7 +9,7 @@ static uint64_t weight(const struct jm_page_peer *row)
  * newcomer as a head start (the "space-saving" algorithm). So a peer that gets
  * over 1/64 of the bytes is sure to stay, however late it comes.
  */
-struct jm_page_peer *traffic_find_peer(int peer)
+static struct jm_page_peer *find_peer(int peer)
 {
     struct jm_page_traffic *traffic = call_self.traffic;
     struct jm_page_peer *lightest = traffic->peers;
@@ -33,6 +33,12 @@ struct jm_page_peer *traffic_find_peer(int peer)
     *lightest = (struct jm_page_peer){.rank = peer,
                                       .head_start_bytes = weight(lightest)};
     return lightest;
+}
+
+int traffic_add_to_peer(int peer, uint64_t bytes)
+{
+    traffic_add_to_row(find_peer(peer), bytes);
+    return 0;
 }
 
 void traffic_add_shared(uint64_t bytes)

@@ -26,13 +26,21 @@ HOT unsigned traffic_first_slot(int peer)
     return hash_bits((unsigned)peer, __builtin_ctz(JM_PAGE_PEERS_MAX));
 }
 
-/* Finds the peer's row, or takes one for it. */
-struct jm_page_peer *traffic_find_peer(int peer);
+/* Adds a message to the peer's row, which it finds or takes. Returns 0, so that
+ * a wrapper can end with it.
+ */
+int traffic_add_to_peer(int peer, uint64_t bytes);
 
 __attribute__((cold)) void traffic_add_shared(uint64_t bytes);
 
-/* For a thread that has a row. */
-HOT void traffic_add_own(int peer, uint64_t bytes)
+HOT void traffic_add_to_row(struct jm_page_peer *row, uint64_t bytes)
+{
+    row->count++;
+    __atomic_store_n(&row->bytes, row->bytes + bytes, __ATOMIC_RELAXED);
+}
+
+/* For a thread that has a row. Returns 0. */
+HOT int traffic_add_own(int peer, uint64_t bytes)
 {
     struct jm_page_traffic *traffic = call_self.traffic;
     struct jm_page_peer *row = &traffic->peers[traffic_first_slot(peer)];
@@ -40,9 +48,9 @@ HOT void traffic_add_own(int peer, uint64_t bytes)
     __asm__("" : "+r"(row)); /* or its address is worked out for each field */
     traffic->sizes[traffic_size_class(bytes)]++;
     if (UNLIKELY(row->rank != peer))
-        row = traffic_find_peer(peer);
-    row->count++;
-    __atomic_store_n(&row->bytes, row->bytes + bytes, __ATOMIC_RELAXED);
+        return traffic_add_to_peer(peer, bytes);
+    traffic_add_to_row(row, bytes);
+    return 0;
 }
 
 /* Adds a message to the call's cell too. `peer` may be JM_NONE. */
@@ -56,13 +64,13 @@ HOT void traffic_add_message(struct jm_page_cell *cell, int peer,
         traffic_add_shared(bytes);
 }
 
-/* The same after call_stop_plain(). */
-HOT void traffic_add_plain(struct jm_page_cell *cell, int peer, uint64_t bytes)
+/* The same after call_stop_plain(). Returns 0. */
+HOT int traffic_add_plain(struct jm_page_cell *cell, int peer, uint64_t bytes)
 {
     if (bytes >> 48) /* an int of elements, each under 64 kB */
         __builtin_unreachable();
     cell->bytes += bytes;
-    traffic_add_own(peer, bytes);
+    return traffic_add_own(peer, bytes);
 }
 
 #endif

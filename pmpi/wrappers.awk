@@ -301,7 +301,7 @@ function write_plain_case(call, real_call,    rule) {
         write_plain_call(call, real_call, "        ")
     else if (receiver(call))
         write_plain_block(call, real_call, "UNLIKELY((int)dest < 0)",
-                          "traffic_add_plain(cell, " \
+                          "return traffic_add_plain(cell, " \
                           (takes(call, "source") ? "(int)dest" \
                                                  : "shown->peer") \
                           ", bytes)")
@@ -326,10 +326,11 @@ function write_wrapper(call, is_pmpi,    list, known) {
         write_plain_case(call, "((int (*)(" declared(list) "))" known ")(" \
                          join(list) ")")
     if (is(call, "poll")) {
+        print "    struct jm_page_thread *shown = call_self.shown;"
         print "    int (*real)(" declared(list) ") = chain_known(&" known ");"
-        print "    if (LIKELY(real) && call_enter_untimed(" call ", " \
+        print "    if (LIKELY(real) && call_enter_untimed(shown, " call ", " \
               peer(call, "peer_if_in_world") ", CALL_FRAME))"
-        print "        return call_leave(real(" join(list) "));"
+        print "        return call_leave_untimed(shown, real(" join(list) "));"
     }
     print "    return record_" names[call] "(" join(list) \
           (list == "" ? "" : ", ") is_pmpi \
