@@ -3,24 +3,8 @@
 #include "pmpi/call.h"
 #include "pmpi/world.h"
 
-/* A thread's translations come in sets, so that two peers which collide do not
- * evict each other.
- */
-#define SET_BITS 5
-#define WAYS 4
-
-struct translation {
-    word handle;
-    int rank;
-    int world_rank;
-};
-
-static struct cache {
-    uint64_t generation;
-    struct translation sets[1 << SET_BITS][WAYS];
-} caches[JM_PAGE_THREADS_MAX];
-
-static uint64_t generation;
+struct peer_cache peer_caches[CALL_NO_ROW + 1];
+uint64_t peer_generation;
 
 static int translate_in_group(word group, int rank)
 {
@@ -62,28 +46,28 @@ static int translate(enum peer_scope scope, word handle, int rank)
 
 int peer_look_up(enum peer_scope scope, word handle, int rank)
 {
-    uint64_t current = __atomic_load_n(&generation, __ATOMIC_RELAXED);
-    struct translation *set;
-    struct cache *cache;
+    uint64_t current = __atomic_load_n(&peer_generation, __ATOMIC_RELAXED);
+    struct peer_translation *set;
+    struct peer_cache *cache;
 
     /* An error must come from the program's own call, not from our query. */
     if (!handle || handle == abi.is.comm_null || call_self.row == CALL_NO_ROW)
         return JM_NONE;
-    cache = &caches[call_self.row];
+    cache = &peer_caches[call_self.row];
     if (cache->generation != current)
-        *cache = (struct cache){.generation = current};
-    set = cache->sets[hash_bits(handle + (word)rank, SET_BITS)];
-    for (int way = 0; way < WAYS; way++) {
+        *cache = (struct peer_cache){.generation = current};
+    set = peer_set(cache, handle, rank);
+    for (int way = 0; way < PEER_WAYS; way++) {
         if (set[way].handle == handle && set[way].rank == rank)
             return set[way].world_rank;
     }
-    for (int way = WAYS - 1; way > 0; way--)
+    for (int way = PEER_WAYS - 1; way > 0; way--)
         set[way] = set[way - 1];
-    set[0] = (struct translation){handle, rank, translate(scope, handle, rank)};
+    set[0] = (struct peer_translation){handle, rank, translate(scope, handle, rank)};
     return set[0].world_rank;
 }
 
 void peer_forget_all(void)
 {
-    __atomic_fetch_add(&generation, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&peer_generation, 1, __ATOMIC_RELAXED);
 }

@@ -6,10 +6,31 @@
 #include "pmpi/abi.h"
 #include "pmpi/plain.h"
 
+/* A thread's translations come in sets, so that two peers which collide do not
+ * evict each other.
+ */
+#define PEER_SET_BITS 5
+#define PEER_WAYS 4
+
 enum peer_scope {
     PEER_IN_COMM,
     PEER_IN_WINDOW,
 };
+
+struct peer_translation {
+    word handle;
+    int rank;
+    int world_rank;
+};
+
+struct peer_cache {
+    uint64_t generation; /* it holds nothing unless that is peer_generation */
+    struct peer_translation sets[1 << PEER_SET_BITS][PEER_WAYS];
+};
+
+/* The last stays empty. */
+INTERNAL struct peer_cache peer_caches[CALL_NO_ROW + 1];
+INTERNAL uint64_t peer_generation;
 
 int peer_look_up(enum peer_scope scope, word handle, int rank);
 
@@ -17,6 +38,32 @@ int peer_look_up(enum peer_scope scope, word handle, int rank);
  * come back.
  */
 void peer_forget_all(void);
+
+HOT struct peer_translation *peer_set(struct peer_cache *cache, word handle,
+                                      int rank)
+{
+    return cache->sets[hash_bits(handle + (word)rank, PEER_SET_BITS)];
+}
+
+/* Whether the plain case is open to a call that names this rank. If so, sets
+ * the world rank, of which any negative is none. Outside the world and its
+ * duplicates, only the newest translation of a set will do.
+ */
+HOT bool peer_is_plain(word comm, int rank, int *world_rank)
+{
+    const struct peer_translation *newest;
+    struct peer_cache *cache;
+
+    *world_rank = rank;
+    if (plain_is_open_on(comm))
+        return true;
+    cache = &peer_caches[call_self.row];
+    newest = peer_set(cache, comm, rank);
+    *world_rank = newest->world_rank;
+    return plain_is_open() && newest->handle == comm && newest->rank == rank
+           && cache->generation
+                  == __atomic_load_n(&peer_generation, __ATOMIC_RELAXED);
+}
 
 /* Whether its ranks are known to be the world's. */
 HOT bool peer_is_in_world(word comm)

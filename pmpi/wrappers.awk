@@ -246,10 +246,9 @@ function write_head(type, symbol, list) {
 }
 
 # `done` is what follows a call that succeeded.
-function write_plain_call(call, real_call, indent, done,    given) {
-    given = peer_parameter(call)
+function write_plain_call(call, real_call, indent, done) {
     print indent "if ((cell = call_start_plain(shown, " call ", " \
-          (given ? given : "JM_NONE") ", CALL_FRAME))) {"
+          (peer_parameter(call) ? "peer" : "JM_NONE") ", CALL_FRAME))) {"
     print indent "    int result = " real_call ";"
     print indent "    " (is(call, "sync") ? "uint64_t ticks = " : "") \
           "call_stop_plain(shown, cell, jm_page_cycles());"
@@ -289,12 +288,25 @@ function write_plain_sync(call, real_call) {
     print "            }\n        }"
 }
 
+function plain_condition(call,    text) {
+    if (!peer_parameter(call))
+        return takes(call, "comm") ? "plain_is_open_on(comm)" : "plain_is_open()"
+    text = "peer_is_plain(comm, " peer_parameter(call) ", &peer)"
+    if (receiver(call) && takes(call, "source"))
+        text = text " && peer_is_plain(comm, (int)dest, &to)"
+    return text
+}
+
 # Reading a receiver back from the page saves a register, where it is shown.
 function write_plain_case(call, real_call,    rule) {
     rule = before_parenthesis(rules[call])
     print "    struct jm_page_thread *shown = call_self.shown;"
     print "    struct jm_page_cell *cell;"
-    print "    if (plain_is_open" (takes(call, "comm") ? "_on(comm)" : "()") ") {"
+    if (peer_parameter(call))
+        print "    int peer;"
+    if (receiver(call) && takes(call, "source"))
+        print "    int to;"
+    print "    if (" plain_condition(call) ") {"
     if (is(call, "sync"))
         write_plain_sync(call, real_call)
     else if (rule == "")
@@ -302,11 +314,10 @@ function write_plain_case(call, real_call,    rule) {
     else if (receiver(call))
         write_plain_block(call, real_call, "UNLIKELY((int)dest < 0)",
                           "return traffic_add_plain(cell, " \
-                          (takes(call, "source") ? "(int)dest" \
-                                                 : "shown->peer") \
+                          (takes(call, "source") ? "to" : "shown->peer") \
                           ", bytes)")
     else if (rule == "bcast")
-        write_plain_block(call, real_call, "(int)root != plain_own_rank",
+        write_plain_block(call, real_call, "peer != plain_own_rank",
                           "cell->bytes += bytes")
     else if (rule == "message" || rule == "block")
         write_plain_block(call, real_call, "false", "cell->bytes += bytes")
