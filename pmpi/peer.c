@@ -63,7 +63,8 @@ int peer_look_up(enum peer_scope scope, word handle, int rank)
     }
     for (int way = PEER_WAYS - 1; way > 0; way--)
         set[way] = set[way - 1];
-    set[0] = (struct peer_translation){handle, rank, translate(scope, handle, rank)};
+    set[0] =
+        (struct peer_translation){handle, rank, translate(scope, handle, rank)};
     return set[0].world_rank;
 }
 

@@ -56,6 +56,22 @@ compile_repeats() {
     done
 }
 
+@test "calls that repeat on other communicators keep their peers and roots" {
+    for mpi in openmpi mpich; do
+        compile "mpicc.$mpi" subgroups.c subgroups
+        profile_mpi "$mpi" -np 3 ./subgroups
+        rows_are "$(echo {0\,1,0\,2,1\,0,1\,2,2\,0,2\,1},20,120)" \
+            rank,peer,count,bytes peers
+        assert_calls <<'END'
+0,MPI_Bcast,30,40
+1,MPI_Bcast,30,160
+2,MPI_Bcast,30,160
+0,MPI_Reduce,10,0
+1,MPI_Reduce,10,40
+END
+    done
+}
+
 @test "a first mark or a second thread amid repeats loses no call" {
     compile_repeats openmpi
     profile_mpi openmpi -np 2 ./repeats mark
