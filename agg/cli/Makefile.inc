@@ -15,8 +15,18 @@ agg_libview_la_SOURCES = \
 agg_libview_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
 agg_libview_la_LIBADD = spank/libcommon.la $(JANSSON_LIBS) -lm
 
+merge_command_sources = \
+	agg/cli/merge.c \
+	agg/cli/common/command.c agg/cli/common/command.h \
+	agg/cli/common/job_files.c agg/cli/common/job_files.h \
+	agg/cli/common/operand.c agg/cli/common/operand.h \
+	agg/cli/summary/energy_summary.c agg/cli/summary/energy_summary.h \
+	agg/cli/summary/summary.c agg/cli/summary/summary.h \
+	agg/cli/summary/summary_work.c agg/cli/summary/summary_work.h
+
 bin_PROGRAMS += agg/joulemark
 agg_joulemark_SOURCES = \
+	$(merge_command_sources) \
 	agg/cli/acct.c \
 	agg/cli/archive.c \
 	agg/cli/bandwidth.c \
@@ -30,7 +40,6 @@ agg_joulemark_SOURCES = \
 	agg/cli/findings.c \
 	agg/cli/html.c \
 	agg/cli/main.c \
-	agg/cli/merge.c \
 	agg/cli/nodes.c \
 	agg/cli/peers.c \
 	agg/cli/phases.c \
@@ -44,26 +53,21 @@ agg_joulemark_SOURCES = \
 	agg/cli/common/acct_fields.c agg/cli/common/acct_fields.h \
 	agg/cli/common/acct_request.c agg/cli/common/acct_request.h \
 	agg/cli/common/call_sums.c agg/cli/common/call_sums.h \
-	agg/cli/common/command.c agg/cli/common/command.h \
 	agg/cli/common/energy_lines.c agg/cli/common/energy_lines.h \
-	agg/cli/common/job_files.c agg/cli/common/job_files.h \
 	agg/cli/common/listing.c agg/cli/common/listing.h \
-	agg/cli/common/operand.c agg/cli/common/operand.h \
+	agg/cli/common/opening.c agg/cli/common/opening.h \
 	agg/cli/common/probe_rows.c agg/cli/common/probe_rows.h \
 	agg/cli/common/selection.c agg/cli/common/selection.h \
-	agg/cli/common/trace.c agg/cli/common/trace.h \
-	agg/cli/summary/energy_summary.c agg/cli/summary/energy_summary.h \
-	agg/cli/summary/summary.c agg/cli/summary/summary.h \
-	agg/cli/summary/summary_work.c agg/cli/summary/summary_work.h
+	agg/cli/common/trace.c agg/cli/common/trace.h
 command_libs = agg/libsite.la agg/libhtml.la agg/libanalysis.la \
 	agg/libview.la agg/libreport.la
 agg_joulemark_LDADD = $(command_libs) $(HDF5_LIBS)
 
-# The collector runs this twin of the command while srun waits. It does so as
-# the job's user, outside the job's limits, and the kernel lets no user trace a
-# program that they cannot read.
+# The collector runs this while srun waits. It does so as the job's user,
+# outside the job's limits, and the kernel lets no user trace a program that
+# they cannot read.
 pkglibexec_PROGRAMS += agg/joulemark-merge
-agg_joulemark_merge_SOURCES = $(agg_joulemark_SOURCES)
+agg_joulemark_merge_SOURCES = agg/cli/merger.c $(merge_command_sources)
 agg_joulemark_merge_LDADD = $(command_libs) $(MERGER_HDF5_LIBS)
 
 install-exec-hook:

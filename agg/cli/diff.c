@@ -5,7 +5,7 @@
 #include "agg/analysis/comparison.h"
 #include "agg/analysis/findings.h"
 #include "agg/cli/common/command.h"
-#include "agg/cli/common/operand.h"
+#include "agg/cli/common/opening.h"
 #include "agg/view/sheet.h"
 #include "agg/view/view.h"
 

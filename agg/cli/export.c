@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "agg/cli/common/command.h"
+#include "agg/cli/common/opening.h"
 #include "agg/cli/common/operand.h"
 #include "agg/cli/common/selection.h"
 #include "agg/cli/common/trace.h"

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "agg/cli/common/command.h"
+#include "agg/cli/common/opening.h"
 #include "agg/cli/common/operand.h"
 #include "agg/cli/summary/summary.h"
 #include "agg/html/job/job.h"

@@ -1,10 +1,8 @@
-#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "agg/cli/common/command.h"
-#include "agg/view/text.h"
 #include "jm/spelling.h"
 
 static const struct jm_command *const commands[] = {
@@ -82,23 +80,7 @@ static int dispatch(int argc, char **argv)
     return refuse_command(name);
 }
 
-/* A full disk often shows only when the last buffer is flushed. */
-static int finish_output(int status)
-{
-    struct jm_error error;
-
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return status;
-    if (status != EXIT_SUCCESS)
-        return status;
-    jm_fail_output(&error);
-    return jm_command_failed(&error);
-}
-
 int main(int argc, char **argv)
 {
-    /* Tables make millions of small writes, all from this thread. */
-    __fsetlocking(stdout, FSETLOCKING_BYCALLER);
-    jm_text_use_utf8();
-    return finish_output(dispatch(argc - 1, argv + 1));
+    return jm_command_main(dispatch, argc, argv);
 }

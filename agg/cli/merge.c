@@ -124,7 +124,6 @@ static int run(int argc, char **argv)
         {0},
     };
     const char *output = NULL;
-    const char *suffix;
     bool with_summary = false;
     int code;
 
@@ -139,8 +138,7 @@ static int run(int argc, char **argv)
             return JM_EXIT_USAGE;
     }
     /* As in "merge -o *.part", where the report's name was forgotten. */
-    suffix = output ? strrchr(output, '.') : NULL;
-    if (suffix && strcmp(suffix, JM_PART_SUFFIX) == 0)
+    if (output && jm_operand_is_part(output))
         return jm_command_misused(
             argv[0], "the report must not be called %s, like a part", output);
     if (optind == argc)

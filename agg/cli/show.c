@@ -3,7 +3,7 @@
 #include "agg/analysis/digest.h"
 #include "agg/analysis/ledger.h"
 #include "agg/cli/common/command.h"
-#include "agg/cli/common/operand.h"
+#include "agg/cli/common/opening.h"
 #include "agg/cli/summary/summary.h"
 #include "agg/view/view.h"
 

@@ -10,6 +10,7 @@
 #include "spank/collector/billing/job_cpu.h"
 #include "spank/collector/cgroup.h"
 #include "spank/collector/clock.h"
+#include "spank/collector/reply.h"
 #include "spank/collector/sockets.h"
 #include "spank/collector/verdict.h"
 
@@ -319,6 +320,11 @@ static void finish(struct collector *collector)
 int collector_run(struct collector *collector, enum jm_role role,
                   struct jm_error *error)
 {
+    /* The job's launch need not wait: its steps will, now that the spool's lock
+     * is ours. They also tell the user if no collector can start.
+     */
+    if (role == JM_ROLE_PROLOG)
+        reply_ready(JM_CONTROL_FD, JM_LEVEL_ENERGY, "", "");
     if (!collector->job.without_slurm)
         cgroup_leave_job();
     if (start(collector, role, error) < 0)

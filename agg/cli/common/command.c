@@ -1,5 +1,6 @@
 #include "agg/cli/common/command.h"
 
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -114,4 +115,25 @@ const char *jm_command_operand(int argc, char **argv)
     else
         return argv[optind];
     return NULL;
+}
+
+/* A full disk often shows only when the last buffer is flushed. */
+static int finish_output(int status)
+{
+    struct jm_error error;
+
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    if (status != EXIT_SUCCESS)
+        return status;
+    jm_fail_output(&error);
+    return jm_command_failed(&error);
+}
+
+int jm_command_main(int (*run)(int argc, char **argv), int argc, char **argv)
+{
+    /* Tables make millions of small writes, all from this thread. */
+    __fsetlocking(stdout, FSETLOCKING_BYCALLER);
+    jm_text_use_utf8();
+    return finish_output(run(argc - 1, argv + 1));
 }

@@ -47,6 +47,9 @@ extern const struct jm_command jm_command_site;
 extern const struct jm_command jm_command_steps;
 extern const struct jm_command jm_command_traffic;
 
+/* A program's main(), which passes `run` all but the program's name. */
+int jm_command_main(int (*run)(int argc, char **argv), int argc, char **argv);
+
 /* getopt_long() with messages of our own. `letters` starts with ":", or with
  * "+:" to stop at the first operand. Returns '?' once it has reported a bad
  * option, after which the command returns JM_EXIT_USAGE.

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agg/cli/common/operand.h"
+#include "agg/cli/common/opening.h"
 #include "agg/cli/common/selection.h"
 
 #define HELP_WIDTH 78

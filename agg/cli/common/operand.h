@@ -5,7 +5,6 @@
 #include <limits.h>
 
 #include "agg/merge/merge.h"
-#include "agg/report/reader.h"
 
 /* Where an operand's files are or would be. Either may not exist. */
 struct jm_operand {
@@ -17,10 +16,8 @@ struct jm_operand {
 int jm_operand_parse(const char *text, struct jm_operand *operand,
                      struct jm_error *error);
 
-/* Opens the report, after merging the parts if they are newer. Says on standard
- * error what the merge skipped.
- */
-struct report *jm_operand_open(const char *text, struct jm_error *error);
+/* Whether the name is that of one node's part. */
+bool jm_operand_is_part(const char *path);
 
 /* Fails if writing to `output` would destroy the operand's report. */
 int jm_operand_guard(const char *text, const char *output,
