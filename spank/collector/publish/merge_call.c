@@ -1,6 +1,5 @@
 #include "spank/collector/publish/merge_call.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,8 +8,6 @@
 #define OWN_PREFIX "joulemark: "
 /* Far above any merge. Its user can stop it, and it must not stay for good. */
 #define TIMEOUT_MS (6L * 3600 * 1000)
-/* Faulting in HDF5's heap page by page is a tenth of a small merge. */
-#define HEAP_IN_HUGE_PAGES "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304"
 
 /* Without the remedy after the semicolon: the caller has its own. */
 static void keep_error(const char *output, struct jm_error *error)
@@ -38,7 +35,6 @@ void merge_call(const struct destination *destination,
     int status = JM_EXIT_CANNOT_WRITE;
 
     *result = (struct merge_result){0};
-    setenv("GLIBC_TUNABLES", HEAP_IN_HUGE_PAGES, false);
     for (size_t i = 0; i < destination->count; i++)
         if (access(destination->places[i].parts, R_OK) == 0)
             arguments[count++] = destination->places[i].parts;
