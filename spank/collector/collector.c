@@ -1,6 +1,7 @@
 #include "spank/collector/collector.h"
 
 #include <math.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/signalfd.h>
@@ -317,14 +318,20 @@ static void finish(struct collector *collector)
     }
 }
 
+/* Slurm may go on with the launch while this collector starts: it holds the
+ * spool's lock, so steps wait for it. If it fails, they try and say why.
+ */
+static void release_prolog(void)
+{
+    reply_ready(JM_CONTROL_FD, JM_LEVEL_ENERGY, "", "");
+    sched_yield(); /* the kernel wakes the prolog on this CPU */
+}
+
 int collector_run(struct collector *collector, enum jm_role role,
                   struct jm_error *error)
 {
-    /* The job's launch need not wait: its steps will, now that the spool's lock
-     * is ours. They also tell the user if no collector can start.
-     */
     if (role == JM_ROLE_PROLOG)
-        reply_ready(JM_CONTROL_FD, JM_LEVEL_ENERGY, "", "");
+        release_prolog();
     if (!collector->job.without_slurm)
         cgroup_leave_job();
     if (start(collector, role, error) < 0)
