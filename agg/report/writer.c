@@ -202,6 +202,7 @@ static void write_column(struct writer *writer, enum report_table id,
          done += count) {
         count = rows_per_chunk(width, rows->count - done);
         pack(writer->chunk, width, layout, column, rows, done, count);
+        /* Selecting a range is 4% of a small merge. */
         check(writer, table->written == 0 && count == rows->count
                           ? H5Dwrite(*dataset, type, H5S_ALL, H5S_ALL,
                                      H5P_DEFAULT, writer->chunk)
@@ -209,8 +210,6 @@ static void write_column(struct writer *writer, enum report_table id,
                                      count, writer->chunk));
     }
     h5_release(type);
-    /* An open dataset holds 10 kB, and fresh memory is much of a small merge.
-     */
     if (!grows && *dataset > 0) {
         check(writer, H5Dclose(*dataset));
         *dataset = 0;
@@ -259,6 +258,8 @@ static hid_t create_file(const char *path)
     H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
     /* Chunks are written whole and once, so a cache would only hold memory. */
     H5Pset_cache(access, 0, 0, 0, 1);
+    /* Fresh memory is much of a small merge, and each header holds 6 kB. */
+    H5Pset_evict_on_close(access, true);
     errno = 0;
     file = H5Fcreate(path, H5F_ACC_TRUNC, creation, access);
     h5_release(access);
@@ -328,7 +329,8 @@ static void close_table(struct writer *writer, enum report_table id)
          i++)
         if (table->datasets[i] > 0)
             check(writer, H5Dclose(table->datasets[i]));
-    h5_release(table->group);
+    if (table->group > 0)
+        check(writer, H5Gclose(table->group));
     free(table->datasets);
     array_release(&table->pending);
 }

@@ -1,7 +1,6 @@
 #include "spank/collector/collector.h"
 
 #include <math.h>
-#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/signalfd.h>
@@ -11,7 +10,6 @@
 #include "spank/collector/billing/job_cpu.h"
 #include "spank/collector/cgroup.h"
 #include "spank/collector/clock.h"
-#include "spank/collector/reply.h"
 #include "spank/collector/sockets.h"
 #include "spank/collector/verdict.h"
 
@@ -318,20 +316,9 @@ static void finish(struct collector *collector)
     }
 }
 
-/* Slurm may go on with the launch while this collector starts: it holds the
- * spool's lock, so steps wait for it. If it fails, they try and say why.
- */
-static void release_prolog(void)
-{
-    reply_ready(JM_CONTROL_FD, JM_LEVEL_ENERGY, "", "");
-    sched_yield(); /* the kernel wakes the prolog on this CPU */
-}
-
 int collector_run(struct collector *collector, enum jm_role role,
                   struct jm_error *error)
 {
-    if (role == JM_ROLE_PROLOG)
-        release_prolog();
     if (!collector->job.without_slurm)
         cgroup_leave_job();
     if (start(collector, role, error) < 0)

@@ -3,6 +3,7 @@
  */
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -121,10 +122,21 @@ static int hand_over(const struct spool *spool)
     return result;
 }
 
+/* Slurm may go on with the launch while this collector starts: it holds the
+ * spool's lock, so steps wait for it. If it fails, they try and say why.
+ */
+static void release_prolog(void)
+{
+    reply_ready(JM_CONTROL_FD, JM_LEVEL_ENERGY, "", "");
+    sched_yield(); /* the kernel wakes the prolog on this CPU */
+}
+
 /* Fails if the folder is that of an earlier job with the same id. */
 static int take_up_job(struct collector *collector, const struct jm_open *open)
 {
     if (spool_load_job(&collector->spool, &collector->job) < 0) {
+        if (open->role == JM_ROLE_PROLOG)
+            release_prolog();
         job_init(&collector->job, open);
         return 0;
     }

@@ -1,4 +1,5 @@
-/* From what a user names to an open report: here, in parts or in the archive. */
+/* From what a user names to an open report: here, in parts or in the archive.
+ */
 #ifndef AGG_CLI_COMMON_OPENING_H
 #define AGG_CLI_COMMON_OPENING_H
 

@@ -24,7 +24,7 @@ static void drop_oom_immunity(void)
 static int set_groups(gid_t gid, const char *name,
                       const struct jm_groups *known)
 {
-    if (known && known->count > 0 && known->count <= JM_GROUPS_MAX)
+    if (known->count > 0 && known->count <= JM_GROUPS_MAX)
         return setgroups(known->count, known->list);
     return *name ? initgroups(name, gid) : setgroups(1, &gid);
 }
@@ -52,6 +52,7 @@ int become_job_user(const struct job *job, const struct jm_groups *groups)
 
 int become_archive_user(const char *name)
 {
+    static const struct jm_groups unknown;
     char *end;
     unsigned long number = strtoul(name, &end, 10);
     const struct passwd *account;
@@ -61,7 +62,7 @@ int become_archive_user(const char *name)
         return 0;
     account = *end ? getpwnam(name) : getpwuid((uid_t)number);
     if (!account)
-        return *end ? -1 : become((uid_t)number, (gid_t)number, "", NULL);
+        return *end ? -1 : become((uid_t)number, (gid_t)number, "", &unknown);
     snprintf(known_name, sizeof(known_name), "%s", account->pw_name);
-    return become(account->pw_uid, account->pw_gid, known_name, NULL);
+    return become(account->pw_uid, account->pw_gid, known_name, &unknown);
 }
