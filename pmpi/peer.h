@@ -34,8 +34,8 @@ INTERNAL uint64_t peer_generation;
 
 int peer_look_up(enum peer_scope scope, word handle, int rank);
 
-/* To be called before a communicator or a window is freed, as its handle may
- * come back.
+/* To be called before a communicator or a window is freed, and when MPI has
+ * ended, as handles may come back.
  */
 void peer_forget_all(void);
 

@@ -8,6 +8,7 @@
 #include "pmpi/annotations.h"
 #include "pmpi/automatic.h"
 #include "pmpi/kernel.h"
+#include "pmpi/peer.h"
 #include "pmpi/plain.h"
 #include "pmpi/weak.h"
 
@@ -156,6 +157,7 @@ void world_after_finalize(bool of_session)
         return;
     abi.known = false; /* MPI takes no more queries */
     plain_end();
+    peer_forget_all();
     rank_page->header.end_ticks = rank_ticks();
     automatic_end_shutdown(rank_page->header.end_ticks);
     rank_set_flag(JM_RANK_FINALIZED);

@@ -163,7 +163,11 @@ assert_no_node_drained() {
 # For teardown: end what the test left running, and check that the nodes are
 # fit for the next. A test that kills a node must have booted it again.
 cluster_settle() {
-    [[ ${BATS_TEST_COMPLETED:-} ]] || cluster logs
+    if [[ ! ${BATS_TEST_COMPLETED:-} ]]; then
+        cluster logs
+        # A rank that crashed has left its backtrace there.
+        find . -maxdepth 1 -type f -name '*out' -exec tail -v -n 60 {} +
+    fi
     as_admin squeue --noheader --format=%A | as_admin xargs -r scancel --quiet
     wait_for_empty_queue && assert_no_node_drained
 }
