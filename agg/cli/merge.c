@@ -10,6 +10,8 @@ enum {
     OPTION_SUMMARY = JM_OPTION_LONG_ONLY,
 };
 
+static bool caller_syncs;
+
 static int print_help(void)
 {
     puts("Usage: joulemark merge [OPTION]... PARTS|JOBID...\n"
@@ -75,6 +77,7 @@ static enum merge_result merge_operands(char **operands, size_t count,
     struct merge_request request = {.inputs = (const char *const *)inputs,
                                     .input_count = count,
                                     .output = output,
+                                    .caller_syncs = caller_syncs,
                                     .copy = copy};
     enum merge_result result = MERGE_FAILED;
     size_t found = 0;
@@ -145,6 +148,12 @@ static int run(int argc, char **argv)
         return jm_command_misused(argv[0],
                                   "a parts folder or a job id is needed");
     return merge(argv + optind, (size_t)(argc - optind), output, with_summary);
+}
+
+int jm_command_merge_unsynced(int argc, char **argv)
+{
+    caller_syncs = true;
+    return run(argc, argv);
 }
 
 const struct jm_command jm_command_merge = {

@@ -5,5 +5,5 @@
 
 int main(int argc, char **argv)
 {
-    return jm_command_main(jm_command_merge.run, argc, argv);
+    return jm_command_main(jm_command_merge_unsynced, argc, argv);
 }

@@ -93,16 +93,24 @@ int draft_create(struct draft *draft, const char *target)
     return -1;
 }
 
-int draft_commit(struct draft *draft, const char *target)
+int draft_rename(struct draft *draft, const char *target)
 {
-    /* The parts may be removed next, and NFS reports a full disk only now. */
-    if ((fsync(draft->fd) < 0 && errno != EINVAL)
-        || rename(draft->path, target) < 0) {
+    if (rename(draft->path, target) < 0) {
         draft_discard(draft);
         return -1;
     }
     close(draft->fd);
     return 0;
+}
+
+int draft_commit(struct draft *draft, const char *target)
+{
+    /* The parts may be removed next, and NFS reports a full disk only now. */
+    if (fsync(draft->fd) < 0 && errno != EINVAL) {
+        draft_discard(draft);
+        return -1;
+    }
+    return draft_rename(draft, target);
 }
 
 void draft_discard(struct draft *draft)

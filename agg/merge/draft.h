@@ -15,7 +15,10 @@ struct draft {
  */
 int draft_create(struct draft *draft, const char *target);
 
-/* Either ends the draft. A failed commit discards it, and keeps errno. */
+/* Each ends the draft. A failure discards it, and keeps errno. Only a commit
+ * waits for the disk.
+ */
+int draft_rename(struct draft *draft, const char *target);
 int draft_commit(struct draft *draft, const char *target);
 void draft_discard(struct draft *draft);
 

@@ -64,7 +64,8 @@ static enum merge_result publish(struct job *job, const struct array *inputs,
     result = write_report(job, inputs, draft.path, error);
     if (result != MERGE_DONE)
         draft_discard(&draft);
-    else if (draft_commit(&draft, output) < 0)
+    else if (job->request->caller_syncs ? draft_rename(&draft, output) < 0
+                                        : draft_commit(&draft, output) < 0)
         result = fail_write(output, error);
     return result;
 }

@@ -2,6 +2,7 @@
 #ifndef AGG_MERGE_MERGE_H
 #define AGG_MERGE_MERGE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "agg/report/reader.h"
@@ -10,6 +11,7 @@ struct merge_request {
     const char *const *inputs; /* part files and parts folders */
     size_t input_count;
     const char *output; /* replaced atomically, or left as it was */
+    bool caller_syncs;  /* so the output need not be on the disk yet */
     /* Optional. Told of each part that was skipped or is damaged. */
     void (*warn)(const char *text, void *context);
     void *context;

@@ -11,6 +11,7 @@ struct merge_result {
 };
 
 /* Merges the parts of all places into the first one that can take the report.
+ * That may not be on the disk yet.
  */
 void merge_call(const struct destination *destination,
                 struct merge_result *result);

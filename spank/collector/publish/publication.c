@@ -13,7 +13,8 @@
 #include "spank/collector/reply.h"
 
 /* A merge makes the first and renames it to the second. A new part removes
- * both, so the second says that the report holds every part.
+ * both, so the second says that the report holds every part, and is on the
+ * disk.
  */
 #define MERGING_MARK "merging"
 #define MERGED_MARK "merged"
@@ -120,6 +121,23 @@ static void tell_merge(const struct delivery *delivery,
         reply_text(fd, merge->summary);
 }
 
+/* srun need not wait for the disk where the parts stay until the epilog. Once
+ * it has returned, its user may move the report.
+ */
+static int sync_report(const struct delivery *delivery, const char *report)
+{
+    int fd = open(report, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    int result;
+
+    if (fd < 0)
+        return -1;
+    if (delivery->publication->kind == PUBLISH_STEP_REPORT)
+        close(delivery->task->reply_fd);
+    result = fsync(fd) < 0 && errno != EINVAL ? -1 : 0;
+    close(fd);
+    return result;
+}
+
 static bool merge_unless_done(const struct delivery *delivery)
 {
     const int fd = delivery->meeting_fd;
@@ -132,10 +150,11 @@ static bool merge_unless_done(const struct delivery *delivery)
         return true;
     files_create_mark(fd, MERGING_MARK);
     merge_call(&delivery->destination, &merge);
-    if (merge.place)
-        renameat(fd, MERGING_MARK, fd, MERGED_MARK);
     tell_merge(delivery, &merge);
-    return merge.place != NULL;
+    if (!merge.place || sync_report(delivery, merge.place->report) < 0)
+        return false;
+    renameat(fd, MERGING_MARK, fd, MERGED_MARK);
+    return true;
 }
 
 static void merge_and_tidy(const struct delivery *delivery, bool last)
