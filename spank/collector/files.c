@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 int files_write_at(int fd, const void *data, size_t size, off_t offset)
@@ -59,6 +60,10 @@ int files_close_from(int first_fd)
     const struct dirent *entry;
     DIR *folder;
 
+#ifdef SYS_close_range /* Linux 5.9 */
+    if (syscall(SYS_close_range, first_fd, ~0U, 0) == 0)
+        return 0;
+#endif
     /* Makes room, should all descriptors be taken. */
     close(first_fd);
     folder = opendir("/proc/self/fd");

@@ -25,9 +25,10 @@
 #define HANDOVER_TIMEOUT_MS 5000
 
 /* A child that holds slurmstepd's descriptors makes srun hang, and Slurm
- * signals slurmstepd's children when a step ends.
+ * signals slurmstepd's children when a step ends. The prolog's process ends
+ * before any step.
  */
-static int detach(void)
+static int detach(enum jm_role role)
 {
     struct rlimit files;
     sigset_t all;
@@ -38,7 +39,7 @@ static int detach(void)
     sigprocmask(SIG_SETMASK, &all, NULL);
     signal(SIGCHLD, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
-    pid = fork();
+    pid = role == JM_ROLE_PROLOG ? 0 : fork();
     if (pid != 0)
         _exit(pid < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
     setsid();
@@ -196,7 +197,7 @@ int main(void)
             stderr);
         return EXIT_FAILURE;
     }
-    if (detach() < 0)
+    if (detach(open.role) < 0)
         return EXIT_FAILURE;
     configure(&collector.config, &open);
     gpu_slip_handle(&collector.config, &open);

@@ -120,8 +120,9 @@ static int spawn_collector(int control_fd, enum jm_role role)
         errno = result;
         return -1;
     }
-    /* It forks at once, so that Slurm does not take it for a task. */
-    while (waitpid(pid, NULL, 0) < 0 && errno == EINTR)
+    /* Any but the prolog's forks at once, lest Slurm take it for a task. */
+    while (role != JM_ROLE_PROLOG && waitpid(pid, NULL, 0) < 0
+           && errno == EINTR)
         ;
     return 0;
 }
