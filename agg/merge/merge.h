@@ -11,7 +11,6 @@ struct merge_request {
     const char *const *inputs; /* part files and parts folders */
     size_t input_count;
     const char *output; /* replaced atomically, or left as it was */
-    bool caller_syncs;  /* so the output need not be on the disk yet */
     /* Optional. Told of each part that was skipped or is damaged. */
     void (*warn)(const char *text, void *context);
     void *context;
@@ -19,6 +18,7 @@ struct merge_request {
      * whatever the result.
      */
     struct report **copy;
+    bool caller_syncs; /* so the output need not be on the disk yet */
 };
 
 enum merge_result {
