@@ -3,7 +3,6 @@
  */
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +22,8 @@
 #define JOIN_TRIES 400
 #define JOIN_PAUSE_US 10000
 #define HANDOVER_TIMEOUT_MS 5000
+/* The kernel wakes the prolog on this CPU, and it needs so long to end. */
+#define PROLOG_EXIT_US 1500
 
 /* A child that holds slurmstepd's descriptors makes srun hang, and Slurm
  * signals slurmstepd's children when a step ends. The prolog's process ends
@@ -129,7 +130,7 @@ static int hand_over(const struct spool *spool)
 static void release_prolog(void)
 {
     reply_ready(JM_CONTROL_FD, JM_LEVEL_ENERGY, "", "");
-    sched_yield(); /* the kernel wakes the prolog on this CPU */
+    usleep(PROLOG_EXIT_US);
 }
 
 /* Fails if the folder is that of an earlier job with the same id. */
