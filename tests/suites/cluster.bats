@@ -13,6 +13,7 @@ setup() {
 }
 
 teardown() {
+    [[ ${BATS_TEST_COMPLETED:-} ]] || review_crashes
     cluster down
 }
 
