@@ -50,6 +50,7 @@ noinst_HEADERS = \
 	include/jm/welcome.h
 
 include docs/man/Makefile.inc
+include common/Makefile.inc
 include spank/Makefile.inc
 include spank/probe/Makefile.inc
 include pmpi/Makefile.inc
@@ -63,12 +64,12 @@ include tests/unit/Makefile.inc
 include tests/fuzz/Makefile.inc
 include tests/bench/Makefile.inc
 
-# Only folders in which nothing is built can go whole into the tarball.
-built_test_folders = $(patsubst %/Makefile.inc,%, \
+# Only directories in which nothing is built can go whole into the tarball.
+built_test_directories = $(patsubst %/Makefile.inc,%, \
 	$(wildcard $(srcdir)/tests/*/Makefile.inc))
-plain_test_folders = $(filter-out $(built_test_folders), \
+plain_test_directories = $(filter-out $(built_test_directories), \
 	$(wildcard $(srcdir)/tests/*))
-EXTRA_DIST += docs scripts $(plain_test_folders)
+EXTRA_DIST += docs scripts $(plain_test_directories)
 AM_DISTCHECK_CONFIGURE_FLAGS = --with-slurm='$(with_slurm)'
 
 dist-hook:

@@ -85,7 +85,7 @@ AS_IF([test "$with_slurm" != no], [
         JM_LACK([Slurm's headers], [libslurm-dev], [slurm-devel])
         slurm_advice="
 With SchedMD's Debian packages, the headers are in slurm-smd-dev. For a Slurm
-in a folder of its own, give --with-slurm=PREFIX; for none, --without-slurm."
+in a directory of its own, give --with-slurm=PREFIX; for none, --without-slurm."
     ], [#include <stdint.h>])
     CPPFLAGS=$saved_CPPFLAGS
 ])
@@ -173,7 +173,7 @@ AC_OUTPUT
 
 dnl ---- Summary
 
-dnl Prints a folder with the folders that it is defined by filled in.
+dnl Prints a directory with the directories that it is defined by filled in.
 expanded() {
     case $[1] in
     *'${'*) eval "expanded \"$[1]\"" ;;

@@ -1,30 +1,3 @@
-# What the plugin, the collector and the commands share. The plugin takes the
-# half that needs only libc, in objects of its own: they cannot have ASan.
-noinst_LTLIBRARIES += spank/libclient.la spank/libcommon.la
-spank_libclient_la_SOURCES = \
-	spank/common/child.c spank/common/child.h \
-	spank/common/options.c include/jm/options.h \
-	spank/common/preload.c \
-	spank/common/queue.c include/jm/queue.h \
-	spank/common/session.c include/jm/session.h include/jm/control.h
-spank_libcommon_la_SOURCES = \
-	spank/common/config/keys.c spank/common/config/keys.h \
-	spank/common/config/load.c include/jm/config.h \
-	spank/common/config/rates.c include/jm/rates.h \
-	spank/common/config/site.c \
-	spank/common/config/slurm_setup.c include/jm/slurm_setup.h \
-	spank/common/config/text.c spank/common/config/text.h \
-	spank/common/spelling.c include/jm/spelling.h
-spank_libcommon_la_CPPFLAGS = $(AM_CPPFLAGS) $(INIH_CFLAGS)
-spank_libcommon_la_LIBADD = spank/libclient.la $(INIH_LIBS)
-
-noinst_LTLIBRARIES += spank/librecords.la
-spank_librecords_la_SOURCES = \
-	spank/collector/spool/records.c spank/collector/spool/records.h
-spank_librecords_la_LIBADD = $(ZLIB_LIBS)
-
-# Only a sample: the configuration itself is the site's, and never installed.
-dist_pkgdata_DATA = spank/common/config/joulemark.conf
 EXTRA_DIST += spank/plugin/plugstack.conf.in
 CLEANFILES += spank/plugstack.conf
 
@@ -36,7 +9,7 @@ pkgdata_DATA = spank/plugstack.conf
 slurmplugindir = $(libdir)/slurm
 slurmplugin_LTLIBRARIES = spank/joulemark.la
 spank_joulemark_la_SOURCES = \
-	$(spank_libclient_la_SOURCES) \
+	$(common_libclient_la_SOURCES) \
 	spank/plugin/flags.c spank/plugin/flags.h \
 	spank/plugin/identity.c spank/plugin/identity.h \
 	spank/plugin/node.c \
@@ -58,7 +31,6 @@ spank_libsensors_la_SOURCES = \
 	spank/sensors/machine.c spank/sensors/machine.h \
 	spank/sensors/notes.c spank/sensors/notes.h \
 	spank/sensors/pmu.c spank/sensors/pmu.h \
-	spank/sensors/text_file.c spank/sensors/text_file.h \
 	spank/sensors/counters/cores.c spank/sensors/counters/cores.h \
 	spank/sensors/counters/counter_values.c \
 	spank/sensors/counters/counters.c spank/sensors/counters/counters.h \
@@ -90,7 +62,7 @@ spank_libsensors_la_SOURCES = \
 	spank/sensors/meters/sensor.h \
 	spank/sensors/meters/stated_power.c \
 	spank/sensors/meters/tally.c spank/sensors/meters/tally.h
-spank_libsensors_la_LIBADD = -lm -ldl
+spank_libsensors_la_LIBADD = common/libcommon.la -lm -ldl
 
 page_decoder_sources = \
 	spank/collector/page/page.c spank/collector/page/page.h \
@@ -104,23 +76,20 @@ page_decoder_sources = \
 
 spank_libcollector_la_SOURCES = \
 	$(page_decoder_sources) \
-	spank/collector/cgroup.c spank/collector/cgroup.h \
+	spank/system/cgroup.c spank/system/cgroup.h \
 	spank/collector/client.c \
-	spank/collector/clock.c spank/collector/clock.h \
 	spank/collector/collector.c spank/collector/collector.h \
-	spank/collector/files.c spank/collector/files.h \
-	spank/collector/job.c spank/collector/job.h \
+	spank/collector/spool/job.c spank/collector/spool/job.h \
 	spank/collector/level.h \
-	spank/collector/loop.c spank/collector/loop.h \
+	spank/system/loop.c spank/system/loop.h \
 	spank/collector/ranks.c \
 	spank/collector/reply.c spank/collector/reply.h \
-	spank/collector/series.c spank/collector/series.h \
-	spank/collector/sockets.c spank/collector/sockets.h \
-	spank/collector/verdict.c spank/collector/verdict.h \
-	spank/collector/watch.c spank/collector/watch.h \
-	spank/collector/billing/account.c spank/collector/billing/account.h \
+	spank/system/sockets.c spank/system/sockets.h \
+	spank/collector/job_state.c spank/collector/job_state.h \
+	spank/collector/sampler.c spank/collector/sampler.h \
+	spank/collector/billing/attribution.c spank/collector/billing/attribution.h \
 	spank/collector/billing/cpu_use.c spank/collector/billing/cpu_use.h \
-	spank/collector/billing/gpu_slip.c spank/collector/billing/gpu_slip.h \
+	spank/collector/billing/gpu_allocation.c spank/collector/billing/gpu_allocation.h \
 	spank/collector/billing/job_cpu.c spank/collector/billing/job_cpu.h \
 	spank/collector/billing/neighbours.c \
 	spank/collector/billing/neighbours.h \
@@ -139,16 +108,15 @@ spank_libcollector_la_SOURCES = \
 	spank/collector/publish/publisher.h \
 	spank/collector/publish/roll.c spank/collector/publish/roll.h \
 	spank/collector/spool/journal.c spank/collector/spool/journal.h \
-	spank/collector/spool/recovery.c spank/collector/spool/recovery.h \
+	spank/collector/recovery.c spank/collector/recovery.h \
 	spank/collector/spool/spool.c spank/collector/spool/spool.h \
 	spank/collector/tasks/cpu_counters.c \
 	spank/collector/tasks/cpu_counters.h \
 	spank/collector/tasks/oom.c spank/collector/tasks/oom.h \
-	spank/collector/tasks/process.c spank/collector/tasks/process.h \
+	spank/system/process.c spank/system/process.h \
 	spank/collector/tasks/step.c spank/collector/tasks/step.h \
 	spank/collector/tasks/task.c spank/collector/tasks/task.h
-spank_libcollector_la_LIBADD = spank/libsensors.la spank/librecords.la \
-	spank/libcommon.la
+spank_libcollector_la_LIBADD = spank/libsensors.la
 
 spank_joulemark_collect_SOURCES = spank/collector/main.c
 spank_joulemark_collect_LDADD = spank/libcollector.la

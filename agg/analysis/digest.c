@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agg/report/array.h"
+#include "common/array.h"
 
 int32_t jm_digest_rank_count(const struct jm_source *source)
 {

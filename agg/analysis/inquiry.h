@@ -3,8 +3,8 @@
 #define AGG_ANALYSIS_INQUIRY_H
 
 #include "agg/analysis/findings.h"
-#include "agg/report/array.h"
 #include "agg/view/value.h"
+#include "common/array.h"
 
 /* These are for the arguments of finding_say(). */
 #define SECONDS(number) JM_SPELL(JM_KIND_SECONDS, number)

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-/* A meter's first reading comes a little after its watch began. */
+/* A meter's first reading comes a little after its sampler began. */
 #define SLACK_SHARE 0.01
 #define SLACK_MIN_S 0.5
 

@@ -2,8 +2,8 @@
 #ifndef AGG_ANALYSIS_LEDGER_H
 #define AGG_ANALYSIS_LEDGER_H
 
-#include "agg/report/array.h"
 #include "agg/report/schema.h"
+#include "common/array.h"
 
 #define LEDGER_JOULES_PER_KWH 3.6e6
 
@@ -13,7 +13,7 @@ struct ledger_point {
     double measured_s;
 };
 
-/* One of a node's meters, over all its watches. */
+/* One of a node's meters, over all its samplers. */
 struct ledger_meter {
     struct report_meter row;
     struct array points; /* struct ledger_point, in order of time */

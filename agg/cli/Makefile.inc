@@ -13,7 +13,7 @@ agg_libview_la_SOURCES = \
 	agg/view/write_json.c agg/view/json.h \
 	agg/view/write_text.c
 agg_libview_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
-agg_libview_la_LIBADD = spank/libcommon.la $(JANSSON_LIBS) -lm
+agg_libview_la_LIBADD = common/libcommon.la $(JANSSON_LIBS) -lm
 
 merge_command_sources = \
 	agg/cli/merge.c \

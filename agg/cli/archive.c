@@ -54,7 +54,8 @@ static int print_help(void)
          "  prune TIME    remove the reports of jobs that ended before TIME, "
          "but keep\n"
          "                their accounting rows\n"
-         "  add FOLDER    file a folder of parts in .incoming, as a job's last "
+         "  add DIR       file a directory of parts in .incoming, as a job's "
+         "last "
          "node does\n"
          "\n"
          "Options:\n"
@@ -67,7 +68,7 @@ static int print_help(void)
     return EXIT_SUCCESS;
 }
 
-/* The folder is removed, so nothing outside the archive will do. */
+/* The directory is removed, so nothing outside the archive will do. */
 static int add(struct upkeep *upkeep)
 {
     char path[PATH_MAX], incoming[PATH_MAX], name[NAME_MAX + 1];
@@ -86,7 +87,8 @@ static int add(struct upkeep *upkeep)
         || stat(incoming, &wanted) < 0 || given.st_dev != wanted.st_dev
         || given.st_ino != wanted.st_ino)
         return jm_fail(&upkeep->error,
-                       "%s is not a " JM_PARTS_SUFFIX " folder in %s: copy it "
+                       "%s is not a " JM_PARTS_SUFFIX
+                       " directory in %s: copy it "
                        "there, as the archive's user",
                        upkeep->operand, incoming);
     return filing_add(&upkeep->archive, name, &upkeep->error);
@@ -181,7 +183,7 @@ static int prune(struct upkeep *upkeep)
 }
 
 static const struct task tasks[] = {
-    {"add", add, .needs = "a folder"},
+    {"add", add, .needs = "a directory"},
     {"combine", update, .start = INDEX_WITH_SHARDS},
     {"prune", prune, .needs = "a time"},
     {"rebuild", update, .start = INDEX_REBUILT},
@@ -190,15 +192,15 @@ static const struct task tasks[] = {
 };
 
 static int perform(const struct task *task, struct upkeep *upkeep,
-                   const char *folder)
+                   const char *directory)
 {
     struct jm_error *error = &upkeep->error;
     int result;
 
     upkeep->start = task->start;
-    if (!folder)
+    if (!directory)
         jm_command_config();
-    if (archive_open(&upkeep->archive, folder, jm_command_warn, error) < 0)
+    if (archive_open(&upkeep->archive, directory, jm_command_warn, error) < 0)
         return jm_command_failed(error);
     result =
         upkeep->archive.is_keeper
@@ -209,7 +211,7 @@ static int perform(const struct task *task, struct upkeep *upkeep,
     return result < 0 ? jm_command_failed(error) : result;
 }
 
-static int dispatch(struct upkeep *upkeep, const char *folder, int argc,
+static int dispatch(struct upkeep *upkeep, const char *directory, int argc,
                     char **argv)
 {
     const struct task *task = NULL;
@@ -230,7 +232,7 @@ static int dispatch(struct upkeep *upkeep, const char *folder, int argc,
     if (upkeep->dry_run && task->run != prune)
         return jm_command_misused(argv[0], "only prune takes --dry-run");
     upkeep->operand = argv[optind + 1];
-    return perform(task, upkeep, folder);
+    return perform(task, upkeep, directory);
 }
 
 static int run(int argc, char **argv)
@@ -242,20 +244,20 @@ static int run(int argc, char **argv)
         {0},
     };
     struct upkeep upkeep = {0};
-    const char *folder = NULL;
+    const char *directory = NULL;
     int code;
 
     while ((code = jm_command_option(argc, argv, ":h", options)) != -1) {
         if (code == 'h')
             return print_help();
         if (code == OPTION_ARCHIVE)
-            folder = optarg;
+            directory = optarg;
         else if (code == OPTION_DRY_RUN)
             upkeep.dry_run = true;
         else
             return JM_EXIT_USAGE;
     }
-    return dispatch(&upkeep, folder, argc, argv);
+    return dispatch(&upkeep, directory, argc, argv);
 }
 
 const struct jm_command jm_command_archive = {

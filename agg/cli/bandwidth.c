@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "agg/cli/common/listing.h"
-#include "agg/report/array.h"
+#include "common/array.h"
 
 #define NO_BANDWIDTH                                                           \
     "memory bandwidth is missing for this job; 'joulemark show --all' says "   \

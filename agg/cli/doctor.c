@@ -129,7 +129,7 @@ static int run(int argc, char **argv)
 
 const struct jm_command jm_command_doctor = {
     .name = "doctor",
-    .purpose = "what works on this node, and how to mend the rest",
+    .purpose = "what works on this node, and how to fix the rest",
     .run = run,
     .needs_collector = true,
 };

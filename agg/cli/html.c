@@ -17,7 +17,7 @@ static int print_help(void)
          "Options:\n"
          "  -o, --output=FILE  where to write it, or - for standard output;\n"
          "                     else it is named after the report, in this "
-         "folder\n"
+         "directory\n"
          "  -h, --help         show this help\n"
          "\n"
          "Example:\n"

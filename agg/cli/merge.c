@@ -14,19 +14,20 @@ static bool caller_syncs;
 
 static int print_help(void)
 {
-    puts("Usage: joulemark merge [OPTION]... PARTS|JOBID...\n"
-         "Merge the parts that a job's nodes wrote into one report, and print "
-         "its path.\n"
-         "PARTS is a folder of parts, or one part. The parts are kept.\n"
-         "\n"
-         "Options:\n"
-         "  -o, --output=FILE  the report, or a folder for it (default: the\n"
-         "                     parts folder's name with .h5)\n"
-         "      --summary      print the job's summary before the path\n"
-         "  -h, --help         show this help\n"
-         "\n"
-         "Example:\n"
-         "  joulemark merge --summary joulemark-1234.parts");
+    puts(
+        "Usage: joulemark merge [OPTION]... PARTS|JOBID...\n"
+        "Merge the parts that a job's nodes wrote into one report, and print "
+        "its path.\n"
+        "PARTS is a directory of parts, or one part. The parts are kept.\n"
+        "\n"
+        "Options:\n"
+        "  -o, --output=FILE  the report, or a directory for it (default: the\n"
+        "                     parts directory's name with .h5)\n"
+        "      --summary      print the job's summary before the path\n"
+        "  -h, --help         show this help\n"
+        "\n"
+        "Example:\n"
+        "  joulemark merge --summary joulemark-1234.parts");
     return EXIT_SUCCESS;
 }
 
@@ -146,7 +147,7 @@ static int run(int argc, char **argv)
             argv[0], "the report must not be called %s, like a part", output);
     if (optind == argc)
         return jm_command_misused(argv[0],
-                                  "a parts folder or a job id is needed");
+                                  "a parts directory or a job id is needed");
     return merge(argv + optind, (size_t)(argc - optind), output, with_summary);
 }
 

@@ -44,7 +44,7 @@ static int print_help(void)
          "status.\n"
          "\n"
          "Options:\n"
-         "  -o, --output=PATH    the report, or a folder for it\n"
+         "  -o, --output=PATH    the report, or a directory for it\n"
          "                       (default: joulemark-run-PID.h5)\n"
          "      --interval=TIME  time between samples, such as 500ms or 2s\n"
          "      --events=LIST    more events to count, separated by commas\n"
@@ -60,18 +60,18 @@ static int print_help(void)
 
 static int set_flag(int code, const char *value, struct jm_error *error)
 {
-    struct stat folder;
+    struct stat directory;
 
     if (code != OPTION_SYSROOT)
         return jm_options_set(&session.open.options,
                               code == 'o' ? JM_OPTION_OUTPUT
                                           : code - JM_OPTION_LONG_ONLY,
                               value, error);
-    if (!realpath(value, session.open.sysroot) || stat(value, &folder) < 0)
+    if (!realpath(value, session.open.sysroot) || stat(value, &directory) < 0)
         return jm_fail(error, "cannot open %s: %s", value, strerror(errno));
-    return S_ISDIR(folder.st_mode)
+    return S_ISDIR(directory.st_mode)
                ? 0
-               : jm_fail(error, "%s is not a folder", value);
+               : jm_fail(error, "%s is not a directory", value);
 }
 
 static const char *flag_name(int code)
@@ -121,17 +121,18 @@ static void describe_job(int argc, char **argv, struct jm_open *open)
 static int make_spool(char spool[PATH_MAX])
 {
     const char *given = getenv("TMPDIR");
-    const char *folder = given && *given ? given : P_tmpdir;
-    char real_folder[PATH_MAX];
+    const char *directory = given && *given ? given : P_tmpdir;
+    char real_directory[PATH_MAX];
 
-    if (realpath(folder, real_folder)) {
-        snprintf(spool, PATH_MAX, "%s/joulemark.XXXXXX", real_folder);
+    if (realpath(directory, real_directory)) {
+        snprintf(spool, PATH_MAX, "%s/joulemark.XXXXXX", real_directory);
         if (mkdtemp(spool))
             return 0;
     }
-    jm_command_say("warning: cannot make a folder in %s: %s; the command runs "
-                   "unprofiled: set TMPDIR to a folder that you can write",
-                   folder, strerror(errno));
+    jm_command_say(
+        "warning: cannot make a directory in %s: %s; the command runs "
+        "unprofiled: set TMPDIR to a directory that you can write",
+        directory, strerror(errno));
     return -1;
 }
 

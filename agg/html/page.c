@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agg/merge/draft.h"
 #include "agg/view/text.h"
+#include "common/temp_file.h"
 
 #define DIGITS 6
 
@@ -135,7 +135,7 @@ int html_page_save(const struct html_page *page, const char *path,
     bool to_stdout = strcmp(path, "-") == 0;
 
     if ((to_stdout ? write_page(page, stdout)
-                   : draft_save(path, write_page, page))
+                   : temp_file_save(path, write_page, page))
         < 0)
         return jm_fail(
             error, "cannot write %s: %s; choose another file with -o",

@@ -183,9 +183,9 @@ static struct reach measure_reach(const char *path)
     if (part_open(&part, path, &cause) < 0)
         return reach;
     while (part_next(&part, &record)) {
-        if (record.type == JM_RECORD_WATCH)
+        if (record.type == JM_RECORD_SAMPLER)
             reach.time_s = fmax(reach.time_s,
-                                ((struct jm_watch *)record.rows)->end_time_s);
+                                ((struct jm_sampler *)record.rows)->end_time_s);
         else if (record.type == JM_RECORD_STEP)
             reach.time_s =
                 fmax(reach.time_s, ((struct jm_step *)record.rows)->end_time_s);
@@ -247,7 +247,7 @@ int inputs_choose(struct job *job, struct array *inputs, struct jm_error *error)
         return jm_fail(
             error,
             "found no usable part in %s: name a joulemark-JOBID" JM_PARTS_SUFFIX
-            " folder or its " JM_PART_SUFFIX " files",
+            " directory or its " JM_PART_SUFFIX " files",
             request->input_count == 1 ? request->inputs[0] : "the inputs");
     keep_one_per_node(inputs);
     return 0;

@@ -2,10 +2,10 @@
 #ifndef AGG_MERGE_JOB_H
 #define AGG_MERGE_JOB_H
 
-#include "agg/merge/dict.h"
 #include "agg/merge/ending.h"
 #include "agg/merge/merge.h"
 #include "agg/report/writer.h"
+#include "common/dict.h"
 
 /* Each of these starts with its report row. */
 struct job_step {

@@ -2,17 +2,17 @@
 
 #include <string.h>
 
-#include "agg/merge/draft.h"
 #include "agg/merge/inputs.h"
 #include "agg/merge/node.h"
 #include "agg/merge/worlds.h"
+#include "common/temp_file.h"
 
 static enum merge_result fail_write(const char *output, struct jm_error *error)
 {
     bool full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
 
     jm_fail(error, "cannot write %s: %s; %s", output, strerror(errno),
-            full ? "make room, or choose another folder"
+            full ? "make room, or choose another directory"
                  : "choose another output");
     return MERGE_CANNOT_WRITE;
 }
@@ -57,15 +57,15 @@ static enum merge_result publish(struct job *job, const struct array *inputs,
 {
     const char *output = job->request->output;
     enum merge_result result;
-    struct draft draft;
+    struct temp_file temp;
 
-    if (draft_create(&draft, output) < 0)
+    if (temp_file_create(&temp, output) < 0)
         return fail_write(output, error);
-    result = write_report(job, inputs, draft.path, error);
+    result = write_report(job, inputs, temp.path, error);
     if (result != MERGE_DONE)
-        draft_discard(&draft);
-    else if (job->request->caller_syncs ? draft_rename(&draft, output) < 0
-                                        : draft_commit(&draft, output) < 0)
+        temp_file_discard(&temp);
+    else if (job->request->caller_syncs ? temp_file_rename(&temp, output) < 0
+                                        : temp_file_commit(&temp, output) < 0)
         result = fail_write(output, error);
     return result;
 }

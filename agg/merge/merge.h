@@ -8,7 +8,7 @@
 #include "agg/report/reader.h"
 
 struct merge_request {
-    const char *const *inputs; /* part files and parts folders */
+    const char *const *inputs; /* part files and parts directories */
     size_t input_count;
     const char *output; /* replaced atomically, or left as it was */
     /* Optional. Told of each part that was skipped or is damaged. */
@@ -24,7 +24,7 @@ struct merge_request {
 enum merge_result {
     MERGE_DONE = 0,
     MERGE_FAILED = -1,       /* no usable part, parts of different jobs, ... */
-    MERGE_CANNOT_WRITE = -2, /* another folder is worth a try */
+    MERGE_CANNOT_WRITE = -2, /* another directory is worth a try */
 };
 
 /* Never changes or removes its inputs. The same parts give the same bytes. */

@@ -33,7 +33,7 @@ struct node {
     struct part part;
     int32_t index;
     struct report_node row;
-    bool cut_short;      /* in any watch */
+    bool cut_short;      /* in any sampler */
     bool end_lost;       /* in the last one, or by damage */
     struct dict meters;  /* struct ledger_meter */
     struct dict cpus;    /* struct report_cpu */

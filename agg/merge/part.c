@@ -21,7 +21,7 @@ static const struct shape {
 } shapes[] = {
     [JM_RECORD_ATTRIBUTES] = {1, false},
     [JM_RECORD_NOTES] = {sizeof(struct jm_note), false},
-    [JM_RECORD_WATCH] = {sizeof(struct jm_watch), true},
+    [JM_RECORD_SAMPLER] = {sizeof(struct jm_sampler), true},
     [JM_RECORD_CPUS] = {sizeof(struct jm_cpu), false},
     [JM_RECORD_SAMPLE_TIMES] = {sizeof(double), false},
     [JM_RECORD_METER] = {sizeof(struct jm_meter), true},
@@ -149,7 +149,7 @@ void part_seek(struct part *part, off_t offset)
 
 bool part_opens_scope(enum jm_record_type type)
 {
-    return type == JM_RECORD_JOB || type == JM_RECORD_WATCH
+    return type == JM_RECORD_JOB || type == JM_RECORD_SAMPLER
            || type == JM_RECORD_STEP || type == JM_RECORD_TASK;
 }
 

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <sys/types.h>
 
-#include "agg/report/array.h"
+#include "common/array.h"
 #include "jm/error.h"
 #include "jm/record.h"
 

@@ -13,8 +13,8 @@ struct survey {
     enum jm_record_type scope;
     const char *component_id;
     int64_t component_node_count;
-    struct jm_watch watch;
-    double last_watch_end_s;
+    struct jm_sampler sampler;
+    double last_sampler_end_s;
     struct array sample_times;
     struct ledger_meter *meter; /* if it may still get its points */
     struct node_step *step;
@@ -73,23 +73,24 @@ static void widen(double *start_s, double *end_s, double from_s, double to_s)
     *end_s = fmax(*end_s, part_amount(to_s));
 }
 
-static void take_watch(struct survey *survey, const struct jm_watch *watch)
+static void take_sampler(struct survey *survey,
+                         const struct jm_sampler *sampler)
 {
     struct node *node = survey->node;
     struct report_node *row = &node->row;
-    bool cut_short = watch->flags & JM_WATCH_CUT_SHORT;
+    bool cut_short = sampler->flags & JM_SAMPLER_CUT_SHORT;
 
-    survey->watch = *watch;
+    survey->sampler = *sampler;
     survey->sample_times.count = 0;
-    widen(&row->start_time_s, &row->end_time_s, watch->start_time_s,
-          watch->end_time_s);
+    widen(&row->start_time_s, &row->end_time_s, sampler->start_time_s,
+          sampler->end_time_s);
     known_add(&row->watched_s,
-              part_amount(watch->end_time_s - watch->start_time_s));
-    known_add(&row->collector_cpu_s, part_amount(watch->collector_cpu_s));
-    row->interval_s = fmax(row->interval_s, part_amount(watch->interval_s));
+              part_amount(sampler->end_time_s - sampler->start_time_s));
+    known_add(&row->collector_cpu_s, part_amount(sampler->collector_cpu_s));
+    row->interval_s = fmax(row->interval_s, part_amount(sampler->interval_s));
     node->cut_short |= cut_short;
-    if (watch->end_time_s >= survey->last_watch_end_s) {
-        survey->last_watch_end_s = watch->end_time_s;
+    if (sampler->end_time_s >= survey->last_sampler_end_s) {
+        survey->last_sampler_end_s = sampler->end_time_s;
         node->end_lost = cut_short;
     }
 }
@@ -116,7 +117,7 @@ static void take_cpus(struct survey *survey, const struct jm_cpu *cpus,
     }
 }
 
-/* Until the survey ends a point holds an increase, so that watches may come in
+/* Until the survey ends a point holds an increase, so that samplers may come in
  * any order.
  */
 static void add_increase(struct survey *survey, double time_s, double total,
@@ -159,8 +160,8 @@ static struct ledger_meter *find_meter(struct survey *survey,
 static void take_meter(struct survey *survey, struct jm_meter *meter)
 {
     int32_t quality = part_quality(meter->quality, meter->total);
-    double start_s = part_amount(survey->watch.start_time_s);
-    double end_s = part_amount(survey->watch.end_time_s);
+    double start_s = part_amount(survey->sampler.start_time_s);
+    double end_s = part_amount(survey->sampler.end_time_s);
     double measured_s = part_amount(meter->measured_s);
     struct ledger_meter *found;
 
@@ -177,7 +178,7 @@ static void take_meter(struct survey *survey, struct jm_meter *meter)
     known_add(&found->row.measured_s, measured_s);
     if (!(start_s <= end_s))
         return;
-    /* The watch's two ends are the series, unless a finer one follows. */
+    /* The sampler's two ends are the series, unless a finer one follows. */
     survey->meter = found;
     add_increase(survey, start_s, 0, 0);
     add_increase(survey, end_s, meter->total, measured_s);
@@ -293,11 +294,12 @@ static void take_task(struct survey *survey, const struct jm_task *task)
         job_append(survey->job, &node->tasks, &entry, sizeof(entry), 1);
 }
 
-static void take_watch_record(struct survey *survey, struct part_record *record)
+static void take_sampler_record(struct survey *survey,
+                                struct part_record *record)
 {
     switch (record->type) {
-    case JM_RECORD_WATCH:
-        take_watch(survey, record->rows);
+    case JM_RECORD_SAMPLER:
+        take_sampler(survey, record->rows);
         break;
     case JM_RECORD_CPUS:
         take_cpus(survey, record->rows, record->count);
@@ -332,8 +334,8 @@ static void take_record(struct survey *survey, struct part_record *record)
         take_attributes(survey, record);
     } else if (type == JM_RECORD_NOTES) {
         take_notes(survey, record->rows, record->count);
-    } else if (survey->scope == JM_RECORD_WATCH) {
-        take_watch_record(survey, record);
+    } else if (survey->scope == JM_RECORD_SAMPLER) {
+        take_sampler_record(survey, record);
     } else if (type == JM_RECORD_STEP) {
         take_step(survey, record->rows);
     } else if (type == JM_RECORD_COUNTERS && survey->scope == JM_RECORD_STEP

@@ -5,8 +5,6 @@ agg_libreport_la_SOURCES = \
 	agg/analysis/ledger.c agg/analysis/ledger.h \
 	agg/analysis/ledger_spread.c \
 	agg/merge/demangle.c agg/merge/demangle.h \
-	agg/merge/dict.c agg/merge/dict.h \
-	agg/merge/draft.c agg/merge/draft.h \
 	agg/merge/ending.c agg/merge/ending.h \
 	agg/merge/energy.c agg/merge/energy.h \
 	agg/merge/inputs.c agg/merge/inputs.h \
@@ -20,7 +18,6 @@ agg_libreport_la_SOURCES = \
 	agg/merge/tasks.c \
 	agg/merge/traffic.c agg/merge/traffic.h \
 	agg/merge/worlds.c agg/merge/worlds.h \
-	agg/report/array.c agg/report/array.h \
 	agg/report/columns.c agg/report/columns.h \
 	agg/report/copy.c \
 	agg/report/h5.c agg/report/h5.h \
@@ -31,4 +28,4 @@ agg_libreport_la_SOURCES = \
 	agg/report/writer.c agg/report/writer.h
 agg_libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CFLAGS)
 # Its users add HDF5, which not all link in the same way.
-agg_libreport_la_LIBADD = $(ZLIB_LIBS) -ldl -lm
+agg_libreport_la_LIBADD = common/libcommon.la $(ZLIB_LIBS) -ldl -lm

@@ -7,8 +7,8 @@
 #ifndef AGG_REPORT_READER_H
 #define AGG_REPORT_READER_H
 
-#include "agg/report/array.h"
 #include "agg/report/schema.h"
+#include "common/array.h"
 #include "jm/error.h"
 
 struct report;

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agg/report/array.h"
 #include "agg/report/columns.h"
+#include "common/array.h"
 
 #define BATCH_ROWS ((size_t)32768)
 /* Skipping fewer ranks than this costs more than reading them. */

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agg/report/array.h"
 #include "agg/report/h5.h"
+#include "common/array.h"
 
 #define CHUNK_BYTES_MAX ((size_t)H5_CHUNK_ROWS * sizeof(double))
 /* Up to here, compressing a column costs more time than its bytes are worth. */

@@ -73,7 +73,7 @@ struct jm_placeholder {
 
 /* Expands a file name pattern as Slurm does: "%%" is a percent sign, and digits
  * before the letter pad a number with zeros. A slash in a placeholder's text
- * becomes an underscore, so that it cannot name another folder.
+ * becomes an underscore, so that it cannot name another directory.
  */
 int jm_expand_pattern(const char *pattern,
                       const struct jm_placeholder *placeholders, char *result,

@@ -4,7 +4,7 @@
  * jm_record_header followed by `row_count` rows of `row_size` bytes. Numbers
  * are little-endian. A part is readable up to its last whole record.
  *
- * JOB, WATCH, STEP and TASK each open a scope, and the records that follow
+ * JOB, SAMPLER, STEP and TASK each open a scope, and the records that follow
  * belong to it. A TASK belongs to the STEP before it. Scopes are written as
  * they end, so their order says nothing about time.
  *
@@ -26,18 +26,19 @@
 #define JM_NONE (-1)
 
 /* Until they are merged into joulemark-JOBID.h5, a job's parts are the files
- * joulemark-JOBID.parts/NODE.part. The folder holds other files too.
+ * joulemark-JOBID.parts/NODE.part. The directory holds other files too.
  */
 #define JM_NAME_PREFIX "joulemark-"
 #define JM_ATTEMPT_PREFIX "-r" /* and the restart count, after a requeue */
 #define JM_REPORT_SUFFIX ".h5"
 #define JM_PARTS_SUFFIX ".parts"
 #define JM_PART_SUFFIX ".part"
-/* In a site's archive. It holds CLUSTER.UID.joulemark-JOBID.parts folders. */
+/* In a site's archive. It holds CLUSTER.UID.joulemark-JOBID.parts directories.
+ */
 #define JM_ARCHIVE_INBOX ".incoming"
 
 /* The exit status of `joulemark merge` when the parts were good but the report
- * could not be written, so that another folder is worth a try.
+ * could not be written, so that another directory is worth a try.
  */
 #define JM_EXIT_CANNOT_WRITE 3
 /* A shell or mpirun passes on a child's death as this plus the signal. */
@@ -64,7 +65,7 @@ enum jm_record_type {
     /* No rows. May repeat: a later attribute replaces an earlier one. */
     JM_RECORD_JOB = 10,
 
-    JM_RECORD_WATCH = 20,        /* one struct jm_watch */
+    JM_RECORD_SAMPLER = 20,      /* one struct jm_sampler */
     JM_RECORD_CPUS = 21,         /* struct jm_cpu */
     JM_RECORD_SAMPLE_TIMES = 22, /* double: the times of the meters' points */
     JM_RECORD_METER = 23,        /* one struct jm_meter */
@@ -152,10 +153,10 @@ struct jm_note {
 #define JM_TOPIC_COLLECTOR "collector"
 #define JM_TOPIC_MPI "mpi"
 
-/* The life of one collector. A node's watches never overlap, and the time
+/* The life of one collector. A node's samplers never overlap, and the time
  * between them was not measured.
  */
-struct jm_watch {
+struct jm_sampler {
     double start_time_s;
     double end_time_s; /* of the last sample */
     double interval_s;
@@ -164,11 +165,11 @@ struct jm_watch {
     uint32_t reserved;
 };
 
-enum jm_watch_flag {
+enum jm_sampler_flag {
     /* The collector was ended before the job was: data after end_time_s is
      * lost.
      */
-    JM_WATCH_CUT_SHORT = 1 << 0,
+    JM_SAMPLER_CUT_SHORT = 1 << 0,
 };
 
 struct jm_cpu {
@@ -204,7 +205,7 @@ enum jm_domain {
 };
 
 /* A node-wide quantity that only grows. Kind, domain, index and channel are
- * unique within a watch.
+ * unique within a sampler.
  */
 struct jm_meter {
     uint32_t kind;
@@ -214,7 +215,7 @@ struct jm_meter {
     uint32_t quality;
     uint32_t flags;
     double total;      /* over measured_s; NaN if nothing was measured */
-    double measured_s; /* less than the watch if readings were lost */
+    double measured_s; /* less than the sampler if readings were lost */
     char source[32];
 };
 

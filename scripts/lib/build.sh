@@ -1,11 +1,11 @@
 # shellcheck shell=bash
 # A private out-of-tree build and installation. They live in the temporary
-# folder, since jobs run as users who may not be able to enter the clone.
+# directory, since jobs run as users who may not be able to enter the clone.
 
 JOBS=$(nproc)
 
 # choose_build NAME: set JOULEMARK_BUILD and JOULEMARK_PREFIX, inside BUILD_HOME,
-# to folders that are the same for each run with this clone, name and Slurm.
+# to directories that are the same for each run with this clone, name and Slurm.
 choose_build() {
     local sum
     read -r sum _ < <(cksum <<<"$SOURCE_DIR ${JOULEMARK_SLURM:-}")

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The folder of a private cluster and the configuration files in it.
+# The directory of a private cluster and the configuration files in it.
 
 SUBNET=10.77.0
 
@@ -152,7 +152,7 @@ write_names() {
     } >"$DIR/etc/hosts"
 }
 
-write_cluster_folder() {
+write_cluster_directory() {
     local host node
     # Without root, the mode keeps other users from the munge sockets.
     if is_root; then chmod 755 "$DIR"; else chmod 700 "$DIR"; fi

@@ -36,14 +36,14 @@ wait_until() {
     done
 }
 
-# Print a temporary folder that every user can enter; TMPDIR may be private.
+# Print a temporary directory that every user can enter; TMPDIR may be private.
 public_tmp() {
-    local tmp folder
+    local tmp directory
     tmp=$(realpath -m "${TMPDIR:-/tmp}")
-    folder=$tmp
-    while [[ $folder ]]; do
-        [[ $(stat -c %A "$folder" 2>/dev/null) == d*[xt] ]] || tmp=/tmp
-        folder=${folder%/*}
+    directory=$tmp
+    while [[ $directory ]]; do
+        [[ $(stat -c %A "$directory" 2>/dev/null) == d*[xt] ]] || tmp=/tmp
+        directory=${directory%/*}
     done
     echo "$tmp"
 }

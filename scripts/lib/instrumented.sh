@@ -4,7 +4,7 @@
 
 MIN_COVERAGE_PERCENT=85
 # Besides the whole, each of these must reach it: they run as root.
-ROOT_RUN_FOLDERS="spank/collector spank/common spank/plugin spank/probe spank/sensors"
+ROOT_RUN_DIRECTORIES="common spank/collector spank/plugin spank/probe spank/sensors spank/system"
 
 configure_instrumented_build() {
     local rules=$SOURCE_DIR/tests/instrumented/GNUmakefile
@@ -27,16 +27,16 @@ show_sanitizer_reports() {
     return "$status"
 }
 
-# Print the share of lines that ran, by folder. Fails if it is too low.
+# Print the share of lines that ran, by directory. Fails if it is too low.
 show_coverage() {
     local pages=$BUILD_HOME/coverage
     find "$JOULEMARK_BUILD" -name '*.gcda' -empty -delete
     rm -rf "$pages" && mkdir "$pages"
     quietly env --chdir="$JOULEMARK_BUILD" gcovr --gcov-ignore-parse-errors \
-        --filter "$SOURCE_DIR/(agg|include|pmpi|spank)/" \
+        --filter "$SOURCE_DIR/(agg|common|include|pmpi|spank)/" \
         --csv "$pages/files.csv" --txt "$pages/missed.txt" . || return
     echo "The lines that never ran are in $pages/missed.txt"
-    awk -F , -v least="$MIN_COVERAGE_PERCENT" -v held="$ROOT_RUN_FOLDERS all" \
+    awk -F , -v least="$MIN_COVERAGE_PERCENT" -v held="$ROOT_RUN_DIRECTORIES all" \
         -v source="$SOURCE_DIR/" '
         function show(name, command) {
             printf "%-16s %5.1f%% of %5d lines\n", name,
@@ -44,12 +44,12 @@ show_coverage() {
         }
         NR > 1 {
             depth = split(substr($1, length(source) + 1), path, "/")
-            folder = depth > 2 ? path[1] "/" path[2] : path[1]
-            lines[folder] += $2; run[folder] += $3
+            directory = depth > 2 ? path[1] "/" path[2] : path[1]
+            lines[directory] += $2; run[directory] += $3
             lines["all"] += $2; run["all"] += $3
         }
         END {
-            for (folder in lines) if (folder != "all") show(folder, "sort")
+            for (directory in lines) if (directory != "all") show(directory, "sort")
             close("sort")
             show("all", "cat")
             close("cat")

@@ -65,7 +65,7 @@ phases. Its release names the release of Slurm that its plugin was built for.
 %install
 %make_install
 find %{buildroot} -name '*.la' -delete
-install -D -m 644 spank/common/config/joulemark.conf %{buildroot}%{_sysconfdir}/joulemark.conf
+install -D -m 644 common/config/joulemark.conf %{buildroot}%{_sysconfdir}/joulemark.conf
 install -m 755 scripts/packaging/plugstack-link %{buildroot}%{_libexecdir}/joulemark
 
 %check

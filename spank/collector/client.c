@@ -6,11 +6,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "spank/collector/clock.h"
+#include "common/clock.h"
 #include "spank/collector/collector.h"
+#include "spank/collector/job_state.h"
 #include "spank/collector/level.h"
 #include "spank/collector/reply.h"
-#include "spank/collector/verdict.h"
 
 /* Long enough for a task to have started and been bound. */
 #define FIRST_SAMPLE_DELAY_S 0.05
@@ -43,7 +43,7 @@ static void choose_interval(struct client *client)
     if (interval_s <= 0)
         return;
     collector->interval_chosen = true;
-    watch_set_interval(collector->watch, interval_s);
+    sampler_set_interval(collector->sampler, interval_s);
     if (client->step && interval_s < min_interval_s)
         notes_warn(&client->step->notes, JM_TOPIC_COLLECTOR,
                    "the site's min_interval is used instead",
@@ -62,7 +62,7 @@ static void begin_step(struct client *client)
     if (options.level == JM_LEVEL_OFF)
         options.level = JM_LEVEL_ENERGY;
     client->step = step_create(&client->open.step, &options, &collector->site,
-                               &collector->watch->used_cpus);
+                               &collector->sampler->used_cpus);
     if (!client->step) {
         client_destroy(client);
         return;
@@ -107,7 +107,7 @@ static void log_step(struct client *client, int32_t wait_status)
     step_add_records(client->step, &step);
     records_add_bytes(pending, step.data, step.size);
     if (step.failed || client->step->ended_tasks.failed)
-        notes_add(&collector->watch->notes, JM_TOPIC_COLLECTOR,
+        notes_add(&collector->sampler->notes, JM_TOPIC_COLLECTOR,
                   "run fewer steps in a job, or ask for a larger spool_limit",
                   "the job filled its share of the spool, so later tasks are "
                   "left out; its energy is whole");
@@ -126,8 +126,8 @@ static void mark_job_ended(struct collector *collector, int reply_fd)
     fcntl(reply_fd, F_DUPFD_CLOEXEC, 0);
     if (collector->job.end_time_s == 0)
         collector->job.end_time_s = clock_now_s();
-    if (collector->watch)
-        account_leave(collector->watch->account);
+    if (collector->sampler)
+        attribution_leave(collector->sampler->attribution);
     spool_save_job(&collector->spool, &collector->job);
     spool_set_aside(&collector->spool);
 }
@@ -185,10 +185,10 @@ static void end_step(struct client *client, int32_t wait_status)
 
     log_step(client, wait_status);
     time_s = clock_now_s();
-    sampled = watch_sample_on_demand(collector->watch, time_s);
+    sampled = sampler_sample_on_demand(collector->sampler, time_s);
     if (wait_status != 0 && client->open.step.ending != JM_ENDING_NONE
         && client->open.step.node_index < ASKING_NODES_MAX)
-        verdict_ask(&collector->job, VERDICT_AT_STEP_END);
+        job_state_ask(&collector->job, JOB_STATE_AT_STEP_END);
     spool_save_job(&collector->spool, &collector->job);
     collector_checkpoint(collector);
     collector->settled_until_time_s = 0;
@@ -196,7 +196,7 @@ static void end_step(struct client *client, int32_t wait_status)
      */
     if (sampled && !has_steps(collector)) {
         collector->settled_until_time_s = time_s + SETTLE_S;
-        watch_pause(collector->watch, time_s + SETTLE_S);
+        sampler_pause(collector->sampler, time_s + SETTLE_S);
         collector->publish_time_s =
             fmax(collector->publish_time_s, time_s + SETTLE_S);
     }
@@ -207,11 +207,11 @@ static void end_step(struct client *client, int32_t wait_status)
 static void ask_for_verdict(struct collector *collector)
 {
     struct job *job = &collector->job;
-    bool unseen_end = !collector->watch && !collector->publisher.up_to_date;
+    bool unseen_end = !collector->sampler && !collector->publisher.up_to_date;
 
     job->had_trouble |= unseen_end;
     if (job->leads && (job->had_trouble || *collector->config.archive)
-        && verdict_ask(job, VERDICT_AT_JOB_END))
+        && job_state_ask(job, JOB_STATE_AT_JOB_END))
         publisher_note_change(&collector->publisher);
 }
 
@@ -229,8 +229,8 @@ void client_end_job(struct collector *collector, int reply_fd)
         }
     }
     if (collector->job.end_time_s == 0) {
-        if (collector->watch && time_s >= collector->settled_until_time_s) {
-            watch_sample(collector->watch, time_s);
+        if (collector->sampler && time_s >= collector->settled_until_time_s) {
+            sampler_sample(collector->sampler, time_s);
             publisher_note_change(&collector->publisher);
         }
         collector_complete_output(collector);
@@ -256,7 +256,7 @@ static void begin_task(struct client *client, const struct jm_request *request)
 {
     struct collector *collector = client->collector;
 
-    account_begin_task(collector->watch->account, request->pid);
+    attribution_begin_task(collector->sampler->attribution, request->pid);
     step_begin_task(client->step, request->task_id, request->pid);
     tell_warnings(client, &client->step->notes);
     reply_accepted(client->source.fd);
@@ -265,7 +265,7 @@ static void begin_task(struct client *client, const struct jm_request *request)
 
 static void end_task(struct client *client, const struct jm_request *request)
 {
-    account_end_task(client->collector->watch->account, request->pid);
+    attribution_end_task(client->collector->sampler->attribution, request->pid);
     step_end_task(client->step, request);
 }
 
@@ -291,7 +291,7 @@ static bool is_welcome(const struct client *client)
 
     return client->open.job.uid == collector->job.facts.uid
            && (client->open.role == JM_ROLE_EPILOG
-               || (collector->watch && collector->job.end_time_s == 0));
+               || (collector->sampler && collector->job.end_time_s == 0));
 }
 
 static bool is_only_node(const struct jm_job *job)
@@ -306,7 +306,7 @@ static void serve_open(struct client *client)
 
     job_learn(&collector->job, &client->open);
     if (!*collector->job.facts.work_dir)
-        verdict_ask_for_facts(&collector->job);
+        job_state_ask_for_facts(&collector->job);
     spool_save_job(&collector->spool, &collector->job);
     if (client->open.role == JM_ROLE_EPILOG) {
         reply_ready(client->source.fd, JM_LEVEL_ENERGY, "", "");

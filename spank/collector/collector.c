@@ -7,11 +7,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "spank/collector/billing/job_cpu.h"
-#include "spank/collector/cgroup.h"
-#include "spank/collector/clock.h"
-#include "spank/collector/sockets.h"
-#include "spank/collector/verdict.h"
+#include "spank/collector/job_state.h"
+#include "spank/system/cgroup.h"
+#include "spank/system/sockets.h"
 
 /* A checkpoint of many tasks is put off until it costs no more than this share
  * of a core.
@@ -24,8 +24,8 @@
 #define CHECKPOINT_GAP_MIN_S 0.05
 #define CHECKPOINT_GAP_MAX_S 60.0
 
-/* The user's folder lags by this share of the job's time so far. A publication
- * costs more than a checkpoint, so there are fewer of them.
+/* The user's directory lags by this share of the job's time so far. A
+ * publication costs more than a checkpoint, so there are fewer of them.
  */
 #define CHECKPOINTS_PER_PUBLICATION 3
 #define PUBLISH_LAG_SHARE 0.25
@@ -41,18 +41,18 @@ static void add_job(const struct collector *collector, struct records *records)
 {
     job_add_records(&collector->job, &collector->machine,
                     collector->config.sysroot, records);
-    account_add_rates(&collector->config.rates, records);
+    attribution_add_rates(&collector->config.rates, records);
     if (collector->config.peak_bandwidth_bytes_per_s > 0)
         records_add_attribute(records, JM_KEY_PEAK_BANDWIDTH, "%.0f",
                               collector->config.peak_bandwidth_bytes_per_s);
 }
 
-static void add_running(struct collector *collector, uint32_t watch_flags,
+static void add_running(struct collector *collector, uint32_t sampler_flags,
                         struct records *records)
 {
     add_job(collector, records);
-    if (collector->watch)
-        watch_add_records(collector->watch, watch_flags, records);
+    if (collector->sampler)
+        sampler_add_records(collector->sampler, sampler_flags, records);
     records->limit = records->size + collector->config.spool_limit_bytes;
     for (const struct client *client = LIST_FIRST(&collector->clients); client;
          client = LIST_NEXT(client, link))
@@ -71,10 +71,10 @@ static void add_unlogged(void *context, struct records *records)
 
 static double affordable_gap_s(const struct collector *collector)
 {
-    const struct jm_watch *watch = &collector->watch->row;
+    const struct jm_sampler *sampler = &collector->sampler->row;
 
     if (collector->checkpoint_cost_s < CHEAP_CHECKPOINT_S
-        && watch->end_time_s - watch->start_time_s < YOUNG_JOB_S)
+        && sampler->end_time_s - sampler->start_time_s < YOUNG_JOB_S)
         return 0;
     return collector->checkpoint_cost_s
            / (collector->interval_chosen ? CHOSEN_CHECKPOINT_SHARE
@@ -84,7 +84,7 @@ static double affordable_gap_s(const struct collector *collector)
 /* Young steps are sampled sooner, so that short ones are seen at all. */
 static double checkpoint_gap_s(const struct collector *collector)
 {
-    double gap_s = collector->watch->row.interval_s;
+    double gap_s = collector->sampler->row.interval_s;
 
     for (const struct client *client = LIST_FIRST(&collector->clients); client;
          client = LIST_NEXT(client, link))
@@ -106,12 +106,12 @@ void collector_checkpoint(struct collector *collector)
         if (client->step)
             step_sample(client->step);
     /* A checkpoint is read only if this collector dies. */
-    add_running(collector, JM_WATCH_CUT_SHORT, &running);
+    add_running(collector, JM_SAMPLER_CUT_SHORT, &running);
     if (journal_commit(&collector->journal, &running) < 0
         && !collector->spool_errno)
         collector->spool_errno = errno;
     records_release(&running);
-    if (!collector->watch)
+    if (!collector->sampler)
         return;
     collector->checkpoint_cost_s = clock_cpu_s() - start_cpu_s;
     collector->checkpoint_time_s = clock_now_s() + checkpoint_gap_s(collector);
@@ -122,12 +122,12 @@ void collector_complete_output(struct collector *collector)
     struct job *job = &collector->job;
 
     if (!job->has_step && !*job->facts.name && strchr(job->output, '%'))
-        verdict_ask_for_facts(job);
+        job_state_ask_for_facts(job);
 }
 
 static void publish_progress(struct collector *collector, double time_s)
 {
-    double age_s = time_s - collector->watch->row.start_time_s;
+    double age_s = time_s - collector->sampler->row.start_time_s;
     double gap_s =
         fmax(age_s * PUBLISH_LAG_SHARE,
              CHECKPOINTS_PER_PUBLICATION * affordable_gap_s(collector));
@@ -144,7 +144,7 @@ static void publish_progress(struct collector *collector, double time_s)
 static void doubt(struct collector *collector, double time_s)
 {
     collector->doubt_time_s = time_s + DOUBT_GAP_S;
-    if (LIST_EMPTY(&collector->clients) && verdict_is_over(&collector->job))
+    if (LIST_EMPTY(&collector->clients) && job_state_is_over(&collector->job))
         client_end_job(collector, -1);
 }
 
@@ -155,11 +155,11 @@ static double tick(struct collector *collector)
     double sampled_time_s;
     double next_time_s;
 
-    if (!collector->watch || collector->job.end_time_s > 0)
+    if (!collector->sampler || collector->job.end_time_s > 0)
         return INFINITY;
-    sampled_time_s = collector->watch->row.end_time_s;
-    next_time_s = watch_tick(collector->watch, time_s);
-    if (collector->watch->row.end_time_s != sampled_time_s)
+    sampled_time_s = collector->sampler->row.end_time_s;
+    next_time_s = sampler_tick(collector->sampler, time_s);
+    if (collector->sampler->row.end_time_s != sampled_time_s)
         publisher_note_change(&collector->publisher);
     if (time_s >= collector->checkpoint_time_s)
         collector_checkpoint(collector);
@@ -206,7 +206,8 @@ static void on_handover(void *context)
         return;
     client_fd = sockets_receive_fd(launcher_fd, HANDOVER_TIMEOUT_MS);
     if (client_fd >= 0 && is_from_next_attempt(collector, client_fd)) {
-        /* Without an answer, its launcher tries again and finds no folder. */
+        /* Without an answer, its launcher tries again and finds no directory.
+         */
         close(client_fd);
         client_end_job(collector, -1);
     } else if (client_fd >= 0) {
@@ -218,7 +219,7 @@ static void on_handover(void *context)
 
 static int listen_all(struct collector *collector)
 {
-    int folder_fd = collector->spool.fd;
+    int dir_fd = collector->spool.fd;
     sigset_t signals;
 
     sigemptyset(&signals);
@@ -228,12 +229,12 @@ static int listen_all(struct collector *collector)
         (struct loop_source){signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK),
                              on_signal, collector};
     collector->control_socket = (struct loop_source){
-        sockets_listen(folder_fd, SPOOL_CONTROL_SOCKET, geteuid()), on_handover,
+        sockets_listen(dir_fd, SPOOL_CONTROL_SOCKET, geteuid()), on_handover,
         collector};
     if (collector->control_socket.fd < 0)
         return -1;
     collector->rank_socket = (struct loop_source){
-        sockets_listen(folder_fd, SPOOL_RANK_SOCKET, collector->job.facts.uid),
+        sockets_listen(dir_fd, SPOOL_RANK_SOCKET, collector->job.facts.uid),
         ranks_accept, collector};
     if (collector->rank_socket.fd < 0 || loop_init() < 0
         || loop_add(&collector->signals) < 0
@@ -280,9 +281,9 @@ static int start(struct collector *collector, enum jm_role role,
     collector->publisher.up_to_date = spool_take_published(&collector->spool);
     if (role == JM_ROLE_EPILOG || role == JM_ROLE_NODE_START)
         return 0;
-    collector->watch = watch_create(&collector->machine, &collector->config,
-                                    &collector->job, &collector->spool);
-    if (!collector->watch)
+    collector->sampler = sampler_create(&collector->machine, &collector->config,
+                                        &collector->job, &collector->spool);
+    if (!collector->sampler)
         return jm_fail(error, "cannot start sampling: %s", strerror(errno));
     collector->publish_time_s = clock_now_s() + PUBLISH_GAP_MIN_S;
     collector->doubt_time_s = clock_now_s() + DOUBT_GAP_S;
@@ -342,7 +343,7 @@ int collector_run(struct collector *collector, enum jm_role role,
         next = LIST_NEXT(client, link);
         client_destroy(client);
     }
-    watch_destroy(collector->watch);
+    sampler_destroy(collector->sampler);
     journal_close(&collector->journal);
     machine_close(&collector->machine);
     return 0;

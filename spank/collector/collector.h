@@ -4,10 +4,10 @@
 
 #include "jm/config.h"
 #include "spank/collector/publish/publisher.h"
+#include "spank/collector/sampler.h"
 #include "spank/collector/spool/journal.h"
 #include "spank/collector/spool/spool.h"
 #include "spank/collector/tasks/step.h"
-#include "spank/collector/watch.h"
 
 /* A connection of jm/control.h. */
 struct client {
@@ -26,7 +26,7 @@ struct collector {
     struct machine machine;
     struct step_site site;
     struct journal journal;
-    struct watch *watch; /* NULL if the job had ended before this started */
+    struct sampler *sampler; /* NULL if the job had ended before this started */
     struct publisher publisher; /* for the user */
     struct publisher archiver;
     LIST_HEAD(, client) clients;

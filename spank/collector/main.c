@@ -11,13 +11,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "spank/collector/billing/gpu_slip.h"
+#include "common/files.h"
+#include "spank/collector/billing/gpu_allocation.h"
 #include "spank/collector/collector.h"
-#include "spank/collector/files.h"
 #include "spank/collector/level.h"
+#include "spank/collector/recovery.h"
 #include "spank/collector/reply.h"
-#include "spank/collector/sockets.h"
-#include "spank/collector/spool/recovery.h"
+#include "spank/system/sockets.h"
 
 #define JOIN_TRIES 400
 #define JOIN_PAUSE_US 10000
@@ -133,7 +133,7 @@ static void release_prolog(void)
     usleep(PROLOG_EXIT_US);
 }
 
-/* Fails if the folder is that of an earlier job with the same id. */
+/* Fails if the directory is that of an earlier job with the same id. */
 static int take_up_job(struct collector *collector, const struct jm_open *open)
 {
     if (spool_load_job(&collector->spool, &collector->job) < 0) {
@@ -201,7 +201,7 @@ int main(void)
     if (detach(open.role) < 0)
         return EXIT_FAILURE;
     configure(&collector.config, &open);
-    gpu_slip_handle(&collector.config, &open);
+    gpu_allocation_handle(&collector.config, &open);
     if (open.role == JM_ROLE_EPILOG || open.role == JM_ROLE_NODE_START)
         recovery_start(&collector.config, &open);
     if (open.role != JM_ROLE_NODE_START)

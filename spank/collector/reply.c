@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "spank/collector/sockets.h"
+#include "spank/system/sockets.h"
 
 static void send_reply(int fd, const struct jm_reply *reply)
 {

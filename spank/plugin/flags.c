@@ -24,7 +24,7 @@ static struct spank_option flags[] = {
     FLAG(JM_OPTION_LEVEL, "", "on|energy|off", OPTIONAL,
          "profile the job into joulemark-JOBID.h5"),
     FLAG(JM_OPTION_OUTPUT, "-output", "PATH", REQUIRED,
-         "file or folder for Joulemark's report; takes %j %x %u %A %a"),
+         "file or directory for Joulemark's report; takes %j %x %u %A %a"),
     FLAG(JM_OPTION_INTERVAL, "-interval", "TIME", REQUIRED,
          "time between Joulemark's samples, such as 500ms or 2s"),
     FLAG(JM_OPTION_EVENTS, "-events", "LIST", REQUIRED,

@@ -16,10 +16,11 @@
 #define PLUGIN_BATCH_VARIABLE "SLURM_JOULEMARK_BATCH"       /* the job's id */
 #define PLUGIN_WORK_DIR_VARIABLE "SLURM_JOULEMARK_WORK_DIR" /* the job's */
 /* Set if the allocation itself is profiled, to its output path. A prolog that a
- * step sets off is given that step's flags and folder, not the job's.
+ * step sets off is given that step's flags and directory, not the job's.
  */
 #define PLUGIN_JOB_OUTPUT_VARIABLE "SLURM_JOULEMARK_JOB_OUTPUT"
-/* srun's own folder, if it has an output path that the allocation has not. */
+/* srun's own directory, if it has an output path that the allocation has not.
+ */
 #define PLUGIN_STEP_DIR_VARIABLE "SLURM_JOULEMARK_STEP_DIR"
 
 /* In srun. */

@@ -41,7 +41,7 @@ void srun_launch(void)
     const struct jm_options *options = flags_of_command();
     const struct jm_options *job_options =
         *allocation_id ? &allocation : options;
-    char folder[PATH_MAX];
+    char directory[PATH_MAX];
 
     unsetenv(PLUGIN_STEP_DIR_VARIABLE);
     unsetenv(PLUGIN_JOB_OUTPUT_VARIABLE);
@@ -59,6 +59,6 @@ void srun_launch(void)
     if (!getenv(PLUGIN_WORK_DIR_VARIABLE))
         ask_slurm_for_work_dir();
     if (*options->output && strcmp(options->output, allocation.output) != 0
-        && getcwd(folder, sizeof(folder)))
-        setenv(PLUGIN_STEP_DIR_VARIABLE, folder, true);
+        && getcwd(directory, sizeof(directory)))
+        setenv(PLUGIN_STEP_DIR_VARIABLE, directory, true);
 }

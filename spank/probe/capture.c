@@ -21,37 +21,37 @@ static const char *const patterns[] = {
     "proc/sys/kernel/{nmi_watchdog,perf_event_paranoid}",
     "sys/devices/system/cpu/{online,offline,possible,present}",
     "sys/devices/system/cpu/cpu[0-9]*/topology/{*_id,thread_siblings_list}",
-    PMU_FOLDER "/*/{type,cpumask,cpus,caps/*,events/*,format/*}",
+    PMU_DIRECTORY "/*/{type,cpumask,cpus,caps/*,events/*,format/*}",
     "sys/class/powercap/*/{,*:*/}{name,energy_uj,max_energy_range_uj}",
     HWMON "/{,device/}{name,in1_label,energy[0-9]*,power[0-9]_{input,average,"
           "average_interval,label,oem_info}}",
     HWMON "/device/device",
     NVIDIA_DEVICES "/device",
     "sys/cray/pm_counters/*",
-    RESCTRL_FOLDER "/{info/L3_MON/*,mon_data/*/*}",
+    RESCTRL_DIRECTORY "/{info/L3_MON/*,mon_data/*/*}",
 };
 
 struct capture {
-    int folder_fd;
+    int dir_fd;
     size_t copied_count;
     size_t unread_count;
 };
 
-static void make_parents(int folder_fd, const char *path)
+static void make_parents(int dir_fd, const char *path)
 {
     char parent[PATH_MAX];
 
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
         snprintf(parent, sizeof(parent), "%.*s", (int)(slash - path), path);
-        mkdirat(folder_fd, parent, 0755);
+        mkdirat(dir_fd, parent, 0755);
     }
 }
 
-static int write_file(int folder_fd, const char *path, const char *bytes,
+static int write_file(int dir_fd, const char *path, const char *bytes,
                       size_t size)
 {
     int fd =
-        openat(folder_fd, path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+        openat(dir_fd, path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
     ssize_t written = 0;
 
     if (fd < 0)
@@ -81,8 +81,8 @@ static int copy_file(struct capture *capture, const char *path)
     if (length < 0)
         return 0;
     capture->copied_count++;
-    make_parents(capture->folder_fd, path);
-    return write_file(capture->folder_fd, path, bytes, size);
+    make_parents(capture->dir_fd, path);
+    return write_file(capture->dir_fd, path, bytes, size);
 }
 
 /* A GPU's address is the name of what this link leads to. */
@@ -95,10 +95,10 @@ static int copy_device_link(struct capture *capture, const char *path)
         return 0;
     snprintf(link, sizeof(link), "%ssys/devices/captured/%s/", up,
              basename(target));
-    make_parents(capture->folder_fd, link + strlen(up));
-    make_parents(capture->folder_fd, path);
+    make_parents(capture->dir_fd, link + strlen(up));
+    make_parents(capture->dir_fd, path);
     link[strlen(link) - 1] = '\0';
-    return symlinkat(link, capture->folder_fd, path);
+    return symlinkat(link, capture->dir_fd, path);
 }
 
 static int copy_matches(struct capture *capture, const char *pattern,
@@ -115,7 +115,7 @@ static int copy_matches(struct capture *capture, const char *pattern,
     return result;
 }
 
-/* Leaves the process in the folder above the copy. */
+/* Leaves the process in the directory above the copy. */
 static int copy_all(struct capture *capture, const struct machine *machine)
 {
     if (fchdir(machine->root_fd) < 0
@@ -124,26 +124,27 @@ static int copy_all(struct capture *capture, const struct machine *machine)
     for (size_t i = 0; i < JM_COUNT(patterns); i++)
         if (copy_matches(capture, patterns[i], copy_file) < 0)
             return -1;
-    return fchdir(capture->folder_fd) < 0 ? -1 : chdir("..");
+    return fchdir(capture->dir_fd) < 0 ? -1 : chdir("..");
 }
 
-static void name_folder(const char *path, char folder[PATH_MAX])
+static void name_directory(const char *path, char directory[PATH_MAX])
 {
     static const char *const endings[] = {"/", ARCHIVE_SUFFIX, ".tgz"};
 
-    snprintf(folder, PATH_MAX, "%s", *path ? path : "joulemark-capture");
+    snprintf(directory, PATH_MAX, "%s", *path ? path : "joulemark-capture");
     for (size_t i = 0; i < JM_COUNT(endings); i++) {
-        size_t length = strlen(folder), cut = strlen(endings[i]);
+        size_t length = strlen(directory), cut = strlen(endings[i]);
 
-        if (length > cut && strcmp(folder + length - cut, endings[i]) == 0)
-            folder[length - cut] = '\0';
+        if (length > cut && strcmp(directory + length - cut, endings[i]) == 0)
+            directory[length - cut] = '\0';
     }
 }
 
-static int pack(const char *folder, const char *archive, struct jm_error *error)
+static int pack(const char *directory, const char *archive,
+                struct jm_error *error)
 {
-    const char *slash = strrchr(folder, '/');
-    const char *name = slash ? slash + 1 : folder;
+    const char *slash = strrchr(directory, '/');
+    const char *name = slash ? slash + 1 : directory;
     char member[PATH_MAX], file[PATH_MAX], output[512];
 
     slash = strrchr(archive, '/');
@@ -154,37 +155,37 @@ static int pack(const char *folder, const char *archive, struct jm_error *error)
         == 0)
         return 0;
     return jm_fail(error, "%s is complete, but tar could not pack it: %s",
-                   folder, *output ? output : "install tar and gzip");
+                   directory, *output ? output : "install tar and gzip");
 }
 
 int capture_machine(const struct probe *probe, const char *path,
                     struct jm_error *error)
 {
     struct capture capture = {0};
-    char folder[PATH_MAX], archive[PATH_MAX];
+    char directory[PATH_MAX], archive[PATH_MAX];
 
-    name_folder(path, folder);
-    snprintf(archive, sizeof(archive), "%s" ARCHIVE_SUFFIX, folder);
-    if (strstr(path, ".tgz") == path + strlen(folder))
-        snprintf(archive, sizeof(archive), "%s.tgz", folder);
+    name_directory(path, directory);
+    snprintf(archive, sizeof(archive), "%s" ARCHIVE_SUFFIX, directory);
+    if (strstr(path, ".tgz") == path + strlen(directory))
+        snprintf(archive, sizeof(archive), "%s.tgz", directory);
     if (access(archive, F_OK) == 0)
         return jm_fail(error, "%s exists: remove it, or give another name",
                        archive);
-    if (mkdir(folder, 0755) < 0
-        || (capture.folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC))
+    if (mkdir(directory, 0755) < 0
+        || (capture.dir_fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC))
                < 0)
-        return jm_fail(error, "cannot make %s: %s; give another name", folder,
-                       strerror(errno));
+        return jm_fail(error, "cannot make %s: %s; give another name",
+                       directory, strerror(errno));
     if (copy_all(&capture, &probe->machine) < 0)
-        return jm_fail(error, "cannot write in %s: %s", folder,
+        return jm_fail(error, "cannot write in %s: %s", directory,
                        strerror(errno));
-    close(capture.folder_fd);
-    if (pack(folder, archive, error) < 0)
+    close(capture.dir_fd);
+    if (pack(directory, archive, error) < 0)
         return -1;
     rows_print_check("capture", JM_STATUS_WORKS, NULL,
                      "%s is for a bug report; %s has the same %zu files, for "
                      "--sysroot",
-                     archive, folder, capture.copied_count);
+                     archive, directory, capture.copied_count);
     if (capture.unread_count > 0)
         rows_print_check(
             "capture", JM_STATUS_MISSING, "if they matter, capture as root",

@@ -97,11 +97,12 @@ static const char *pmu_status(const struct probe *probe, const struct pmu *pmu)
 
 static void print_pmu(const struct probe *probe, const struct pmu *pmu)
 {
-    char folder[sizeof(PMU_FOLDER) + 2 * sizeof(pmu->name)];
-    struct listing aliases;
+    char directory[sizeof(PMU_DIRECTORY) + 2 * sizeof(pmu->name)];
+    struct dir_list aliases;
 
-    snprintf(folder, sizeof(folder), PMU_FOLDER "/%s/events", pmu->name);
-    aliases = machine_list(&probe->machine, folder);
+    snprintf(directory, sizeof(directory), PMU_DIRECTORY "/%s/events",
+             pmu->name);
+    aliases = machine_list(&probe->machine, directory);
     for (size_t i = 0; i < aliases.count; i++) {
         const char *alias = aliases.entries[i]->d_name;
         char name[sizeof(pmu->name) + NAME_MAX + 2];
@@ -116,16 +117,16 @@ static void print_pmu(const struct probe *probe, const struct pmu *pmu)
 
         if (strchr(alias, '.')
             || machine_read_text(&probe->machine, terms, sizeof(terms), "%s/%s",
-                                 folder, alias)
+                                 directory, alias)
                    < 0)
             continue;
-        if (machine_has(&probe->machine, "%s/%s.unit", folder, alias))
+        if (machine_has(&probe->machine, "%s/%s.unit", directory, alias))
             machine_read_text(&probe->machine, unit, sizeof(unit), "%s/%s.unit",
-                              folder, alias);
+                              directory, alias);
         snprintf(name, sizeof(name), "%s/%s/", pmu->name, alias);
         rows_print(cells, JM_COUNT(cells));
     }
-    listing_release(&aliases);
+    dir_list_release(&aliases);
 }
 
 static void print_libpfm(void *context, const char *name,
@@ -146,7 +147,7 @@ static void print_libpfm(void *context, const char *name,
 static void print_the_rest(struct catalogue *catalogue)
 {
     const struct probe *probe = catalogue->probe;
-    struct listing pmus = machine_list(&probe->machine, PMU_FOLDER);
+    struct dir_list pmus = machine_list(&probe->machine, PMU_DIRECTORY);
 
     for (size_t i = 0; i < pmus.count; i++) {
         struct pmu pmu;
@@ -154,7 +155,7 @@ static void print_the_rest(struct catalogue *catalogue)
         if (pmu_find(&pmu, &probe->machine, pmus.entries[i]->d_name) == 0)
             print_pmu(probe, &pmu);
     }
-    listing_release(&pmus);
+    dir_list_release(&pmus);
     if (probe->cores.has_pmu)
         libpfm_list(&catalogue->namer.libpfm, print_libpfm, catalogue);
 }

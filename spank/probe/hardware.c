@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "spank/collector/clock.h"
+#include "common/clock.h"
 #include "spank/probe/kernels.h"
 #include "spank/probe/probe.h"
 #include "spank/sensors/counters/resctrl.h"

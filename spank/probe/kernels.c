@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "spank/collector/clock.h"
+#include "common/clock.h"
 
 /* Several times the L3 cache of a core, and of a small socket. */
 #define BYTES_PER_CPU_MIN ((size_t)32 << 20)

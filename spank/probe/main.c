@@ -22,7 +22,7 @@ static int run_task(struct probe *probe, const char *task, const char *path,
     if (machine_open(&probe->machine, probe->config.sysroot, error) < 0) {
         if (!doctor)
             return -1;
-        rows_print_check("sysroot", JM_STATUS_WRONG, "mend [collect] sysroot",
+        rows_print_check("sysroot", JM_STATUS_WRONG, "fix [collect] sysroot",
                          "%s", error->text);
         setup_check(probe);
         return 0;

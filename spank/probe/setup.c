@@ -32,7 +32,7 @@ static void check_config(const struct jm_site_config *site)
 
     for (size_t i = 0; i < problems->count; i++)
         rows_print_check("configuration", JM_STATUS_WRONG,
-                         "mend it as joulemark.conf(5) says", "%s",
+                         "fix it as joulemark.conf(5) says", "%s",
                          problems->list[i].text);
     if (exists && !only_root_can_change(&file)) {
         jm_fail(&remedy, "chown root:root %s && chmod 644 %s", path, path);
@@ -49,22 +49,22 @@ static void check_config(const struct jm_site_config *site)
 }
 
 /* Shortens the path to the part that exists, and describes that. */
-static void find_existing(char path[PATH_MAX], struct stat *folder)
+static void find_existing(char path[PATH_MAX], struct stat *directory)
 {
-    while (stat(path, folder) < 0 && strcmp(path, "/") != 0)
+    while (stat(path, directory) < 0 && strcmp(path, "/") != 0)
         dirname(path);
 }
 
-/* Shortens the path to the last folder on it that users cannot enter, if any.
- * On a cluster of the caller's own there is no other user.
+/* Shortens the path to the last directory on it that users cannot enter, if
+ * any. On a cluster of the caller's own there is no other user.
  */
 static bool find_closed(char path[PATH_MAX])
 {
-    struct stat folder;
+    struct stat directory;
 
     for (; strcmp(path, "/") != 0; dirname(path))
-        if (stat(path, &folder) == 0 && !(folder.st_mode & S_IXOTH)
-            && (folder.st_uid == 0 || folder.st_uid != geteuid()))
+        if (stat(path, &directory) == 0 && !(directory.st_mode & S_IXOTH)
+            && (directory.st_uid == 0 || directory.st_uid != geteuid()))
             return true;
     return false;
 }
@@ -72,21 +72,21 @@ static bool find_closed(char path[PATH_MAX])
 static void check_spool(const char *spool)
 {
     char path[PATH_MAX];
-    struct stat folder = {0};
+    struct stat directory = {0};
     struct statvfs disk;
     struct jm_error remedy;
     bool exists;
 
     snprintf(path, sizeof(path), "%s", spool);
-    find_existing(path, &folder);
+    find_existing(path, &directory);
     exists = strcmp(path, spool) == 0;
-    if (!S_ISDIR(folder.st_mode)) {
+    if (!S_ISDIR(directory.st_mode)) {
         rows_print_check("spool", JM_STATUS_WRONG,
                          "remove it, or choose another [collect] spool",
-                         "%s is not a folder", path);
+                         "%s is not a directory", path);
     } else if (exists
-               && (!only_root_can_change(&folder)
-                   || folder.st_mode & S_IWGRP)) {
+               && (!only_root_can_change(&directory)
+                   || directory.st_mode & S_IWGRP)) {
         jm_fail(&remedy, "chown root %s && chmod 755 %s", spool, spool);
         rows_print_check("spool", JM_STATUS_WRONG, remedy.text,
                          "%s is refused, because others than root can write it",

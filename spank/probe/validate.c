@@ -3,7 +3,7 @@
 #include <sched.h>
 #include <string.h>
 
-#include "spank/collector/clock.h"
+#include "common/clock.h"
 #include "spank/probe/kernels.h"
 #include "spank/probe/probe.h"
 

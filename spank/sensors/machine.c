@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/text_file.h"
 #include "jm/record.h"
-#include "spank/sensors/text_file.h"
 
 #define ONLINE_CPUS "sys/devices/system/cpu/online"
 
@@ -151,27 +151,9 @@ int machine_read_number(const struct machine *machine, uint64_t *number,
     return 0;
 }
 
-static int is_visible(const struct dirent *entry)
+struct dir_list machine_list(const struct machine *machine, const char *path)
 {
-    return entry->d_name[0] != '.';
-}
-
-struct listing machine_list(const struct machine *machine, const char *path)
-{
-    struct listing listing = {0};
-    int count = scandirat(machine->root_fd, path, &listing.entries, is_visible,
-                          versionsort);
-
-    listing.count = count > 0 ? (size_t)count : 0;
-    return listing;
-}
-
-void listing_release(struct listing *listing)
-{
-    for (size_t i = 0; i < listing->count; i++)
-        free(listing->entries[i]);
-    free(listing->entries);
-    *listing = (struct listing){0};
+    return dir_list_read(machine->root_fd, path);
 }
 
 static int32_t topology_id(const struct machine *machine, int cpu,

@@ -4,10 +4,10 @@
 #ifndef SPANK_SENSORS_MACHINE_H
 #define SPANK_SENSORS_MACHINE_H
 
-#include <dirent.h>
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/dir_list.h"
 #include "jm/error.h"
 #include "spank/sensors/cpu_list.h"
 
@@ -59,16 +59,8 @@ JM_PRINTF(3, 4)
 int machine_read_number(const struct machine *machine, uint64_t *number,
                         const char *path_format, ...);
 
-/* The entries of a folder that do not begin with a dot, in natural order. A
- * missing folder is empty.
- */
-struct listing {
-    struct dirent **entries;
-    size_t count;
-};
-
-struct listing machine_list(const struct machine *machine, const char *path);
-void listing_release(struct listing *listing);
+/* As dir_list_read(). */
+struct dir_list machine_list(const struct machine *machine, const char *path);
 
 /* JM_NONE if unknown. */
 int32_t machine_package_of(const struct machine *machine, int cpu);

@@ -25,7 +25,7 @@ int pmu_find(struct pmu *pmu, const struct machine *machine, const char *name)
     uint64_t type;
 
     if (!is_plain_name(name) || strlen(name) >= sizeof(pmu->name)
-        || machine_read_number(machine, &type, PMU_FOLDER "/%s/type", name)
+        || machine_read_number(machine, &type, PMU_DIRECTORY "/%s/type", name)
                < 0) {
         errno = ENOENT;
         return -1;
@@ -33,11 +33,11 @@ int pmu_find(struct pmu *pmu, const struct machine *machine, const char *name)
     *pmu = (struct pmu){.machine = machine, .type = (uint32_t)type};
     snprintf(pmu->name, sizeof(pmu->name), "%s", name);
     pmu->uncore = machine_read_text(machine, cpus, sizeof(cpus),
-                                    PMU_FOLDER "/%s/cpumask", name)
+                                    PMU_DIRECTORY "/%s/cpumask", name)
                   == 0;
     if (pmu->uncore
-        || machine_read_text(machine, cpus, sizeof(cpus), PMU_FOLDER "/%s/cpus",
-                             name)
+        || machine_read_text(machine, cpus, sizeof(cpus),
+                             PMU_DIRECTORY "/%s/cpus", name)
                == 0)
         cpu_list_add(&pmu->cpus, cpus);
     else
@@ -51,7 +51,7 @@ static int read_alias(const struct pmu *pmu, const char *name,
     if (!is_plain_name(name))
         return -1;
     return machine_read_text(pmu->machine, text, size,
-                             PMU_FOLDER "/%s/events/%s%s", pmu->name, name,
+                             PMU_DIRECTORY "/%s/events/%s%s", pmu->name, name,
                              suffix);
 }
 
@@ -140,7 +140,8 @@ static int apply_term(const struct pmu *pmu, const struct term *term,
 
     if (!config && is_plain_name(term->name)
         && machine_read_text(pmu->machine, format, sizeof(format),
-                             PMU_FOLDER "/%s/format/%s", pmu->name, term->name)
+                             PMU_DIRECTORY "/%s/format/%s", pmu->name,
+                             term->name)
                == 0) {
         char *ranges = format;
 

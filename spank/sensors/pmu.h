@@ -10,7 +10,7 @@
 #include "spank/sensors/machine.h"
 
 /* For machine_list(). */
-#define PMU_FOLDER "sys/bus/event_source/devices"
+#define PMU_DIRECTORY "sys/bus/event_source/devices"
 
 /* Holds no resource. */
 struct pmu {

@@ -45,15 +45,15 @@ static int store(const struct archive *archive, const json_t *row,
     struct shelf_owner owner = {row_text(row, "cluster"),
                                 row_integer(row, "uid"),
                                 row_number(row, "end_time_s")};
-    char folder[SHELF_PATH_MAX], path[PATH_MAX];
+    char directory[SHELF_PATH_MAX], path[PATH_MAX];
 
-    if (shelf_name(archive, &owner, folder, error) < 0)
+    if (shelf_name(archive, &owner, directory, error) < 0)
         return -1;
     archive_path(archive, path, "%s/joulemark-%lld.1" ARCHIVE_ROW_SUFFIX,
-                 folder, row_integer(row, "job_id"));
+                 directory, row_integer(row, "job_id"));
     if (json_dump_file(row, path, JSON_COMPACT) == 0)
         return 0;
-    if (shelf_make(archive, &owner, folder, error) < 0)
+    if (shelf_make(archive, &owner, directory, error) < 0)
         return -1;
     return json_dump_file(row, path, JSON_COMPACT) < 0
                ? archive_fail(error, "write", path)

@@ -4,9 +4,8 @@ FUZZ_SECONDS = 0
 FUZZ_TARGETS = merge report page messages options events
 
 fuzz_sanitizers = -fsanitize=address,undefined -fno-sanitize-recover=all
-fuzz_shared_sources = tests/fuzz/fuzz.c agg/merge/part.c agg/report/array.c \
-	$(spank_libclient_la_SOURCES) $(spank_libcommon_la_SOURCES) \
-	$(spank_librecords_la_SOURCES)
+fuzz_shared_sources = tests/fuzz/fuzz.c agg/merge/part.c \
+	$(common_libclient_la_SOURCES) $(common_libcommon_la_SOURCES)
 fuzz_objects = $(patsubst %.c,fuzzers/%.o, \
 	$(sort $(filter %.c, $(fuzz_shared_sources) $(1))))
 # Before clang 18, ASan can crash where a newer kernel has put a PIE.
@@ -37,7 +36,7 @@ $(fuzz_programs): fuzzers/%: fuzzers/tests/fuzz/%.o
 fuzzers/seeds: fuzzers/tests/fuzz/seeds.o fuzzers/agg.a
 	$(AM_V_CCLD)$(fuzz_link)
 
--include $(wildcard fuzzers/*/*/*.d fuzzers/*/*/*/*.d)
+-include $(wildcard fuzzers/*/*.d fuzzers/*/*/*.d fuzzers/*/*/*/*.d)
 
 .PHONY: fuzz
 fuzz: $(fuzz_programs) fuzzers/seeds

@@ -1,4 +1,4 @@
-/* What the fuzz targets share. They run in a scratch folder: see `run`. */
+/* What the fuzz targets share. They run in a scratch directory: see `run`. */
 #ifndef TESTS_FUZZ_FUZZ_H
 #define TESTS_FUZZ_FUZZ_H
 
@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "agg/merge/part.h"
-#include "spank/collector/spool/records.h"
+#include "common/records.h"
 
 #define FUZZ_REPORT "fuzz.h5"
 /* A simulated machine's /sys and /proc. */
@@ -26,7 +26,7 @@ void fuzz_take_text(struct fuzz_input *input, char *text, size_t size);
 
 void fuzz_save(const char *path, const void *data, size_t size);
 
-/* In parts.c. Cuts the input into parts at their headers, mends their
+/* In parts.c. Cuts the input into parts at their headers, fixes their
  * checksums, and merges them into FUZZ_REPORT. Returns whether that was made.
  */
 bool fuzz_merge(const uint8_t *data, size_t size);

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "jm/session.h"
-#include "spank/collector/cgroup.h"
-#include "spank/collector/job.h"
 #include "spank/collector/publish/destination.h"
+#include "spank/collector/spool/job.h"
+#include "spank/system/cgroup.h"
 #include "tests/fuzz/fuzz.h"
 
 #define TAKE_TEXT(input, field) fuzz_take_text(input, field, sizeof(field))

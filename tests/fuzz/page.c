@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "jm/rank_page.h"
-#include "spank/collector/clock.h"
 #include "spank/collector/page/page.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -1,4 +1,5 @@
-/* Writes the seeds that are not text, into seeds/TARGET/ of the current folder.
+/* Writes the seeds that are not text, into seeds/TARGET/ of the current
+ * directory.
  */
 #include <string.h>
 
@@ -16,10 +17,10 @@ static void save(const char *target, int number, struct records *bytes)
     fuzz_save(path, bytes->data, bytes->size);
 }
 
-/* A second watch, in which the node is shared. */
-static void add_shared_watch(struct records *records)
+/* A second sampler, in which the node is shared. */
+static void add_shared_sampler(struct records *records)
 {
-    const struct jm_watch watch = {1, 3, 1};
+    const struct jm_sampler sampler = {1, 3, 1};
     const struct jm_meter meters[] = {
         {JM_METER_ENERGY, JM_DOMAIN_NODE, .total = 900},
         {JM_METER_ENERGY, JM_DOMAIN_GPU, .flags = JM_METER_FOREIGN, 90},
@@ -28,7 +29,7 @@ static void add_shared_watch(struct records *records)
         {JM_METER_OTHERS_ENERGY, JM_DOMAIN_NODE, .total = 300},
     };
 
-    records_add(records, JM_RECORD_WATCH, &watch, sizeof(watch), 1);
+    records_add(records, JM_RECORD_SAMPLER, &sampler, sizeof(sampler), 1);
     for (size_t i = 0; i < JM_COUNT(meters); i++) {
         struct jm_meter meter = meters[i];
 
@@ -53,7 +54,7 @@ static void write_parts(void)
         for (int node = 0; node < jobs[i].node_count; node++)
             synthetic_part(&records, &jobs[i], node);
         if (i == 0)
-            add_shared_watch(&records);
+            add_shared_sampler(&records);
         save("merge", i, &records);
         save("report", i, &records);
         records_release(&records);

@@ -1,4 +1,4 @@
-# In a build folder, make reads this instead of the Makefile, and so builds with
+# In a build directory, make reads this instead of the Makefile, and so builds with
 # ASan, UBSan and gcov. scripts/lib/instrumented.sh puts it there.
 include Makefile
 

@@ -14,7 +14,7 @@ as_keeper() {
     fi
 }
 
-# make_archive FOLDER: set ARCHIVE, and a configuration that names it.
+# make_archive DIRECTORY: set ARCHIVE, and a configuration that names it.
 make_archive() {
     export ARCHIVE=$1 JOULEMARK_CONF=$1.conf TZ=UTC
     mkdir -m 755 "$ARCHIVE"

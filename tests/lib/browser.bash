@@ -152,7 +152,7 @@ browser_page_fits() {
     [[ $(browser_eval 'document.documentElement.scrollWidth <= innerWidth') == true ]]
 }
 
-# browser_screenshot NAME: if SCREENSHOTS names a folder, put a picture of the
+# browser_screenshot NAME: if SCREENSHOTS names a directory, put a picture of the
 # whole page there.
 browser_screenshot() {
     local clip

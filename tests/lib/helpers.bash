@@ -1,9 +1,9 @@
 # What the suites share. `scripts/check tests/suites/NAME.bats` runs one, and sets
 #   JOULEMARK_PREFIX  the installed product; its bin/ is first in PATH
-#   JOULEMARK_BUILD   the build folder, with the programs of `make check`
+#   JOULEMARK_BUILD   the build directory, with the programs of `make check`
 #   JOULEMARK_BUILD_KIND  plain or instrumented
 # Ordinary users can read both, but perhaps not the source tree: copy what a
-# job needs into the test's folder.
+# job needs into the test's directory.
 #
 #   load ../lib/helpers
 #   setup_file() { cluster_start; }
@@ -31,12 +31,12 @@ require_root() {
     is_root || skip "needs root${1:+ $1}"
 }
 
-# Let ordinary users pass through bats' own folders, down to the given one.
+# Let ordinary users pass through bats' own directories, down to the given one.
 open_path_to() {
-    local folder=$1
-    while [[ $folder == "$BATS_RUN_TMPDIR"* ]]; do
-        chmod go+x "$folder"
-        folder=${folder%/*}
+    local directory=$1
+    while [[ $directory == "$BATS_RUN_TMPDIR"* ]]; do
+        chmod go+x "$directory"
+        directory=${directory%/*}
     done
 }
 
@@ -112,7 +112,7 @@ cluster_stop() {
     unset CLUSTER_DIR
 }
 
-# spool_of NODE: print the node's spool folder. The test sees every node's.
+# spool_of NODE: print the node's spool directory. The test sees every node's.
 spool_of() {
     echo "$CLUSTER_DIR/local/$1/spool"
 }

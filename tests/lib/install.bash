@@ -17,7 +17,7 @@ source_git() {
     git -c safe.directory='*' -C "$SOURCE_DIR" "$@"
 }
 
-# make_tarball FOLDER: leave the result of `make dist` there.
+# make_tarball DIRECTORY: leave the result of `make dist` there.
 make_tarball() {
     quietly flock "$JOULEMARK_BUILD" sh -c \
         'make -C "$0" dist && mv "$0"/joulemark-*.tar.gz "$1"' "$JOULEMARK_BUILD" "$1"

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 SOURCE = Path(sys.argv[1])
-FOLDERS = ("agg", "docs", "include", "pmpi", "scripts", "spank", "tests")
+DIRECTORIES = ("agg", "docs", "include", "pmpi", "scripts", "spank", "tests")
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
 ELSEWHERE = ("mpi.h", "mpif.h", "fuzzers")
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
@@ -127,9 +127,9 @@ def links() -> Iterator[str]:
 
 def paths() -> Iterator[str]:
     """Each path of the source tree that the manual or a comment names, likewise."""
-    files = [path for folder in FOLDERS for path in (SOURCE / folder).rglob("*")]
-    known = [f"/{path}" for path in (*FOLDERS, *(path.relative_to(SOURCE) for path in files))]
-    whole = rf"(?<![\w/$-])(?:\./)?((?:{'|'.join(FOLDERS)})/[\w/*.-]*[\w*])"
+    files = [path for directory in DIRECTORIES for path in (SOURCE / directory).rglob("*")]
+    known = [f"/{path}" for path in (*DIRECTORIES, *(path.relative_to(SOURCE) for path in files))]
+    whole = rf"(?<![\w/$-])(?:\./)?((?:{'|'.join(DIRECTORIES)})/[\w/*.-]*[\w*])"
     short = r"`(\w[\w/]*\.(?:[ch]|awk|bats|txt)(?=`)|\w[\w/]*(?=/`))"
     code = [path for path in files if path.suffix in (".c", ".h", ".bats", ".bash", ".sh")]
     for path in PAGES + code:

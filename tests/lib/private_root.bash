@@ -14,18 +14,18 @@ has_own_mounts() {
 
 # For setup_file. The namespace ends with the suite.
 private_root_start() {
-    local layers=$BATS_FILE_TMPDIR/layers folder layer
+    local layers=$BATS_FILE_TMPDIR/layers directory layer
     setpriv --pdeathsig KILL unshare --mount --propagation private \
         sleep infinity </dev/null &>/dev/null 3>&- &
     wait_until has_own_mounts $!
     export PRIVATE_ROOT_PID=$!
     mkdir "$layers"
     in_private_root mount -t tmpfs tmpfs "$layers"
-    for folder in /etc /usr /var/cache /var/lib /var/log /var/spool; do
-        layer=$layers/${folder//\//-}
+    for directory in /etc /usr /var/cache /var/lib /var/log /var/spool; do
+        layer=$layers/${directory//\//-}
         in_private_root mkdir -p "$layer/upper" "$layer/work"
-        in_private_root mount -t overlay overlay "$folder" \
-            -o "lowerdir=$folder,upperdir=$layer/upper,workdir=$layer/work"
+        in_private_root mount -t overlay overlay "$directory" \
+            -o "lowerdir=$directory,upperdir=$layer/upper,workdir=$layer/work"
     done
 }
 

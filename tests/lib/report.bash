@@ -8,7 +8,7 @@ holds() {
     jq -e "$1" <<<"$json" || { echo "$json" && false; }
 }
 
-# Print the path of the one report in the current folder, or in the given one.
+# Print the path of the one report in the current directory, or in the given one.
 the_report() {
     local reports=("${1:-.}"/joulemark-*.h5)
     [[ ${#reports[@]} == 1 && -f ${reports[0]} ]] || die "reports: ${reports[*]}"
@@ -36,7 +36,7 @@ PYTHON
 }
 
 # collectors_of NODE [JOB]: print the pids, as the cluster sees them, of the
-# processes that hold a job's folder in the node's spool.
+# processes that hold a job's directory in the node's spool.
 collectors_of() {
     # shellcheck disable=SC2016
     as_admin bash -c 'for pid in $(pgrep -x joulemark-colle); do

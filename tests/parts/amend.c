@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "spank/collector/spool/records.h"
+#include "common/records.h"
 
 #define START_TIME_S 1.8e9
 

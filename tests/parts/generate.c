@@ -69,7 +69,7 @@ int main(int argc, char **argv)
         fputs("usage: generate [--traffic] [--killed] [--prefix TEXT]\n"
               "    [--balanced] [--slow-node N] [--hungry-node N] [--delay "
               "SECONDS]\n"
-              "    [--command TEXT] [--set KEY=VALUE]... FOLDER\n"
+              "    [--command TEXT] [--set KEY=VALUE]... DIRECTORY\n"
               "    [NODES [RANKS_PER_NODE [PHASES "
               "[METER_POINTS [RANK_POINTS]]]]]\n",
               stderr);
@@ -87,7 +87,7 @@ int main(int argc, char **argv)
         }
         *arguments[i - 2].value = (int)value;
     }
-    if (synthetic_folder(&job, argv[1]) < 0) {
+    if (synthetic_directory(&job, argv[1]) < 0) {
         fprintf(stderr, "generate: %s: %s\n", argv[1], strerror(errno));
         return 1;
     }

@@ -137,18 +137,19 @@ static void add_package(struct records *records,
               reads / 3, seed);
 }
 
-static void add_watch(struct records *records, const struct synthetic_job *job,
-                      int node, unsigned short *seed)
+static void add_sampler(struct records *records,
+                        const struct synthetic_job *job, int node,
+                        unsigned short *seed)
 {
-    struct jm_watch watch = {
+    struct jm_sampler sampler = {
         start_of(job), start_of(job) + ELAPSED_S, 1, 0.05, 0, 0};
     struct jm_note note = {JM_TOPIC_ENERGY, "this synthetic node has no meter",
                            "ask for meter points"};
     double times[SYNTHETIC_POINTS_MAX];
 
     if (job->killed && node == job->node_count - 1)
-        watch.flags = JM_WATCH_CUT_SHORT;
-    ADD(records, JM_RECORD_WATCH, &watch, 1);
+        sampler.flags = JM_SAMPLER_CUT_SHORT;
+    ADD(records, JM_RECORD_SAMPLER, &sampler, 1);
     for (int i = 0; i < job->ranks_per_node; i++) {
         struct jm_cpu cpu = {i, 2 * i / job->ranks_per_node, i, true,
                              95 * jitter(seed)};
@@ -379,7 +380,7 @@ void synthetic_part(struct records *records, const struct synthetic_job *job,
         add_task(records, job, node * job->ranks_per_node + i, seed);
         add_page(records, job, node * job->ranks_per_node + i, seed);
     }
-    add_watch(records, job, node, seed);
+    add_sampler(records, job, node, seed);
 }
 
 int synthetic_save(const struct records *records, const char *path)
@@ -393,15 +394,16 @@ int synthetic_save(const struct records *records, const char *path)
     return fclose(file) == 0 && written ? 0 : -1;
 }
 
-int synthetic_folder(const struct synthetic_job *job, const char *folder)
+int synthetic_directory(const struct synthetic_job *job, const char *directory)
 {
     struct records records = {0};
-    int status = mkdir(folder, 0777) < 0 && errno != EEXIST ? -1 : 0;
+    int status = mkdir(directory, 0777) < 0 && errno != EEXIST ? -1 : 0;
 
     for (int node = 0; node < job->node_count && status == 0; node++) {
         char path[PATH_MAX];
 
-        snprintf(path, sizeof(path), "%s/n%d" JM_PART_SUFFIX, folder, node + 1);
+        snprintf(path, sizeof(path), "%s/n%d" JM_PART_SUFFIX, directory,
+                 node + 1);
         records_clear(&records);
         synthetic_part(&records, job, node);
         status = synthetic_save(&records, path);

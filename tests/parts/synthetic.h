@@ -7,7 +7,7 @@
 #ifndef TESTS_PARTS_SYNTHETIC_H
 #define TESTS_PARTS_SYNTHETIC_H
 
-#include "spank/collector/spool/records.h"
+#include "common/records.h"
 
 #define SYNTHETIC_PHASES_MAX 256
 #define SYNTHETIC_POINTS_MAX 1024
@@ -46,7 +46,7 @@ void synthetic_part(struct records *records, const struct synthetic_job *job,
 /* Writes a file. Returns -1 with errno. */
 int synthetic_save(const struct records *records, const char *path);
 
-/* Creates the folder if need be, with a part for each node. */
-int synthetic_folder(const struct synthetic_job *job, const char *folder);
+/* Creates the directory if need be, with a part for each node. */
+int synthetic_directory(const struct synthetic_job *job, const char *directory);
 
 #endif

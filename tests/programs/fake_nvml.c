@@ -1,4 +1,4 @@
-/* Stands in for libnvidia-ml.so.1. GPU n is the folder $LD_LIBRARY_PATH/n,
+/* Stands in for libnvidia-ml.so.1. GPU n is the directory $LD_LIBRARY_PATH/n,
  * whose files energy_mj, power_mw, bus and mig hold numbers. A missing file is
  * a call that the GPU does not support. A file `error` holds what NVML returns
  * when it is asked for that GPU.

@@ -10,7 +10,7 @@ load ../lib/private_root
 setup() { enter_workdir; }
 teardown() { private_root_stop; }
 
-# configure_in FOLDER OPTION...: the source, for a build in that new folder.
+# configure_in DIRECTORY OPTION...: the source, for a build in that new directory.
 configure_in() {
     mkdir "$1" && quietly env --chdir="$1" "$SOURCE_DIR/configure" "${@:2}"
 }

@@ -15,7 +15,7 @@ JOB_COUNT=${SOAK_JOBS:-200}
 JOBS_AT_ONCE=4
 VICTIMS=(nobody job task srun slurmstepd collector)
 
-# Each task leaves its pid, and slurmstepd's, in the job's folder.
+# Each task leaves its pid, and slurmstepd's, in the job's directory.
 TASK='echo $SLURM_JOB_ID $$ $PPID >$SLURMD_NODENAME.new
     mv $SLURMD_NODENAME.new $SLURMD_NODENAME; exec sleep 0.7 >/dev/null 2>&1'
 

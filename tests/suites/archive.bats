@@ -9,7 +9,7 @@ setup() {
     make_archive "$BATS_TEST_TMPDIR/archive"
 }
 
-# Make the folders look long unchanged, as the index then trusts them.
+# Make the directories look long unchanged, as the index then trusts them.
 age_archive() {
     find "$ARCHIVE/test" -type d -exec touch -d 2020-01-01 {} +
 }
@@ -76,10 +76,10 @@ each_kill() {
     [[ ! -e $PARTS && $(reports_of 7 | wc -l) == 1 ]]
 }
 
-@test "add takes no folder outside .incoming" {
+@test "add takes no directory outside .incoming" {
     "$JOULEMARK_BUILD/tests/parts/generate" job.parts
     run -1 joulemark archive add job.parts
-    [[ $output == *"not a .parts folder in $ARCHIVE/.incoming"* && -e job.parts/n1.part ]]
+    [[ $output == *"not a .parts directory in $ARCHIVE/.incoming"* && -e job.parts/n1.part ]]
 }
 
 @test "acct files what nodes have left, and names what it cannot" {
@@ -250,8 +250,8 @@ kill_update() {
 @test "merges and updates that run at once lose and double nothing" {
     local pids=()
     for id in 1 2 3 4; do deliver $id alice; done
-    for folder in "$ARCHIVE"/.incoming/* "$ARCHIVE"/.incoming/*; do
-        PARTS=$folder add_parts &
+    for directory in "$ARCHIVE"/.incoming/* "$ARCHIVE"/.incoming/*; do
+        PARTS=$directory add_parts &
         pids+=($!)
     done
     for upkeep in update rebuild; do
@@ -273,7 +273,7 @@ kill_update() {
     joulemark archive update >plain 2>&1 {lock}<&- &
     local plain=$!
     script -qfec 'joulemark archive update' terminal </dev/null {lock}<&- &
-    wait_until grep -a '0 of 1 folders' terminal
+    wait_until grep -a '0 of 1 directories' terminal
     exec {lock}<&-
     wait "$plain" $!
     [[ $(<plain) == ?" job"*" indexed, 0 skipped" ]]

@@ -130,7 +130,7 @@ machine_state() {
     [ "$(machine_state)" = "$before" ]
 }
 
-@test "down ends jobs and detached daemons, and removes the folder" {
+@test "down ends jobs and detached daemons, and removes the directory" {
     up
     assert_down_leaves_nothing
 }
@@ -172,12 +172,12 @@ machine_state() {
     cluster run scontrol show config | grep -E '^KillWait += 7 '
 }
 
-@test "a folder that holds other files is left alone" {
+@test "a directory that holds other files is left alone" {
     CLUSTER_DIR=$CLUSTER_DIR/inner
     mkdir "$CLUSTER_DIR"
     touch "$CLUSTER_DIR/thesis"
     run -1 up
-    [[ $output == *"neither a cluster nor an empty folder"* ]]
+    [[ $output == *"neither a cluster nor an empty directory"* ]]
     run -1 cluster down
     rm "$CLUSTER_DIR/thesis"
     rmdir "$CLUSTER_DIR" "${CLUSTER_DIR%/*}"

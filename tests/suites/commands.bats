@@ -49,7 +49,7 @@ amend() {
     refuses 2 "the columns are step, rank, node" ranks 4242 --sort=zzz
     refuses 2 "a report or a job id is needed" show
     refuses 2 "one report" show 4242 4243
-    refuses 2 "a parts folder or a job id is needed" merge
+    refuses 2 "a parts directory or a job id is needed" merge
     refuses 2 "like a part" merge -o "$PARTS"/*.part
     [[ ! -e $REPORT ]]
 }
@@ -230,7 +230,7 @@ amend() {
     holds '.steps == 2 and .complete' show 4242
 }
 
-@test "parts in a folder that cannot be written are merged elsewhere" {
+@test "parts in a directory that cannot be written are merged elsewhere" {
     mkdir -m 777 scratch
     chmod -R a+rX "$PARTS"
     chown -R --reference=. "$PARTS"

@@ -48,7 +48,7 @@ commands_in_source() {
     done
 }
 
-@test "operands are reports, folders and the ids of jobs" {
+@test "operands are reports, directories and the ids of jobs" {
     touch joulemark-12.h5 joulemark-15-r1.h5 notes.txt 'a b.h5'
     mkdir joulemark-13.parts
     assert_offers \
@@ -64,7 +64,7 @@ commands_in_source() {
         'nonsense ' ''
 }
 
-@test "a flag's value is a column, a file, a folder or a word" {
+@test "a flag's value is a column, a file, a directory or a word" {
     touch notes.txt && mkdir node
     assert_offers \
         'ranks --format=rank,comp' rank,compute_s \

@@ -219,7 +219,7 @@ for _ in range(2000):
     printf '%s\n' "[collect]" "spool = $PWD/closed/spool" "sysroot = $PWD/absent" >site.conf
     touch closed
     doctor_with_plugstack "$line"
-    check_says spool wrong "$PWD/closed is not a folder"
+    check_says spool wrong "$PWD/closed is not a directory"
     check_says sysroot wrong "$PWD/absent"
     rm closed && mkdir -m 700 closed
     doctor_with_plugstack "$line"

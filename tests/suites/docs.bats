@@ -17,13 +17,13 @@ site_config() {
 }
 
 setup_file() {
-    export JOB_FOLDER=$BATS_FILE_TMPDIR/job ARCHIVE=$BATS_FILE_TMPDIR/archive
+    export JOB_DIRECTORY=$BATS_FILE_TMPDIR/job ARCHIVE=$BATS_FILE_TMPDIR/archive
     cluster_start --cpus 32 --conf FirstJobId=1234
     build_program solver
     mkdir -m 755 "$ARCHIVE"
     site_config
-    mkdir -m 777 "$JOB_FOLDER"
-    cd "$JOB_FOLDER" || return
+    mkdir -m 777 "$JOB_DIRECTORY"
+    cd "$JOB_DIRECTORY" || return
     printf '#!/bin/sh\nexec %s 10\n' "$PROGRAMS/solver" >solver
     printf '#!/bin/sh\nsrun true\n' >job.sh
     chmod 755 solver job.sh
@@ -49,7 +49,7 @@ run_examples() {
     local example examples count=0
     mapfile -t examples < <(awk '!seen[$0]++')
     RAN_EXAMPLES=1
-    as_user cp -r "$JOB_FOLDER"/* .
+    as_user cp -r "$JOB_DIRECTORY"/* .
     for example in "${examples[@]}"; do
         [[ $example =~ ^(sudo )?(joulemark|srun|sbatch|salloc)\  ]] || continue
         echo "\$ $example"
@@ -136,7 +136,7 @@ all_in() {
 @test "the format page has just the tables, columns, attributes, units and enums of a report" {
     require_root "to count on each CPU"
     manual format_of_page >page
-    manual format_of_report "$JOB_FOLDER/joulemark-1234.h5" >report
+    manual format_of_report "$JOB_DIRECTORY/joulemark-1234.h5" >report
     diff <(sort page) <(sort report)
 }
 
@@ -170,7 +170,7 @@ all_in() {
 }
 
 @test "joulemark.conf(5) has just the keys that are read, with their defaults" {
-    tr -d '\n' <"$SOURCE_DIR/spank/common/config/keys.c" |
+    tr -d '\n' <"$SOURCE_DIR/common/config/keys.c" |
         grep -oP '\{"\w+", "\w+", parse_[^}]*' |
         awk -F'"' '{ print "[" $2 "]", $4 ($6 ? " = " $6 : "") }' | sort >keys
     awk '/^\.SH/ { section = $2 } is_tag && section ~ /^\[/ { $1 = section; print }

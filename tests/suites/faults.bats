@@ -30,7 +30,7 @@ everywhere() {
     on_node n1 "$@" && on_node n2 "$@"
 }
 
-# fill FOLDER: on each node, mount there a small disk that is full.
+# fill DIRECTORY: on each node, mount there a small disk that is full.
 fill() {
     require_root "to mount a full disk"
     mkdir -p "$1"
@@ -39,7 +39,7 @@ fill() {
     everywhere sh -c '! cat /dev/zero 2>/dev/null >"$0/filler"' "$1"
 }
 
-@test "an unwritable output folder: the report goes to the working directory" {
+@test "an unwritable output directory: the report goes to the working directory" {
     mkdir -m 555 locked
     run --separate-stderr as_user srun --joulemark-output=locked/r.h5 "${JOB[@]}"
     ran_to_its_end
@@ -48,8 +48,8 @@ fill() {
     wait_until leaves_nothing_behind
 }
 
-@test "an unwritable working directory: the report goes to the home folder" {
-    require_root "to give the user a home folder of the test's"
+@test "an unwritable working directory: the report goes to the home directory" {
+    require_root "to give the user a home directory of the test's"
     chmod 555 .
     run --separate-stderr as_user srun --joulemark "${JOB[@]}"
     ran_to_its_end
@@ -57,8 +57,8 @@ fill() {
     reported_whole
 }
 
-@test "with no writable folder the nodes keep their parts, which merge" {
-    require_root "to give the user a home folder of the test's"
+@test "with no writable directory the nodes keep their parts, which merge" {
+    require_root "to give the user a home directory of the test's"
     home=$(as_user bash -c 'getent passwd $UID | cut -d: -f6')
     chmod 555 . "$home"
     run --separate-stderr as_user srun --joulemark "${JOB[@]}"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What was stored in each released format opens, whole. The samples are never
-# made again: a new format version adds a folder of its own.
+# made again: a new format version adds a directory of its own.
 
 load ../lib/helpers
 

@@ -9,7 +9,7 @@ load ../lib/report
 GUESTS=$JOULEMARK_BUILD/asan
 WRAPPERS=$BATS_FILE_TMPDIR/slurm
 
-# wrap FOLDER/PROGRAM [ARGUMENT...]. The leaks are Slurm's and MPI's, and an older
+# wrap DIRECTORY/PROGRAM [ARGUMENT...]. The leaks are Slurm's and MPI's, and an older
 # ASan can crash where a newer kernel has put a PIE.
 wrap() {
     install -D -m 755 /dev/stdin "$WRAPPERS/$1" <<SCRIPT

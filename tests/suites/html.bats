@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The job's page, in a real browser. SCREENSHOTS=FOLDER keeps pictures of it.
+# The job's page, in a real browser. SCREENSHOTS=DIRECTORY keeps pictures of it.
 # shellcheck disable=SC2016,SC2154 # JavaScript in quotes; `run` sets stderr
 
 load ../lib/helpers

@@ -144,7 +144,7 @@ SCRIPT
     holds '.restart_count == 1' show "$JOB"
 }
 
-@test "suspend and resume; show finds a running job from any folder" {
+@test "suspend and resume; show finds a running job from any directory" {
     submit --joulemark -N2 --wrap \
         'srun sh -c "touch started; until [ -e go ]; do sleep 0.05; done"'
     wait_until test -e started

@@ -131,7 +131,7 @@ sums_hold() {
     is_alone far.h5 60
 }
 
-@test "a job's own socket, a stale one and a stale folder are no neighbours" {
+@test "a job's own socket, a stale one and a stale directory are no neighbours" {
     require_root
     local listen='import socket, subprocess, sys
 server = socket.socket(socket.AF_UNIX)

@@ -73,8 +73,8 @@ break_program() {
 }
 
 @test "after 30 days, kept parts and unreadable jobs go, and no link is followed" {
-    mkdir -p precious/folder "$SPOOL"/{kept-{1,2}/joulemark-7.parts,job-900{1,2}}
-    touch precious/file precious/folder/file "$SPOOL"/kept-{1,2}/joulemark-7.parts/n1.part
+    mkdir -p precious/directory "$SPOOL"/{kept-{1,2}/joulemark-7.parts,job-900{1,2}}
+    touch precious/file precious/directory/file "$SPOOL"/kept-{1,2}/joulemark-7.parts/n1.part
     ln -s "$PWD/precious" "$SPOOL/kept-1/link"
     ln -s "$PWD/precious" "$SPOOL/kept-1/joulemark-7.parts/link"
     touch -d '31 days ago' "$SPOOL"/{kept-1,job-9001}
@@ -82,7 +82,7 @@ break_program() {
     run_to_its_end
     wait_until test ! -e "$SPOOL/kept-1" -a ! -e "$SPOOL/job-9001"
     [[ -e $SPOOL/kept-2/joulemark-7.parts/n1.part && -d $SPOOL/job-9002 ]]
-    [[ -e precious/file && -e precious/folder/file ]]
+    [[ -e precious/file && -e precious/directory/file ]]
     rm -r "$SPOOL"/{kept-2,job-9002}
 }
 

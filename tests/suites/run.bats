@@ -82,7 +82,7 @@ profile() {
     [[ ! -e launched ]]
 }
 
-@test "without a temporary folder the command still runs" {
+@test "without a temporary directory the command still runs" {
     rmdir tmp
     run --separate-stderr -0 profile echo ran
     [[ $output == ran ]]

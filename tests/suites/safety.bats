@@ -35,22 +35,22 @@ teardown() {
     as_user bash -c 'umask 077; sbatch --joulemark -w n1 -o out --wrap \
         "until [ -e go ]; do sleep 0.05; done"'
     wait_until compgen -G '*.parts/n1.part'
-    folder=$(echo "$(spool_of n1)"/job-*)
-    for path in "$folder"/{log,job,checkpoint-0} ./*.parts/n1.part; do
+    directory=$(echo "$(spool_of n1)"/job-*)
+    for path in "$directory"/{log,job,checkpoint-0} ./*.parts/n1.part; do
         [[ -s $path ]]
         run -1 as_other_user --node n1 cat "$path"
         [[ $output == *"Permission denied"* ]]
     done
     for socket in ranks control; do
-        run -1 as_other_user --node n1 /usr/bin/python3 meddle.py join "$folder/$socket"
+        run -1 as_other_user --node n1 /usr/bin/python3 meddle.py join "$directory/$socket"
         [[ $output == *"Permission denied"* ]]
     done
     # Nor can the job's own user give the collector orders, or touch the spool.
-    run -1 as_user --node n1 /usr/bin/python3 meddle.py join "$folder/control"
+    run -1 as_user --node n1 /usr/bin/python3 meddle.py join "$directory/control"
     [[ $output == *"Permission denied"* ]]
-    run ! as_user --node n1 touch "$folder/log"
+    run ! as_user --node n1 touch "$directory/log"
     run ! as_user --node n1 kill "$(collectors_of n1)"
-    as_user --node n1 /usr/bin/python3 meddle.py join "$folder/ranks"
+    as_user --node n1 /usr/bin/python3 meddle.py join "$directory/ranks"
     touch go
     wait_for_empty_queue
     run -1 as_other_user cat "$(the_report)"

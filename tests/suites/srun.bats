@@ -96,7 +96,7 @@ time.sleep(1.5)'
     holds '.complete' show "$(the_report)"
 }
 
-@test "the output path takes Slurm's patterns, and a folder" {
+@test "the output path takes Slurm's patterns, and a directory" {
     as_user srun -N2 -J 'a b/c' --joulemark-output='new/%x-%%-%6j.h5' true
     ls new/a\ b_c-%-0000??.h5
     as_user srun -N2 --joulemark-output=new true

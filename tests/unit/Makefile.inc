@@ -20,7 +20,7 @@ tests_unit_test_config_LDADD = $(collector_unit_libs)
 
 units += tests/unit/test_config_sample
 tests_unit_test_config_sample_CFLAGS = $(UNIT_CFLAGS) \
-	-DSAMPLE_PATH='"$(abs_top_srcdir)/spank/common/config/joulemark.conf"'
+	-DSAMPLE_PATH='"$(abs_top_srcdir)/common/config/joulemark.conf"'
 tests_unit_test_config_sample_LDADD = $(collector_unit_libs)
 
 units += tests/unit/test_options
@@ -49,8 +49,7 @@ check_LTLIBRARIES += tests/unit/libfakenode.la
 tests_unit_libfakenode_la_SOURCES = \
 	tests/unit/fake_node.c tests/unit/fake_node.h
 tests_unit_libfakenode_la_CFLAGS = $(UNIT_CFLAGS)
-tests_unit_libfakenode_la_LIBADD = spank/libsensors.la spank/libcommon.la \
-	$(CMOCKA_LIBS)
+tests_unit_libfakenode_la_LIBADD = spank/libsensors.la $(CMOCKA_LIBS)
 fake_node_ldflags = $(AM_LDFLAGS) -Wl,--wrap=syscall
 
 units += tests/unit/test_amd_gpus
@@ -112,8 +111,7 @@ tests_unit_test_stretches_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_stretches_LDADD = tests/unit/libscene.la $(pmpi_unit_libs)
 
 # The report, and what reads it.
-report_unit_libs = agg/libreport.la spank/librecords.la $(HDF5_LIBS) \
-	$(CMOCKA_LIBS)
+report_unit_libs = agg/libreport.la $(HDF5_LIBS) $(CMOCKA_LIBS)
 
 units += tests/unit/test_bandwidth
 tests_unit_test_bandwidth_CFLAGS = $(UNIT_CFLAGS)

@@ -33,10 +33,11 @@ bool is_near(double value, double expected)
 
 int node_setup(void **state)
 {
-    const char *folder = getenv("TMPDIR");
+    const char *directory = getenv("TMPDIR");
 
     node = (struct fake_node){.machine.root_fd = -1, .refused_cpu = JM_NONE};
-    snprintf(root, sizeof(root), "%s/node.XXXXXX", folder ? folder : "/tmp");
+    snprintf(root, sizeof(root), "%s/node.XXXXXX",
+             directory ? directory : "/tmp");
     return mkdtemp(root) ? 0 : -1;
 }
 
@@ -59,7 +60,7 @@ void node_reset(void)
     assert_int_equal(node_setup(NULL), 0);
 }
 
-/* Makes its folders. */
+/* Makes its directories. */
 static const char *full_path(const char *path)
 {
     static char full[2 * PATH_MAX];
@@ -145,12 +146,12 @@ void put_pmu(const char *name, unsigned type, const char *cpumask, ...)
 {
     va_list files;
 
-    put_number(type, PMU_FOLDER "/%s/type", name);
+    put_number(type, PMU_DIRECTORY "/%s/type", name);
     if (cpumask)
-        put(cpumask, PMU_FOLDER "/%s/cpumask", name);
+        put(cpumask, PMU_DIRECTORY "/%s/cpumask", name);
     va_start(files, cpumask);
     for (const char *file; (file = va_arg(files, const char *));)
-        put(va_arg(files, const char *), PMU_FOLDER "/%s/%s", name, file);
+        put(va_arg(files, const char *), PMU_DIRECTORY "/%s/%s", name, file);
     va_end(files);
 }
 

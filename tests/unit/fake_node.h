@@ -1,4 +1,4 @@
-/* A node in a temporary folder, with its meters. perf_event_open is answered
+/* A node in a temporary directory, with its meters. perf_event_open is answered
  * here, so a program that uses this links with --wrap=syscall.
  */
 #ifndef TESTS_UNIT_FAKE_NODE_H

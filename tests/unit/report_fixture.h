@@ -1,4 +1,4 @@
-/* A scratch folder to work in, for the tests of the merge and the report. */
+/* A scratch directory to work in, for the tests of the merge and the report. */
 #ifndef TESTS_UNIT_REPORT_FIXTURE_H
 #define TESTS_UNIT_REPORT_FIXTURE_H
 

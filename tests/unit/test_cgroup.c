@@ -18,16 +18,16 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/text_file.h"
 #include "jm/error.h"
 #include "spank/collector/billing/job_cpu.h"
-#include "spank/collector/cgroup.h"
-#include "spank/collector/tasks/process.h"
-#include "spank/sensors/text_file.h"
+#include "spank/system/cgroup.h"
+#include "spank/system/process.h"
 
 #define BURN_MS 100
 #define TASK "job_7/step_0/user/task_0"
 
-/* Stands for Slurm's top folder. Empty until it is made. */
+/* Stands for Slurm's top directory. Empty until it is made. */
 static char scope[PATH_MAX];
 static pid_t task;
 
@@ -53,7 +53,7 @@ static void the_job_is_the_cgroup_above_the_step(void **state)
 
         assert_int_equal(found, cases[i][1] != NULL);
         if (found)
-            assert_string_equal(cgroup.folder, cases[i][1]);
+            assert_string_equal(cgroup.directory, cases[i][1]);
     }
 }
 
@@ -72,7 +72,7 @@ static void make_scope(bool is_v2)
 {
     struct cgroup own = cgroup_of(getpid(), is_v2 ? "v2" : "cpuacct");
 
-    if (geteuid() != 0 || !*own.folder || own.is_v2 != is_v2)
+    if (geteuid() != 0 || !*own.directory || own.is_v2 != is_v2)
         skip();
     /* A machine with v1 has v2 elsewhere, if at all. */
     if (is_v2 && access("/sys/fs/cgroup/cgroup.procs", F_OK) < 0
@@ -80,7 +80,7 @@ static void make_scope(bool is_v2)
             || mount("none", "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0
             || mount("cgroup2", "/sys/fs/cgroup", "cgroup2", 0, NULL) < 0))
         skip();
-    snprintf(scope, sizeof(scope), "%s/joulemark-test.XXXXXX", own.folder);
+    snprintf(scope, sizeof(scope), "%s/joulemark-test.XXXXXX", own.directory);
     if (!mkdtemp(scope)) {
         *scope = '\0';
         skip();
@@ -119,11 +119,12 @@ static int remove_scope(void **state)
 
 static void make_cgroup(const char *name, struct cgroup *cgroup)
 {
-    snprintf(cgroup->folder, sizeof(cgroup->folder), "%s/%s/", scope, name);
-    for (char *slash = cgroup->folder + strlen(scope);
+    snprintf(cgroup->directory, sizeof(cgroup->directory), "%s/%s/", scope,
+             name);
+    for (char *slash = cgroup->directory + strlen(scope);
          (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        mkdir(cgroup->folder, 0755);
+        mkdir(cgroup->directory, 0755);
         *slash = '/';
     }
 }
@@ -246,7 +247,7 @@ static void v2_lets_a_collector_out_of_the_job(void **state)
     kill(task, SIGCONT);
     assert_int_equal(waitpid(task, NULL, WUNTRACED), task);
     system = cgroup_of(task, "v2");
-    assert_string_equal(strrchr(system.folder, '/'), "/system");
+    assert_string_equal(strrchr(system.directory, '/'), "/system");
     snprintf(job, sizeof(job), "%s/job_7", scope);
     assert_int_equal(remove_cgroups(job), 0);
 }

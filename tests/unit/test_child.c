@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "spank/common/child.h"
+#include "common/child.h"
 
 static char output[64];
 

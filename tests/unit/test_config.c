@@ -167,7 +167,7 @@ static void a_bad_line_never_loosens_a_guard(void **state)
         assert_true(config.min_interval_s < 1);
     }
     assert_int_equal(load("[collect]\nmin_interval = 5 sek"), -1);
-    assert_problem(0, "until it is mended, samples are at least a minute");
+    assert_problem(0, "until it is fixed, samples are at least a minute");
     assert_true(config.min_interval_s == 60 && config.raw_events);
     assert_int_equal(load("[collect]\nmin_interval = 1h\ninterval = 2h"), -1);
     assert_true(config.min_interval_s == 3600);

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-#include "spank/common/config/keys.h"
+#include "common/config/keys.h"
 
 static const struct config_key *find_key(const char *section, const char *name)
 {

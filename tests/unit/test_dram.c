@@ -25,8 +25,8 @@ static void put_intel_pmu(const char *name, unsigned type, const char *read,
 {
     put_pmu(name, type, "0", "format/event", "config:0-7", "format/umask",
             "config:8-15", NULL);
-    put(read_terms, PMU_FOLDER "/%s/events/%s", name, read);
-    put(write_terms, PMU_FOLDER "/%s/events/%s", name, write);
+    put(read_terms, PMU_DIRECTORY "/%s/events/%s", name, read);
+    put(write_terms, PMU_DIRECTORY "/%s/events/%s", name, write);
 }
 
 static void start_haswell(unsigned channel_count)

@@ -10,31 +10,31 @@
 #include <sys/wait.h>
 
 #include "agg/merge/ending.h"
-#include "spank/collector/verdict.h"
+#include "spank/collector/job_state.h"
 
 static void slurm_s_words_give_the_verdict(void **state)
 {
     static const struct {
         struct jm_queue_entry entry;
-        enum verdict_moment moment;
+        enum job_state_moment moment;
         const char *verdict;
     } cases[] = {
-        {{"RUNNING", "None"}, VERDICT_AT_STEP_END, ""},
-        {{"RUNNING", "TimeLimit"}, VERDICT_AT_STEP_END, ""},
-        {{"COMPLETING", "None"}, VERDICT_AT_STEP_END, "CANCELLED"},
-        {{"COMPLETING", "None"}, VERDICT_AT_JOB_END, ""},
-        {{"COMPLETING", "None", 0, true}, VERDICT_AT_JOB_END, "CANCELLED"},
-        {{"COMPLETING", "TimeLimit"}, VERDICT_AT_STEP_END, "TIMEOUT"},
+        {{"RUNNING", "None"}, JOB_STATE_AT_STEP_END, ""},
+        {{"RUNNING", "TimeLimit"}, JOB_STATE_AT_STEP_END, ""},
+        {{"COMPLETING", "None"}, JOB_STATE_AT_STEP_END, "CANCELLED"},
+        {{"COMPLETING", "None"}, JOB_STATE_AT_JOB_END, ""},
+        {{"COMPLETING", "None", 0, true}, JOB_STATE_AT_JOB_END, "CANCELLED"},
+        {{"COMPLETING", "TimeLimit"}, JOB_STATE_AT_STEP_END, "TIMEOUT"},
         {{"COMPLETING", "RaisedSignal:9(Killed)", 0, true},
-         VERDICT_AT_JOB_END,
+         JOB_STATE_AT_JOB_END,
          "FAILED"},
-        {{"COMPLETING", "BeginTime", 1}, VERDICT_AT_STEP_END, "REQUEUED"},
-        {{"RUNNING", "None", 1}, VERDICT_AT_JOB_END, "REQUEUED"},
-        {{"NODE_FAIL", "NodeDown"}, VERDICT_AT_JOB_END, "NODE_FAIL"},
+        {{"COMPLETING", "BeginTime", 1}, JOB_STATE_AT_STEP_END, "REQUEUED"},
+        {{"RUNNING", "None", 1}, JOB_STATE_AT_JOB_END, "REQUEUED"},
+        {{"NODE_FAIL", "NodeDown"}, JOB_STATE_AT_JOB_END, "NODE_FAIL"},
     };
 
     for (size_t i = 0; i < JM_COUNT(cases); i++) {
-        const char *verdict = verdict_of(&cases[i].entry, 0, cases[i].moment);
+        const char *verdict = job_state_of(&cases[i].entry, 0, cases[i].moment);
 
         assert_string_equal(verdict ? verdict : "", cases[i].verdict);
     }

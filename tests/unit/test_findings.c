@@ -4,9 +4,9 @@
 #include <signal.h>
 
 #include "agg/analysis/findings.h"
-#include "agg/report/array.h"
 #include "agg/report/columns.h"
 #include "agg/report/writer.h"
+#include "common/array.h"
 #include "tests/unit/report_fixture.h"
 
 enum {

@@ -19,21 +19,21 @@
 
 #define SOCKET_NAME "socket"
 
-static char folder[256];
+static char directory[256];
 static struct join_counters counters;
 static int listener;
 
-/* In a folder whose path is too long for sun_path. */
+/* In a directory whose path is too long for sun_path. */
 static int start_listening(void **state)
 {
     struct sockaddr_un address = {AF_UNIX, SOCKET_NAME};
     char path[512];
 
     (void)state;
-    snprintf(folder, sizeof(folder), "/tmp/%0150dXXXXXX", 0);
-    if (!mkdtemp(folder) || chdir(folder) < 0)
+    snprintf(directory, sizeof(directory), "/tmp/%0150dXXXXXX", 0);
+    if (!mkdtemp(directory) || chdir(directory) < 0)
         return -1;
-    snprintf(path, sizeof(path), "%s/" SOCKET_NAME, folder);
+    snprintf(path, sizeof(path), "%s/" SOCKET_NAME, directory);
     setenv(JM_SOCKET_VARIABLE, path, 1);
     listener = socket(AF_UNIX, SOCK_SEQPACKET, 0);
     if (listener < 0
@@ -47,7 +47,7 @@ static int stop_listening(void **state)
     (void)state;
     close(listener);
     unlink(SOCKET_NAME);
-    return rmdir(folder);
+    return rmdir(directory);
 }
 
 /* Version 0 stands for a refusal. */

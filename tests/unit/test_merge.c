@@ -36,9 +36,9 @@ static const struct report_job *merge(void)
     return open_report("r.h5");
 }
 
-static void watch(double start_s, double end_s, uint32_t flags)
+static void sampler(double start_s, double end_s, uint32_t flags)
 {
-    ADD(WATCH, struct jm_watch, {start_s, end_s, 1, 0, flags});
+    ADD(SAMPLER, struct jm_sampler, {start_s, end_s, 1, 0, flags});
 }
 
 static void meter(enum jm_domain domain, double joules, double measured_s)
@@ -86,7 +86,7 @@ static void phases_nest_and_share_the_energy(void **state)
         ADD(CALLS, struct jm_call, {JM_NONE, 3, 0, 0, 1, 10, 0.5},
             {0, 3, 0, 0, 2, 20, 1}, {1, 3, 0, 0, 4, 40, 2});
     }
-    watch(0, 10, 0);
+    sampler(0, 10, 0);
     meter(JM_DOMAIN_PACKAGE, 400, 10);
     end();
     assert_true(merge()->complete);
@@ -125,7 +125,7 @@ static void what_was_not_measured_is_missing(void **state)
     page(0, JM_RANK_BYTES_UNKNOWN);
     ADD(CALLS, struct jm_call, {JM_NONE, 3, 0, 0, 1, 0, 0.5});
     task(5, 101, 0, 0, 1);
-    watch(0, 10, 0);
+    sampler(0, 10, 0);
     end();
     assert_true(isnan(merge()->energy.joules));
     assert_int_equal(report_job(report)->energy.quality, JM_QUALITY_MISSING);
@@ -169,7 +169,7 @@ static void the_state_comes_from_the_steps(void **state)
 {
     static const struct {
         int status[2], node_count;
-        uint32_t watch_flags;
+        uint32_t sampler_flags;
         struct report_ending ending;
         bool complete;
     } cases[] = {
@@ -183,12 +183,12 @@ static void the_state_comes_from_the_steps(void **state)
         {{JM_NONE, 0}, 1, 0, {REPORT_STATE_RUNNING, JM_NONE, JM_NONE}, false},
         {{JM_NONE, 0},
          1,
-         JM_WATCH_CUT_SHORT,
+         JM_SAMPLER_CUT_SHORT,
          {REPORT_STATE_UNKNOWN, JM_NONE, JM_NONE},
          false},
         {{0, 0},
          1,
-         JM_WATCH_CUT_SHORT,
+         JM_SAMPLER_CUT_SHORT,
          {REPORT_STATE_COMPLETED, 0, JM_NONE},
          false},
         {{0, 0}, 2, 0, {REPORT_STATE_UNKNOWN, JM_NONE, JM_NONE}, false},
@@ -201,7 +201,7 @@ static void the_state_comes_from_the_steps(void **state)
         begin("n1");
         step(0, cases[i].node_count, cases[i].status[0], 0, 10);
         step(1, 1, cases[i].status[1], 1, 5);
-        watch(0, 10, cases[i].watch_flags);
+        sampler(0, 10, cases[i].sampler_flags);
         meter(JM_DOMAIN_NODE, 100, 10);
         end();
         job = merge();
@@ -226,9 +226,9 @@ static void a_step_outlives_its_collector(void **state)
     page(0, 0);
     step(0, 1, 0, 0, 10);
     task(0, 100, 0, 0, 10);
-    watch(6, 10, 0);
+    sampler(6, 10, 0);
     meter(JM_DOMAIN_PACKAGE, 30, 4);
-    watch(0, 4, JM_WATCH_CUT_SHORT);
+    sampler(0, 4, JM_SAMPLER_CUT_SHORT);
     ADD(SAMPLE_TIMES, double, 0, 1, 4);
     meter(JM_DOMAIN_PACKAGE, 50, 4);
     ADD(METER_POINTS, struct jm_meter_point, {0, 0}, {20, 1}, {50, 4});
@@ -252,8 +252,8 @@ static void nodes_sort_naturally_and_share_notes(void **state)
     const struct report_node *nodes;
 
     (void)state;
-    assert_int_equal(synthetic_folder(&(struct synthetic_job){11, 1, 1}, "."),
-                     0);
+    assert_int_equal(
+        synthetic_directory(&(struct synthetic_job){11, 1, 1}, "."), 0);
     assert_true(merge()->complete);
     nodes = rows_of(REPORT_NODES, 11);
     assert_string_equal(nodes[1].name, "n2");

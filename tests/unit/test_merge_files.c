@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <zlib.h>
 
-#include "agg/merge/draft.h"
 #include "agg/merge/merge.h"
+#include "common/temp_file.h"
 #include "tests/parts/synthetic.h"
 #include "tests/unit/report_fixture.h"
 
@@ -31,10 +31,10 @@ static enum merge_result merge_to(const char *output)
 
 static void generate(const struct synthetic_job *job)
 {
-    assert_int_equal(synthetic_folder(job, "p"), 0);
+    assert_int_equal(synthetic_directory(job, "p"), 0);
 }
 
-static size_t draft_count(void)
+static size_t temp_file_count(void)
 {
     glob_t found = {0};
     size_t count = glob(".*.tmp", 0, NULL, &found) == 0 ? found.gl_pathc : 0;
@@ -208,7 +208,7 @@ static void a_full_disk_leaves_the_old_report(void **state)
         }
         assert_succeeds(child);
         assert_int_equal(checksum("r.h5"), before);
-        assert_int_equal(draft_count(), 0);
+        assert_int_equal(temp_file_count(), 0);
     }
 }
 
@@ -238,23 +238,23 @@ static void merges_at_once_give_the_same_bytes(void **state)
         assert_succeeds(children[i]);
     assert_int_equal(merge_to("alone.h5"), MERGE_DONE);
     assert_int_equal(checksum("r.h5"), checksum("alone.h5"));
-    assert_int_equal(draft_count(), 0);
+    assert_int_equal(temp_file_count(), 0);
 }
 
-static void only_abandoned_drafts_are_removed(void **state)
+static void only_abandoned_temp_files_are_removed(void **state)
 {
     mode_t old_mask = umask(027);
-    struct draft other;
+    struct temp_file other;
     struct stat status;
 
     (void)state;
     generate(&small);
-    assert_int_equal(draft_create(&other, "r.h5"), 0);
+    assert_int_equal(temp_file_create(&other, "r.h5"), 0);
     assert_int_equal(merge_to("r.h5"), MERGE_DONE);
-    assert_int_equal(draft_count(), 1);
+    assert_int_equal(temp_file_count(), 1);
     close(other.fd);
     assert_int_equal(merge_to("r.h5"), MERGE_DONE);
-    assert_int_equal(draft_count(), 0);
+    assert_int_equal(temp_file_count(), 0);
     stat("r.h5", &status);
     assert_int_equal(status.st_mode & 0777, 0640);
     umask(old_mask);
@@ -270,7 +270,7 @@ int main(void)
         SCRATCH_TEST(a_full_disk_leaves_the_old_report),
         SCRATCH_TEST(a_bad_output_is_told_apart),
         SCRATCH_TEST(merges_at_once_give_the_same_bytes),
-        SCRATCH_TEST(only_abandoned_drafts_are_removed),
+        SCRATCH_TEST(only_abandoned_temp_files_are_removed),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "spank/collector/series.h"
+#include "common/series.h"
 
 static void a_month_fits_evenly_in_a_series(void **state)
 {

@@ -1,4 +1,4 @@
-/* The journal, the part file and the roll, each in a scratch folder. */
+/* The journal, the part file and the roll, each in a scratch directory. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -11,25 +11,25 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "spank/collector/files.h"
+#include "common/files.h"
 #include "spank/collector/publish/part_file.h"
 #include "spank/collector/publish/roll.h"
 #include "spank/collector/spool/journal.h"
 
-static char folder[32];
-static int folder_fd;
+static char directory[32];
+static int dir_fd;
 
-static int make_folder(void **state)
+static int make_directory(void **state)
 {
-    snprintf(folder, sizeof(folder), "spool-test.XXXXXX");
-    folder_fd = mkdtemp(folder) ? open(folder, O_RDONLY) : -1;
-    return folder_fd < 0;
+    snprintf(directory, sizeof(directory), "spool-test.XXXXXX");
+    dir_fd = mkdtemp(directory) ? open(directory, O_RDONLY) : -1;
+    return dir_fd < 0;
 }
 
-static int remove_folder(void **state)
+static int remove_directory(void **state)
 {
-    close(folder_fd);
-    return files_remove_folder(AT_FDCWD, folder);
+    close(dir_fd);
+    return files_remove_directory(AT_FDCWD, directory);
 }
 
 static void commit(struct journal *journal, const char *ended,
@@ -51,7 +51,7 @@ static int salvaged(const char *text)
     char *end;
     int count = 0;
 
-    assert_int_equal(journal_open(&journal, folder_fd), 0);
+    assert_int_equal(journal_open(&journal, dir_fd), 0);
     assert_int_equal(files_read_at(journal.log_fd, part, journal.log_bytes, 0),
                      0);
     end = mempcpy(part + journal.log_bytes, journal.pending.data,
@@ -67,7 +67,7 @@ static void everything_is_salvaged_once(void **state)
 {
     struct journal journal;
 
-    assert_int_equal(journal_open(&journal, folder_fd), 0);
+    assert_int_equal(journal_open(&journal, dir_fd), 0);
     commit(&journal, "step-0", "step-1");
     commit(&journal, "step-1", "step-2");
     assert_int_equal(
@@ -89,7 +89,7 @@ static void a_log_that_was_cut_keeps_its_whole_records(void **state)
 {
     struct journal journal;
 
-    assert_int_equal(journal_open(&journal, folder_fd), 0);
+    assert_int_equal(journal_open(&journal, dir_fd), 0);
     commit(&journal, "step-0", "step-1");
     commit(&journal, "step-1", "step-2");
     assert_int_equal(ftruncate(journal.log_fd, journal.log_bytes - 1), 0);
@@ -107,7 +107,7 @@ static void a_large_part_is_extended_in_place(void **state)
     static uint32_t log[SIZE / 4];
     static char part[SIZE + 4];
     struct part_source source = {
-        .log_fd = openat(folder_fd, "log", O_RDWR | O_CREAT, 0600),
+        .log_fd = openat(dir_fd, "log", O_RDWR | O_CREAT, 0600),
         .log_bytes = 2 << 20};
     int fd;
 
@@ -115,10 +115,10 @@ static void a_large_part_is_extended_in_place(void **state)
         log[i] = i;
     assert_int_equal(files_write_at(source.log_fd, log, SIZE, 0), 0);
     records_add_bytes(&source.rest, "rest", 4);
-    assert_int_equal(part_file_write(folder_fd, "n1", &source), 0);
-    fd = openat(folder_fd, "n1.part", O_RDONLY);
+    assert_int_equal(part_file_write(dir_fd, "n1", &source), 0);
+    fd = openat(dir_fd, "n1.part", O_RDONLY);
     source.log_bytes = SIZE;
-    assert_int_equal(part_file_write(folder_fd, "n1", &source), 0);
+    assert_int_equal(part_file_write(dir_fd, "n1", &source), 0);
     assert_int_equal(files_read_at(fd, part, sizeof(part), 0), 0);
     assert_memory_equal(part, log, SIZE);
     assert_memory_equal(part + SIZE, "rest", 4);
@@ -129,20 +129,20 @@ static void a_large_part_is_extended_in_place(void **state)
 
 static void one_node_is_last(void **state)
 {
-    assert_false(roll_sign_last(folder_fd, "step", "n1", 3));
-    assert_false(roll_sign_last(folder_fd, "step", "n1", 3));
-    assert_false(roll_sign_last(folder_fd, "step", "n3", 3));
-    assert_true(roll_sign_last(folder_fd, "step", "n2", 3));
+    assert_false(roll_sign_last(dir_fd, "step", "n1", 3));
+    assert_false(roll_sign_last(dir_fd, "step", "n1", 3));
+    assert_false(roll_sign_last(dir_fd, "step", "n3", 3));
+    assert_true(roll_sign_last(dir_fd, "step", "n2", 3));
 
-    assert_int_equal(roll_sign(folder_fd, "job", "n1"), 0);
-    assert_int_equal(roll_sign(folder_fd, "job", "n2"), 0);
-    assert_false(roll_leave_last(folder_fd, "job", "n2"));
-    assert_true(roll_leave_last(folder_fd, "job", "n1"));
-    assert_false(roll_leave_last(folder_fd, "job", "n1"));
+    assert_int_equal(roll_sign(dir_fd, "job", "n1"), 0);
+    assert_int_equal(roll_sign(dir_fd, "job", "n2"), 0);
+    assert_false(roll_leave_last(dir_fd, "job", "n2"));
+    assert_true(roll_leave_last(dir_fd, "job", "n1"));
+    assert_false(roll_leave_last(dir_fd, "job", "n1"));
 }
 
-#define IN_FOLDER(test)                                                        \
-    cmocka_unit_test_setup_teardown(test, make_folder, remove_folder)
+#define IN_DIRECTORY(test)                                                     \
+    cmocka_unit_test_setup_teardown(test, make_directory, remove_directory)
 
 static void closing_from_a_descriptor_spares_those_below(void **state)
 {
@@ -160,10 +160,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(closing_from_a_descriptor_spares_those_below),
-        IN_FOLDER(everything_is_salvaged_once),
-        IN_FOLDER(a_log_that_was_cut_keeps_its_whole_records),
-        IN_FOLDER(a_large_part_is_extended_in_place),
-        IN_FOLDER(one_node_is_last),
+        IN_DIRECTORY(everything_is_salvaged_once),
+        IN_DIRECTORY(a_log_that_was_cut_keeps_its_whole_records),
+        IN_DIRECTORY(a_large_part_is_extended_in_place),
+        IN_DIRECTORY(one_node_is_last),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -35,7 +35,7 @@ int jm_acct_take_option(struct jm_acct_request *request, const char *command,
     else if (code == 'T')
         request->choice.truncate = true;
     else if (code == JM_OPTION_ARCHIVE)
-        request->folder = optarg;
+        request->directory = optarg;
     for (enum selector selector = 0; selector < SELECT_COUNT; selector++) {
         if (code == selector_codes[selector]
             && choice_add(&request->choice, selector, optarg, &error) < 0) {
@@ -92,9 +92,9 @@ int jm_acct_ask(struct jm_acct_request *request,
     struct index index;
     int result;
 
-    if (!request->folder)
+    if (!request->directory)
         jm_command_config();
-    if (archive_open(&archive, request->folder, jm_command_warn, error) < 0)
+    if (archive_open(&archive, request->directory, jm_command_warn, error) < 0)
         return -1;
     request->is_own_only = !archive.is_keeper;
     result = index_open(&index, &archive, INDEX_AS_IT_IS,

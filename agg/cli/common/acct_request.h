@@ -39,7 +39,7 @@ extern const char jm_acct_selector_help[];
 
 /* Starts zeroed. The caller releases its choice. */
 struct jm_acct_request {
-    const char *folder;
+    const char *directory;
     const char *from_text;
     const char *to_text;
     struct choice choice;

@@ -8,7 +8,7 @@
 #include "jm/queue.h"
 #include "jm/record.h"
 
-/* The restart count in the name of a job's report or parts folder, or -1. */
+/* The restart count in the name of a job's report or parts directory, or -1. */
 static long attempt_of(const char *name, const char *stem)
 {
     const size_t prefix = strlen(JM_ATTEMPT_PREFIX);
@@ -30,19 +30,19 @@ static long attempt_of(const char *name, const char *stem)
 
 static long latest_attempt(const char *path, const char *stem)
 {
-    DIR *folder = opendir(path);
+    DIR *directory = opendir(path);
     const struct dirent *entry;
     long latest = -1;
 
-    if (!folder)
+    if (!directory)
         return -1;
-    while ((entry = readdir(folder))) {
+    while ((entry = readdir(directory))) {
         long attempt = attempt_of(entry->d_name, stem);
 
         if (attempt > latest)
             latest = attempt;
     }
-    closedir(folder);
+    closedir(directory);
     return latest;
 }
 
@@ -50,7 +50,7 @@ void jm_job_files_find(const char *job_id, char report[PATH_MAX])
 {
     unsigned long id = strtoul(job_id, NULL, 10);
     struct jm_queue_entry job;
-    const char *folder = "";
+    const char *directory = "";
     char suffix[32] = "";
     char stem[64];
     long attempt;
@@ -60,9 +60,9 @@ void jm_job_files_find(const char *job_id, char report[PATH_MAX])
     if (attempt < 0 && id < UINT32_MAX
         && jm_queue_look_up((uint32_t)id, &job) == 1
         && (attempt = latest_attempt(job.work_dir, stem)) >= 0)
-        folder = job.work_dir;
+        directory = job.work_dir;
     if (attempt > 0)
         snprintf(suffix, sizeof(suffix), JM_ATTEMPT_PREFIX "%ld", attempt);
-    snprintf(report, PATH_MAX, "%s%s%s%s" JM_REPORT_SUFFIX, folder,
-             *folder ? "/" : "", stem, suffix);
+    snprintf(report, PATH_MAX, "%s%s%s%s" JM_REPORT_SUFFIX, directory,
+             *directory ? "/" : "", stem, suffix);
 }

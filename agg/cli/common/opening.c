@@ -25,24 +25,24 @@ static struct report *open_temporary(const char *parts, struct jm_error *error)
 {
     const char *base = getenv("TMPDIR");
     struct report *report = NULL;
-    char folder[PATH_MAX];
+    char directory[PATH_MAX];
     char path[PATH_MAX];
 
     if (!base || !*base)
         base = P_tmpdir;
-    snprintf(folder, sizeof(folder), "%s/" JM_NAME_PREFIX "XXXXXX", base);
-    if (!mkdtemp(folder)) {
+    snprintf(directory, sizeof(directory), "%s/" JM_NAME_PREFIX "XXXXXX", base);
+    if (!mkdtemp(directory)) {
         jm_fail(error,
-                "cannot merge %s in %s: %s; set TMPDIR to a folder that you "
+                "cannot merge %s in %s: %s; set TMPDIR to a directory that you "
                 "can write",
                 parts, base, strerror(errno));
         return NULL;
     }
-    snprintf(path, sizeof(path), "%s/report" JM_REPORT_SUFFIX, folder);
+    snprintf(path, sizeof(path), "%s/report" JM_REPORT_SUFFIX, directory);
     if (merge_into(parts, path, error) == MERGE_DONE)
         report = report_open(path, error);
     unlink(path);
-    rmdir(folder);
+    rmdir(directory);
     return report;
 }
 
@@ -55,20 +55,20 @@ static bool is_newer(struct timespec time, struct timespec other)
 
 static bool has_newer_part(const char *parts, struct timespec report_time)
 {
-    DIR *folder = opendir(parts);
+    DIR *directory = opendir(parts);
     const struct dirent *entry;
     bool found = false;
 
-    if (!folder)
+    if (!directory)
         return false;
-    while (!found && (entry = readdir(folder))) {
+    while (!found && (entry = readdir(directory))) {
         struct stat status;
 
         found = jm_operand_is_part(entry->d_name)
-                && fstatat(dirfd(folder), entry->d_name, &status, 0) == 0
+                && fstatat(dirfd(directory), entry->d_name, &status, 0) == 0
                 && is_newer(status.st_mtim, report_time);
     }
-    closedir(folder);
+    closedir(directory);
     return found;
 }
 
@@ -102,7 +102,7 @@ static struct report *open_archived(const char *job_id,
     if (!report && (errno == ENOENT || errno == ENOTSUP))
         jm_fail(
             error,
-            "neither %s nor %s is in this folder%s; go to the job's working "
+            "neither %s nor %s is in this directory%s; go to the job's working "
             "directory, or name its report",
             operand->report, operand->parts,
             errno == ENOENT ? ", and the archive shows you no such job" : "");
@@ -120,7 +120,7 @@ static struct report *open_unmerged(const char *text,
     if (operand->is_job_id && cause == ENOENT)
         return open_archived(text, operand, error);
     jm_fail(error,
-            "cannot open %s: %s; name a report, a parts folder or a job id",
+            "cannot open %s: %s; name a report, a parts directory or a job id",
             text, strerror(cause));
     return NULL;
 }

@@ -22,7 +22,7 @@ static bool exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
-static bool is_folder(const char *path)
+static bool is_directory(const char *path)
 {
     struct stat status;
 
@@ -48,7 +48,7 @@ static void swap_suffix(char result[PATH_MAX], const char *path,
     snprintf(result, PATH_MAX, "%.*s%s", (int)kept, path, new_suffix);
 }
 
-/* A file or folder that is called like a job gives way to the job. */
+/* A file or directory that is called like a job gives way to the job. */
 static bool parse_job_id(const char *text, struct jm_operand *operand)
 {
     const char *digits = text + strspn(text, " \t");
@@ -62,14 +62,14 @@ static bool parse_job_id(const char *text, struct jm_operand *operand)
     return exists(operand->report) || exists(operand->parts) || !exists(text);
 }
 
-static void name_report_after(const char *folder, struct jm_operand *operand)
+static void name_report_after(const char *directory, struct jm_operand *operand)
 {
     char resolved[PATH_MAX];
 
-    /* "." and ".." do not say what the folder is called. */
-    if (ends_with(folder, ".") && realpath(folder, resolved))
-        folder = resolved;
-    swap_suffix(operand->report, folder, JM_PARTS_SUFFIX, JM_REPORT_SUFFIX);
+    /* "." and ".." do not say what the directory is called. */
+    if (ends_with(directory, ".") && realpath(directory, resolved))
+        directory = resolved;
+    swap_suffix(operand->report, directory, JM_PARTS_SUFFIX, JM_REPORT_SUFFIX);
 }
 
 int jm_operand_parse(const char *text, struct jm_operand *operand,
@@ -89,7 +89,7 @@ int jm_operand_parse(const char *text, struct jm_operand *operand,
     snprintf(path, sizeof(path), "%.*s", (int)length, text);
     snprintf(operand->parts, PATH_MAX, "%s", path);
     snprintf(operand->report, PATH_MAX, "%s", path);
-    if (is_folder(path) || ends_with(path, JM_PARTS_SUFFIX))
+    if (is_directory(path) || ends_with(path, JM_PARTS_SUFFIX))
         name_report_after(path, operand);
     else if (ends_with(path, JM_PART_SUFFIX))
         name_report_after(dirname(path), operand);

@@ -9,7 +9,7 @@
 /* Where an operand's files are or would be. Either may not exist. */
 struct jm_operand {
     char report[PATH_MAX];
-    char parts[PATH_MAX]; /* a folder or one part; "" if there can be none */
+    char parts[PATH_MAX]; /* a directory or one part; "" if there can be none */
     bool is_job_id;
 };
 

@@ -64,15 +64,15 @@ static int explain_failure(char *text, int status, struct jm_error *error)
 
 static int check_sysroot(const char *sysroot, struct jm_error *error)
 {
-    struct stat folder;
+    struct stat directory;
 
     if (!*sysroot)
         return 0;
-    if (stat(sysroot, &folder) < 0)
+    if (stat(sysroot, &directory) < 0)
         return jm_fail(error, "cannot open %s: %s", sysroot, strerror(errno));
-    return S_ISDIR(folder.st_mode)
+    return S_ISDIR(directory.st_mode)
                ? 0
-               : jm_fail(error, "%s is not a folder: unpack a capture first",
+               : jm_fail(error, "%s is not a directory: unpack a capture first",
                          sysroot);
 }
 

@@ -3,7 +3,7 @@
 #define AGG_CLI_COMMON_PROBE_ROWS_H
 
 #include "agg/cli/common/listing.h"
-#include "agg/report/array.h"
+#include "common/array.h"
 #include "jm/probe.h"
 
 #define JM_SYSROOT_HELP                                                        \

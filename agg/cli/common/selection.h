@@ -4,9 +4,9 @@
 #ifndef AGG_CLI_COMMON_SELECTION_H
 #define AGG_CLI_COMMON_SELECTION_H
 
-#include "agg/report/array.h"
 #include "agg/report/source.h"
 #include "agg/view/view.h"
+#include "common/array.h"
 
 enum jm_filter {
     JM_FILTER_STEP,

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "agg/html/job/data.h"
-#include "agg/report/array.h"
+#include "common/array.h"
 
 #define COLUMNS_MAX 256
 #define NAMED_MAX 6

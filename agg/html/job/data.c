@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agg/report/array.h"
 #include "agg/report/columns.h"
+#include "common/array.h"
 
 #define NAME_BYTES 120
 #define SCAN_ROWS 65536

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "agg/html/job/data.h"
-#include "agg/report/array.h"
+#include "common/array.h"
 
 /* There is one for each world, and then one for each step. */
 struct applicant {

@@ -48,29 +48,29 @@ static int become_keeper(struct archive *archive, const struct stat *owned,
     return -1;
 }
 
-int archive_open(struct archive *archive, const char *folder,
+int archive_open(struct archive *archive, const char *directory,
                  void (*warn)(const char *text), struct jm_error *error)
 {
     struct stat owned, incoming;
     char path[PATH_MAX];
 
     *archive = (struct archive){.warn = warn};
-    if (!folder)
-        folder = find_configured(error);
-    if (!folder)
+    if (!directory)
+        directory = find_configured(error);
+    if (!directory)
         return -1;
-    if (!realpath(folder, path) || stat(path, &owned) < 0)
+    if (!realpath(directory, path) || stat(path, &owned) < 0)
         return jm_fail(error,
                        "cannot open the archive %s: %s; check that it is "
                        "mounted here",
-                       folder, strerror(errno));
+                       directory, strerror(errno));
     if (!S_ISDIR(owned.st_mode) || strlen(path) >= sizeof(archive->root))
         return jm_fail(error,
-                       "the archive %.200s must be a folder with a "
+                       "the archive %.200s must be a directory with a "
                        "path under %d bytes",
-                       folder, ARCHIVE_ROOT_MAX);
+                       directory, ARCHIVE_ROOT_MAX);
     snprintf(archive->root, sizeof(archive->root), "%s", path);
-    /* The nodes make this folder, so it shows who really writes. */
+    /* The nodes make this directory, so it shows who really writes. */
     if (lstat(archive_path(archive, path, JM_ARCHIVE_INBOX), &incoming) == 0)
         owned = incoming;
     /* Without ACLs, this is all that keeps others out. */
@@ -101,7 +101,8 @@ char *archive_path(const struct archive *archive, char path[PATH_MAX],
     return path;
 }
 
-int archive_make_folder(const char *path, mode_t mode, struct jm_error *error)
+int archive_make_directory(const char *path, mode_t mode,
+                           struct jm_error *error)
 {
     mode_t mask = umask(0);
     int result = mkdir(path, mode);

@@ -6,8 +6,8 @@
  *   .keys/UID                             KEY, for that user's eyes only
  *   .index/                               the index, its lock and its shards
  *
- * One user, the keeper, owns all of it. Others cannot list a day's folder, nor
- * guess the name of a folder in it that is not theirs.
+ * One user, the keeper, owns all of it. Others cannot list a day's directory,
+ * nor guess the name of a directory in it that is not theirs.
  */
 #ifndef AGG_SITE_ARCHIVE_ARCHIVE_H
 #define AGG_SITE_ARCHIVE_ARCHIVE_H
@@ -36,11 +36,11 @@ struct archive {
     void (*warn)(const char *text);
 };
 
-/* `folder` is NULL for the configuration's, and errno is ENOTSUP if that has
+/* `directory` is NULL for the configuration's, and errno is ENOTSUP if that has
  * none. Until archive_close(), root is the keeper: root may be squashed, and
  * must leave no file that the keeper cannot change.
  */
-int archive_open(struct archive *archive, const char *folder,
+int archive_open(struct archive *archive, const char *directory,
                  void (*warn)(const char *text), struct jm_error *error);
 void archive_close(struct archive *archive);
 
@@ -49,15 +49,16 @@ JM_PRINTF(3, 4)
 char *archive_path(const struct archive *archive, char path[PATH_MAX],
                    const char *format, ...);
 
-/* Makes the folder unless it is there, whatever the umask. */
-int archive_make_folder(const char *path, mode_t mode, struct jm_error *error);
+/* Makes the directory unless it is there, whatever the umask. */
+int archive_make_directory(const char *path, mode_t mode,
+                           struct jm_error *error);
 
 /* Opens `path` and waits for its lock, which ends with the descriptor. Where
  * the file system has no locks, fails only if the lock is `needed`.
  */
 int archive_lock(const char *path, bool needed);
 
-/* Lets `uid` read a file or folder of the keeper's, and nobody else. Does
+/* Lets `uid` read a file or directory of the keeper's, and nobody else. Does
  * nothing for a negative uid, or where the file system has no ACLs.
  */
 int archive_grant(const char *path, long long uid, struct jm_error *error);

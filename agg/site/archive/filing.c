@@ -11,14 +11,14 @@
 #include "agg/site/archive/placing.h"
 #include "agg/site/index/pool.h"
 
-/* In a parts folder. */
+/* In a parts directory. */
 #define LOCK_NAME ".lock"
 #define REPORT_NAME ".report"
 #define FILED_PREFIX ".filed-" /* and the stamp of the parts that were */
 
 struct delivery {
     const struct archive *archive;
-    char folder[PATH_MAX];
+    char directory[PATH_MAX];
     size_t part_count;
     char filed_mark[PATH_MAX];
     bool is_filed;
@@ -26,7 +26,7 @@ struct delivery {
 
 struct sweep {
     const struct archive *archive;
-    struct dirent **folders;
+    struct dirent **directories;
     int failure_count;
 };
 
@@ -36,41 +36,42 @@ static int survey(struct delivery *delivery, const struct archive *archive,
     const struct dirent *entry;
     struct stat status;
     uint64_t stamp = 0;
-    DIR *folder;
+    DIR *directory;
 
     *delivery = (struct delivery){.archive = archive};
-    folder = opendir(
-        archive_path(archive, delivery->folder, JM_ARCHIVE_INBOX "/%s", name));
-    if (!folder)
-        return errno == ENOENT ? 0
-                               : archive_fail(error, "read", delivery->folder);
-    while ((entry = readdir(folder))) {
+    directory = opendir(archive_path(archive, delivery->directory,
+                                     JM_ARCHIVE_INBOX "/%s", name));
+    if (!directory)
+        return errno == ENOENT
+                   ? 0
+                   : archive_fail(error, "read", delivery->directory);
+    while ((entry = readdir(directory))) {
         if (shelf_is_named(entry->d_name, JM_PART_SUFFIX)
-            && fstatat(dirfd(folder), entry->d_name, &status, 0) == 0) {
+            && fstatat(dirfd(directory), entry->d_name, &status, 0) == 0) {
             delivery->part_count++;
             stamp += (uint64_t)shelf_stamp(&status);
         }
     }
-    closedir(folder);
+    closedir(directory);
     snprintf(delivery->filed_mark, PATH_MAX, "%s/" FILED_PREFIX "%" PRIx64,
-             delivery->folder, stamp);
+             delivery->directory, stamp);
     delivery->is_filed = stat(delivery->filed_mark, &status) == 0;
     return 0;
 }
 
 /* The lock goes last, so that whoever makes a new one finds no parts. */
-static void remove_folder(const char *path)
+static void remove_directory(const char *path)
 {
-    DIR *folder = opendir(path);
+    DIR *directory = opendir(path);
     const struct dirent *entry;
 
-    if (!folder)
+    if (!directory)
         return;
-    while ((entry = readdir(folder)))
+    while ((entry = readdir(directory)))
         if (strcmp(entry->d_name, LOCK_NAME) != 0)
-            unlinkat(dirfd(folder), entry->d_name, 0);
-    unlinkat(dirfd(folder), LOCK_NAME, 0);
-    closedir(folder);
+            unlinkat(dirfd(directory), entry->d_name, 0);
+    unlinkat(dirfd(directory), LOCK_NAME, 0);
+    closedir(directory);
 }
 
 static void pass_warning(const char *text, void *context)
@@ -83,7 +84,7 @@ static void pass_warning(const char *text, void *context)
 /* Returns 1 if no node's part is outstanding, else 0, or -1. */
 static int merge_and_place(struct delivery *delivery, struct jm_error *error)
 {
-    const char *input = delivery->folder;
+    const char *input = delivery->directory;
     char report[PATH_MAX];
     struct merge_request request = {.inputs = &input,
                                     .input_count = 1,
@@ -92,7 +93,7 @@ static int merge_and_place(struct delivery *delivery, struct jm_error *error)
                                     .context = delivery};
     int result;
 
-    snprintf(report, sizeof(report), "%s/" REPORT_NAME, delivery->folder);
+    snprintf(report, sizeof(report), "%s/" REPORT_NAME, delivery->directory);
     if (merge_parts(&request, error) != MERGE_DONE)
         return -1;
     result = placing_file(delivery->archive, report, error);
@@ -131,47 +132,49 @@ int filing_add(const struct archive *archive, const char *name,
     if (result == 1 && has_new_parts(&delivery, name))
         result = 0;
     if (result == 1)
-        remove_folder(delivery.folder);
+        remove_directory(delivery.directory);
     /* NFS keeps a file that is open under another name. */
     close(fd);
     if (result == 1)
-        rmdir(delivery.folder);
+        rmdir(delivery.directory);
     return result < 0 ? -1 : 0;
 }
 
-static int is_parts_folder(const struct dirent *entry)
+static int is_parts_directory(const struct dirent *entry)
 {
     return shelf_is_named(entry->d_name, JM_PARTS_SUFFIX);
 }
 
-static int list_folders(const struct archive *archive, struct dirent ***folders,
-                        struct jm_error *error)
+static int list_directories(const struct archive *archive,
+                            struct dirent ***directories,
+                            struct jm_error *error)
 {
     char path[PATH_MAX];
-    int count = scandir(archive_path(archive, path, JM_ARCHIVE_INBOX), folders,
-                        is_parts_folder, versionsort);
+    int count = scandir(archive_path(archive, path, JM_ARCHIVE_INBOX),
+                        directories, is_parts_directory, versionsort);
 
     if (count >= 0)
         return count;
-    *folders = NULL;
+    *directories = NULL;
     if (errno == ENOENT)
         return 0;
     archive_fail(error, "read", path);
     return -1;
 }
 
-static void free_folders(struct dirent **folders, int count)
+static void free_directories(struct dirent **directories, int count)
 {
     for (int i = 0; i < count; i++)
-        free(folders[i]);
-    free(folders);
+        free(directories[i]);
+    free(directories);
 }
 
-/* A folder without parts may be about to get its first, so it is left alone. */
-static char *sweep_folder(size_t index, void *context)
+/* A directory without parts may be about to get its first, so it is left alone.
+ */
+static char *sweep_directory(size_t index, void *context)
 {
     const struct sweep *sweep = context;
-    const char *name = sweep->folders[index]->d_name;
+    const char *name = sweep->directories[index]->d_name;
     struct delivery delivery;
     struct jm_error error;
 
@@ -189,7 +192,7 @@ static int note_outcome(size_t index, const char *text, void *context)
 
     if (text && !*text)
         return 0;
-    jm_fail(&line, "%s is not filed yet: %s", sweep->folders[index]->d_name,
+    jm_fail(&line, "%s is not filed yet: %s", sweep->directories[index]->d_name,
             text ? text : "its merge was killed");
     sweep->archive->warn(line.text);
     sweep->failure_count++;
@@ -199,9 +202,9 @@ static int note_outcome(size_t index, const char *text, void *context)
 int filing_sweep(const struct archive *archive, struct jm_error *error)
 {
     struct sweep sweep = {.archive = archive};
-    int count = list_folders(archive, &sweep.folders, error);
-    struct progress progress = {.what = "folders of parts"};
-    struct pool_work work = {.make = sweep_folder,
+    int count = list_directories(archive, &sweep.directories, error);
+    struct progress progress = {.what = "directories of parts"};
+    struct pool_work work = {.make = sweep_directory,
                              .take = note_outcome,
                              .context = &sweep,
                              .progress = &progress};
@@ -212,29 +215,29 @@ int filing_sweep(const struct archive *archive, struct jm_error *error)
     work.count = progress.total = (size_t)count;
     result = pool_run(&work, error);
     progress_end(&progress);
-    free_folders(sweep.folders, count);
+    free_directories(sweep.directories, count);
     return result < 0 ? -1 : sweep.failure_count;
 }
 
 int filing_expire(const struct archive *archive, double before_time_s,
                   struct jm_error *error)
 {
-    struct dirent **folders;
-    int count = list_folders(archive, &folders, error);
+    struct dirent **directories;
+    int count = list_directories(archive, &directories, error);
     int result = count < 0 ? -1 : 0;
 
     for (int i = 0; i < count && result == 0; i++) {
         struct delivery delivery;
         struct stat status;
 
-        result = survey(&delivery, archive, folders[i]->d_name, error);
+        result = survey(&delivery, archive, directories[i]->d_name, error);
         if (result == 0 && (delivery.is_filed || delivery.part_count == 0)
-            && stat(delivery.folder, &status) == 0
+            && stat(delivery.directory, &status) == 0
             && (double)(status.st_mtime + SHELF_DAY_S) < before_time_s) {
-            remove_folder(delivery.folder);
-            rmdir(delivery.folder);
+            remove_directory(delivery.directory);
+            rmdir(delivery.directory);
         }
     }
-    free_folders(folders, count);
+    free_directories(directories, count);
     return result;
 }

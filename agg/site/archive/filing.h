@@ -8,14 +8,14 @@
 
 #include "agg/site/archive/archive.h"
 
-/* `name` is that of a parts folder in JM_ARCHIVE_INBOX. One that is gone or has
- * no parts has been filed.
+/* `name` is that of a parts directory in JM_ARCHIVE_INBOX. One that is gone or
+ * has no parts has been filed.
  */
 int filing_add(const struct archive *archive, const char *name,
                struct jm_error *error);
 
-/* Files every folder that has parts which are not filed. Warns of those that it
- * cannot file, and returns how many they are, or -1.
+/* Files every directory that has parts which are not filed. Warns of those that
+ * it cannot file, and returns how many they are, or -1.
  */
 int filing_sweep(const struct archive *archive, struct jm_error *error);
 

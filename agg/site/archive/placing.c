@@ -79,15 +79,15 @@ static int weigh(struct placing *placing, const struct shelf_item *item,
 static int search_day(struct placing *placing, double time_s)
 {
     struct shelf_owner owner = placing->owner;
-    char folder[SHELF_PATH_MAX];
+    char directory[SHELF_PATH_MAX];
     struct array items = {0};
     int result;
 
     owner.time_s = time_s;
-    if (shelf_name(placing->archive, &owner, folder, placing->error) < 0)
+    if (shelf_name(placing->archive, &owner, directory, placing->error) < 0)
         return -1;
-    result =
-        shelf_folder_items(placing->archive, folder, &items, placing->error);
+    result = shelf_directory_items(placing->archive, directory, &items,
+                                   placing->error);
     for (size_t i = 0; i < items.count && result == 0; i++) {
         const struct shelf_item *item = (struct shelf_item *)items.items + i;
         json_t *filed;
@@ -136,21 +136,21 @@ static bool is_taken(const struct archive *archive, const char *stem)
 
 static int choose_stem(const struct placing *placing, char stem[SHELF_PATH_MAX])
 {
-    char folder[SHELF_PATH_MAX];
+    char directory[SHELF_PATH_MAX];
     int number = 1;
 
-    if (shelf_make(placing->archive, &placing->owner, folder, placing->error)
+    if (shelf_make(placing->archive, &placing->owner, directory, placing->error)
         < 0)
         return -1;
     do
-        snprintf(stem, SHELF_PATH_MAX, "%s/%s%d", folder, placing->prefix,
+        snprintf(stem, SHELF_PATH_MAX, "%s/%s%d", directory, placing->prefix,
                  number++);
     while (is_taken(placing->archive, stem));
     return 0;
 }
 
 /* The parts are removed next, so the new name must last. */
-static int sync_folder_of(const char *file, struct jm_error *error)
+static int sync_directory_of(const char *file, struct jm_error *error)
 {
     char path[PATH_MAX];
     int result = 0;
@@ -180,7 +180,7 @@ static int move_in(const struct placing *placing, const char *report)
         return archive_fail(error, "file", path);
     item.stamp = shelf_stamp(&status);
     if (row_store(placing->archive, &item, placing->row, error) < 0
-        || sync_folder_of(path, error) < 0)
+        || sync_directory_of(path, error) < 0)
         return -1;
     return shelf_announce(placing->archive, item.stem, error);
 }

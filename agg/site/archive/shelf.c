@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "agg/merge/draft.h"
+#include "common/temp_file.h"
 #include "jm/record.h"
 
 #define KEY_DIGITS 16
@@ -19,13 +19,13 @@
 #define DAY_DEPTH 4                /* CLUSTER/YYYY/MM/DD */
 #define LAST_TIME_S 253402300799.0 /* of the year 9999 */
 
-/* What a visitor of a folder's entries is given. */
+/* What a visitor of a directory's entries is given. */
 struct walk {
     const struct archive *archive;
     struct array *found;
     struct jm_error *error;
-    const char *folder;
-    int folder_fd;
+    const char *directory;
+    int dir_fd;
     int depth;
 };
 
@@ -61,19 +61,19 @@ static int read_key(const char *path, char key[KEY_DIGITS + 1])
 /* Of two nodes that make a user's key at once, the first one's stays. */
 static int make_key(const char *path, long long uid, struct jm_error *error)
 {
-    struct draft draft;
+    struct temp_file temp;
     uint64_t key;
     int result;
 
-    if (getrandom(&key, sizeof(key), 0) < 0 || draft_create(&draft, path) < 0)
+    if (getrandom(&key, sizeof(key), 0) < 0
+        || temp_file_create(&temp, path) < 0)
         return archive_fail(error, "make", path);
-    result = archive_grant(draft.path, uid, error);
+    result = archive_grant(temp.path, uid, error);
     if (result == 0
-        && (dprintf(draft.fd, "%016" PRIx64 "\n", key) < 0
-            || fsync(draft.fd) < 0
-            || (link(draft.path, path) < 0 && errno != EEXIST)))
+        && (dprintf(temp.fd, "%016" PRIx64 "\n", key) < 0 || fsync(temp.fd) < 0
+            || (link(temp.path, path) < 0 && errno != EEXIST)))
         result = archive_fail(error, "make", path);
-    draft_discard(&draft);
+    temp_file_discard(&temp);
     return result;
 }
 
@@ -84,8 +84,8 @@ static int find_key(const struct archive *archive, long long uid,
 
     archive_path(archive, path, ARCHIVE_KEYS "/%u", (uid_t)uid);
     if (faccessat(AT_FDCWD, path, F_OK, AT_EACCESS) < 0 && archive->is_keeper
-        && (archive_make_folder(archive_path(archive, keys, ARCHIVE_KEYS), 0711,
-                                error)
+        && (archive_make_directory(archive_path(archive, keys, ARCHIVE_KEYS),
+                                   0711, error)
                 < 0
             || make_key(path, uid, error) < 0))
         return -1;
@@ -93,7 +93,7 @@ static int find_key(const struct archive *archive, long long uid,
 }
 
 int shelf_name(const struct archive *archive, const struct shelf_owner *owner,
-               char folder[SHELF_PATH_MAX], struct jm_error *error)
+               char directory[SHELF_PATH_MAX], struct jm_error *error)
 {
     time_t time = (time_t)fmin(fmax(owner->time_s, 0), LAST_TIME_S);
     char cluster[CLUSTER_NAME_MAX], key[KEY_DIGITS + 1];
@@ -107,25 +107,25 @@ int shelf_name(const struct archive *archive, const struct shelf_owner *owner,
     if (find_key(archive, owner->uid, key, error) < 0)
         return -1;
     gmtime_r(&time, &day);
-    snprintf(folder, SHELF_PATH_MAX, "%s/%04d/%02d/%02d/%u-%s", cluster,
+    snprintf(directory, SHELF_PATH_MAX, "%s/%04d/%02d/%02d/%u-%s", cluster,
              day.tm_year + 1900, day.tm_mon + 1, day.tm_mday, (uid_t)owner->uid,
              key);
     return 0;
 }
 
 int shelf_make(const struct archive *archive, const struct shelf_owner *owner,
-               char folder[SHELF_PATH_MAX], struct jm_error *error)
+               char directory[SHELF_PATH_MAX], struct jm_error *error)
 {
     static const mode_t modes[DAY_DEPTH + 1] = {0755, 0755, 0755, 0711, 0700};
     char path[PATH_MAX];
     int length = 0;
 
-    if (shelf_name(archive, owner, folder, error) < 0)
+    if (shelf_name(archive, owner, directory, error) < 0)
         return -1;
     for (size_t i = 0; i < JM_COUNT(modes); i++) {
-        length += 1 + (int)strcspn(folder + length + 1, "/");
-        archive_path(archive, path, "%.*s", length, folder);
-        if (archive_make_folder(path, modes[i], error) < 0)
+        length += 1 + (int)strcspn(directory + length + 1, "/");
+        archive_path(archive, path, "%.*s", length, directory);
+        if (archive_make_directory(path, modes[i], error) < 0)
             return -1;
     }
     return archive_grant(path, owner->uid, error);
@@ -145,24 +145,25 @@ int shelf_announce(const struct archive *archive, const char *stem,
                : 0;
 }
 
-/* A folder that cannot be read is an error: its jobs would be missed. */
+/* A directory that cannot be read is an error: its jobs would be missed. */
 static int visit_entries(struct walk walk,
                          int (*visit)(const struct walk *, const char *name))
 {
     char path[PATH_MAX];
-    DIR *folder = opendir(archive_path(walk.archive, path, "%s", walk.folder));
+    DIR *directory =
+        opendir(archive_path(walk.archive, path, "%s", walk.directory));
     int result = 0;
 
-    if (!folder)
+    if (!directory)
         return errno == ENOENT || errno == ENOTDIR
                    ? 0
                    : archive_fail(walk.error, "read", path);
-    walk.folder_fd = dirfd(folder);
+    walk.dir_fd = dirfd(directory);
     while (result == 0) {
         const struct dirent *entry;
 
         errno = 0;
-        entry = readdir(folder);
+        entry = readdir(directory);
         if (!entry && errno != 0)
             result = archive_fail(walk.error, "read", path);
         if (!entry)
@@ -170,19 +171,19 @@ static int visit_entries(struct walk walk,
         if (entry->d_name[0] != '.')
             result = visit(&walk, entry->d_name);
     }
-    closedir(folder);
+    closedir(directory);
     return result;
 }
 
 static int join(const struct walk *walk, const char *name,
                 char path[SHELF_PATH_MAX])
 {
-    if (snprintf(path, SHELF_PATH_MAX, "%s%s%s", walk->folder,
-                 *walk->folder ? "/" : "", name)
+    if (snprintf(path, SHELF_PATH_MAX, "%s%s%s", walk->directory,
+                 *walk->directory ? "/" : "", name)
         < SHELF_PATH_MAX)
         return 0;
     return jm_fail(walk->error, "the name of %s/%s/%s is too long: rename it",
-                   walk->archive->root, walk->folder, name);
+                   walk->archive->root, walk->directory, name);
 }
 
 static int keep(const struct walk *walk, const void *item, size_t size)
@@ -204,12 +205,12 @@ static int visit_above_day(const struct walk *walk, const char *name)
         return 0;
     if (join(walk, name, day.path) < 0)
         return -1;
-    below.folder = day.path;
+    below.directory = day.path;
     if (++below.depth < DAY_DEPTH)
         return visit_entries(below, visit_above_day);
     if (!strptime(strchr(day.path, '/'), "/%Y/%m/%d", &date))
         return 0;
-    if (fstatat(walk->folder_fd, name, &status, 0) < 0)
+    if (fstatat(walk->dir_fd, name, &status, 0) < 0)
         return archive_fail(walk->error, "read", day.path);
     day.start_time_s = (double)timegm(&date);
     day.changed = status.st_mtim;
@@ -227,7 +228,7 @@ static int compare_days(const void *left, const void *right)
 int shelf_days(const struct archive *archive, struct array *days,
                struct jm_error *error)
 {
-    struct walk walk = {archive, days, error, .folder = ""};
+    struct walk walk = {archive, days, error, .directory = ""};
 
     if (visit_entries(walk, visit_above_day) < 0)
         return -1;
@@ -247,12 +248,12 @@ static int visit_file(const struct walk *walk, const char *name)
             return 0;
         snprintf(report, sizeof(report), "%.*s" JM_REPORT_SUFFIX,
                  (int)(strrchr(name, '.') - name), name);
-        if (fstatat(walk->folder_fd, report, &status, 0) == 0)
+        if (fstatat(walk->dir_fd, report, &status, 0) == 0)
             return 0;
     }
     if (join(walk, name, item.stem) < 0)
         return -1;
-    if (fstatat(walk->folder_fd, name, &status, 0) < 0)
+    if (fstatat(walk->dir_fd, name, &status, 0) < 0)
         return errno == ENOENT ? 0
                                : archive_fail(walk->error, "read", item.stem);
     *strrchr(item.stem, '.') = '\0';
@@ -260,37 +261,38 @@ static int visit_file(const struct walk *walk, const char *name)
     return keep(walk, &item, sizeof(item));
 }
 
-int shelf_folder_items(const struct archive *archive, const char *folder,
-                       struct array *items, struct jm_error *error)
+int shelf_directory_items(const struct archive *archive, const char *directory,
+                          struct array *items, struct jm_error *error)
 {
-    struct walk walk = {archive, items, error, .folder = folder};
+    struct walk walk = {archive, items, error, .directory = directory};
 
     return visit_entries(walk, visit_file);
 }
 
-/* A report may also be put straight into a day's folder, by hand. */
+/* A report may also be put straight into a day's directory, by hand. */
 static int visit_in_day(const struct walk *walk, const char *name)
 {
-    char folder[SHELF_PATH_MAX];
+    char directory[SHELF_PATH_MAX];
 
     if (strchr(name, '.'))
         return visit_file(walk, name);
-    if (join(walk, name, folder) < 0)
+    if (join(walk, name, directory) < 0)
         return -1;
-    return shelf_folder_items(walk->archive, folder, walk->found, walk->error);
+    return shelf_directory_items(walk->archive, directory, walk->found,
+                                 walk->error);
 }
 
 int shelf_day_items(const struct archive *archive, const char *day,
                     struct array *items, struct jm_error *error)
 {
-    struct walk walk = {archive, items, error, .folder = day};
-    char folder[SHELF_PATH_MAX], key[KEY_DIGITS + 1];
+    struct walk walk = {archive, items, error, .directory = day};
+    char directory[SHELF_PATH_MAX], key[KEY_DIGITS + 1];
 
     if (archive->is_keeper)
         return visit_entries(walk, visit_in_day);
     if (find_key(archive, geteuid(), key, error) == 0) {
-        snprintf(folder, sizeof(folder), "%s/%u-%s", day, geteuid(), key);
-        return shelf_folder_items(archive, folder, items, error);
+        snprintf(directory, sizeof(directory), "%s/%u-%s", day, geteuid(), key);
+        return shelf_directory_items(archive, directory, items, error);
     }
     if (errno == EACCES)
         return jm_fail(error,

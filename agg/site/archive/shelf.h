@@ -1,5 +1,5 @@
-/* The archive's folders: making a job's, and finding what is in them. Paths are
- * relative to the archive's root.
+/* The archive's directories: making a job's, and finding what is in them. Paths
+ * are relative to the archive's root.
  */
 #ifndef AGG_SITE_ARCHIVE_SHELF_H
 #define AGG_SITE_ARCHIVE_SHELF_H
@@ -7,13 +7,13 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-#include "agg/report/array.h"
 #include "agg/site/archive/archive.h"
+#include "common/array.h"
 
 #define SHELF_DAY_S 86400
 #define SHELF_PATH_MAX 320
 
-/* Whose folder, for which day. */
+/* Whose directory, for which day. */
 struct shelf_owner {
     const char *cluster;
     long long uid; /* negative if it is not known */
@@ -33,16 +33,17 @@ struct shelf_item {
     int64_t stamp; /* of the report if it is there, else of the row */
 };
 
-/* Names a user's folder for a day, and gives them a key if they have none. */
+/* Names a user's directory for a day, and gives them a key if they have none.
+ */
 int shelf_name(const struct archive *archive, const struct shelf_owner *owner,
-               char folder[SHELF_PATH_MAX], struct jm_error *error);
+               char directory[SHELF_PATH_MAX], struct jm_error *error);
 
-/* The same, and makes the folder. */
+/* The same, and makes the directory. */
 int shelf_make(const struct archive *archive, const struct shelf_owner *owner,
-               char folder[SHELF_PATH_MAX], struct jm_error *error);
+               char directory[SHELF_PATH_MAX], struct jm_error *error);
 
 /* Must follow each change to an item: the index looks only into days whose
- * folders have changed.
+ * directories have changed.
  */
 int shelf_announce(const struct archive *archive, const char *stem,
                    struct jm_error *error);
@@ -52,12 +53,12 @@ int shelf_days(const struct archive *archive, struct array *days,
                struct jm_error *error);
 
 /* Append a struct shelf_item for each job that the caller may see, of a day or
- * of one user's folder. A folder that is not there is empty.
+ * of one user's directory. A directory that is not there is empty.
  */
 int shelf_day_items(const struct archive *archive, const char *day,
                     struct array *items, struct jm_error *error);
-int shelf_folder_items(const struct archive *archive, const char *folder,
-                       struct array *items, struct jm_error *error);
+int shelf_directory_items(const struct archive *archive, const char *directory,
+                          struct array *items, struct jm_error *error);
 
 /* Changes when a file does. Never negative. */
 int64_t shelf_stamp(const struct stat *status);

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "agg/analysis/findings.h"
-#include "agg/report/array.h"
 #include "agg/view/json.h"
+#include "common/array.h"
 
 /* A job that has less of a node than this says little about its power. */
 #define WHOLE_NODE_MIN_SHARE 0.99

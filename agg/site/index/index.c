@@ -5,17 +5,17 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agg/merge/draft.h"
 #include "agg/site/archive/filing.h"
 #include "agg/site/archive/shelf.h"
 #include "agg/site/index/progress.h"
+#include "common/temp_file.h"
 
 #define INDEX_FILE ARCHIVE_INDEX "/index.sqlite"
 #define LOCK_FILE ARCHIVE_INDEX "/lock"
 #define SHARD_SUFFIX ".shard"
 
 /* A shard's days replace the index's, with their stamps: the update that
- * follows mends what has changed since.
+ * follows fixes what has changed since.
  */
 /* clang-format off */
 static const char take_shard_sql[] =
@@ -97,13 +97,13 @@ static int open_shared(struct index *index, const struct archive *archive,
     return update_run(&index->update, archive, &index->database);
 }
 
-static int make_index_folder(const struct archive *archive,
-                             struct jm_error *error)
+static int make_index_directory(const struct archive *archive,
+                                struct jm_error *error)
 {
     char path[PATH_MAX];
 
-    return archive_make_folder(archive_path(archive, path, ARCHIVE_INDEX), 0700,
-                               error);
+    return archive_make_directory(archive_path(archive, path, ARCHIVE_INDEX),
+                                  0700, error);
 }
 
 static int open_as_keeper(struct index *index, const struct archive *archive,
@@ -113,7 +113,7 @@ static int open_as_keeper(struct index *index, const struct archive *archive,
     char path[PATH_MAX];
     int result;
 
-    if (unfiled_count < 0 || make_index_folder(archive, error) < 0)
+    if (unfiled_count < 0 || make_index_directory(archive, error) < 0)
         return -1;
     index->lock_fd = archive_lock(archive_path(archive, path, LOCK_FILE), true);
     if (index->lock_fd < 0)
@@ -162,15 +162,15 @@ void index_close(struct index *index)
 
 static int save_shard(struct database *database, const char *path)
 {
-    struct draft draft;
+    struct temp_file temp;
 
-    if (draft_create(&draft, path) < 0)
+    if (temp_file_create(&temp, path) < 0)
         return archive_fail(database->error, "write", path);
-    if (database_copy(database, draft.path) < 0) {
-        draft_discard(&draft);
+    if (database_copy(database, temp.path) < 0) {
+        temp_file_discard(&temp);
         return -1;
     }
-    return draft_commit(&draft, path) < 0
+    return temp_file_commit(&temp, path) < 0
                ? archive_fail(database->error, "write", path)
                : 0;
 }
@@ -187,7 +187,7 @@ int index_write_shard(const struct archive *archive, struct update *update,
                  update->shard + 1, update->shard_count);
     database_open(&database, DATABASE_IN_MEMORY, error);
     if (update_run(update, archive, &database) == 0
-        && make_index_folder(archive, error) == 0)
+        && make_index_directory(archive, error) == 0)
         result = save_shard(&database, path);
     database_close(&database);
     return result;

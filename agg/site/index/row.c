@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "agg/merge/draft.h"
 #include "agg/site/index/extract.h"
+#include "common/temp_file.h"
 
 #define ROW_FORMAT "joulemark-accounting"
 #define ROW_VERSION 1
@@ -98,19 +98,19 @@ int row_store(const struct archive *archive, const struct shelf_item *item,
               json_t *row, struct jm_error *error)
 {
     char path[PATH_MAX];
-    struct draft draft;
+    struct temp_file temp;
     int result;
 
     archive_path(archive, path, "%s" ARCHIVE_ROW_SUFFIX, item->stem);
     if (json_object_set_new(row, "report_stamp", json_integer(item->stamp)) < 0
-        || draft_create(&draft, path) < 0)
+        || temp_file_create(&temp, path) < 0)
         return archive_fail(error, "write", path);
-    result = archive_grant(draft.path, row_integer(row, "uid"), error);
-    if (result == 0 && json_dump_file(row, draft.path, JSON_COMPACT) < 0)
+    result = archive_grant(temp.path, row_integer(row, "uid"), error);
+    if (result == 0 && json_dump_file(row, temp.path, JSON_COMPACT) < 0)
         result = archive_fail(error, "write", path);
     if (result < 0)
-        draft_discard(&draft);
-    else if (draft_commit(&draft, path) < 0)
+        temp_file_discard(&temp);
+    else if (temp_file_commit(&temp, path) < 0)
         result = archive_fail(error, "write", path);
     return result;
 }

@@ -8,7 +8,7 @@
 #include "agg/site/index/row.h"
 #include "jm/record.h"
 
-/* A folder that changed this lately may change again within one tick of its
+/* A directory that changed this lately may change again within one tick of its
  * file system's clock, which is not ours either.
  */
 #define SETTLING_S 120

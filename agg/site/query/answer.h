@@ -2,9 +2,9 @@
 #ifndef AGG_SITE_QUERY_ANSWER_H
 #define AGG_SITE_QUERY_ANSWER_H
 
-#include "agg/report/array.h"
 #include "agg/site/index/database.h"
 #include "agg/view/table.h"
+#include "common/array.h"
 
 #define ANSWER_ALL_COLUMNS UINT64_MAX
 

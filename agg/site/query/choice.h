@@ -2,8 +2,8 @@
 #ifndef AGG_SITE_QUERY_CHOICE_H
 #define AGG_SITE_QUERY_CHOICE_H
 
-#include "agg/report/array.h"
 #include "agg/site/index/database.h"
+#include "common/array.h"
 
 enum selector {
     SELECT_JOB,

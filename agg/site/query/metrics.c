@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agg/merge/draft.h"
 #include "agg/site/archive/archive.h"
 #include "agg/site/query/overview.h"
 #include "agg/view/text.h"
+#include "common/temp_file.h"
 
 #define LABELS_MAX 3
 #define LABEL(name) STORED(name, TEXT)
@@ -143,7 +143,7 @@ int metrics_save(const struct metrics *metrics, const char *path,
 {
     int result = strcmp(path, "-") == 0
                      ? write_gauges(metrics, stdout)
-                     : draft_save(path, write_gauges, metrics);
+                     : temp_file_save(path, write_gauges, metrics);
 
     return result < 0 ? archive_fail(error, "write", path) : 0;
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "spank/collector/clock.h"
+#include "common/clock.h"
 #include "spank/sensors/cpu_times.h"
 
 struct cpu_state {

@@ -2,7 +2,7 @@
 #ifndef SPANK_COLLECTOR_BILLING_CPU_USE_H
 #define SPANK_COLLECTOR_BILLING_CPU_USE_H
 
-#include "spank/collector/spool/records.h"
+#include "common/records.h"
 #include "spank/sensors/machine.h"
 
 struct cpu_use;

@@ -14,9 +14,9 @@
 
 #include <linux/perf_event.h>
 
-#include "spank/collector/cgroup.h"
-#include "spank/collector/tasks/process.h"
-#include "spank/sensors/text_file.h"
+#include "common/text_file.h"
+#include "spank/system/cgroup.h"
+#include "spank/system/process.h"
 
 #define CGROUP_V2_FIELD "usage_usec"
 /* /proc is too slow to read for every task each time. */
@@ -55,7 +55,7 @@ static void find_cgroup(struct job_cpu *cpu, int process_fd)
     if (cgroup_find(&cgroup, process_fd, "cpuacct") == 0
         && cgroup_ascend_to_job(&cgroup) == 0)
         snprintf(cpu->cgroup_path, sizeof(cpu->cgroup_path), "%s/%s",
-                 cgroup.folder, cgroup.is_v2 ? "cpu.stat" : "cpuacct.usage");
+                 cgroup.directory, cgroup.is_v2 ? "cpu.stat" : "cpuacct.usage");
 }
 
 /* Slurm may remove the cgroup between steps, and a new one starts again. */

@@ -14,7 +14,7 @@
 #include <linux/sock_diag.h>
 #include <linux/unix_diag.h>
 
-#include "spank/collector/files.h"
+#include "common/files.h"
 
 #define PRESENCE_FILE "presence"
 /* UDIAG_SHOW_UID and UNIX_DIAG_UID, which headers before Linux 5.3 lack. */
@@ -42,13 +42,13 @@ static struct presence get(int fd)
 }
 
 /* Fails unless a collector holds it. */
-static int open_presence(int base_fd, const char *folder)
+static int open_presence(int base_fd, const char *directory)
 {
     struct flock lock = {.l_type = F_WRLCK};
     char path[NAME_MAX + sizeof("/" PRESENCE_FILE)];
     int fd;
 
-    snprintf(path, sizeof(path), "%s/" PRESENCE_FILE, folder);
+    snprintf(path, sizeof(path), "%s/" PRESENCE_FILE, directory);
     fd = openat(base_fd, path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
     if (fd >= 0
         && (fcntl(fd, F_OFD_GETLK, &lock) < 0 || lock.l_type == F_UNLCK)) {
@@ -58,10 +58,10 @@ static int open_presence(int base_fd, const char *folder)
     return fd;
 }
 
-static bool is_other_job(const struct spool *spool, const char *folder)
+static bool is_other_job(const struct spool *spool, const char *directory)
 {
-    return spool_is_job(folder) && !spool_is_set_aside(folder)
-           && strcmp(folder, spool->name) != 0;
+    return spool_is_job(directory) && !spool_is_set_aside(directory)
+           && strcmp(directory, spool->name) != 0;
 }
 
 static struct neighbours_seen visit_collectors(const struct spool *spool,

@@ -4,8 +4,8 @@
  * - Each running step has a slurmstepd that listens on a socket named
  *   NODE_JOB.STEP. The kernel lists those with their owners, so no path is
  *   followed, and a file that was left over is not among them.
- * - Each collector holds a lock in its job's folder of the spool. That covers a
- *   measured job between its steps.
+ * - Each collector holds a lock in its job's directory of the spool. That
+ * covers a measured job between its steps.
  */
 #ifndef SPANK_COLLECTOR_BILLING_NEIGHBOURS_H
 #define SPANK_COLLECTOR_BILLING_NEIGHBOURS_H

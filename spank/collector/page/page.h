@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "common/records.h"
 #include "jm/welcome.h"
-#include "spank/collector/spool/records.h"
 
 /* What the descriptor at the same place in the welcome counts: one count adds
  * `weight` to the counter called `name`. Several may have the same name.

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "spank/collector/files.h"
+#include "common/files.h"
 
 /* slurmd's immunity to the out-of-memory killer is not for users. */
 static void drop_oom_immunity(void)

@@ -2,7 +2,7 @@
 #ifndef SPANK_COLLECTOR_PUBLISH_BECOME_H
 #define SPANK_COLLECTOR_PUBLISH_BECOME_H
 
-#include "spank/collector/job.h"
+#include "spank/collector/spool/job.h"
 
 /* With the job's umask. Only without `groups` is the site's directory asked. */
 int become_job_user(const struct job *job, const struct jm_groups *groups);

@@ -59,9 +59,9 @@ static void name_file(const struct job *job, const char *name,
              (int)(extension - name), name, attempt, extension);
 }
 
-/* Resolves the output pattern into a folder and, if it names one, a file. */
+/* Resolves the output pattern into a directory and, if it names one, a file. */
 static int split_output(const struct publication_task *task,
-                        char folder[PATH_MAX], struct names *names)
+                        char directory[PATH_MAX], struct names *names)
 {
     const struct publication *publication = task->publication;
     bool own = publication->kind == PUBLISH_OWN_REPORT;
@@ -74,34 +74,35 @@ static int split_output(const struct publication_task *task,
     if (expand(task->job, own ? publication->output : task->job->output, output)
             < 0
         || !*output || (*output != '/' && *base != '/')
-        || snprintf(folder, PATH_MAX, "%s%s%s", *output == '/' ? "" : base,
+        || snprintf(directory, PATH_MAX, "%s%s%s", *output == '/' ? "" : base,
                     *output == '/' ? "" : "/", output)
                >= PATH_MAX)
         return -1;
-    if (stat(folder, &existing) == 0 && S_ISDIR(existing.st_mode))
+    if (stat(directory, &existing) == 0 && S_ISDIR(existing.st_mode))
         return 0;
-    slash = strrchr(folder, '/');
+    slash = strrchr(directory, '/');
     if (slash[1])
         name_file(task->job, slash + 1, names);
-    slash[slash == folder] = '\0';
+    slash[slash == directory] = '\0';
     return 0;
 }
 
-static void add_place(struct destination *destination, const char *folder,
+static void add_place(struct destination *destination, const char *directory,
                       const struct names *names, bool is_refuge)
 {
     struct place *place = &destination->places[destination->count];
-    size_t length = strlen(folder);
+    size_t length = strlen(directory);
 
-    while (length > 0 && folder[length - 1] == '/')
+    while (length > 0 && directory[length - 1] == '/')
         length--;
-    if (*folder != '/' || length + 1 + NAME_MAX >= PATH_MAX)
+    if (*directory != '/' || length + 1 + NAME_MAX >= PATH_MAX)
         return;
     *place = (struct place){.is_refuge = is_refuge};
-    snprintf(place->folder, PATH_MAX, "%.*s", (int)length + !length, folder);
-    snprintf(place->report, PATH_MAX, "%.*s/%s", (int)length, folder,
+    snprintf(place->directory, PATH_MAX, "%.*s", (int)length + !length,
+             directory);
+    snprintf(place->report, PATH_MAX, "%.*s/%s", (int)length, directory,
              names->report);
-    snprintf(place->parts, PATH_MAX, "%.*s/%s", (int)length, folder,
+    snprintf(place->parts, PATH_MAX, "%.*s/%s", (int)length, directory,
              names->parts);
     for (size_t i = 0; i < destination->count; i++)
         if (strcmp(destination->places[i].report, place->report) == 0)
@@ -114,20 +115,20 @@ void destination_find(struct destination *destination,
 {
     struct names fallback;
     struct names asked;
-    char folder[PATH_MAX];
+    char directory[PATH_MAX];
 
     destination->count = 0;
     default_names(task, &fallback);
     asked = fallback;
-    if (split_output(task, folder, &asked) == 0)
-        add_place(destination, folder, &asked, false);
+    if (split_output(task, directory, &asked) == 0)
+        add_place(destination, directory, &asked, false);
     /* The user's name could be that of another file in these. */
     add_place(destination, task->job->facts.work_dir, &fallback, false);
     add_place(destination, task->job->home, &fallback, false);
     add_place(destination, task->refuge, &fallback, true);
 }
 
-int destination_make_folders(const struct place *place)
+int destination_make_directories(const struct place *place)
 {
     char path[PATH_MAX];
 

@@ -9,9 +9,9 @@
 #define DESTINATION_PLACES_MAX 4
 
 struct place {
-    char folder[PATH_MAX];
+    char directory[PATH_MAX];
     char report[PATH_MAX];
-    char parts[PATH_MAX]; /* a folder */
+    char parts[PATH_MAX]; /* a directory */
     bool is_refuge;       /* other nodes do not see it */
 };
 
@@ -20,11 +20,11 @@ struct destination {
     size_t count;
 };
 
-/* The output path, the working directory, the home folder and the refuge. */
+/* The output path, the working directory, the home directory and the refuge. */
 void destination_find(struct destination *destination,
                       const struct publication_task *task);
 
-/* Makes the parts folder and those above it. */
-int destination_make_folders(const struct place *place);
+/* Makes the parts directory and those above it. */
+int destination_make_directories(const struct place *place);
 
 #endif

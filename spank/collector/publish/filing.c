@@ -5,12 +5,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/child.h"
 #include "spank/collector/publish/part_file.h"
 #include "spank/collector/publish/roll.h"
 #include "spank/collector/reply.h"
-#include "spank/common/child.h"
 
-static int make_folder(const char *path)
+static int make_directory(const char *path)
 {
     return mkdir(path, 0700) < 0 && errno != EEXIST ? -1 : 0;
 }
@@ -25,14 +25,14 @@ static int open_inbox(const struct job *job, const char *archive,
     struct jm_error error;
     int length = snprintf(path, PATH_MAX, "%s/" JM_ARCHIVE_INBOX, archive);
 
-    if (length >= PATH_MAX || make_folder(path) < 0)
+    if (length >= PATH_MAX || make_directory(path) < 0)
         return -1;
     jm_expand_pattern("%c", cluster, safe_cluster, sizeof(safe_cluster),
                       &error);
     snprintf(path + length, PATH_MAX - (size_t)length,
              "/%s.%u.%s" JM_PARTS_SUFFIX, safe_cluster, job->facts.uid,
              job_file_stem(job, stem));
-    if (make_folder(path) < 0)
+    if (make_directory(path) < 0)
         return -1;
     return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }

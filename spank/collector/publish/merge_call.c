@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "spank/common/child.h"
+#include "common/child.h"
 
 #define OWN_PREFIX "joulemark: "
 /* Far above any merge. Its user can stop it, and it must not stay for good. */

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "spank/collector/files.h"
+#include "common/files.h"
 
 #define SMALL_LOG_BYTES (1 << 20)
 #define PROOF_BYTES 256
@@ -46,24 +46,24 @@ static int close_checked(int fd, int result)
     return result;
 }
 
-static int replace(int folder_fd, const char *node,
+static int replace(int dir_fd, const char *node,
                    const struct part_source *source)
 {
     char draft[NAME_MAX + 1];
     char name[NAME_MAX + 1];
-    int fd = openat(folder_fd, file_name(draft, node, ".draft"),
+    int fd = openat(dir_fd, file_name(draft, node, ".draft"),
                     O_WRONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0600);
     int saved_errno;
 
     if (fd < 0)
         return -1;
     if (close_checked(fd, copy_from(fd, source, 0)) == 0
-        && renameat(folder_fd, draft, folder_fd,
+        && renameat(dir_fd, draft, dir_fd,
                     file_name(name, node, JM_PART_SUFFIX))
                == 0)
         return 0;
     saved_errno = errno;
-    unlinkat(folder_fd, draft, 0);
+    unlinkat(dir_fd, draft, 0);
     errno = saved_errno;
     return -1;
 }
@@ -81,11 +81,11 @@ static bool holds_log(int fd, const struct part_source *source, off_t length)
            && memcmp(published, logged, PROOF_BYTES) == 0;
 }
 
-static int extend(int folder_fd, const char *node,
+static int extend(int dir_fd, const char *node,
                   const struct part_source *source, off_t published_bytes)
 {
     char name[NAME_MAX + 1];
-    int fd = openat(folder_fd, file_name(name, node, JM_PART_SUFFIX),
+    int fd = openat(dir_fd, file_name(name, node, JM_PART_SUFFIX),
                     O_RDWR | O_NONBLOCK | O_CLOEXEC);
 
     if (fd < 0)
@@ -95,7 +95,7 @@ static int extend(int folder_fd, const char *node,
                                  : -1);
 }
 
-int part_file_write(int folder_fd, const char *node,
+int part_file_write(int dir_fd, const char *node,
                     const struct part_source *source)
 {
     char name[NAME_MAX + 1];
@@ -104,14 +104,14 @@ int part_file_write(int folder_fd, const char *node,
     int result = 0;
 
     if (source->log_bytes < SMALL_LOG_BYTES)
-        return replace(folder_fd, node, source);
-    length_fd = openat(folder_fd, file_name(name, node, ".length"),
+        return replace(dir_fd, node, source);
+    length_fd = openat(dir_fd, file_name(name, node, ".length"),
                        O_RDWR | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0600);
     if (length_fd < 0)
         return -1;
     if (files_read_at(length_fd, &published_bytes, sizeof(off_t), 0) < 0
-        || extend(folder_fd, node, source, published_bytes) < 0)
-        result = replace(folder_fd, node, source);
+        || extend(dir_fd, node, source, published_bytes) < 0)
+        result = replace(dir_fd, node, source);
     if (result == 0)
         files_write_at(length_fd, &source->log_bytes, sizeof(off_t), 0);
     return close_checked(length_fd, result);

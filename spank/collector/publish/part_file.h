@@ -6,7 +6,7 @@
 /* Writes NODE.part. A small one is replaced atomically. Of a large one only the
  * end is rewritten, so that a step costs the same however many came before.
  */
-int part_file_write(int folder_fd, const char *node,
+int part_file_write(int dir_fd, const char *node,
                     const struct part_source *source);
 
 #endif

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "spank/collector/files.h"
+#include "common/files.h"
 #include "spank/collector/publish/merge_call.h"
 #include "spank/collector/publish/part_file.h"
 #include "spank/collector/publish/roll.h"
@@ -69,7 +69,7 @@ static int deliver_to(struct delivery *delivery, const struct place *place)
     int saved_errno;
     int fd;
 
-    if (part && destination_make_folders(place) < 0)
+    if (part && destination_make_directories(place) < 0)
         return -1;
     fd = open(place->parts, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
@@ -100,7 +100,7 @@ static int deliver(struct delivery *delivery)
         }
         if (i == 0)
             jm_fail(&delivery->first_error, "cannot write in %s: %s",
-                    place->folder, strerror(errno));
+                    place->directory, strerror(errno));
     }
     return -1;
 }
@@ -116,7 +116,7 @@ static void tell_merge(const struct delivery *delivery,
             merge->error.text, delivery->part_place->parts);
     else if (*merge->error.text && claim_warning(delivery, "output"))
         reply_warning(fd, "%s; the report is in %s instead", merge->error.text,
-                      merge->place->folder);
+                      merge->place->directory);
     if (merge->place && delivery->publication->with_summary)
         reply_text(fd, merge->summary);
 }
@@ -164,8 +164,8 @@ static void merge_and_tidy(const struct delivery *delivery, bool last)
         return;
     for (size_t i = 0; i < delivery->destination.count; i++)
         if (!delivery->destination.places[i].is_refuge)
-            files_remove_folder(AT_FDCWD,
-                                delivery->destination.places[i].parts);
+            files_remove_directory(AT_FDCWD,
+                                   delivery->destination.places[i].parts);
 }
 
 static void give_warnings(const struct delivery *delivery)
@@ -183,9 +183,9 @@ static void give_warnings(const struct delivery *delivery)
     else if (delivery->part_place && delivery->part_place->is_refuge
              && claim_warning(delivery, "output"))
         reply_warning(fd,
-                      "%s, nor in the working or the home folder; each node "
+                      "%s, nor in the working or the home directory; each node "
                       "keeps its data in its own %s: copy the files into one "
-                      "folder and run \"joulemark merge\" on it",
+                      "directory and run \"joulemark merge\" on it",
                       delivery->first_error.text, delivery->part_place->parts);
 }
 
@@ -243,7 +243,7 @@ enum publication_result publication_run(const struct publication_task *task)
     if (deliver(&delivery) < 0 && !task->part)
         return PUBLICATION_DONE; /* the user has moved the parts */
     if (!delivery.part_place && !*task->refuge)
-        return PUBLICATION_NO_FOLDER;
+        return PUBLICATION_NO_DIRECTORY;
     if (task->publication->kind != PUBLISH_PROGRESS)
         give_warnings(&delivery);
     if (!delivery.part_place)

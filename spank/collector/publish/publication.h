@@ -1,8 +1,9 @@
-/* One copying of the node's part into the user's folder, and what follows. */
+/* One copying of the node's part into the user's directory, and what follows.
+ */
 #ifndef SPANK_COLLECTOR_PUBLISH_PUBLICATION_H
 #define SPANK_COLLECTOR_PUBLISH_PUBLICATION_H
 
-#include "spank/collector/job.h"
+#include "spank/collector/spool/job.h"
 
 enum publication_kind {
     PUBLISH_PROGRESS,    /* the part alone, unasked */
@@ -32,14 +33,14 @@ struct publication_task {
     const struct publication *publication;
     const struct job *job;
     const struct part_source *part; /* NULL if it is already published */
-    const char *refuge;             /* a last folder to try, or empty */
+    const char *refuge;             /* a last directory to try, or empty */
     int reply_fd;
 };
 
 enum publication_result {
     PUBLICATION_DONE = 0,
     PUBLICATION_FAILED,
-    PUBLICATION_NO_FOLDER, /* nothing was done: try again with a refuge */
+    PUBLICATION_NO_DIRECTORY, /* nothing was done: try again with a refuge */
 };
 
 /* Runs as the job's user. A merge goes on in a child, which holds `reply_fd`

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "spank/collector/files.h"
+#include "common/files.h"
 #include "spank/collector/publish/become.h"
 #include "spank/collector/publish/filing.h"
 #include "spank/collector/reply.h"
@@ -183,7 +183,7 @@ void publisher_reap(struct publisher *publisher)
     }
     publisher->child = 0;
     result = WIFEXITED(status) ? WEXITSTATUS(status) : PUBLICATION_FAILED;
-    if (result != PUBLICATION_NO_FOLDER || !open_refuge(publisher))
+    if (result != PUBLICATION_NO_DIRECTORY || !open_refuge(publisher))
         finish_first(publisher, result == PUBLICATION_DONE);
     start_next(publisher);
 }

@@ -24,7 +24,7 @@ struct publisher {
     void *context;
 
     struct jm_groups groups; /* from the latest step */
-    bool up_to_date;         /* the user's folder has all there is */
+    bool up_to_date;         /* the user's directory has all there is */
 
     struct queued_publication *queue;
     pid_t child;

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "spank/collector/files.h"
+#include "common/files.h"
 
 static const char *entry_name(char name[NAME_MAX + 1], const char *roll,
                               const char *node)
@@ -16,10 +16,10 @@ static const char *entry_name(char name[NAME_MAX + 1], const char *roll,
     return name;
 }
 
-static bool claim_if(int folder_fd, const char *roll, uint32_t node_count)
+static bool claim_if(int dir_fd, const char *roll, uint32_t node_count)
 {
     /* Unlike stat, open makes NFS ask the server. */
-    int fd = openat(folder_fd, roll, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    int fd = openat(dir_fd, roll, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     struct stat file;
     bool reached;
 
@@ -27,32 +27,32 @@ static bool claim_if(int folder_fd, const char *roll, uint32_t node_count)
         return false;
     reached = fstat(fd, &file) == 0 && file.st_nlink == (nlink_t)node_count + 1;
     close(fd);
-    return reached && unlinkat(folder_fd, roll, 0) == 0;
+    return reached && unlinkat(dir_fd, roll, 0) == 0;
 }
 
-int roll_sign(int folder_fd, const char *roll, const char *node)
+int roll_sign(int dir_fd, const char *roll, const char *node)
 {
     char name[NAME_MAX + 1];
 
-    if (files_create_mark(folder_fd, roll) < 0 && errno != EEXIST)
+    if (files_create_mark(dir_fd, roll) < 0 && errno != EEXIST)
         return -1;
-    if (linkat(folder_fd, roll, folder_fd, entry_name(name, roll, node), 0) < 0
+    if (linkat(dir_fd, roll, dir_fd, entry_name(name, roll, node), 0) < 0
         && errno != EEXIST)
         return -1;
     return 0;
 }
 
-bool roll_sign_last(int folder_fd, const char *roll, const char *node,
+bool roll_sign_last(int dir_fd, const char *roll, const char *node,
                     uint32_t node_count)
 {
-    return node_count <= 1 || roll_sign(folder_fd, roll, node) < 0
-           || claim_if(folder_fd, roll, node_count);
+    return node_count <= 1 || roll_sign(dir_fd, roll, node) < 0
+           || claim_if(dir_fd, roll, node_count);
 }
 
-bool roll_leave_last(int folder_fd, const char *roll, const char *node)
+bool roll_leave_last(int dir_fd, const char *roll, const char *node)
 {
     char name[NAME_MAX + 1];
 
-    return unlinkat(folder_fd, entry_name(name, roll, node), 0) == 0
-           && claim_if(folder_fd, roll, 0);
+    return unlinkat(dir_fd, entry_name(name, roll, node), 0) == 0
+           && claim_if(dir_fd, roll, 0);
 }

@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "spank/collector/files.h"
+#include "common/files.h"
 
 #define OPEN_FLAGS (O_RDWR | O_CREAT | O_CLOEXEC)
 
@@ -79,14 +79,14 @@ static int start_log(struct journal *journal)
     return start.failed ? -1 : 0;
 }
 
-int journal_open(struct journal *journal, int folder_fd)
+int journal_open(struct journal *journal, int dir_fd)
 {
     struct stat log;
 
     *journal = (struct journal){
-        .log_fd = openat(folder_fd, "log", OPEN_FLAGS, 0600),
-        .checkpoint_fds = {openat(folder_fd, "checkpoint-0", OPEN_FLAGS, 0600),
-                           openat(folder_fd, "checkpoint-1", OPEN_FLAGS, 0600)},
+        .log_fd = openat(dir_fd, "log", OPEN_FLAGS, 0600),
+        .checkpoint_fds = {openat(dir_fd, "checkpoint-0", OPEN_FLAGS, 0600),
+                           openat(dir_fd, "checkpoint-1", OPEN_FLAGS, 0600)},
     };
     if (journal->log_fd < 0 || journal->checkpoint_fds[0] < 0
         || journal->checkpoint_fds[1] < 0 || fstat(journal->log_fd, &log) < 0)

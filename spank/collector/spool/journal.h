@@ -11,7 +11,7 @@
 
 #include <sys/types.h>
 
-#include "spank/collector/spool/records.h"
+#include "common/records.h"
 
 struct journal {
     int log_fd;
@@ -25,7 +25,7 @@ struct journal {
 /* Starts a journal, or goes on with one. What was running at its last
  * checkpoint becomes pending.
  */
-int journal_open(struct journal *journal, int folder_fd);
+int journal_open(struct journal *journal, int dir_fd);
 void journal_close(struct journal *journal);
 
 /* Appends the pending records to the log and checkpoints `running`. */

@@ -7,16 +7,16 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "spank/collector/files.h"
+#include "common/files.h"
 
 #define JOB_PREFIX "job-"
 #define REFUGE_PREFIX "kept-"
 #define JOB_FILE "job"
 #define PUBLISHED_MARK "published"
-#define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+#define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 /* Whatever the umask. */
-static int make_folder(int parent_fd, const char *name, mode_t mode)
+static int make_directory(int parent_fd, const char *name, mode_t mode)
 {
     mode_t saved_umask = umask(0);
     int result = mkdirat(parent_fd, name, mode);
@@ -33,7 +33,7 @@ static int descend(int parent_fd, const char *name, bool create)
 
     if (fstatat(parent_fd, name, &entry, AT_SYMLINK_NOFOLLOW) < 0) {
         if (errno != ENOENT || !create
-            || make_folder(parent_fd, name, 0755) < 0)
+            || make_directory(parent_fd, name, 0755) < 0)
             return -1;
     } else if (S_ISLNK(entry.st_mode)
                && (entry.st_uid == 0 || entry.st_uid == geteuid())) {
@@ -46,7 +46,7 @@ int spool_open(struct spool *spool, const char *base, bool create,
                struct jm_error *error)
 {
     char path[PATH_MAX];
-    struct stat folder = {0};
+    struct stat directory = {0};
     char *rest = path;
     const char *name;
 
@@ -58,14 +58,15 @@ int spool_open(struct spool *spool, const char *base, bool create,
         int parent_fd = spool->base_fd;
 
         spool->base_fd = descend(parent_fd, name, create);
-        if (spool->base_fd >= 0 && fstat(spool->base_fd, &folder) == 0)
-            spool->open_to_users &= (folder.st_mode & S_IXOTH) != 0;
+        if (spool->base_fd >= 0 && fstat(spool->base_fd, &directory) == 0)
+            spool->open_to_users &= (directory.st_mode & S_IXOTH) != 0;
         close(parent_fd);
     }
     if (spool->base_fd < 0)
         return jm_fail(error, "cannot open the spool %s: %s", base,
                        strerror(errno));
-    if (folder.st_uid != geteuid() || folder.st_mode & (S_IWGRP | S_IWOTH)) {
+    if (directory.st_uid != geteuid()
+        || directory.st_mode & (S_IWGRP | S_IWOTH)) {
         errno = EPERM;
         return jm_fail(error,
                        "the spool %s is not safe: it must belong to uid %u "
@@ -123,8 +124,8 @@ int spool_enter(struct spool *spool, const char *name, bool create,
 {
     leave(spool);
     snprintf(spool->name, sizeof(spool->name), "%s", name);
-    if (!create || make_folder(spool->base_fd, spool->name, 0711) == 0)
-        spool->fd = openat(spool->base_fd, spool->name, FOLDER_FLAGS);
+    if (!create || make_directory(spool->base_fd, spool->name, 0711) == 0)
+        spool->fd = openat(spool->base_fd, spool->name, DIRECTORY_FLAGS);
     if (spool->fd < 0)
         return jm_fail(error, "cannot use the spool %s: %s", spool->base,
                        strerror(errno));
@@ -184,7 +185,7 @@ int spool_make_refuge(const struct spool *spool, const struct jm_job *job,
     char name[32];
 
     snprintf(name, sizeof(name), REFUGE_PREFIX "%u", job->uid);
-    if (make_folder(spool->base_fd, name, 0700) < 0
+    if (make_directory(spool->base_fd, name, 0700) < 0
         || fchownat(spool->base_fd, name, job->uid, (gid_t)-1,
                     AT_SYMLINK_NOFOLLOW)
                < 0)
@@ -196,15 +197,15 @@ int spool_make_refuge(const struct spool *spool, const struct jm_job *job,
 /* No link is followed, whatever the user has put there. */
 void spool_remove_refuge(const struct spool *spool, const char *name)
 {
-    struct machine refuge = {.root_fd =
-                                 openat(spool->base_fd, name, FOLDER_FLAGS)};
-    struct listing jobs = machine_list(&refuge, ".");
+    int fd = openat(spool->base_fd, name, DIRECTORY_FLAGS);
+    struct dir_list jobs = dir_list_read(fd, ".");
 
     for (size_t i = 0; i < jobs.count; i++)
-        files_remove_folder(refuge.root_fd, jobs.entries[i]->d_name);
-    listing_release(&jobs);
-    machine_close(&refuge);
-    files_remove_folder(spool->base_fd, name);
+        files_remove_directory(fd, jobs.entries[i]->d_name);
+    dir_list_release(&jobs);
+    if (fd >= 0)
+        close(fd);
+    files_remove_directory(spool->base_fd, name);
 }
 
 void spool_set_aside(struct spool *spool)
@@ -220,5 +221,5 @@ void spool_set_aside(struct spool *spool)
 
 void spool_remove(const struct spool *spool)
 {
-    files_remove_folder(spool->base_fd, spool->name);
+    files_remove_directory(spool->base_fd, spool->name);
 }

@@ -1,10 +1,10 @@
-/* A job's folder in the node's spool. Its lock, which dies with its holder,
+/* A job's directory in the node's spool. Its lock, which dies with its holder,
  * says that a collector is running.
  */
 #ifndef SPANK_COLLECTOR_SPOOL_SPOOL_H
 #define SPANK_COLLECTOR_SPOOL_SPOOL_H
 
-#include "spank/collector/job.h"
+#include "spank/collector/spool/job.h"
 
 #define SPOOL_CONTROL_SOCKET "control"
 #define SPOOL_RANK_SOCKET "ranks"
@@ -12,7 +12,7 @@
 
 struct spool {
     int base_fd;
-    int fd; /* the job's folder */
+    int fd; /* the job's directory */
     char base[PATH_MAX];
     char name[SPOOL_NAME_BYTES_MAX];
     bool open_to_users; /* whether they can reach a socket in it */
@@ -25,34 +25,35 @@ int spool_open(struct spool *spool, const char *base, bool create,
                struct jm_error *error);
 void spool_close(struct spool *spool);
 
-/* The spool holds jobs' folders, some set aside, and users' refuges. */
+/* The spool holds jobs' directories, some set aside, and users' refuges. */
 const char *spool_job_name(uint32_t job_id, char name[SPOOL_NAME_BYTES_MAX]);
 bool spool_is_job(const char *name);
 bool spool_is_job_of(const char *name, uint32_t job_id);
 bool spool_is_set_aside(const char *name);
 bool spool_is_refuge(const char *name);
 
-/* Opens the folder of a job. Fails with ENOENT if it is not there and not to be
- * made.
+/* Opens the directory of a job. Fails with ENOENT if it is not there and not to
+ * be made.
  */
 int spool_enter(struct spool *spool, const char *name, bool create,
                 struct jm_error *error);
 
-/* Fails with EWOULDBLOCK if a collector runs, and with ENOENT if the folder has
- * been removed since it was entered.
+/* Fails with EWOULDBLOCK if a collector runs, and with ENOENT if the directory
+ * has been removed since it was entered.
  */
 int spool_lock(struct spool *spool);
 
 int spool_load_job(const struct spool *spool, struct job *job);
 int spool_save_job(const struct spool *spool, const struct job *job);
 
-/* Notes that the user's folder has all that the spool has. */
+/* Notes that the user's directory has all that the spool has. */
 void spool_mark_published(const struct spool *spool);
 
 /* Returns whether it was so, and forgets it. */
 bool spool_take_published(const struct spool *spool);
 
-/* Makes a folder that the job's user owns, for data that fits nowhere else. */
+/* Makes a directory that the job's user owns, for data that fits nowhere else.
+ */
 int spool_make_refuge(const struct spool *spool, const struct jm_job *job,
                       char path[PATH_MAX]);
 

@@ -4,8 +4,8 @@
 #ifndef SPANK_COLLECTOR_TASKS_CPU_COUNTERS_H
 #define SPANK_COLLECTOR_TASKS_CPU_COUNTERS_H
 
+#include "common/records.h"
 #include "spank/collector/billing/cpu_use.h"
-#include "spank/collector/spool/records.h"
 #include "spank/sensors/counters/counters.h"
 #include "spank/sensors/cpu_list.h"
 

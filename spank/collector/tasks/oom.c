@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "jm/record.h"
-#include "spank/collector/cgroup.h"
+#include "spank/system/cgroup.h"
 
 #define COUNT_NAME "oom_kill "
 

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "spank/collector/clock.h"
+#include "common/clock.h"
 
 /* Headers before Linux 5.3 lack it. */
 #ifndef SYS_pidfd_open

@@ -3,7 +3,7 @@
 #define SPANK_COLLECTOR_TASKS_STEP_H
 
 #include "jm/config.h"
-#include "spank/collector/job.h"
+#include "spank/collector/spool/job.h"
 #include "spank/collector/tasks/cpu_counters.h"
 #include "spank/collector/tasks/task.h"
 

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "jm/rank_page.h"
-#include "spank/collector/clock.h"
-#include "spank/collector/sockets.h"
+#include "spank/system/sockets.h"
 
 #define POINTS_MAX 128
 /* Less than the code of any dynamic loader. */

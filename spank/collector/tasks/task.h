@@ -4,15 +4,15 @@
 
 #include <sys/queue.h>
 
+#include "common/series.h"
 #include "jm/control.h"
-#include "spank/collector/loop.h"
 #include "spank/collector/page/page.h"
-#include "spank/collector/series.h"
 #include "spank/collector/tasks/oom.h"
-#include "spank/collector/tasks/process.h"
 #include "spank/sensors/counters/counters.h"
 #include "spank/sensors/counters/resctrl.h"
 #include "spank/sensors/machine.h"
+#include "spank/system/loop.h"
+#include "spank/system/process.h"
 
 struct step;
 

@@ -156,7 +156,7 @@ static void add_kind(struct cores *cores, const struct processor_row *row,
 void cores_find(struct cores *cores, const struct machine *machine)
 {
     const struct processor_row *row = find_row(&machine->processor);
-    struct listing pmus = machine_list(machine, PMU_FOLDER);
+    struct dir_list pmus = machine_list(machine, PMU_DIRECTORY);
 
     *cores = (struct cores){
         .machine = machine, .name = row->name, .pfm_names = row->pfm_names};
@@ -164,7 +164,7 @@ void cores_find(struct cores *cores, const struct machine *machine)
          i++)
         if (is_core_pmu(pmus.entries[i]->d_name))
             add_kind(cores, row, pmus.entries[i]->d_name);
-    listing_release(&pmus);
+    dir_list_release(&pmus);
     cores->has_pmu = cores->kind_count > 0;
     if (!cores->has_pmu)
         cores->kinds[cores->kind_count++] = (struct core_kind){

@@ -151,7 +151,8 @@ static int read_pmu_name(struct naming *naming)
                    : refuse_with_nearest(naming, "the kernel has no such PMU");
     if (pmu_encode(&pmu, terms, &attr, &scale, &naming->refusal->cause) < 0)
         return jm_fail(&naming->refusal->remedy,
-                       "format/ and events/ in /" PMU_FOLDER "/%s list its own",
+                       "format/ and events/ in /" PMU_DIRECTORY
+                       "/%s list its own",
                        pmu.name);
     if (*scale.unit)
         snprintf(naming->event->unit, sizeof(naming->event->unit), "%s",
@@ -199,14 +200,14 @@ static int read_name(struct naming *naming)
 int event_find_pmu(const struct event *event, const struct machine *machine,
                    struct pmu *pmu)
 {
-    struct listing pmus = machine_list(machine, PMU_FOLDER);
+    struct dir_list pmus = machine_list(machine, PMU_DIRECTORY);
     int result = -1;
 
     for (size_t i = 0; i < pmus.count && result < 0; i++)
         if (pmu_find(pmu, machine, pmus.entries[i]->d_name) == 0
             && pmu->type == event->terms[0].code.type)
             result = 0;
-    listing_release(&pmus);
+    dir_list_release(&pmus);
     return result;
 }
 

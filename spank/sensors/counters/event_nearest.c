@@ -58,11 +58,11 @@ static void consider_table(struct nearest *nearest, const struct cores *cores)
 static void consider_pmus(struct nearest *nearest,
                           const struct machine *machine)
 {
-    struct listing pmus = machine_list(machine, PMU_FOLDER);
+    struct dir_list pmus = machine_list(machine, PMU_DIRECTORY);
 
     for (size_t i = 0; i < pmus.count; i++)
         consider(nearest, pmus.entries[i]->d_name);
-    listing_release(&pmus);
+    dir_list_release(&pmus);
 }
 
 void event_suggest(struct event_namer *namer, const char *name,

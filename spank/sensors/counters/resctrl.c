@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define GROUPS RESCTRL_FOLDER "/mon_groups"
+#define GROUPS RESCTRL_DIRECTORY "/mon_groups"
 #define TOTAL_FILE "mbm_total_bytes"
 #define DOMAIN_PREFIX "mon_L3_"
 #define BYTES_PER_S_MAX 1e13
@@ -27,7 +27,7 @@ struct resctrl_owner resctrl_owner(const struct machine *machine,
 
 void resctrl_sweep(const struct resctrl_owner *owner)
 {
-    struct listing groups = machine_list(owner->machine, GROUPS);
+    struct dir_list groups = machine_list(owner->machine, GROUPS);
     size_t length = strlen(owner->prefix);
 
     for (size_t i = 0; i < groups.count; i++) {
@@ -41,7 +41,7 @@ void resctrl_sweep(const struct resctrl_owner *owner)
         snprintf(path, sizeof(path), GROUPS "/%s", name);
         unlinkat(owner->machine->root_fd, path, AT_REMOVEDIR);
     }
-    listing_release(&groups);
+    dir_list_release(&groups);
 }
 
 bool resctrl_probe(const struct machine *machine, struct notes *notes)
@@ -49,11 +49,11 @@ bool resctrl_probe(const struct machine *machine, struct notes *notes)
     char features[256];
 
     if (machine_read_text(machine, features, sizeof(features),
-                          RESCTRL_FOLDER "/info/L3_MON/mon_features")
+                          RESCTRL_DIRECTORY "/info/L3_MON/mon_features")
         < 0)
         notes_add(
             notes, JM_TOPIC_BANDWIDTH,
-            "mount -t resctrl resctrl /" RESCTRL_FOLDER,
+            "mount -t resctrl resctrl /" RESCTRL_DIRECTORY,
             "resctrl is not mounted, or cannot monitor on this processor");
     else if (!strstr(features, TOTAL_FILE))
         notes_add(notes, JM_TOPIC_BANDWIDTH,
@@ -155,7 +155,7 @@ static double read_domain(struct resctrl_group *group, const char *name,
 static double sum_domains(struct resctrl_group *group)
 {
     char path[PATH_MAX];
-    struct listing domains;
+    struct dir_list domains;
     double sum;
 
     snprintf(path, sizeof(path), "%s/mon_data", group->path);
@@ -167,7 +167,7 @@ static double sum_domains(struct resctrl_group *group)
         if (strncmp(name, DOMAIN_PREFIX, strlen(DOMAIN_PREFIX)) == 0)
             sum += read_domain(group, name, i);
     }
-    listing_release(&domains);
+    dir_list_release(&domains);
     return sum;
 }
 

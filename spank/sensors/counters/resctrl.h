@@ -8,7 +8,7 @@
 #include "spank/sensors/machine.h"
 #include "spank/sensors/notes.h"
 
-#define RESCTRL_FOLDER "sys/fs/resctrl"
+#define RESCTRL_DIRECTORY "sys/fs/resctrl"
 
 /* Whose groups they are. A job has one collector on a node at a time. */
 struct resctrl_owner {

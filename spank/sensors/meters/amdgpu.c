@@ -77,7 +77,7 @@ static void offer_card(const struct machine *machine, struct meters *meters,
 
 static void open_cards(const struct machine *machine, struct meters *meters)
 {
-    struct listing devices = machine_list(machine, CLASS);
+    struct dir_list devices = machine_list(machine, CLASS);
     int32_t first_index = meters_index_end(meters, JM_DOMAIN_GPU);
     struct card cards[CARDS_MAX];
     int32_t count = 0, apu_count = 0;
@@ -103,7 +103,7 @@ static void open_cards(const struct machine *machine, struct meters *meters)
         }
         offer_card(machine, meters, &cards[i], offer);
     }
-    listing_release(&devices);
+    dir_list_release(&devices);
 }
 
 const struct sensor amdgpu_sensor = {

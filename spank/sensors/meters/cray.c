@@ -4,14 +4,14 @@
 #include "spank/sensors/meters/file_meter.h"
 #include "spank/sensors/meters/job_gpus.h"
 
-#define FOLDER "sys/cray/pm_counters/"
+#define DIRECTORY "sys/cray/pm_counters/"
 
 static void offer_whole(const struct machine *machine, struct meters *meters,
                         enum jm_domain domain, const char *name)
 {
-    if (machine_has(machine, FOLDER "%s", name))
+    if (machine_has(machine, DIRECTORY "%s", name))
         file_meter_offer(machine, meters, meter_energy_offer(domain, 0, 1),
-                         FOLDER "%s", name);
+                         DIRECTORY "%s", name);
 }
 
 static void open_node(const struct machine *machine, struct meters *meters)
@@ -28,7 +28,7 @@ static int32_t offer_numbered(const struct machine *machine,
 {
     int32_t count = 0;
 
-    while (machine_has(machine, FOLDER "%s%d_energy", name, count))
+    while (machine_has(machine, DIRECTORY "%s%d_energy", name, count))
         count++;
     if (meters_index_end(meters, domain) > count)
         return count;
@@ -38,7 +38,8 @@ static int32_t offer_numbered(const struct machine *machine,
         offer.foreign =
             domain == JM_DOMAIN_GPU
             && !job_gpus_has(machine, &(struct gpu){.index = i, .ordinal = i});
-        file_meter_offer(machine, meters, offer, FOLDER "%s%d_energy", name, i);
+        file_meter_offer(machine, meters, offer, DIRECTORY "%s%d_energy", name,
+                         i);
     }
     return count;
 }

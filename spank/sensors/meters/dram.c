@@ -105,7 +105,7 @@ static void offer_channel(struct survey *survey, const struct pmu *pmu,
 }
 
 static void offer_layout(struct survey *survey, const struct machine *machine,
-                         const struct listing *pmus,
+                         const struct dir_list *pmus,
                          const struct dram_layout *layout)
 {
     unsigned channel_count = layout->channel_count ? layout->channel_count : 1;
@@ -122,7 +122,7 @@ static void offer_layout(struct survey *survey, const struct machine *machine,
     }
 }
 
-static bool has_pmu(const struct listing *pmus, const char *prefix)
+static bool has_pmu(const struct dir_list *pmus, const char *prefix)
 {
     for (size_t i = 0; i < pmus->count; i++)
         if (strncmp(pmus->entries[i]->d_name, prefix, strlen(prefix)) == 0)
@@ -130,7 +130,7 @@ static bool has_pmu(const struct listing *pmus, const char *prefix)
     return false;
 }
 
-static void excuse(const struct machine *machine, const struct listing *pmus,
+static void excuse(const struct machine *machine, const struct dir_list *pmus,
                    struct meters *meters)
 {
     const struct processor *processor = &machine->processor;
@@ -162,7 +162,7 @@ static void excuse(const struct machine *machine, const struct listing *pmus,
 
 static void open_channels(const struct machine *machine, struct meters *meters)
 {
-    struct listing pmus = machine_list(machine, PMU_FOLDER);
+    struct dir_list pmus = machine_list(machine, PMU_DIRECTORY);
     struct survey survey = {.meters = meters};
 
     for (size_t i = 0; i < dram_layout_count && !survey.socket_count; i++)
@@ -170,7 +170,7 @@ static void open_channels(const struct machine *machine, struct meters *meters)
             offer_layout(&survey, machine, &pmus, &dram_layouts[i]);
     if (!survey.socket_count)
         excuse(machine, &pmus, meters);
-    listing_release(&pmus);
+    dir_list_release(&pmus);
 }
 
 const struct sensor dram_sensor = {

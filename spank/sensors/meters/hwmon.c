@@ -49,7 +49,7 @@ struct survey {
     const struct machine *machine;
     struct meters *meters;
     int32_t match_counts[JM_COUNT(rules)];
-    char folder[PATH_MAX];
+    char directory[PATH_MAX];
     char driver[64];
 };
 
@@ -91,7 +91,7 @@ static void offer_file(const struct survey *survey, const char *file,
         offer.piece = (int32_t)(rule - rules);
     }
     file_meter_offer(survey->machine, survey->meters, offer, "%s/%s",
-                     survey->folder, file);
+                     survey->directory, file);
 }
 
 /* As "power1_average" or "energy65_input", of which `stem` gets "power1". */
@@ -106,8 +106,8 @@ static bool is_value_file(const struct survey *survey, const char *file,
     snprintf(stem, size, "%.*s", (int)(suffix - file), file);
     return strcmp(suffix, "_average") == 0
            || (strcmp(suffix, "_input") == 0
-               && !machine_has(survey->machine, "%s/%s_average", survey->folder,
-                               stem));
+               && !machine_has(survey->machine, "%s/%s_average",
+                               survey->directory, stem));
 }
 
 static void survey_file(struct survey *survey, const char *file)
@@ -118,10 +118,10 @@ static void survey_file(struct survey *survey, const char *file)
     if (!is_value_file(survey, file, stem, sizeof(stem)))
         return;
     if (machine_read_text(survey->machine, label, sizeof(label), "%s/%s_label",
-                          survey->folder, stem)
+                          survey->directory, stem)
         < 0)
         machine_read_text(survey->machine, label, sizeof(label),
-                          "%s/%s_oem_info", survey->folder, stem);
+                          "%s/%s_oem_info", survey->directory, stem);
     for (size_t i = 0; i < JM_COUNT(rules); i++) {
         int32_t socket = survey->match_counts[i];
 
@@ -133,33 +133,33 @@ static void survey_file(struct survey *survey, const char *file)
     }
 }
 
-static void survey_folder(struct survey *survey, const char *device,
-                          const char *subfolder)
+static void survey_directory(struct survey *survey, const char *device,
+                             const char *subdirectory)
 {
-    struct listing files;
+    struct dir_list files;
 
-    snprintf(survey->folder, sizeof(survey->folder), CLASS "/%s%s", device,
-             subfolder);
+    snprintf(survey->directory, sizeof(survey->directory), CLASS "/%s%s",
+             device, subdirectory);
     machine_read_text(survey->machine, survey->driver, sizeof(survey->driver),
-                      "%s/name", survey->folder);
-    files = machine_list(survey->machine, survey->folder);
+                      "%s/name", survey->directory);
+    files = machine_list(survey->machine, survey->directory);
     for (size_t i = 0; i < files.count; i++)
         survey_file(survey, files.entries[i]->d_name);
-    listing_release(&files);
+    dir_list_release(&files);
 }
 
 static void open_devices(const struct machine *machine, struct meters *meters)
 {
-    struct listing devices = machine_list(machine, CLASS);
+    struct dir_list devices = machine_list(machine, CLASS);
     struct survey survey = {.machine = machine, .meters = meters};
 
     for (size_t i = 0; i < devices.count; i++) {
         survey.driver[0] = '\0';
-        survey_folder(&survey, devices.entries[i]->d_name, "");
+        survey_directory(&survey, devices.entries[i]->d_name, "");
         /* Older drivers, the ACPI meter's too, keep their files there. */
-        survey_folder(&survey, devices.entries[i]->d_name, "/device");
+        survey_directory(&survey, devices.entries[i]->d_name, "/device");
     }
-    listing_release(&devices);
+    dir_list_release(&devices);
 }
 
 const struct sensor hwmon_sensor = {

@@ -8,7 +8,7 @@
 #include "spank/sensors/meters/sensor.h"
 
 #define LIBRARY "libnvidia-ml.so.1"
-#define DRIVER_FOLDER "sys/bus/pci/drivers/nvidia"
+#define DRIVER_DIRECTORY "sys/bus/pci/drivers/nvidia"
 #define SUCCESS 0
 #define NO_PERMISSION 4
 #define UNITS_PER_MILLI 1e-3
@@ -114,13 +114,13 @@ static struct board *open_board(const struct machine *machine, void *device)
 }
 
 /* In a device cgroup the library sees only the job's GPUs, and numbers those.
- * The driver's folder has all of them.
+ * The driver's directory has all of them.
  */
 static int32_t node_wide_index(const struct machine *machine, void *device,
                                unsigned ordinal)
 {
     struct pci_info pci = {0};
-    struct listing entries;
+    struct dir_list entries;
     char address[32];
     int32_t before = 0;
 
@@ -128,15 +128,15 @@ static int32_t node_wide_index(const struct machine *machine, void *device,
         return (int32_t)ordinal;
     snprintf(address, sizeof(address), "%04x:%02x:%02x.0", pci.domain, pci.bus,
              pci.device);
-    if (!machine_has(machine, DRIVER_FOLDER "/%s", address))
+    if (!machine_has(machine, DRIVER_DIRECTORY "/%s", address))
         return (int32_t)ordinal;
-    entries = machine_list(machine, DRIVER_FOLDER);
+    entries = machine_list(machine, DRIVER_DIRECTORY);
     for (size_t i = 0; i < entries.count; i++) {
         const char *name = entries.entries[i]->d_name;
 
         before += strchr(name, ':') && strcmp(name, address) < 0;
     }
-    listing_release(&entries);
+    dir_list_release(&entries);
     return before;
 }
 
@@ -215,14 +215,14 @@ static void offer_boards(const struct machine *machine, struct meters *meters,
 
 static void open_boards(const struct machine *machine, struct meters *meters)
 {
-    bool has_driver = machine_has(machine, DRIVER_FOLDER);
+    bool has_driver = machine_has(machine, DRIVER_DIRECTORY);
     unsigned count = 0;
     int status;
 
     if (load() < 0) {
         if (has_driver)
             meters_excuse(meters,
-                          "install it, or add its folder to slurmd's "
+                          "install it, or add its directory to slurmd's "
                           "LD_LIBRARY_PATH",
                           "the GPUs are not measured: cannot load " LIBRARY);
         return;

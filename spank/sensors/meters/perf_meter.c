@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "spank/sensors/text_file.h"
+#include "common/text_file.h"
 
 static void excuse(const struct pmu *pmu, struct meters *meters)
 {

@@ -19,7 +19,8 @@ static bool is_subzone(const char *name)
     return is_zone(name) && strchr(name + strlen(ZONE_PREFIX), ':');
 }
 
-/* The number in a zone's folder is not its package's: only the name tells. */
+/* The number in a zone's directory is not its package's: only the name tells.
+ */
 static int identify_top_zone(const struct machine *machine, const char *name,
                              struct meter_offer *offer)
 {
@@ -68,11 +69,11 @@ static void offer_zone(const struct machine *machine, const char *zone,
 }
 
 /* The kernel lists a subzone both in its parent and beside it. */
-static void offer_subzones(const struct machine *machine, const char *folder,
+static void offer_subzones(const struct machine *machine, const char *directory,
                            const char *parent, struct meter_offer offer,
                            struct meters *meters)
 {
-    struct listing zones = machine_list(machine, folder);
+    struct dir_list zones = machine_list(machine, directory);
     size_t parent_length = strlen(parent);
 
     for (size_t i = 0; i < zones.count; i++) {
@@ -83,18 +84,18 @@ static void offer_subzones(const struct machine *machine, const char *folder,
         if (strncmp(entry, parent, parent_length) != 0
             || entry[parent_length] != ':')
             continue;
-        snprintf(zone, sizeof(zone), "%s/%s", folder, entry);
+        snprintf(zone, sizeof(zone), "%s/%s", directory, entry);
         if (machine_read_text(machine, name, sizeof(name), "%s/name", zone) == 0
             && identify_subzone(machine, name, &offer) == 0)
             offer_zone(machine, zone, offer, meters);
     }
-    listing_release(&zones);
+    dir_list_release(&zones);
 }
 
-static void offer_top_zones(const struct machine *machine, const char *folder,
-                            struct meters *meters)
+static void offer_top_zones(const struct machine *machine,
+                            const char *directory, struct meters *meters)
 {
-    struct listing zones = machine_list(machine, folder);
+    struct dir_list zones = machine_list(machine, directory);
 
     for (size_t i = 0; i < zones.count; i++) {
         const char *entry = zones.entries[i]->d_name;
@@ -103,17 +104,17 @@ static void offer_top_zones(const struct machine *machine, const char *folder,
         char zone[PATH_MAX];
         char name[64];
 
-        snprintf(zone, sizeof(zone), "%s/%s", folder, entry);
+        snprintf(zone, sizeof(zone), "%s/%s", directory, entry);
         if (!is_zone(entry) || is_subzone(entry)
             || machine_read_text(machine, name, sizeof(name), "%s/name", zone)
                    < 0
             || identify_top_zone(machine, name, &offer) < 0)
             continue;
         offer_zone(machine, zone, offer, meters);
-        offer_subzones(machine, folder, entry, offer, meters);
+        offer_subzones(machine, directory, entry, offer, meters);
         offer_subzones(machine, zone, entry, offer, meters);
     }
-    listing_release(&zones);
+    dir_list_release(&zones);
 }
 
 /* The kernel has each zone in both places, and a copy of its tree may not. */

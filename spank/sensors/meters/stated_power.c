@@ -6,9 +6,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/text_file.h"
 #include "spank/sensors/cpu_times.h"
 #include "spank/sensors/meters/sensor.h"
-#include "spank/sensors/text_file.h"
 
 #define JOULES_PER_COUNT 1e-3
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-FOLDER = Path(__file__).resolve().parent.parent
+DIRECTORY = Path(__file__).resolve().parent.parent
 OPTIONAL_MODULES = {"resctrl", "amd_energy"}
 
 
@@ -34,7 +34,7 @@ class Description:
         # Without root, Slurm's daemons need a machine that lets anyone count.
         paranoid = "0" if os.geteuid() else "2"
         self.ini["machine"] = {"paranoid": paranoid}
-        self._read(FOLDER / f"{name}.ini")
+        self._read(DIRECTORY / f"{name}.ini")
         for section in self.all_sections():
             if "like" in section:
                 section.update({**self.ini[section["like"]], **section})
@@ -59,7 +59,7 @@ class Description:
         for line in text.splitlines():
             if line.startswith("include = "):
                 for name in line.split()[2:]:
-                    self._read(FOLDER / "common" / f"{name}.ini")
+                    self._read(DIRECTORY / "common" / f"{name}.ini")
         self.ini.read_string(text)
 
     def listed(self, key: str) -> list[str]:

@@ -21,14 +21,14 @@ FLAG_FD_CLOEXEC = 8
 class Kernel:
     """An event's descriptor is a pipe, which tells when its last copy is closed."""
 
-    def __init__(self, folder: Path, name: str, settings: list[str]) -> None:
+    def __init__(self, directory: Path, name: str, settings: list[str]) -> None:
         description = Description(name, settings)
         self.workload = Workload(description)
         self.pmus = pmus_of(description)
-        shutil.rmtree(folder / "root", ignore_errors=True)
-        self.tree = Tree(folder / "root", self.workload, self.pmus)
+        shutil.rmtree(directory / "root", ignore_errors=True)
+        self.tree = Tree(directory / "root", self.workload, self.pmus)
         self.resctrl = Resctrl(self.tree) if description.has_module("resctrl") else None
-        self.log = open(folder / "log", "a", buffering=1)
+        self.log = open(directory / "log", "a", buffering=1)
         self.log.truncate(0)
         self.events: dict[str, perf.Event] = {}
         self.pipes: dict[int, str] = {}
@@ -39,7 +39,7 @@ class Kernel:
         elif call.name in ("read", "ioctl"):
             self._use_event(call)
         else:
-            self._change_folder(call)
+            self._change_directory(call)
 
     def close(self, pipe: int) -> None:
         del self.events[self.pipes.pop(pipe)]
@@ -87,7 +87,7 @@ class Kernel:
         call.poke(1, reading)
         call.succeed(len(reading))
 
-    def _change_folder(self, call: Call) -> None:
+    def _change_directory(self, call: Call) -> None:
         if not self.resctrl or (path := call.path()).parent != self.resctrl.groups:
             return call.leave_to_kernel()
         if int(status_of(call.pid)["Uid"][1]) != os.geteuid():

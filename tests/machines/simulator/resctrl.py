@@ -1,4 +1,4 @@
-"""Monitoring groups, which the kernel fills when their folder is made."""
+"""Monitoring groups, which the kernel fills when their directory is made."""
 import errno
 import shutil
 from functools import partial

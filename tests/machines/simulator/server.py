@@ -39,15 +39,15 @@ def lineage_of(pid: int) -> list[int]:
 
 
 class Server:
-    def __init__(self, folder: Path, machine: list[str]) -> None:
-        self.folder = folder
-        folder.mkdir(exist_ok=True)
-        self.kernel = Kernel(folder, machine[0], machine[1:])
-        shutil.copy(Path(__file__).with_name("control"), folder)
-        (folder / "socket").unlink(missing_ok=True)
+    def __init__(self, directory: Path, machine: list[str]) -> None:
+        self.directory = directory
+        directory.mkdir(exist_ok=True)
+        self.kernel = Kernel(directory, machine[0], machine[1:])
+        shutil.copy(Path(__file__).with_name("control"), directory)
+        (directory / "socket").unlink(missing_ok=True)
         self.door = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        self.door.bind(str(folder / "socket"))
-        (folder / "socket").chmod(0o666)
+        self.door.bind(str(directory / "socket"))
+        (directory / "socket").chmod(0o666)
         self.door.listen(128)
         self.workers: dict[socket.socket, Work] = {}
         self.next_tick_s = 0.0
@@ -82,7 +82,7 @@ class Server:
         elif command == "known":
             link.send(f"ok {json.dumps(self.kernel.workload.known())}\n".encode())
         elif command == "load" and uid == os.geteuid():
-            old, self.kernel = self.kernel, Kernel(self.folder, words[0], words[1:])
+            old, self.kernel = self.kernel, Kernel(self.directory, words[0], words[1:])
             for pipe in list(old.pipes):
                 old.close(pipe)
             link.send(b"ok")
@@ -103,7 +103,7 @@ class Server:
         if now_s < self.next_tick_s:
             return
         self.next_tick_s = now_s + (TICK_S if self.workers else IDLE_TICK_S)
-        # A test's folder may be removed before its last process has ended.
+        # A test's directory may be removed before its last process has ended.
         with contextlib.suppress(FileNotFoundError):
             self.kernel.tree.update()
         for link, work in list(self.workers.items()):
@@ -157,12 +157,12 @@ def start_command(command: list[str]) -> tuple[int, int]:
 
 
 def be_machine(
-    folder: Path, machine: list[str], command: list[str], report: int
+    directory: Path, machine: list[str], command: list[str], report: int
 ) -> None:
     inherited = [int(fd) for fd in os.listdir("/proc/self/fd") if int(fd) != report]
     inherited = [fd for fd in inherited if os.path.exists(f"/proc/self/fd/{fd}")]
     own_umask = os.umask(0o022)
-    server = Server(folder.resolve(), machine)
+    server = Server(directory.resolve(), machine)
     seccomp.adopt_orphans()
     os.umask(own_umask)
     pid, listener = start_command(command)
@@ -184,12 +184,12 @@ def be_machine(
                     os.write(report, bytes([code if code >= 0 else 128 - code]))
 
 
-def run(folder: Path, machine: list[str], command: list[str]) -> int:
+def run(directory: Path, machine: list[str], command: list[str]) -> int:
     """Returns the command's status, while the machine goes on for its daemons."""
     outcome, report = os.pipe()
     if os.fork() == 0:
         os.close(outcome)
-        be_machine(folder, machine, command, report)
+        be_machine(directory, machine, command, report)
         sys.exit(0)
     os.close(report)
     return (os.read(outcome, 1) or b"\1")[0]

@@ -63,8 +63,8 @@ class Tree:
             self._write_powercap(section["zones"].split())
         for section in self.description.sections("files"):
             for name, text in section.items():
-                if name not in ("kind", "module", "folder"):
-                    self._write_described(f"{section['folder']}/{name}", text)
+                if name not in ("kind", "module", "directory"):
+                    self._write_described(f"{section['directory']}/{name}", text)
         self.update()
 
     def write(self, name: str, text: object) -> Path:
@@ -97,12 +97,12 @@ class Tree:
         self.write("proc/cpuinfo", "\n".join(cpus))
 
     def _write_topology(self) -> None:
-        machine, folder = self.description, "sys/devices/system/cpu"
+        machine, directory = self.description, "sys/devices/system/cpu"
         every = range(machine.cpu_count)
-        self.write(f"{folder}/possible", format_cpus(every))
-        self.write(f"{folder}/present", format_cpus(every))
-        self.write(f"{folder}/online", format_cpus(machine.online))
-        self.write(f"{folder}/offline", format_cpus(set(every) - set(machine.online)))
+        self.write(f"{directory}/possible", format_cpus(every))
+        self.write(f"{directory}/present", format_cpus(every))
+        self.write(f"{directory}/online", format_cpus(machine.online))
+        self.write(f"{directory}/offline", format_cpus(set(every) - set(machine.online)))
         siblings: dict[tuple[int, int], list[int]] = {}
         for cpu in machine.online:
             siblings.setdefault(
@@ -110,7 +110,7 @@ class Tree:
             ).append(cpu)
         for (socket, core), cpus in siblings.items():
             for cpu in cpus:
-                topology = f"{folder}/cpu{cpu}/topology"
+                topology = f"{directory}/cpu{cpu}/topology"
                 self.write(f"{topology}/physical_package_id", socket)
                 self.write(f"{topology}/die_id", 0)
                 self.write(f"{topology}/core_id", core)
@@ -124,18 +124,18 @@ class Tree:
             self.write(f"sys/devices/{name}/{file}", text)
         self.link(f"sys/bus/event_source/devices/{name}", f"sys/devices/{name}")
 
-    def _write_zone(self, folder: str, name: str, domain: str, index: int) -> None:
+    def _write_zone(self, directory: str, name: str, domain: str, index: int) -> None:
         range_uj = RANGES_UJ.get(domain, USUAL_RANGE_UJ)
-        self.write(f"{folder}/name", name)
-        self.write(f"{folder}/max_energy_range_uj", range_uj)
+        self.write(f"{directory}/name", name)
+        self.write(f"{directory}/max_energy_range_uj", range_uj)
         counter = self.add_counter(
-            f"{folder}/energy_uj",
+            f"{directory}/energy_uj",
             lambda: range_uj - HEADROOM_UJ + self.workload.joules(domain, index) * 1e6,
             label=f"powercap-{domain}@{index}",
         )
         counter.modulus, counter.leap = range_uj, range_uj // 2
         counter.path.chmod(0o600)
-        self.link(f"sys/class/powercap/{Path(folder).name}", folder)
+        self.link(f"sys/class/powercap/{Path(directory).name}", directory)
 
     def _write_powercap(self, zones: list[str]) -> None:
         top = "sys/devices/virtual/powercap/intel-rapl"

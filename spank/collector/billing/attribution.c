@@ -1,0 +1,353 @@
+#include "spank/collector/billing/attribution.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "spank/collector/billing/job_cpu.h"
+#include "spank/collector/billing/neighbours.h"
+#include "spank/collector/billing/split.h"
+
+/* The lines are the shared time, two for each package, and two for each energy
+ * meter.
+ */
+#define SHARED_LINE 0
+
+struct line {
+    struct jm_meter meter;
+    double closed; /* the total of the intervals that have ended */
+};
+
+struct energy {
+    size_t meter_index;
+    double start_j;
+};
+
+/* Each `start` is a running sum at the start of the open interval. */
+struct attribution {
+    struct attribution_inputs in;
+    struct neighbours neighbours;
+    struct job_cpu *job_cpu;
+    struct split split;
+    struct energy *energies; /* one for each of the split's meters */
+    struct cpu_time *start_cpus;
+    size_t cpu_count;
+    struct line *lines;
+    size_t line_count;
+    double first_time_s; /* NaN until the first update */
+    double start_time_s;
+    double due_time_s;
+    double start_job_s;
+    struct neighbours_seen seen; /* at any time in the open interval */
+};
+
+static struct line *package_lines(const struct attribution *attribution,
+                                  size_t index)
+{
+    return &attribution->lines[SHARED_LINE + 1 + 2 * index];
+}
+
+static struct line *energy_lines(const struct attribution *attribution,
+                                 size_t index)
+{
+    return package_lines(attribution, attribution->split.package_count + index);
+}
+
+static void add_line(struct attribution *attribution, enum jm_meter_kind kind,
+                     enum jm_domain domain, int32_t index, const char *source)
+{
+    struct jm_meter *meter =
+        &attribution->lines[attribution->line_count++].meter;
+    bool counted = kind == JM_METER_SHARED || kind == JM_METER_BUSY_CPU;
+
+    *meter = (struct jm_meter){
+        .kind = kind,
+        .domain = domain,
+        .index = index,
+        .channel = JM_NONE,
+        .quality = counted ? JM_QUALITY_MEASURED : JM_QUALITY_ESTIMATED,
+    };
+    snprintf(meter->source, sizeof(meter->source), "%s", source);
+}
+
+static bool has_package(const struct split *split, int32_t index)
+{
+    for (size_t i = 0; i < split->package_count; i++)
+        if (split->packages[i].index == index)
+            return true;
+    return false;
+}
+
+static void list_lines(struct attribution *attribution)
+{
+    struct split *split = &attribution->split;
+
+    add_line(attribution, JM_METER_SHARED, JM_DOMAIN_NODE, 0, "slurm");
+    for (size_t i = 0; i < attribution->cpu_count; i++) {
+        int32_t index = cpu_use_get(attribution->in.cpu_use, i).package;
+
+        if (has_package(split, index))
+            continue;
+        split->packages[split->package_count++].index = index;
+        add_line(attribution, JM_METER_BUSY_CPU, JM_DOMAIN_PACKAGE, index,
+                 "proc");
+        add_line(attribution, JM_METER_JOB_CPU, JM_DOMAIN_PACKAGE, index,
+                 "ledger");
+    }
+    for (size_t i = 0; i < meters_count(attribution->in.meters); i++) {
+        struct jm_meter meter = meters_get(attribution->in.meters, i);
+
+        if (meter.kind != JM_METER_ENERGY || meter.channel != JM_NONE)
+            continue;
+        attribution->energies[split->meter_count].meter_index = i;
+        split->meters[split->meter_count++] =
+            (struct split_meter){.domain = meter.domain, .index = meter.index};
+        add_line(attribution, JM_METER_IDLE_ENERGY, meter.domain, meter.index,
+                 "ledger");
+        add_line(attribution, JM_METER_OTHERS_ENERGY, meter.domain, meter.index,
+                 "ledger");
+    }
+}
+
+struct attribution *attribution_create(const struct attribution_inputs *inputs)
+{
+    struct attribution *attribution = calloc(1, sizeof(*attribution));
+    size_t cpus = cpu_use_count(inputs->cpu_use);
+    size_t meters = meters_count(inputs->meters);
+
+    if (!attribution)
+        return NULL;
+    *attribution = (struct attribution){
+        .in = *inputs,
+        .neighbours = {.presence_fd = -1, .kernel_fd = -1},
+        .job_cpu = job_cpu_create(),
+        .split.packages = calloc(cpus + 1, sizeof(struct split_package)),
+        .split.meters = calloc(meters + 1, sizeof(struct split_meter)),
+        .energies = calloc(meters + 1, sizeof(struct energy)),
+        .start_cpus = calloc(cpus + 1, sizeof(struct cpu_time)),
+        .cpu_count = cpus,
+        .lines = calloc(1 + 2 * (cpus + meters), sizeof(struct line)),
+        .first_time_s = NAN,
+    };
+    if (!attribution->job_cpu || !attribution->split.packages
+        || !attribution->split.meters || !attribution->energies
+        || !attribution->start_cpus || !attribution->lines) {
+        attribution_destroy(attribution);
+        return NULL;
+    }
+    list_lines(attribution);
+    if (!inputs->job->without_slurm)
+        neighbours_open(&attribution->neighbours, inputs->spool,
+                        &inputs->job->facts, inputs->notes);
+    return attribution;
+}
+
+void attribution_destroy(struct attribution *attribution)
+{
+    if (!attribution)
+        return;
+    neighbours_close(&attribution->neighbours);
+    job_cpu_destroy(attribution->job_cpu);
+    free(attribution->split.packages);
+    free(attribution->split.meters);
+    free(attribution->energies);
+    free(attribution->start_cpus);
+    free(attribution->lines);
+    free(attribution);
+}
+
+static uint32_t allocated_cpus(const struct attribution *attribution)
+{
+    uint32_t cores = attribution->in.job->facts.allocated_cores;
+
+    return cores == JM_UNKNOWN
+               ? 0
+               : cores * attribution->in.machine->threads_per_core;
+}
+
+static struct neighbours_seen look(struct attribution *attribution)
+{
+    struct neighbours_seen now = {0};
+
+    if (!attribution->in.job->without_slurm)
+        now = neighbours_look(&attribution->neighbours);
+    attribution->seen.any |= now.any || now.visited;
+    if (now.allocated_cpus > attribution->seen.allocated_cpus)
+        attribution->seen.allocated_cpus = now.allocated_cpus;
+    return now;
+}
+
+void attribution_begin_task(struct attribution *attribution, pid_t pid)
+{
+    /* Only a step knows the allocation. */
+    neighbours_tell(&attribution->neighbours, allocated_cpus(attribution));
+    job_cpu_begin_task(attribution->job_cpu, pid);
+}
+
+void attribution_end_task(struct attribution *attribution, pid_t pid)
+{
+    job_cpu_end_task(attribution->job_cpu, pid);
+}
+
+void attribution_leave(struct attribution *attribution)
+{
+    neighbours_close(&attribution->neighbours);
+}
+
+/* /proc/stat has two ways to say how busy a package was, and both are coarse.
+ * Taking the larger, and doubting it by a tick for each busy CPU, keeps the sum
+ * of all jobs' shares within the meter.
+ */
+static void measure_package(const struct attribution *attribution,
+                            struct split_package *package)
+{
+    const double tick_s = 1 / (double)sysconf(_SC_CLK_TCK);
+    double awake_s = 0;
+
+    *package = (struct split_package){.index = package->index};
+    for (size_t i = 0; i < attribution->cpu_count; i++) {
+        struct cpu_time now = cpu_use_get(attribution->in.cpu_use, i);
+        double busy_s = now.ticked_s - attribution->start_cpus[i].ticked_s;
+        double doubt_s = busy_s > 0 ? tick_s : 0;
+
+        if (now.package != package->index)
+            continue;
+        awake_s += now.awake_s - attribution->start_cpus[i].awake_s;
+        package->busy_s += busy_s;
+        package->doubt_s += doubt_s;
+        package->cpu_count++;
+        if (cpu_list_has(attribution->in.used_cpus, now.cpu)) {
+            package->allowed_busy_s += busy_s + doubt_s;
+            package->allowed_count++;
+        }
+    }
+    package->busy_s = fmax(package->busy_s, awake_s);
+    package->doubt_s = fmax(package->doubt_s, tick_s);
+}
+
+static double energy_j(const struct attribution *attribution, size_t index)
+{
+    size_t meter_index = attribution->energies[index].meter_index;
+
+    return fmax(meters_get(attribution->in.meters, meter_index).total, 0);
+}
+
+static void extend(struct line *line, double increase)
+{
+    line->meter.total = line->closed + increase;
+}
+
+static void split_cpu(struct attribution *attribution, double job_s)
+{
+    struct split *split = &attribution->split;
+
+    for (size_t i = 0; i < split->package_count; i++)
+        measure_package(attribution, &split->packages[i]);
+    split_place_job(split, job_s - attribution->start_job_s);
+    for (size_t i = 0; i < split->package_count; i++) {
+        const struct split_package *package = &split->packages[i];
+
+        extend(&package_lines(attribution, i)[0],
+               fmax(package->busy_s, package->job_s));
+        extend(&package_lines(attribution, i)[1], package->job_s);
+    }
+}
+
+static void split_shared(struct attribution *attribution, double duration_s)
+{
+    struct split *split = &attribution->split;
+    double own_cpus = allocated_cpus(attribution);
+    /* Slurm can hand out more CPUs than there are. */
+    double all_cpus =
+        fmax((double)cpu_list_count(&attribution->in.machine->online_cpus),
+             own_cpus + attribution->seen.allocated_cpus);
+
+    split->node_idle_j = attribution->in.config->idle_watts * duration_s;
+    split->allocated_share = own_cpus / fmax(all_cpus, 1);
+    for (size_t i = 0; i < split->meter_count; i++)
+        split->meters[i].joules =
+            meters_is_spare(attribution->in.meters,
+                            attribution->energies[i].meter_index)
+                ? 0
+                : fmax(energy_j(attribution, i)
+                           - attribution->energies[i].start_j,
+                       0);
+    split_energy(split);
+    extend(&attribution->lines[SHARED_LINE], duration_s);
+    for (size_t i = 0; i < split->meter_count; i++) {
+        extend(&energy_lines(attribution, i)[0], split->meters[i].idle_j);
+        extend(&energy_lines(attribution, i)[1], split->meters[i].others_j);
+    }
+}
+
+static void begin_interval(struct attribution *attribution, double time_s,
+                           double job_s)
+{
+    double length_s = ceil(fmax(attribution->in.config->min_interval_s, 1));
+
+    for (size_t i = 0; i < attribution->line_count; i++)
+        attribution->lines[i].closed = attribution->lines[i].meter.total;
+    for (size_t i = 0; i < attribution->cpu_count; i++)
+        attribution->start_cpus[i] = cpu_use_get(attribution->in.cpu_use, i);
+    for (size_t i = 0; i < attribution->split.meter_count; i++)
+        attribution->energies[i].start_j = energy_j(attribution, i);
+    attribution->start_job_s = job_s;
+    attribution->start_time_s = time_s;
+    attribution->due_time_s = (floor(time_s / length_s) + 1) * length_s;
+}
+
+/* Within an interval, each update replaces the one before. */
+double attribution_update(struct attribution *attribution, double time_s)
+{
+    struct neighbours_seen now = look(attribution);
+    double job_s = job_cpu_read_s(attribution->job_cpu, attribution->seen.any);
+
+    if (isnan(attribution->first_time_s)) {
+        attribution->first_time_s = time_s;
+    } else {
+        split_cpu(attribution, job_s);
+        if (attribution->seen.any)
+            split_shared(attribution, time_s - attribution->start_time_s);
+    }
+    for (size_t i = 0; i < attribution->line_count; i++)
+        attribution->lines[i].meter.measured_s =
+            time_s - attribution->first_time_s;
+    if (time_s >= attribution->due_time_s) {
+        begin_interval(attribution, time_s, job_s);
+        attribution->seen = now;
+    }
+    return attribution->due_time_s;
+}
+
+size_t attribution_meter_count(const struct attribution *attribution)
+{
+    return attribution->line_count;
+}
+
+struct jm_meter attribution_meter(const struct attribution *attribution,
+                                  size_t index)
+{
+    const struct line *line = &attribution->lines[index];
+    struct jm_meter meter = line->meter;
+
+    if ((index == SHARED_LINE && attribution->in.job->without_slurm)
+        || (line >= energy_lines(attribution, 0) && meter.total == 0))
+        meter.total = NAN;
+    return meter;
+}
+
+static void add_rate(struct records *records, const char *key, double rate)
+{
+    if (!isnan(rate))
+        records_add_attribute(records, key, "%.12g", rate);
+}
+
+void attribution_add_rates(const struct jm_rates *rates,
+                           struct records *records)
+{
+    add_rate(records, JM_KEY_PRICE_PER_KWH, rates->tariff.price_per_kwh);
+    records_add_attribute(records, JM_KEY_CURRENCY, "%s",
+                          rates->tariff.currency);
+    add_rate(records, JM_KEY_PUE, rates->pue);
+    add_rate(records, JM_KEY_CO2_KG_PER_KWH, rates->co2_kg_per_kwh);
+}

@@ -1,0 +1,21 @@
+/* Waits for descriptors. There is one loop in the process. */
+#ifndef SPANK_SYSTEM_LOOP_H
+#define SPANK_SYSTEM_LOOP_H
+
+/* Must stay in place while it is in the loop. */
+struct loop_source {
+    int fd;
+    void (*on_readable)(void *context);
+    void *context;
+};
+
+int loop_init(void);
+int loop_add(struct loop_source *source);
+
+/* Leaves the descriptor open. Does nothing to a source that is not there. */
+void loop_remove(struct loop_source *source);
+
+/* Serves at most one source, so a handler may free any of them. */
+void loop_wait(double until_time_s);
+
+#endif

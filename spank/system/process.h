@@ -1,0 +1,35 @@
+/* A process as /proc shows it. A descriptor of its directory there goes on
+ * naming that process, and no other, after its pid is reused.
+ */
+#ifndef SPANK_SYSTEM_PROCESS_H
+#define SPANK_SYSTEM_PROCESS_H
+
+#include <stdint.h>
+#include <sys/types.h>
+
+struct process_status {
+    pid_t parent;
+    uid_t uid;        /* -1 unless its real, effective and saved ids agree */
+    double rss_bytes; /* NaN for a zombie */
+    double peak_rss_bytes; /* likewise */
+    double library_bytes;  /* the code of shared libraries; likewise */
+    char cpu_list[512];
+};
+
+/* Returns the descriptor, or -1. */
+int process_open(pid_t pid);
+
+int process_read_status(int process_fd, struct process_status *status);
+
+/* The same, but memory includes that of its descendants. With `cpu_s`, also
+ * their CPU time, which costs as much again.
+ */
+int process_read_tree(int process_fd, struct process_status *status,
+                      double *cpu_s);
+
+/* Of a process that has exited and is not our child. Before Linux 6.15 it is
+ * JM_NONE once its parent has reaped it.
+ */
+int32_t process_wait_status(int process_fd, int pid_fd);
+
+#endif
