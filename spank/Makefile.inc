@@ -51,7 +51,7 @@ spank_libsensors_la_SOURCES = \
 	spank/sensors/meters/file_meter.c spank/sensors/meters/file_meter.h \
 	spank/sensors/meters/hwmon.c \
 	spank/sensors/meters/job_gpus.c spank/sensors/meters/job_gpus.h \
-	spank/sensors/meters/meter_feeds.c \
+	spank/sensors/meters/meter_sources.c \
 	spank/sensors/meters/meter_notes.c \
 	spank/sensors/meters/meter_set.h \
 	spank/sensors/meters/meters.c spank/sensors/meters/meters.h \
@@ -61,7 +61,7 @@ spank_libsensors_la_SOURCES = \
 	spank/sensors/meters/powercap.c \
 	spank/sensors/meters/sensor.h \
 	spank/sensors/meters/stated_power.c \
-	spank/sensors/meters/tally.c spank/sensors/meters/tally.h
+	spank/sensors/meters/accumulator.c spank/sensors/meters/accumulator.h
 spank_libsensors_la_LIBADD = common/libcommon.la -lm -ldl
 
 page_decoder_sources = \

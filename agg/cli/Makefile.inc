@@ -53,8 +53,8 @@ agg_joulemark_SOURCES = \
 	agg/cli/common/acct_fields.c agg/cli/common/acct_fields.h \
 	agg/cli/common/acct_request.c agg/cli/common/acct_request.h \
 	agg/cli/common/call_sums.c agg/cli/common/call_sums.h \
-	agg/cli/common/energy_lines.c agg/cli/common/energy_lines.h \
-	agg/cli/common/listing.c agg/cli/common/listing.h \
+	agg/cli/common/energy_rows.c agg/cli/common/energy_rows.h \
+	agg/cli/common/table_command.c agg/cli/common/table_command.h \
 	agg/cli/common/opening.c agg/cli/common/opening.h \
 	agg/cli/common/probe_rows.c agg/cli/common/probe_rows.h \
 	agg/cli/common/selection.c agg/cli/common/selection.h \

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "agg/cli/common/listing.h"
+#include "agg/cli/common/table_command.h"
 #include "common/array.h"
 
 #define NO_BANDWIDTH                                                           \
@@ -191,7 +191,7 @@ static void *gather_phases(const struct jm_source *source, size_t *count,
                   count, error);
 }
 
-static const struct jm_listing by_run = {
+static const struct jm_table_spec by_run = {
     .table = {.columns = columns,
               .column_count = JM_COUNT(columns) - 1,
               .brief_format =
@@ -203,7 +203,7 @@ static const struct jm_listing by_run = {
     .derive = gather_runs,
 };
 
-static const struct jm_listing by_phase = {
+static const struct jm_table_spec by_phase = {
     .table = {.columns = columns,
               .column_count = JM_COUNT(columns),
               .brief_format =
@@ -217,17 +217,17 @@ static const struct jm_listing by_phase = {
 
 static int run(int argc, char **argv)
 {
-    static const struct jm_listing_command command = {
+    static const struct jm_table_command command = {
         .description = "Compare the ranks' memory bandwidth: each against its "
                        "step's median, and\n"
                        "against the sum of the step's ranks on its socket.\n",
         .own_options = "      --by-phase     a row for each rank and phase\n",
         .example = "  joulemark bandwidth 1234 --phase=solve --sort=mem_bw "
                    "--top=10\n",
-        .listings = {[0] = &by_run, [JM_BY_PHASE] = &by_phase},
+        .specs = {[0] = &by_run, [JM_BY_PHASE] = &by_phase},
     };
 
-    return jm_listing_run(&command, argc, argv);
+    return jm_table_command_run(&command, argc, argv);
 }
 
 const struct jm_command jm_command_bandwidth = {

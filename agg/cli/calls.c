@@ -1,5 +1,5 @@
 #include "agg/cli/common/call_sums.h"
-#include "agg/cli/common/listing.h"
+#include "agg/cli/common/table_command.h"
 
 #define NO_CALLS "the report has no MPI calls"
 
@@ -31,7 +31,7 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values = jm_figure(call->wait_s, JM_QUALITY_ESTIMATED);
 }
 
-static const struct jm_listing totals = {
+static const struct jm_table_spec totals = {
     .table = {.columns = columns,
               .column_count = JM_COUNT(columns),
               .brief_format =
@@ -74,7 +74,7 @@ static void *sum_by_rank(const struct jm_source *source, size_t *count,
     return jm_call_sums(source, JM_BY_RANK, count, error);
 }
 
-static const struct jm_listing by_rank = {
+static const struct jm_table_spec by_rank = {
     .table = {.columns = rank_columns,
               .column_count = JM_COUNT(rank_columns),
               .brief_format = "step,rank,call,count,bytes,time,time_per_call",
@@ -114,7 +114,7 @@ static void *sum_by_phase(const struct jm_source *source, size_t *count,
     return jm_call_sums(source, JM_BY_PHASE, count, error);
 }
 
-static const struct jm_listing by_phase = {
+static const struct jm_table_spec by_phase = {
     .table = {.columns = phase_columns,
               .column_count = JM_COUNT(phase_columns),
               .brief_format = "phase,call,count,bytes,time",
@@ -164,7 +164,7 @@ static void *sum_by_both(const struct jm_source *source, size_t *count,
     return jm_call_sums(source, JM_BY_RANK | JM_BY_PHASE, count, error);
 }
 
-static const struct jm_listing by_both = {
+static const struct jm_table_spec by_both = {
     .table = {.columns = both_columns,
               .column_count = JM_COUNT(both_columns),
               .brief_format = "step,rank,phase,call,count,bytes,time",
@@ -177,7 +177,7 @@ static const struct jm_listing by_both = {
 
 static int run(int argc, char **argv)
 {
-    static const struct jm_listing_command command = {
+    static const struct jm_table_command command = {
         .description = "List the MPI functions that the job called, summed "
                        "over ranks and phases.\n"
                        "Bytes are those sent.\n",
@@ -185,13 +185,13 @@ static int run(int argc, char **argv)
             "      --by-rank      a row for each rank and function\n"
             "      --by-phase     a row for each phase and function\n",
         .example = "  joulemark calls 1234 --by-rank --csv > calls.csv\n",
-        .listings = {[0] = &totals,
-                     [JM_BY_RANK] = &by_rank,
-                     [JM_BY_PHASE] = &by_phase,
-                     [JM_BY_RANK | JM_BY_PHASE] = &by_both},
+        .specs = {[0] = &totals,
+                  [JM_BY_RANK] = &by_rank,
+                  [JM_BY_PHASE] = &by_phase,
+                  [JM_BY_RANK | JM_BY_PHASE] = &by_both},
     };
 
-    return jm_listing_run(&command, argc, argv);
+    return jm_table_command_run(&command, argc, argv);
 }
 
 const struct jm_command jm_command_calls = {

@@ -1,4 +1,4 @@
-#include "agg/cli/common/listing.h"
+#include "agg/cli/common/table_command.h"
 
 #define NO_COUNTERS "the report has no such counters"
 
@@ -29,7 +29,7 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     get_values(event, event->value, event->quality, values);
 }
 
-static const struct jm_listing totals = {
+static const struct jm_table_spec totals = {
     .table = {.columns = columns,
               .column_count = JM_COUNT(columns),
               .brief_format = "event,value,unit,quality",
@@ -69,7 +69,7 @@ static void get_rank_row(const void *context, size_t row,
     *values = jm_number(counter->coverage);
 }
 
-static const struct jm_listing by_rank = {
+static const struct jm_table_spec by_rank = {
     .table = {.columns = rank_columns,
               .column_count = JM_COUNT(rank_columns),
               .brief_format = "step,rank,event,value,unit,quality,coverage",
@@ -99,7 +99,7 @@ static void get_phase_row(const void *context, size_t row,
                counter->quality, values);
 }
 
-static const struct jm_listing by_phase = {
+static const struct jm_table_spec by_phase = {
     .table = {.columns = phase_columns,
               .column_count = JM_COUNT(phase_columns),
               .brief_format = "step,rank,phase,event,value,unit",
@@ -131,7 +131,7 @@ static void get_cpu_row(const void *context, size_t row,
     *values = jm_number(counter->coverage);
 }
 
-static const struct jm_listing by_cpu = {
+static const struct jm_table_spec by_cpu = {
     .table = {.columns = cpu_columns,
               .column_count = JM_COUNT(cpu_columns),
               .brief_format = "step,node,cpu,event,value,unit,quality,coverage",
@@ -143,7 +143,7 @@ static const struct jm_listing by_cpu = {
 
 static int run(int argc, char **argv)
 {
-    static const struct jm_listing_command command = {
+    static const struct jm_table_command command = {
         .description = "List what the counters that follow the ranks counted, "
                        "summed over the ranks.\n",
         .own_options =
@@ -152,14 +152,14 @@ static int run(int argc, char **argv)
             "      --by-cpu       the events of scope=cpu, and node-wide "
             "ones\n",
         .example = "  joulemark counters 1234 --by-phase --csv\n",
-        .listings = {[0] = &totals,
-                     [JM_BY_RANK] = &by_rank,
-                     [JM_BY_CPU] = &by_cpu,
-                     [JM_BY_PHASE] = &by_phase,
-                     [JM_BY_RANK | JM_BY_PHASE] = &by_phase},
+        .specs = {[0] = &totals,
+                  [JM_BY_RANK] = &by_rank,
+                  [JM_BY_CPU] = &by_cpu,
+                  [JM_BY_PHASE] = &by_phase,
+                  [JM_BY_RANK | JM_BY_PHASE] = &by_phase},
     };
 
-    return jm_listing_run(&command, argc, argv);
+    return jm_table_command_run(&command, argc, argv);
 }
 
 const struct jm_command jm_command_counters = {

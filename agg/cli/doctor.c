@@ -92,9 +92,9 @@ static int run(int argc, char **argv)
         {"validate", no_argument, NULL, OPTION_VALIDATE},
         {0},
     };
-    static const struct jm_listing_origin origin = {options, take_option,
+    static const struct jm_row_provider provider = {options, take_option,
                                                     fetch};
-    static const struct jm_listing listing = {
+    static const struct jm_table_spec spec = {
         .table = {.columns = columns,
                   .column_count = JM_COUNT(columns),
                   .brief_format = "check,status,detail,remedy",
@@ -102,7 +102,7 @@ static int run(int argc, char **argv)
         .when_empty = "nothing was checked",
         .write_prose = write_prose,
     };
-    static const struct jm_listing_command command = {
+    static const struct jm_table_command command = {
         .description = "Say what works on this node, and for the rest the "
                        "cause and the remedy.\n"
                        "The exit status is 1 if something is wrong, and 0 if "
@@ -116,10 +116,10 @@ static int run(int argc, char **argv)
             "DIR.tar.gz\n" JM_SYSROOT_HELP,
         .example = "  srun joulemark doctor\n"
                    "  srun --exclusive joulemark doctor --validate\n",
-        .listings = {&listing},
-        .origin = &origin,
+        .specs = {&spec},
+        .provider = &provider,
     };
-    int status = jm_listing_run(&command, argc, argv);
+    int status = jm_table_command_run(&command, argc, argv);
 
     if (status == EXIT_SUCCESS && found_wrong())
         status = EXIT_FAILURE;

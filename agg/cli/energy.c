@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "agg/analysis/ledger.h"
-#include "agg/cli/common/energy_lines.h"
+#include "agg/cli/common/energy_rows.h"
 #include "agg/report/columns.h"
 
 static const struct jm_column columns[] = {
@@ -104,7 +104,7 @@ static void *pick_energy_meters(const struct jm_source *source, size_t *count,
     return picked;
 }
 
-static const struct jm_listing by_meter = {
+static const struct jm_table_spec by_meter = {
     .table = {.columns = columns,
               .column_count = JM_COUNT(columns),
               .brief_format =
@@ -116,7 +116,7 @@ static const struct jm_listing by_meter = {
 
 static int run(int argc, char **argv)
 {
-    static const struct jm_listing_command command = {
+    static const struct jm_table_command command = {
         .description =
             "List each node's energy meters: what each counted, and how that "
             "divides into\n"
@@ -130,13 +130,13 @@ static int run(int argc, char **argv)
             "      --by-phase     a row for each phase, without those within "
             "it\n",
         .example = "  joulemark energy 1234 --by-phase --sort=-energy\n",
-        .listings = {[0] = &by_meter,
-                     [JM_BY_STEP] = &jm_energy_by_step,
-                     [JM_BY_RANK] = &jm_energy_by_rank,
-                     [JM_BY_PHASE] = &jm_energy_by_phase},
+        .specs = {[0] = &by_meter,
+                  [JM_BY_STEP] = &jm_energy_by_step,
+                  [JM_BY_RANK] = &jm_energy_by_rank,
+                  [JM_BY_PHASE] = &jm_energy_by_phase},
     };
 
-    return jm_listing_run(&command, argc, argv);
+    return jm_table_command_run(&command, argc, argv);
 }
 
 const struct jm_command jm_command_energy = {

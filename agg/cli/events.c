@@ -41,25 +41,25 @@ static int run(int argc, char **argv)
         {"sysroot", required_argument, NULL, JM_OPTION_SYSROOT},
         {0},
     };
-    static const struct jm_listing_origin origin = {options, take_option,
+    static const struct jm_row_provider provider = {options, take_option,
                                                     fetch};
-    static const struct jm_listing listing = {
+    static const struct jm_table_spec spec = {
         .table = {.columns = columns,
                   .column_count = JM_COUNT(columns),
                   .brief_format = "name,preset,status,description",
                   .get_row = jm_probe_rows_get},
         .when_empty = "this node counts no events; 'joulemark doctor' says why",
     };
-    static const struct jm_listing_command command = {
+    static const struct jm_table_command command = {
         .description = "List the events and groups that this node can count, "
                        "for --joulemark-events.\n",
         .own_options = "      --all          also those that it lacks, its "
                        "PMUs' and libpfm4's\n" JM_SYSROOT_HELP,
         .example = "  srun joulemark events\n",
-        .listings = {&listing},
-        .origin = &origin,
+        .specs = {&spec},
+        .provider = &provider,
     };
-    int status = jm_listing_run(&command, argc, argv);
+    int status = jm_table_command_run(&command, argc, argv);
 
     jm_probe_rows_release(&probe);
     return status;

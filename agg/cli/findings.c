@@ -1,6 +1,6 @@
 #include "agg/analysis/findings.h"
 
-#include "agg/cli/common/listing.h"
+#include "agg/cli/common/table_command.h"
 #include "agg/cli/summary/summary.h"
 
 static const struct jm_column columns[] = {
@@ -61,7 +61,7 @@ static int write_prose(const struct jm_view *view, FILE *out)
     return sheet.failed ? -1 : 0;
 }
 
-static const struct jm_listing listing = {
+static const struct jm_table_spec spec = {
     .table = {.columns = columns,
               .column_count = JM_COUNT(columns),
               .brief_format = "rule,rank,node,phase,message",
@@ -73,16 +73,16 @@ static const struct jm_listing listing = {
 
 static int run(int argc, char **argv)
 {
-    static const struct jm_listing_command command = {
+    static const struct jm_table_command command = {
         .description =
             "Say what went wrong, with the evidence and what to change. Why "
             "the job died\n"
             "comes first, and then what would save most.\n",
         .example = "  joulemark findings 1234 --top=1\n",
-        .listings = {&listing},
+        .specs = {&spec},
     };
 
-    return jm_listing_run(&command, argc, argv);
+    return jm_table_command_run(&command, argc, argv);
 }
 
 const struct jm_command jm_command_findings = {

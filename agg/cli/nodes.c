@@ -1,4 +1,4 @@
-#include "agg/cli/common/listing.h"
+#include "agg/cli/common/table_command.h"
 
 static const struct jm_column columns[] = {
     {"node", JM_KIND_TEXT},           {"ranks", JM_KIND_INTEGER},
@@ -35,7 +35,7 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values = jm_string(node->cpu_model);
 }
 
-static const struct jm_listing listing = {
+static const struct jm_table_spec spec = {
     .table = {.columns = columns,
               .column_count = JM_COUNT(columns),
               .brief_format = "node,ranks,cpus,watched,energy,power,complete",
@@ -47,14 +47,14 @@ static const struct jm_listing listing = {
 
 static int run(int argc, char **argv)
 {
-    static const struct jm_listing_command command = {
+    static const struct jm_table_command command = {
         .description = "List the nodes that sent data, each with the job's "
                        "energy on it.\n",
         .example = "  joulemark nodes 1234 --sort=-energy\n",
-        .listings = {&listing},
+        .specs = {&spec},
     };
 
-    return jm_listing_run(&command, argc, argv);
+    return jm_table_command_run(&command, argc, argv);
 }
 
 const struct jm_command jm_command_nodes = {

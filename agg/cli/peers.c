@@ -1,4 +1,4 @@
-#include "agg/cli/common/listing.h"
+#include "agg/cli/common/table_command.h"
 
 static const struct jm_column columns[] = {
     {"step", JM_KIND_INTEGER},  {"rank", JM_KIND_INTEGER},
@@ -21,7 +21,7 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values = jm_natural(peer->bytes);
 }
 
-static const struct jm_listing listing = {
+static const struct jm_table_spec spec = {
     .table = {.columns = columns,
               .column_count = JM_COUNT(columns),
               .brief_format = "step,rank,peer,count,bytes",
@@ -33,16 +33,16 @@ static const struct jm_listing listing = {
 
 static int run(int argc, char **argv)
 {
-    static const struct jm_listing_command command = {
+    static const struct jm_table_command command = {
         .description =
             "List the ranks to which each rank sent the most bytes, point to "
             "point or\none-sided. The peer \"other\" stands for all the "
             "rest.\n",
         .example = "  joulemark peers 1234 --sort=-bytes\n",
-        .listings = {&listing},
+        .specs = {&spec},
     };
 
-    return jm_listing_run(&command, argc, argv);
+    return jm_table_command_run(&command, argc, argv);
 }
 
 const struct jm_command jm_command_peers = {

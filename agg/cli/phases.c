@@ -1,4 +1,4 @@
-#include "agg/cli/common/listing.h"
+#include "agg/cli/common/table_command.h"
 
 #define NO_PHASES                                                              \
     "the report has no phases; a program marks them with "                     \
@@ -49,7 +49,7 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values = jm_figure(phase->mem_bytes / phase->time_s, phase->mem_quality);
 }
 
-static const struct jm_listing totals = {
+static const struct jm_table_spec totals = {
     .table = {.columns = columns,
               .column_count = JM_COUNT(columns),
               .brief_format = "phase,count,time_mean,time_max,mpi_share,energy",
@@ -102,7 +102,7 @@ static void get_rank_row(const void *context, size_t row,
     *values = jm_quality_value(phase->mem_quality);
 }
 
-const struct jm_listing jm_rank_phases = {
+const struct jm_table_spec jm_rank_phases = {
     .table = {.columns = rank_columns,
               .column_count = JM_COUNT(rank_columns),
               .brief_format = "step,rank,phase,count,time,mpi,energy",
@@ -115,16 +115,16 @@ const struct jm_listing jm_rank_phases = {
 
 static int run(int argc, char **argv)
 {
-    static const struct jm_listing_command command = {
+    static const struct jm_table_command command = {
         .description = "List the program's phases, summed over the ranks. A "
                        "phase includes those\n"
                        "within it, which are named outer/inner.\n",
         .own_options = "      --by-rank      a row for each rank and phase\n",
         .example = "  joulemark phases 1234 --by-rank --sort=phase,-time\n",
-        .listings = {[0] = &totals, [JM_BY_RANK] = &jm_rank_phases},
+        .specs = {[0] = &totals, [JM_BY_RANK] = &jm_rank_phases},
     };
 
-    return jm_listing_run(&command, argc, argv);
+    return jm_table_command_run(&command, argc, argv);
 }
 
 const struct jm_command jm_command_phases = {

@@ -1,4 +1,4 @@
-#include "agg/cli/common/listing.h"
+#include "agg/cli/common/table_command.h"
 
 static const struct jm_column columns[] = {
     {"step", JM_KIND_INTEGER},
@@ -75,7 +75,7 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values = jm_estimate(rank->overhead_s, true);
 }
 
-static const struct jm_listing listing = {
+static const struct jm_table_spec spec = {
     .table = {.columns = columns,
               .column_count = JM_COUNT(columns),
               .brief_format =
@@ -89,16 +89,16 @@ static const struct jm_listing listing = {
 
 static int run(int argc, char **argv)
 {
-    static const struct jm_listing_command command = {
+    static const struct jm_table_command command = {
         .description =
             "List each MPI rank, or each task of a program without MPI.\n",
         .example = "  joulemark ranks 1234 --sort=-compute "
                    "--format=rank,node,compute,mpi\n",
         .own_options = "      --by-phase     a row for each rank and phase\n",
-        .listings = {[0] = &listing, [JM_BY_PHASE] = &jm_rank_phases},
+        .specs = {[0] = &spec, [JM_BY_PHASE] = &jm_rank_phases},
     };
 
-    return jm_listing_run(&command, argc, argv);
+    return jm_table_command_run(&command, argc, argv);
 }
 
 const struct jm_command jm_command_ranks = {

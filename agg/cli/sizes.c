@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "agg/cli/common/listing.h"
+#include "agg/cli/common/table_command.h"
 
 #define NO_MESSAGES "the report has no point-to-point or one-sided messages"
 #define CLASSES 64
@@ -87,7 +87,7 @@ static void *sum_ranks(const struct jm_source *source, size_t *count,
     return sums;
 }
 
-static const struct jm_listing totals = {
+static const struct jm_table_spec totals = {
     .table = {.columns = columns,
               .column_count = JM_COUNT(columns),
               .brief_format = "min_bytes,max_bytes,count,share",
@@ -118,7 +118,7 @@ static void get_rank_row(const void *context, size_t row,
     *values = jm_natural(size->count);
 }
 
-static const struct jm_listing by_rank = {
+static const struct jm_table_spec by_rank = {
     .table = {.columns = rank_columns,
               .column_count = JM_COUNT(rank_columns),
               .brief_format = "step,rank,min_bytes,max_bytes,count",
@@ -130,15 +130,15 @@ static const struct jm_listing by_rank = {
 
 static int run(int argc, char **argv)
 {
-    static const struct jm_listing_command command = {
+    static const struct jm_table_command command = {
         .description = "List how many point-to-point and one-sided messages of "
                        "each size were sent.\n",
         .own_options = "      --by-rank      a row for each rank and size\n",
         .example = "  joulemark sizes 1234 --by-rank --csv > sizes.csv\n",
-        .listings = {[0] = &totals, [JM_BY_RANK] = &by_rank},
+        .specs = {[0] = &totals, [JM_BY_RANK] = &by_rank},
     };
 
-    return jm_listing_run(&command, argc, argv);
+    return jm_table_command_run(&command, argc, argv);
 }
 
 const struct jm_command jm_command_sizes = {

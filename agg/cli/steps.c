@@ -1,4 +1,4 @@
-#include "agg/cli/common/listing.h"
+#include "agg/cli/common/table_command.h"
 
 static const struct jm_column columns[] = {
     {"step", JM_KIND_INTEGER},      {"state", JM_KIND_TEXT},
@@ -34,7 +34,7 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values = jm_string(step->command);
 }
 
-static const struct jm_listing listing = {
+static const struct jm_table_spec spec = {
     .table = {.columns = columns,
               .column_count = JM_COUNT(columns),
               .brief_format =
@@ -47,14 +47,14 @@ static const struct jm_listing listing = {
 
 static int run(int argc, char **argv)
 {
-    static const struct jm_listing_command command = {
+    static const struct jm_table_command command = {
         .description = "List the job's steps.\n",
         .example =
             "  joulemark steps 1234 --format=step,exit_code,elapsed,command\n",
-        .listings = {&listing},
+        .specs = {&spec},
     };
 
-    return jm_listing_run(&command, argc, argv);
+    return jm_table_command_run(&command, argc, argv);
 }
 
 const struct jm_command jm_command_steps = {

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "agg/cli/common/listing.h"
+#include "agg/cli/common/table_command.h"
 
 /* The meters of one socket or channel. */
 struct traffic {
@@ -127,7 +127,7 @@ static void *load_channels(const struct jm_source *source, size_t *count,
     "DRAM traffic is missing: no memory controller was read; 'joulemark "      \
     "doctor' on the node says why"
 
-static const struct jm_listing by_socket = {
+static const struct jm_table_spec by_socket = {
     .table = {.columns = socket_columns,
               .column_count = JM_COUNT(socket_columns),
               .brief_format = "node,socket,read,write,total,mem_bw,job,others",
@@ -138,7 +138,7 @@ static const struct jm_listing by_socket = {
     .derive = load_sockets,
 };
 
-static const struct jm_listing by_channel = {
+static const struct jm_table_spec by_channel = {
     .table = {.columns = channel_columns,
               .column_count = JM_COUNT(channel_columns),
               .brief_format = "node,socket,channel,read,write,total,mem_bw",
@@ -151,17 +151,17 @@ static const struct jm_listing by_channel = {
 
 static int run(int argc, char **argv)
 {
-    static const struct jm_listing_command command = {
+    static const struct jm_table_command command = {
         .description =
             "List each socket's DRAM traffic, and how much of it was "
             "the ranks' and how much\n"
             "others': other jobs, devices and the kernel.\n",
         .own_options = "      --by-channel   a row for each memory channel\n",
         .example = "  joulemark traffic 1234 --sort=-mem_bw\n",
-        .listings = {[0] = &by_socket, [JM_BY_CHANNEL] = &by_channel},
+        .specs = {[0] = &by_socket, [JM_BY_CHANNEL] = &by_channel},
     };
 
-    return jm_listing_run(&command, argc, argv);
+    return jm_table_command_run(&command, argc, argv);
 }
 
 const struct jm_command jm_command_traffic = {

@@ -42,7 +42,7 @@ agg_libhtml_la_SOURCES = \
 	agg/html/job/messages.c \
 	agg/html/job/meters.c \
 	agg/html/job/tables.c \
-	agg/html/job/teams.c \
+	agg/html/job/groups.c \
 	agg/html/job/timeline.c \
 	agg/html/page.c agg/html/page.h
 nodist_agg_libhtml_la_SOURCES = \

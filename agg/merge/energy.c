@@ -2,29 +2,8 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "agg/analysis/known.h"
-
-static double parse_rate(const char *text)
-{
-    char *end;
-    double rate = strtod(text, &end);
-
-    return end == text || *end ? NAN : part_amount(rate);
-}
-
-void energy_set_rate(struct job *job, const char *key, const char *value)
-{
-    if (strcmp(key, JM_KEY_PRICE_PER_KWH) == 0)
-        job->row.price_per_kwh = parse_rate(value);
-    else if (strcmp(key, JM_KEY_CURRENCY) == 0)
-        job->row.currency = job_text(job, value);
-    else if (strcmp(key, JM_KEY_PUE) == 0)
-        job->row.pue = parse_rate(value);
-    else if (strcmp(key, JM_KEY_CO2_KG_PER_KWH) == 0)
-        job->row.co2_kg_per_kwh = parse_rate(value);
-}
 
 static int spread_steps(struct node *node)
 {
@@ -140,26 +119,4 @@ void energy_spread_rank(struct node *node, const struct node_task *task,
     rank->mpi_energy_j = life.mpi_j;
     known_add(&step->row.mpi_energy_j, life.mpi_j);
     free(shares);
-}
-
-void energy_finish_job(struct job *job)
-{
-    const struct job_step *steps = job->steps.rows.items;
-    const struct report_node *nodes = job->nodes.items;
-    struct report_job *row = &job->row;
-    double steps_j = 0;
-
-    for (size_t i = 0; i < job->steps.rows.count; i++) {
-        known_add(&steps_j, steps[i].row.energy_j);
-        known_add(&row->mpi_energy_j, steps[i].row.mpi_energy_j);
-    }
-    for (size_t i = 0; i < job->nodes.count; i++) {
-        if (!isnan(nodes[i].shared_s) && row->shared_node_count == JM_NONE)
-            row->shared_node_count = 0;
-        row->shared_node_count += nodes[i].shared_s > 0;
-    }
-    if (!isnan(row->energy.joules))
-        row->outside_steps_j = fmax(row->energy.joules - steps_j, 0);
-    row->cost = ledger_cost(row, row->energy.joules);
-    row->co2_kg = ledger_co2_kg(row, row->energy.joules);
 }

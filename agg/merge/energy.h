@@ -4,10 +4,7 @@
 
 #include "agg/merge/node.h"
 
-/* Takes an attribute of a JOB record, if it is one of the site's rates. */
-void energy_set_rate(struct job *job, const char *key, const char *value);
-
-/* Charges a surveyed node, and spreads that over its steps. */
+/* After the first pass, finds the job's energy on the node and on its steps. */
 void energy_charge_node(struct node *node);
 
 /* Spreads a rank's energy_j over its phases and its time in MPI. `records` has
@@ -17,8 +14,5 @@ void energy_charge_node(struct node *node);
 void energy_spread_rank(struct node *node, const struct node_task *task,
                         struct report_rank *rank, const struct array *records,
                         struct array *phases);
-
-/* Fills the job's row with what follows from its total. */
-void energy_finish_job(struct job *job);
 
 #endif

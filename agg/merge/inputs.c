@@ -20,14 +20,14 @@ struct identity {
 };
 
 struct chooser {
-    struct job *job;
+    struct job_tables *job;
     struct array *inputs;
     struct identity first;
     struct stat output; /* zeroed if there is none yet */
     struct jm_error *error;
 };
 
-static void take_identity(struct job *job, struct part_record *record,
+static void take_identity(struct job_tables *job, struct part_record *record,
                           struct identity *identity)
 {
     const char *key, *value;
@@ -47,7 +47,7 @@ static void take_identity(struct job *job, struct part_record *record,
 }
 
 /* Reads no further than it must, which is rarely past the first scope. */
-static void identify(struct job *job, struct part *part,
+static void identify(struct job_tables *job, struct part *part,
                      struct identity *identity)
 {
     struct part_record record;
@@ -103,7 +103,7 @@ static int skip(struct chooser *chooser, const char *path, const char *cause)
 
 static int add_part(struct chooser *chooser, const char *path)
 {
-    struct job *job = chooser->job;
+    struct job_tables *job = chooser->job;
     struct identity identity = {job_text(job, path), "", "", "", "", ""};
     struct jm_error cause;
     struct stat status;
@@ -233,7 +233,8 @@ static void keep_one_per_node(struct array *inputs)
     inputs->count = kept;
 }
 
-int inputs_choose(struct job *job, struct array *inputs, struct jm_error *error)
+int inputs_choose(struct job_tables *job, struct array *inputs,
+                  struct jm_error *error)
 {
     const struct merge_request *request = job->request;
     struct chooser chooser = {.job = job, .inputs = inputs, .error = error};

@@ -12,7 +12,7 @@ struct input {
 };
 
 /* Fills `inputs` with at least one struct input, in natural order of nodes. */
-int inputs_choose(struct job *job, struct array *inputs,
+int inputs_choose(struct job_tables *job, struct array *inputs,
                   struct jm_error *error);
 
 #endif

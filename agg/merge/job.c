@@ -1,19 +1,19 @@
 #include "agg/merge/job.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "agg/analysis/known.h"
 #include "agg/analysis/ledger.h"
-#include "agg/merge/energy.h"
 #include "agg/merge/part.h"
 #include "agg/report/columns.h"
 
 #define MERGE_AGAIN "merge again if more parts arrive"
 
-void job_init(struct job *job, const struct merge_request *request)
+void job_init(struct job_tables *job, const struct merge_request *request)
 {
-    *job = (struct job){
+    *job = (struct job_tables){
         .request = request,
         .texts.row_size = sizeof(const char *),
         .components.row_size = sizeof(int64_t),
@@ -31,7 +31,7 @@ void job_init(struct job *job, const struct merge_request *request)
     job->row.complete = true;
 }
 
-void job_release(struct job *job)
+void job_release(struct job_tables *job)
 {
     array_release(&job->nodes);
     dict_release(&job->texts);
@@ -47,7 +47,7 @@ void job_release(struct job *job)
     dict_release(&job->least_syncs);
 }
 
-void *job_get(struct job *job, struct dict *dict, int32_t number,
+void *job_get(struct job_tables *job, struct dict *dict, int32_t number,
               const char *text, const char **new_text)
 {
     void *row = dict_get(dict, number, text, new_text);
@@ -56,7 +56,7 @@ void *job_get(struct job *job, struct dict *dict, int32_t number,
     return row;
 }
 
-void *job_append(struct job *job, struct array *array, const void *items,
+void *job_append(struct job_tables *job, struct array *array, const void *items,
                  size_t item_size, size_t count)
 {
     void *first = array_append(array, items, item_size, count);
@@ -65,7 +65,7 @@ void *job_append(struct job *job, struct array *array, const void *items,
     return first;
 }
 
-const char *job_text(struct job *job, const char *text)
+const char *job_text(struct job_tables *job, const char *text)
 {
     const char *copy;
     const char **row = job_get(job, &job->texts, 0, text, &copy);
@@ -77,7 +77,28 @@ const char *job_text(struct job *job, const char *text)
     return *row;
 }
 
-void job_set_attribute(struct job *job, const char *key, const char *value)
+static double parse_rate(const char *text)
+{
+    char *end;
+    double rate = strtod(text, &end);
+
+    return end == text || *end ? NAN : part_amount(rate);
+}
+
+static void set_rate(struct job_tables *job, const char *key, const char *value)
+{
+    if (strcmp(key, JM_KEY_PRICE_PER_KWH) == 0)
+        job->row.price_per_kwh = parse_rate(value);
+    else if (strcmp(key, JM_KEY_CURRENCY) == 0)
+        job->row.currency = job_text(job, value);
+    else if (strcmp(key, JM_KEY_PUE) == 0)
+        job->row.pue = parse_rate(value);
+    else if (strcmp(key, JM_KEY_CO2_KG_PER_KWH) == 0)
+        job->row.co2_kg_per_kwh = parse_rate(value);
+}
+
+void job_set_attribute(struct job_tables *job, const char *key,
+                       const char *value)
 {
     struct report_job *row = &job->row;
     const struct {
@@ -105,7 +126,7 @@ void job_set_attribute(struct job *job, const char *key, const char *value)
         post_mortem_add_state(&job->post_mortem, value);
     if (strcmp(key, JM_KEY_SUBMIT_TIME) == 0 && number > 0)
         row->submit_time_s = (double)number;
-    energy_set_rate(job, key, value);
+    set_rate(job, key, value);
     for (size_t i = 0; i < JM_COUNT(fields); i++) {
         if (strcmp(key, fields[i].key) != 0)
             continue;
@@ -116,7 +137,8 @@ void job_set_attribute(struct job *job, const char *key, const char *value)
     }
 }
 
-void job_add_component(struct job *job, const char *id, int64_t node_count)
+void job_add_component(struct job_tables *job, const char *id,
+                       int64_t node_count)
 {
     const char *is_new;
     int64_t *known = job_get(job, &job->components, 0, id, &is_new);
@@ -130,7 +152,7 @@ void job_add_component(struct job *job, const char *id, int64_t node_count)
         job->row.node_count = (int32_t)sum;
 }
 
-int32_t job_event(struct job *job, const char *name, const char *unit)
+int32_t job_event(struct job_tables *job, const char *name, const char *unit)
 {
     const char *copy;
     struct report_event *event = job_get(job, &job->events, 0, name, &copy);
@@ -144,7 +166,7 @@ int32_t job_event(struct job *job, const char *name, const char *unit)
     return dict_index(&job->events, event);
 }
 
-void job_note(struct job *job, int32_t node_row, const char *topic,
+void job_note(struct job_tables *job, int32_t node_row, const char *topic,
               const char *cause, const char *remedy)
 {
     char key[2048];
@@ -165,7 +187,7 @@ void job_note(struct job *job, int32_t node_row, const char *topic,
     note->last_node_row = node_row;
 }
 
-void job_lose_part(struct job *job, int32_t node_row, const char *path,
+void job_lose_part(struct job_tables *job, int32_t node_row, const char *path,
                    const char *what)
 {
     struct jm_error line;
@@ -180,7 +202,7 @@ void job_lose_part(struct job *job, int32_t node_row, const char *path,
     job->row.complete = false;
 }
 
-void job_add_step(struct job *job, const struct report_step *part)
+void job_add_step(struct job_tables *job, const struct report_step *part)
 {
     const char *is_new;
     struct job_step *step = job_get(job, &job->steps, part->step, "", &is_new);
@@ -210,7 +232,7 @@ void job_add_step(struct job *job, const struct report_step *part)
                 part->end_time_s);
 }
 
-static void finish_step(struct job *job, struct job_step *step)
+static void finish_step(struct job_tables *job, struct job_step *step)
 {
     struct report_step *row = &step->row;
 
@@ -234,7 +256,7 @@ static int compare_steps(const void *left, const void *right)
     return ARRAY_ORDER(a->row.step, b->row.step);
 }
 
-static void finish_steps(struct job *job)
+static void finish_steps(struct job_tables *job)
 {
     struct job_step *steps = job->steps.rows.items;
     const struct report_step *batch = NULL;
@@ -265,7 +287,7 @@ static void finish_steps(struct job *job)
     post_mortem_settle_job(&job->post_mortem, &job->row);
 }
 
-static void finish_nodes(struct job *job)
+static void finish_nodes(struct job_tables *job)
 {
     const struct report_node *nodes = job->nodes.items;
     struct report_job *row = &job->row;
@@ -287,18 +309,41 @@ static void finish_nodes(struct job *job)
     row->energy_covers = job_text(job, covers);
 }
 
-static void write_dict(struct job *job, enum report_table table,
+/* Fills in what follows from the job's total energy. */
+static void finish_energy(struct job_tables *job)
+{
+    const struct job_step *steps = job->steps.rows.items;
+    const struct report_node *nodes = job->nodes.items;
+    struct report_job *row = &job->row;
+    double steps_j = 0;
+
+    for (size_t i = 0; i < job->steps.rows.count; i++) {
+        known_add(&steps_j, steps[i].row.energy_j);
+        known_add(&row->mpi_energy_j, steps[i].row.mpi_energy_j);
+    }
+    for (size_t i = 0; i < job->nodes.count; i++) {
+        if (!isnan(nodes[i].shared_s) && row->shared_node_count == JM_NONE)
+            row->shared_node_count = 0;
+        row->shared_node_count += nodes[i].shared_s > 0;
+    }
+    if (!isnan(row->energy.joules))
+        row->outside_steps_j = fmax(row->energy.joules - steps_j, 0);
+    row->cost = ledger_cost(row, row->energy.joules);
+    row->co2_kg = ledger_co2_kg(row, row->energy.joules);
+}
+
+static void write_dict(struct job_tables *job, enum report_table table,
                        const struct dict *dict)
 {
     for (size_t i = 0; i < dict->rows.count; i++)
         writer_add(job->writer, table, dict_at(dict, i));
 }
 
-void job_finish(struct job *job)
+void job_finish(struct job_tables *job)
 {
     finish_steps(job);
     finish_nodes(job);
-    energy_finish_job(job);
+    finish_energy(job);
     writer_add(job->writer, REPORT_JOB, &job->row);
     write_dict(job, REPORT_STEPS, &job->steps);
     write_dict(job, REPORT_WORLDS, &job->worlds);

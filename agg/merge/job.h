@@ -29,7 +29,7 @@ struct job_note {
     int32_t last_node_row;
 };
 
-struct job {
+struct job_tables {
     const struct merge_request *request;
     struct writer *writer;
     bool out_of_memory; /* once set, the merge fails after the node at hand */
@@ -44,40 +44,42 @@ struct job {
     struct dict marking_worlds, least_syncs; /* see worlds.h */
 };
 
-void job_init(struct job *job, const struct merge_request *request);
-void job_release(struct job *job);
+void job_init(struct job_tables *job, const struct merge_request *request);
+void job_release(struct job_tables *job);
 
 /* Works out the job's own row, and writes all the job-wide tables. */
-void job_finish(struct job *job);
+void job_finish(struct job_tables *job);
 
 /* As dict_get and array_append, but they set out_of_memory. */
-void *job_get(struct job *job, struct dict *dict, int32_t number,
+void *job_get(struct job_tables *job, struct dict *dict, int32_t number,
               const char *text, const char **new_text);
-void *job_append(struct job *job, struct array *array, const void *items,
+void *job_append(struct job_tables *job, struct array *array, const void *items,
                  size_t item_size, size_t count);
 
 /* A copy that lives as long as the job. */
-const char *job_text(struct job *job, const char *text);
+const char *job_text(struct job_tables *job, const char *text);
 
 /* Takes an attribute of a JOB record, if it is one about the whole job. */
-void job_set_attribute(struct job *job, const char *key, const char *value);
+void job_set_attribute(struct job_tables *job, const char *key,
+                       const char *value);
 
 /* A heterogeneous job's nodes know only their own component's size. `id` is
  * empty for the first, and for any other job.
  */
-void job_add_component(struct job *job, const char *id, int64_t node_count);
+void job_add_component(struct job_tables *job, const char *id,
+                       int64_t node_count);
 
 /* The row of an event, or JM_NONE without memory. */
-int32_t job_event(struct job *job, const char *name, const char *unit);
+int32_t job_event(struct job_tables *job, const char *name, const char *unit);
 
-void job_note(struct job *job, int32_t node_row, const char *topic,
+void job_note(struct job_tables *job, int32_t node_row, const char *topic,
               const char *cause, const char *remedy);
 
 /* Warns that some or all of a part is lost, and notes it in the report. */
-void job_lose_part(struct job *job, int32_t node_row, const char *path,
+void job_lose_part(struct job_tables *job, int32_t node_row, const char *path,
                    const char *what);
 
 /* Adds a node's part of a step to the step. */
-void job_add_step(struct job *job, const struct report_step *part);
+void job_add_step(struct job_tables *job, const struct report_step *part);
 
 #endif

@@ -17,13 +17,13 @@ static enum merge_result fail_write(const char *output, struct jm_error *error)
     return MERGE_CANNOT_WRITE;
 }
 
-static int merge_nodes(struct job *job, const struct array *inputs,
+static int merge_nodes(struct job_tables *job, const struct array *inputs,
                        struct jm_error *error)
 {
     const struct input *all = inputs->items;
 
     for (size_t i = 0; i < inputs->count; i++)
-        worlds_survey(job, all[i].path);
+        worlds_first_pass(job, all[i].path);
     for (size_t i = 0; i < inputs->count && !job->out_of_memory
                        && !writer_failed(job->writer);
          i++)
@@ -37,7 +37,7 @@ static int merge_nodes(struct job *job, const struct array *inputs,
     return 0;
 }
 
-static enum merge_result write_report(struct job *job,
+static enum merge_result write_report(struct job_tables *job,
                                       const struct array *inputs,
                                       const char *path, struct jm_error *error)
 {
@@ -52,7 +52,8 @@ static enum merge_result write_report(struct job *job,
     return status == 0 ? MERGE_DONE : MERGE_FAILED;
 }
 
-static enum merge_result publish(struct job *job, const struct array *inputs,
+static enum merge_result publish(struct job_tables *job,
+                                 const struct array *inputs,
                                  struct jm_error *error)
 {
     const char *output = job->request->output;
@@ -75,7 +76,7 @@ enum merge_result merge_parts(const struct merge_request *request,
 {
     enum merge_result result = MERGE_FAILED;
     struct array inputs = {0};
-    struct job job;
+    struct job_tables job;
 
     job_init(&job, request);
     if (inputs_choose(&job, &inputs, error) == 0)

@@ -61,7 +61,7 @@ static void count_ranks(struct node *node)
 static void write_meter(struct node *node, const struct ledger_meter *meter)
 {
     const struct ledger_point *points = meter->points.items;
-    struct job *job = node->job;
+    struct job_tables *job = node->job;
 
     writer_add(job->writer, REPORT_METERS, &meter->row);
     for (size_t i = 0; i < meter->points.count; i++) {
@@ -79,7 +79,7 @@ static void write_meter(struct node *node, const struct ledger_meter *meter)
 
 static void write_node(struct node *node)
 {
-    struct job *job = node->job;
+    struct job_tables *job = node->job;
 
     for (size_t i = 0; i < node->meters.rows.count; i++)
         write_meter(node, dict_at(&node->meters, i));
@@ -104,7 +104,7 @@ static void release_node(struct node *node)
     part_close(&node->part);
 }
 
-int node_merge(struct job *job, const struct input *input,
+int node_merge(struct job_tables *job, const struct input *input,
                struct jm_error *error)
 {
     struct node node = {
@@ -121,7 +121,7 @@ int node_merge(struct job *job, const struct input *input,
     column_clear_row(REPORT_NODES, &node.row);
     node.row.name = input->node;
     node.row.complete = true;
-    node_survey(&node);
+    node_first_pass(&node);
     check_completeness(&node, input->path);
     node_choose_tasks(&node);
     count_ranks(&node);

@@ -24,12 +24,12 @@ struct node_task {
     int32_t step_index;
     int32_t step;
     int32_t rank; /* in MPI, or JM_NONE */
-    bool has_page;
+    bool has_rank_record;
     struct bandwidth_task traffic;
 };
 
 struct node {
-    struct job *job;
+    struct job_tables *job;
     struct part part;
     int32_t index;
     struct report_node row;
@@ -43,11 +43,11 @@ struct node {
 };
 
 /* Adds one part to the report. */
-int node_merge(struct job *job, const struct input *input,
+int node_merge(struct job_tables *job, const struct input *input,
                struct jm_error *error);
 
 /* Fills the node from its part. */
-void node_survey(struct node *node);
+void node_first_pass(struct node *node);
 
 /* Keeps the tasks that are rows of the report, in the report's order. */
 void node_choose_tasks(struct node *node);

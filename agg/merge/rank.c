@@ -148,8 +148,8 @@ static void describe_task(struct report_rank *row, const struct jm_task *task,
 static void write_rank(struct rank *rank, struct node *node,
                        const struct node_task *task)
 {
-    const struct array *pages = &rank->records[JM_RECORD_RANK];
-    struct job *job = rank->job;
+    const struct array *summaries = &rank->records[JM_RECORD_RANK];
+    struct job_tables *job = rank->job;
 
     rank->index = job->rank_count++;
     rank->task = task;
@@ -158,10 +158,10 @@ static void write_rank(struct rank *rank, struct node *node,
     rank->row.node_row = node->index;
     load_records(rank, &node->part, task->offset);
     write_counters(rank);
-    if (pages->count > 0)
-        rank_write_page(rank, node,
-                        (const struct jm_rank *)pages->items + pages->count
-                            - 1);
+    if (summaries->count > 0)
+        rank_write_mpi(rank, node,
+                       (const struct jm_rank *)summaries->items
+                           + summaries->count - 1);
     traffic_describe_rank(task, &rank->records[JM_RECORD_COUNTERS], &rank->row);
     write_points(rank, task->task.start_time_s);
     node_add_to_post_mortem(node, task, &rank->row, rank->index);

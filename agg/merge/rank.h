@@ -7,7 +7,7 @@
 
 /* The rank at hand. Its arrays keep their memory for the next. */
 struct rank {
-    struct job *job;
+    struct job_tables *job;
     int32_t index;
     const struct node_task *task;
     struct report_rank row;
@@ -19,7 +19,7 @@ struct rank {
 };
 
 /* Writes the rows that come from the rank's page, and completes its own. */
-void rank_write_page(struct rank *rank, struct node *node,
-                     const struct jm_rank *page);
+void rank_write_mpi(struct rank *rank, struct node *node,
+                    const struct jm_rank *summary);
 
 #endif

@@ -45,7 +45,7 @@ static void drop_repeats(struct array *array)
             || last->task.pid != tasks[i].task.pid
             || last->step_offset == tasks[i].step_offset)
             tasks[kept++] = tasks[i];
-        else if (tasks[i].has_page || !last->has_page)
+        else if (tasks[i].has_rank_record || !last->has_rank_record)
             *last = tasks[i];
         else
             last->task.wait_status = tasks[i].task.wait_status;

@@ -5,8 +5,8 @@
 
 #include "agg/merge/part.h"
 
-struct survey {
-    struct job *job;
+struct first_pass {
+    struct job_tables *job;
     int32_t step;
     struct array text;  /* of the rank at hand */
     struct array names; /* const char *, into `text` */
@@ -23,21 +23,22 @@ void worlds_name(const char *given, int32_t step, char name[WORLDS_NAME_BYTES])
     part_clean_text(name, WORLDS_NAME_BYTES);
 }
 
-static bool *find_marking(struct job *job, const char *world, int32_t size)
+static bool *find_marking(struct job_tables *job, const char *world,
+                          int32_t size)
 {
     const char *is_new;
 
     return job_get(job, &job->marking_worlds, size, world, &is_new);
 }
 
-bool worlds_mark_phases(struct job *job, const char *world, int32_t size)
+bool worlds_mark_phases(struct job_tables *job, const char *world, int32_t size)
 {
     const bool *marks = find_marking(job, world, size);
 
     return marks && *marks;
 }
 
-static double *find_least_s(struct job *job, const char *world,
+static double *find_least_s(struct job_tables *job, const char *world,
                             const char *call, const struct jm_sync *sync)
 {
     char key[2 * WORLDS_NAME_BYTES];
@@ -52,8 +53,8 @@ static double *find_least_s(struct job *job, const char *world,
     return least_s;
 }
 
-double worlds_wait_s(struct job *job, const char *world, const char *call,
-                     const struct jm_sync *sync)
+double worlds_wait_s(struct job_tables *job, const char *world,
+                     const char *call, const struct jm_sync *sync)
 {
     const double *least_s = find_least_s(job, world, call, sync);
     double wait_s;
@@ -66,58 +67,58 @@ double worlds_wait_s(struct job *job, const char *world, const char *call,
     return wait_s < 0 ? 0 : wait_s;
 }
 
-static void take_names(struct survey *survey, const struct part_record *record)
+static void take_names(struct first_pass *pass,
+                       const struct part_record *record)
 {
     struct part_record text = {.count = record->count};
     const char *name;
 
-    survey->text.count = survey->names.count = 0;
-    text.rows = job_append(survey->job, &survey->text, record->rows, 1,
-                           record->count + 1);
+    pass->text.count = pass->names.count = 0;
+    text.rows =
+        job_append(pass->job, &pass->text, record->rows, 1, record->count + 1);
     while (text.rows && (name = part_take_text(&text)))
-        job_append(survey->job, &survey->names, &name, sizeof(name), 1);
+        job_append(pass->job, &pass->names, &name, sizeof(name), 1);
 }
 
-static const char *name_at(const struct survey *survey, int32_t index)
+static const char *name_at(const struct first_pass *pass, int32_t index)
 {
-    const char *const *names = survey->names.items;
+    const char *const *names = pass->names.items;
 
-    return index >= 0 && (size_t)index < survey->names.count ? names[index]
-                                                             : NULL;
+    return index >= 0 && (size_t)index < pass->names.count ? names[index]
+                                                           : NULL;
 }
 
-static void take_rank(struct survey *survey, const struct jm_rank *rank)
+static void take_rank(struct first_pass *pass, const struct jm_rank *rank)
 {
-    worlds_name(name_at(survey, rank->world_name), survey->step, survey->world);
-    survey->world_size = rank->world_size;
+    worlds_name(name_at(pass, rank->world_name), pass->step, pass->world);
+    pass->world_size = rank->world_size;
 }
 
-static void take_first_phase(struct survey *survey,
+static void take_first_phase(struct first_pass *pass,
                              const struct jm_phase *phase)
 {
-    bool *marks = find_marking(survey->job, survey->world, survey->world_size);
+    bool *marks = find_marking(pass->job, pass->world, pass->world_size);
 
     if (marks && phase->origin != JM_PHASE_AUTOMATIC)
         *marks = true;
 }
 
-static void take_syncs(struct survey *survey, const struct jm_sync *syncs,
+static void take_syncs(struct first_pass *pass, const struct jm_sync *syncs,
                        size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        const char *call = name_at(survey, syncs[i].name);
+        const char *call = name_at(pass, syncs[i].name);
         double *least_s =
-            call ? find_least_s(survey->job, survey->world, call, &syncs[i])
-                 : NULL;
+            call ? find_least_s(pass->job, pass->world, call, &syncs[i]) : NULL;
 
         if (least_s)
             *least_s = fmin(*least_s, part_amount(syncs[i].least_s));
     }
 }
 
-void worlds_survey(struct job *job, const char *path)
+void worlds_first_pass(struct job_tables *job, const char *path)
 {
-    struct survey survey = {.job = job};
+    struct first_pass pass = {.job = job};
     struct part_record record;
     struct jm_error cause;
     struct part part;
@@ -126,17 +127,17 @@ void worlds_survey(struct job *job, const char *path)
         return;
     while (part_next(&part, &record)) {
         if (record.type == JM_RECORD_STEP)
-            survey.step = ((const struct jm_step *)record.rows)->id;
+            pass.step = ((const struct jm_step *)record.rows)->id;
         else if (record.type == JM_RECORD_NAMES)
-            take_names(&survey, &record);
+            take_names(&pass, &record);
         else if (record.type == JM_RECORD_RANK)
-            take_rank(&survey, record.rows);
+            take_rank(&pass, record.rows);
         else if (record.type == JM_RECORD_PHASES && record.count > 0)
-            take_first_phase(&survey, record.rows);
+            take_first_phase(&pass, record.rows);
         else if (record.type == JM_RECORD_SYNCS)
-            take_syncs(&survey, record.rows, record.count);
+            take_syncs(&pass, record.rows, record.count);
     }
     part_close(&part);
-    array_release(&survey.text);
-    array_release(&survey.names);
+    array_release(&pass.text);
+    array_release(&pass.names);
 }

@@ -9,7 +9,7 @@
 #define WORLDS_NAME_BYTES 256
 
 /* Takes in a part. One that cannot be read is left to node_merge(). */
-void worlds_survey(struct job *job, const char *path);
+void worlds_first_pass(struct job_tables *job, const char *path);
 
 /* Ranks whose launcher names no world are told apart by step and size. `given`
  * is the launcher's name, or NULL.
@@ -17,12 +17,13 @@ void worlds_survey(struct job *job, const char *path);
 void worlds_name(const char *given, int32_t step, char name[WORLDS_NAME_BYTES]);
 
 /* Whether any of the world's ranks marks phases. */
-bool worlds_mark_phases(struct job *job, const char *world, int32_t size);
+bool worlds_mark_phases(struct job_tables *job, const char *world,
+                        int32_t size);
 
 /* The part of the calls' time that was spent waiting for the last rank: all
  * beyond the quickest call of their kind on any rank, which waited for none.
  */
-double worlds_wait_s(struct job *job, const char *world, const char *call,
-                     const struct jm_sync *sync);
+double worlds_wait_s(struct job_tables *job, const char *world,
+                     const char *call, const struct jm_sync *sync);
 
 #endif

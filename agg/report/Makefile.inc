@@ -13,8 +13,8 @@ agg_libreport_la_SOURCES = \
 	agg/merge/node.c agg/merge/node.h \
 	agg/merge/part.c agg/merge/part.h \
 	agg/merge/rank.c agg/merge/rank.h \
-	agg/merge/rank_page.c \
-	agg/merge/survey.c \
+	agg/merge/rank_mpi.c \
+	agg/merge/first_pass.c \
 	agg/merge/tasks.c \
 	agg/merge/traffic.c agg/merge/traffic.h \
 	agg/merge/worlds.c agg/merge/worlds.h \

@@ -62,7 +62,7 @@ static void begin_step(struct client *client)
     if (options.level == JM_LEVEL_OFF)
         options.level = JM_LEVEL_ENERGY;
     client->step = step_create(&client->open.step, &options, &collector->site,
-                               &collector->sampler->used_cpus);
+                               sampler_used_cpus(collector->sampler));
     if (!client->step) {
         client_destroy(client);
         return;
@@ -107,7 +107,7 @@ static void log_step(struct client *client, int32_t wait_status)
     step_add_records(client->step, &step);
     records_add_bytes(pending, step.data, step.size);
     if (step.failed || client->step->ended_tasks.failed)
-        notes_add(&collector->sampler->notes, JM_TOPIC_COLLECTOR,
+        notes_add(sampler_notes(collector->sampler), JM_TOPIC_COLLECTOR,
                   "run fewer steps in a job, or ask for a larger spool_limit",
                   "the job filled its share of the spool, so later tasks are "
                   "left out; its energy is whole");
@@ -127,7 +127,7 @@ static void mark_job_ended(struct collector *collector, int reply_fd)
     if (collector->job.end_time_s == 0)
         collector->job.end_time_s = clock_now_s();
     if (collector->sampler)
-        attribution_leave(collector->sampler->attribution);
+        attribution_leave(sampler_attribution(collector->sampler));
     spool_save_job(&collector->spool, &collector->job);
     spool_set_aside(&collector->spool);
 }
@@ -256,7 +256,8 @@ static void begin_task(struct client *client, const struct jm_request *request)
 {
     struct collector *collector = client->collector;
 
-    attribution_begin_task(collector->sampler->attribution, request->pid);
+    attribution_begin_task(sampler_attribution(collector->sampler),
+                           request->pid);
     step_begin_task(client->step, request->task_id, request->pid);
     tell_warnings(client, &client->step->notes);
     reply_accepted(client->source.fd);
@@ -265,7 +266,8 @@ static void begin_task(struct client *client, const struct jm_request *request)
 
 static void end_task(struct client *client, const struct jm_request *request)
 {
-    attribution_end_task(client->collector->sampler->attribution, request->pid);
+    attribution_end_task(sampler_attribution(client->collector->sampler),
+                         request->pid);
     step_end_task(client->step, request);
 }
 

@@ -71,7 +71,7 @@ static void add_unlogged(void *context, struct records *records)
 
 static double affordable_gap_s(const struct collector *collector)
 {
-    const struct jm_sampler *sampler = &collector->sampler->row;
+    const struct jm_sampler *sampler = sampler_row(collector->sampler);
 
     if (collector->checkpoint_cost_s < CHEAP_CHECKPOINT_S
         && sampler->end_time_s - sampler->start_time_s < YOUNG_JOB_S)
@@ -84,7 +84,7 @@ static double affordable_gap_s(const struct collector *collector)
 /* Young steps are sampled sooner, so that short ones are seen at all. */
 static double checkpoint_gap_s(const struct collector *collector)
 {
-    double gap_s = collector->sampler->row.interval_s;
+    double gap_s = sampler_row(collector->sampler)->interval_s;
 
     for (const struct client *client = LIST_FIRST(&collector->clients); client;
          client = LIST_NEXT(client, link))
@@ -127,7 +127,7 @@ void collector_complete_output(struct collector *collector)
 
 static void publish_progress(struct collector *collector, double time_s)
 {
-    double age_s = time_s - collector->sampler->row.start_time_s;
+    double age_s = time_s - sampler_row(collector->sampler)->start_time_s;
     double gap_s =
         fmax(age_s * PUBLISH_LAG_SHARE,
              CHECKPOINTS_PER_PUBLICATION * affordable_gap_s(collector));
@@ -157,9 +157,9 @@ static double tick(struct collector *collector)
 
     if (!collector->sampler || collector->job.end_time_s > 0)
         return INFINITY;
-    sampled_time_s = collector->sampler->row.end_time_s;
+    sampled_time_s = sampler_row(collector->sampler)->end_time_s;
     next_time_s = sampler_tick(collector->sampler, time_s);
-    if (collector->sampler->row.end_time_s != sampled_time_s)
+    if (sampler_row(collector->sampler)->end_time_s != sampled_time_s)
         publisher_note_change(&collector->publisher);
     if (time_s >= collector->checkpoint_time_s)
         collector_checkpoint(collector);

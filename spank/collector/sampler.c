@@ -4,11 +4,29 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
+#include "common/series.h"
 
 #define POINTS_MAX 1024
 #define DEFAULT_INTERVAL_S 1.0
 /* A meter's total and measured time. */
 #define VALUES_PER_METER 2
+
+struct sampler {
+    struct jm_sampler row;
+    struct notes notes;
+    struct cpu_list used_cpus; /* the steps add to it */
+    struct cpu_use *cpu_use;
+    struct meters *meters;
+    struct attribution *attribution;
+    struct jm_meter *sampled; /* its meters and then the node's, when sampled */
+    size_t sampled_count;
+    struct series series;
+    double min_interval_s;
+    double read_time_s;
+    double attribution_time_s; /* when the attribution needs a sample */
+    double next_sample_time_s;
+    double demanded_time_s;
+};
 
 static void plan_sample(struct sampler *sampler)
 {
@@ -103,6 +121,26 @@ void sampler_destroy(struct sampler *sampler)
     series_release(&sampler->series);
     free(sampler->sampled);
     free(sampler);
+}
+
+const struct jm_sampler *sampler_row(const struct sampler *sampler)
+{
+    return &sampler->row;
+}
+
+struct notes *sampler_notes(struct sampler *sampler)
+{
+    return &sampler->notes;
+}
+
+struct cpu_list *sampler_used_cpus(struct sampler *sampler)
+{
+    return &sampler->used_cpus;
+}
+
+struct attribution *sampler_attribution(struct sampler *sampler)
+{
+    return sampler->attribution;
 }
 
 void sampler_set_interval(struct sampler *sampler, double interval_s)

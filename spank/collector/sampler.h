@@ -3,27 +3,9 @@
 #define SPANK_COLLECTOR_SAMPLER_H
 
 #include "common/records.h"
-#include "common/series.h"
 #include "spank/collector/billing/attribution.h"
-#include "spank/collector/billing/cpu_use.h"
-#include "spank/sensors/meters/meters.h"
 
-struct sampler {
-    struct jm_sampler row;
-    struct notes notes;
-    struct cpu_list used_cpus; /* the steps add to it */
-    struct cpu_use *cpu_use;
-    struct meters *meters;
-    struct attribution *attribution;
-    struct jm_meter *sampled; /* its meters and then the node's, when sampled */
-    size_t sampled_count;
-    struct series series;
-    double min_interval_s;
-    double read_time_s;
-    double attribution_time_s; /* when the account wants its next sample */
-    double next_sample_time_s;
-    double demanded_time_s;
-};
+struct sampler;
 
 /* Takes the first sample. The arguments must outlive the result, which is NULL
  * if memory ran out. */
@@ -33,7 +15,18 @@ struct sampler *sampler_create(const struct machine *machine,
                                const struct spool *spool);
 void sampler_destroy(struct sampler *sampler);
 
-/* No shorter than the site's minimum. The account adds samples to a long one.
+/* Its start, its interval and the time of its latest sample. */
+const struct jm_sampler *sampler_row(const struct sampler *sampler);
+
+/* These belong to the sampler, and callers may add to them. The CPUs are those
+ * that a task of the job was allowed to use.
+ */
+struct notes *sampler_notes(struct sampler *sampler);
+struct cpu_list *sampler_used_cpus(struct sampler *sampler);
+struct attribution *sampler_attribution(struct sampler *sampler);
+
+/* The site's minimum overrules a shorter interval. With a long one, the energy
+ * attribution still takes a sample on each whole second.
  */
 void sampler_set_interval(struct sampler *sampler, double interval_s);
 

@@ -73,12 +73,12 @@ looks_sound() {
             | near($show.power_w)) and
         ([.meters[] | select(.inTotal == "yes").job] | add
             | near($show.energy_j)) and
-        ([[.teams[0].heatMap.metrics.mpi[0].cells, $ranks] | transpose[]
+        ([[.groups[0].heatMap.metrics.mpi[0].cells, $ranks] | transpose[]
             | .[1].mpi_s as $mpi | .[0][0] | near($mpi)] | length == 12 and all) and
-        ([[.teams[0].bandwidth.columns, $ranks] | transpose[]
+        ([[.groups[0].bandwidth.columns, $ranks] | transpose[]
             | .[1].mem_bw_bytes_per_s as $rate | .[0].mean | number
             | near($rate)] | all) and
-        ([.teams[0].peers.cells[][2]] | add) == 12 * 400' \
+        ([.groups[0].peers.cells[][2]] | add) == 12 * 400' \
         --argjson show "$(joulemark show job.h5 --json)" \
         --argjson ranks "$(joulemark ranks job.h5 --json)"
 }
@@ -117,7 +117,7 @@ looks_sound() {
     make_report --traffic parts 400 250 2 11 2
     joulemark html job.h5 -o job.html
     (($(stat -c %s job.html) < 5000000))
-    page_holds '.teams[0] | .heatMap.metrics.compute[0].cells[0][1] == 1 and
+    page_holds '.groups[0] | .heatMap.metrics.compute[0].cells[0][1] == 1 and
         .bandwidth.lowest[0].lowRank == 1'
     browser_open job.html
     shows '.facts' '^100,000 ranks'

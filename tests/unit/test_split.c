@@ -76,7 +76,7 @@ static void charge_job(struct split split, double used_s[JOBS][PACKAGES],
     double job_s = 0;
 
     for (int p = 0; p < PACKAGES; p++) {
-        packages[p] = (struct split_package){p, .doubt_s = JOBS * TICK_S,
+        packages[p] = (struct split_package){p, .error_s = JOBS * TICK_S,
                                              .cpu_count = JOBS, 1};
         for (int j = 0; j < JOBS; j++) {
             double ticked_s = (int)(used_s[j][p] / TICK_S) * TICK_S;

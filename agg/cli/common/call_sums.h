@@ -2,7 +2,7 @@
 #ifndef AGG_CLI_COMMON_CALL_SUMS_H
 #define AGG_CLI_COMMON_CALL_SUMS_H
 
-#include "agg/cli/common/listing.h"
+#include "agg/cli/common/table_command.h"
 
 /* What was summed over is JM_NONE. */
 struct jm_call_sum {

@@ -2,7 +2,7 @@
 #ifndef AGG_CLI_COMMON_PROBE_ROWS_H
 #define AGG_CLI_COMMON_PROBE_ROWS_H
 
-#include "agg/cli/common/listing.h"
+#include "agg/cli/common/table_command.h"
 #include "common/array.h"
 #include "jm/probe.h"
 

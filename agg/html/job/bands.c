@@ -1,4 +1,4 @@
-/* The phases to mark over time: those of each team's lowest rank, at the
+/* The phases to mark over time: those of each group's lowest rank, at the
  * deepest level at which they are few enough to read.
  */
 #include <stdlib.h>
@@ -104,8 +104,8 @@ json_t *page_bands(const struct page *page)
 
     for (int i = 0; i < SLOT_COUNT; i++)
         slots[i] = JM_NONE;
-    for (int team = page->team_count; team-- > 0;) {
-        if (mark_rank(page, page->teams[team].first_row, slots) < 0)
+    for (int group = page->group_count; group-- > 0;) {
+        if (mark_rank(page, page->groups[group].first_row, slots) < 0)
             return NULL;
     }
     for (int depth = DEPTH_MAX; depth > 0; depth--) {

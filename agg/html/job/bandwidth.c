@@ -101,7 +101,7 @@ static json_t *describe_members(const struct jm_source *source,
         describe_columns(source, members + known - named, named, 1));
 }
 
-json_t *page_bandwidth(const struct page *page, int team)
+json_t *page_bandwidth(const struct page *page, int group)
 {
     size_t rank_count = page_count(page, REPORT_RANKS), count = 0, known = 0;
     struct member *members = calloc(rank_count + 1, sizeof(*members));
@@ -112,7 +112,7 @@ json_t *page_bandwidth(const struct page *page, int team)
     for (size_t row = 0; row < rank_count; row++) {
         const struct report_rank *rank = &page->source->ranks[row];
 
-        if (page->team_of[row] != team)
+        if (page->group_of[row] != group)
             continue;
         members[count++].rank = rank;
         known += isfinite(rank->mem_bw_bytes_per_s) != 0;

@@ -6,12 +6,13 @@ import {html, svg} from '../kit/dom.js';
 import {absentSection, columns, panel, remark, section} from '../kit/layout.js';
 import {derived, isEstimate, isKnown, largest, numberOf, spell} from '../kit/units.js';
 
-import {reasonFor, report, teamChooser} from './data.js';
+import {groupChooser, reasonFor, report} from './data.js';
+
 
 /** @typedef {import('../kit/chart.js').Drawing} Drawing */
 /** @typedef {import('./data.js').Bandwidth} Bandwidth */
 /** @typedef {import('./data.js').RankBin} RankBin */
-/** @typedef {import('./data.js').Team} Team */
+/** @typedef {import('./data.js').Group} Group */
 
 const LISTED_RANKS_MAX = 32;
 
@@ -165,8 +166,8 @@ function manyRanks(bandwidth, member) {
           panel('Highest', rankBars(bandwidth, [...highest].reverse(), name))));
 }
 
-/** @param {Team} team */
-function teamBandwidth({bandwidth, member}) {
+/** @param {Group} group */
+function groupBandwidth({bandwidth, member}) {
   if (!bandwidth) return null;
   const isSmall = bandwidth.columns.length <= LISTED_RANKS_MAX;
 
@@ -179,9 +180,9 @@ function teamBandwidth({bandwidth, member}) {
 
 export function bandwidthSection() {
   const head = {id: 'bandwidth', title: 'Memory bandwidth', link: 'Bandwidth'};
-  const teams = report.teams.filter(team => team.bandwidth);
+  const groups = report.groups.filter(group => group.bandwidth);
 
-  if (!teams.length)
+  if (!groups.length)
     return absentSection(
         head,
         reasonFor(
@@ -189,5 +190,5 @@ export function bandwidthSection() {
             reasonFor(
                 'counters',
                 'No rank’s memory traffic was counted; “joulemark doctor” on a compute node says why.')));
-  return section(head, teamChooser(teams, teamBandwidth));
+  return section(head, groupChooser(groups, groupBandwidth));
 }

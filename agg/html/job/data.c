@@ -115,7 +115,7 @@ void page_spread_add(struct page_spread *spread, const struct report_rank *rank,
     spread->sum += value;
 }
 
-int64_t page_bin_width(const struct page_team *team, int64_t bin_limit)
+int64_t page_bin_width(const struct page_group *group, int64_t bin_limit)
 {
-    return (team->size + bin_limit - 1) / bin_limit;
+    return (group->size + bin_limit - 1) / bin_limit;
 }

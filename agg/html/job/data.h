@@ -8,11 +8,11 @@
 #include "agg/html/page.h"
 #include "agg/view/cells.h"
 
-#define PAGE_TEAMS_MAX 3
+#define PAGE_GROUPS_MAX 3
 #define PAGE_FINDINGS_MAX 50
 
 /* Ranks that can be compared: a world, or a step's tasks without MPI. */
-struct page_team {
+struct page_group {
     int32_t first_row; /* of its lowest rank */
     int64_t size;      /* with the ranks that left no data */
 };
@@ -21,9 +21,9 @@ struct page {
     const struct jm_source *source;
     const struct diagnosis *diagnosis;
     const struct report_meter *meters;
-    struct page_team teams[PAGE_TEAMS_MAX]; /* those that took most time */
-    int team_count;
-    int *team_of; /* for each rank's row; JM_NONE if its team is not shown */
+    struct page_group groups[PAGE_GROUPS_MAX]; /* those that took most time */
+    int group_count;
+    int *group_of; /* for each rank's row; JM_NONE if its group is not shown */
     struct jm_error *error; /* says "no memory" until a read fails */
 };
 
@@ -64,19 +64,19 @@ int page_pick(const struct page *page, size_t row_count,
 void page_spread_add(struct page_spread *spread, const struct report_rank *rank,
                      double value);
 
-/* How many ranks share a bin if the team has at most `bin_limit` bins. */
-int64_t page_bin_width(const struct page_team *team, int64_t bin_limit);
+/* How many ranks share a bin if the group has at most `bin_limit` bins. */
+int64_t page_bin_width(const struct page_group *group, int64_t bin_limit);
 
-/* Sets the teams. The caller frees `team_of`. */
-int page_find_teams(struct page *page);
+/* Sets the groups. The caller frees `group_of`. */
+int page_find_groups(struct page *page);
 
 /* These return NULL on failure. */
-json_t *page_bandwidth(const struct page *page, int team);
+json_t *page_bandwidth(const struct page *page, int group);
 json_t *page_bands(const struct page *page);
-json_t *page_heat_map(const struct page *page, int team);
+json_t *page_heat_map(const struct page *page, int group);
 json_t *page_meters(const struct page *page);
 json_t *page_message_sizes(const struct page *page);
-json_t *page_peers(const struct page *page, int team);
+json_t *page_peers(const struct page *page, int group);
 json_t *page_tables(const struct page *page);
 json_t *page_timeline(const struct page *page);
 

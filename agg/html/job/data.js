@@ -58,33 +58,33 @@ import {counted, sentence, spell} from '../kit/units.js';
 /**
  * @typedef {{step: string|number, member: 'rank'|'task', size: number,
  *     heatMap: {binWidth: number, metrics: Record<string, Strip[]>},
- *     bandwidth: ?Bandwidth, peers: Peers}} Team
+ *     bandwidth: ?Bandwidth, peers: Peers}} Group
  */
 /**
  * Some of `count` rows.
  * @template T
- * @typedef {{count: number, rows: T[]}} Listing
+ * @typedef {{count: number, rows: T[]}} Excerpt
  */
 /** @typedef {{energy: Figure, mpiEnergy: Figure}} Consumer */
 /**
  * @typedef {object} Tables
- * @property {Listing<Row>} ranks
- * @property {Listing<Row>} nodes
- * @property {Listing<Row & Consumer & {start?: number, elapsed?: number}>}
+ * @property {Excerpt<Row>} ranks
+ * @property {Excerpt<Row>} nodes
+ * @property {Excerpt<Row & Consumer & {start?: number, elapsed?: number}>}
  *     steps
- * @property {Listing<Row & Consumer>} phases
- * @property {Listing<Row & {time: Figure, wait: Figure, count?: number}>} calls
- * @property {Listing<Row>} events
+ * @property {Excerpt<Row & Consumer>} phases
+ * @property {Excerpt<Row & {time: Figure, wait: Figure, count?: number}>} calls
+ * @property {Excerpt<Row>} events
  */
 /**
  * @typedef {object} Report
  * @property {Job} job
  * @property {Energy} energy
- * @property {Listing<Finding>} findings
+ * @property {Excerpt<Finding>} findings
  * @property {Note[]} notes
  * @property {Record<string, Figure[]>} timeline rates, evenly over the job
  * @property {{from: number, to: number, label: string}[]} bands
- * @property {Team[]} teams
+ * @property {Group[]} groups
  * @property {MeterSum[]} meters
  * @property {{method: string, ranks: number}[]} bandwidthMethods
  * @property {{bytes: number, count: number}[]} messageSizes
@@ -122,18 +122,18 @@ export function reasonFor(topic, otherwise) {
 }
 
 /**
- * Shows one of `teams`, with a choice if there are several.
- * @param {Team[]} teams
- * @param {(team: Team) => Child|Child[]} show
+ * Shows one of `groups`, with a choice if there are several.
+ * @param {Group[]} groups
+ * @param {(group: Group) => Child|Child[]} show
  */
-export function teamChooser(teams, show) {
-  const options = teams.map(team => {
-    const size = counted(team.size, team.member);
+export function groupChooser(groups, show) {
+  const options = groups.map(group => {
+    const size = counted(group.size, group.member);
 
-    return {team, label: `${spell('text', team.step)} (${size})`};
+    return {group, label: `${spell('text', group.step)} (${size})`};
   });
 
-  return chooser('Step', options, ({team}) => show(team));
+  return chooser('Step', options, ({group}) => show(group));
 }
 
 /** @param {number} bin @param {number} width @param {number} size of all */

@@ -27,7 +27,7 @@ struct strip {
 
 struct heat_map {
     const struct page *page;
-    int team;
+    int group;
     int64_t bin_width;
     int line_count;
     int *line_of; /* for each phase; 0 if it is not shown */
@@ -78,7 +78,7 @@ static void add_rank_phase(void *context, const void *row)
         [METRIC_ENERGY] = jm_figure(part->energy_j, rank->energy_quality),
     };
 
-    if (map->page->team_of[part->rank_row] == map->team
+    if (map->page->group_of[part->rank_row] == map->group
         && map->line_of[part->phase_row])
         add_values(map, map->line_of[part->phase_row], rank, values);
 }
@@ -122,7 +122,7 @@ static json_t *describe_cell(const struct page_spread *bin, double mean)
 static json_t *describe_strip(const struct heat_map *map, int line, int metric)
 {
     const struct strip *strip = &map->strips[line][metric];
-    int64_t size = map->page->teams[map->team].size;
+    int64_t size = map->page->groups[map->group].size;
     double mean = strip->all.sum / (double)strip->all.count;
     json_t *cells = json_array();
 
@@ -155,7 +155,7 @@ static json_t *describe_map(struct heat_map *map)
         || page_scan(page, REPORT_RANK_PHASES, add_rank_phase, map) < 0)
         return NULL;
     for (size_t row = 0; row < page_count(page, REPORT_RANKS); row++) {
-        if (page->team_of[row] == map->team)
+        if (page->group_of[row] == map->group)
             add_rank(map, &page->source->ranks[row]);
     }
     return json_pack("{sI s{so so so so so}}", "binWidth",
@@ -167,7 +167,7 @@ static json_t *describe_map(struct heat_map *map)
                      describe_metric(map, METRIC_ENERGY));
 }
 
-json_t *page_heat_map(const struct page *page, int team)
+json_t *page_heat_map(const struct page *page, int group)
 {
     struct heat_map *map = calloc(1, sizeof(*map));
     json_t *json;
@@ -175,8 +175,8 @@ json_t *page_heat_map(const struct page *page, int team)
     if (!map)
         return NULL;
     map->page = page;
-    map->team = team;
-    map->bin_width = page_bin_width(&page->teams[team], BINS_MAX);
+    map->group = group;
+    map->bin_width = page_bin_width(&page->groups[group], BINS_MAX);
     json = describe_map(map);
     free(map->line_of);
     free(map);

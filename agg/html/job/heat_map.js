@@ -5,18 +5,18 @@ import {svg} from '../kit/dom.js';
 import {absentSection, chooser, remark, section} from '../kit/layout.js';
 import {derived, largest, numberOf, spell} from '../kit/units.js';
 
-import {rankRange, report, teamChooser} from './data.js';
+import {groupChooser, rankRange, report} from './data.js';
 import {rampColour, rampLegend, rankAxis, RISING_RAMP, TWO_WAY_RAMP} from './grid.js';
 
 /** @typedef {import('../kit/axis.js').Box} Box */
 /** @typedef {import('../kit/chart.js').Drawing} Drawing */
 /** @typedef {import('../kit/units.js').Kind} Kind */
 /** @typedef {import('./data.js').Strip} Strip */
-/** @typedef {import('./data.js').Team} Team */
+/** @typedef {import('./data.js').Group} Group */
 /** @typedef {{key: string, label: string, kind: Kind}} Metric */
 /**
  * @typedef {object} HeatMap
- * @property {Team} team
+ * @property {Group} group
  * @property {Metric} metric
  * @property {Strip[]} strips
  * @property {(value: number, strip: Strip) => ReturnType<rampColour>} colour
@@ -76,7 +76,7 @@ function stripShapes(map, strip, {left, right, top}) {
 
 /** @param {HeatMap} map @param {Strip} strip @param {number} bin */
 function cellTip(map, strip, bin) {
-  const {member, size, heatMap: {binWidth}} = map.team;
+  const {member, size, heatMap: {binWidth}} = map.group;
   const cell = strip.cells[bin];
   const ranks = rankRange(bin, binWidth, size);
 
@@ -96,12 +96,12 @@ function cellTip(map, strip, bin) {
 
 /** @param {HeatMap} map @param {number} width @returns {Drawing} */
 function drawHeatMap(map, width) {
-  const {team, strips} = map;
+  const {group, strips} = map;
   const longest = largest(strips.map(strip => stripName(strip).length));
   const left = Math.min(7 * longest + 12, 0.3 * width), right = width - 76,
         top = 20;
   const box = {left, right, top, bottom: top + strips.length * STRIP_HEIGHT};
-  const title = team.member === 'rank' ? 'Rank' : 'Task';
+  const title = group.member === 'rank' ? 'Rank' : 'Task';
 
   return {
     height: box.bottom + 42,
@@ -112,7 +112,8 @@ function drawHeatMap(map, width) {
           (strip, i) =>
               stripShapes(map, strip, {...box, top: top + i * STRIP_HEIGHT})),
       bottomAxis(
-          rankAxis(title, team.size, team.heatMap.binWidth, right - left), box),
+          rankAxis(title, group.size, group.heatMap.binWidth, right - left),
+          box),
     ],
     tipAt(x, y) {
       const strip = strips[Math.floor((y - top) / STRIP_HEIGHT)];
@@ -124,9 +125,9 @@ function drawHeatMap(map, width) {
   };
 }
 
-/** @param {Team} team @param {Metric} metric @param {boolean} againstMean */
-function heatMap(team, metric, againstMean) {
-  const strips = team.heatMap.metrics[metric.key];
+/** @param {Group} group @param {Metric} metric @param {boolean} againstMean */
+function heatMap(group, metric, againstMean) {
+  const strips = group.heatMap.metrics[metric.key];
   const high =
       largest(strips.flatMap(strip => strip.cells.map(cell => cell?.[0])));
   /** @type {HeatMap['colour']} */
@@ -142,21 +143,21 @@ function heatMap(team, metric, againstMean) {
   return [
     chart(
         `${metric.label} by rank and phase`,
-        width => drawHeatMap({team, metric, strips, colour}, width)),
+        width => drawHeatMap({group, metric, strips, colour}, width)),
     againstMean ?
         rampLegend(TWO_WAY_RAMP, `${reach} below the mean`, `${reach} above`) :
         rampLegend(RISING_RAMP, '0', spell(metric.kind, high)),
   ];
 }
 
-/** @param {Team} team */
-function metricsOf(team) {
-  return METRICS.filter(({key}) => team.heatMap.metrics[key].length > 0);
+/** @param {Group} group */
+function metricsOf(group) {
+  return METRICS.filter(({key}) => group.heatMap.metrics[key].length > 0);
 }
 
-/** @param {Team} team */
-function teamHeatMap(team) {
-  const {binWidth, metrics} = team.heatMap;
+/** @param {Group} group */
+function groupHeatMap(group) {
+  const {binWidth, metrics} = group.heatMap;
   const scales = [
     {label: 'Against the mean', againstMean: true},
     {label: 'By value', againstMean: false},
@@ -165,10 +166,10 @@ function teamHeatMap(team) {
 
   return [
     chooser(
-        'Show', metricsOf(team),
+        'Show', metricsOf(group),
         metric => chooser(
             'Colour', scales,
-            scale => heatMap(team, metric, scale.againstMean))),
+            scale => heatMap(group, metric, scale.againstMean))),
     remark(
         phases > 0 ?
             'A phase includes those inside it. ' :
@@ -178,7 +179,7 @@ function teamHeatMap(team) {
                 phases} phases. `,
         binWidth > 1 &&
             `A cell holds ${binWidth} ${
-                team.member}s, and shows the one furthest from the mean. `,
+                group.member}s, and shows the one furthest from the mean. `,
         metrics.time.some(strip => strip.cells.includes(null)) &&
             'A dotted cell has no data.'),
   ];
@@ -186,11 +187,12 @@ function teamHeatMap(team) {
 
 export function heatMapSection() {
   const head = {id: 'ranks', title: 'Ranks and phases', link: 'Ranks'};
-  const teams = report.teams.filter(team => metricsOf(team).length > 0);
+  const groups = report.groups.filter(group => metricsOf(group).length > 0);
 
-  if (!teams.length) return absentSection(head, 'No task of the job was seen.');
-  if (teams[0].size === 1 && report.tables.phases.count === 0)
+  if (!groups.length)
+    return absentSection(head, 'No task of the job was seen.');
+  if (groups[0].size === 1 && report.tables.phases.count === 0)
     return absentSection(
         head, 'One task without phases leaves nothing to compare.');
-  return section(head, teamChooser(teams, teamHeatMap));
+  return section(head, groupChooser(groups, groupHeatMap));
 }

@@ -108,24 +108,25 @@ static json_t *describe_notes(const struct page *page)
     return notes;
 }
 
-static json_t *describe_teams(const struct page *page)
+static json_t *describe_groups(const struct page *page)
 {
-    json_t *teams = json_array();
+    json_t *groups = json_array();
 
-    for (int i = 0; i < page->team_count; i++) {
-        const struct page_team *team = &page->teams[i];
-        const struct report_rank *first = &page->source->ranks[team->first_row];
+    for (int i = 0; i < page->group_count; i++) {
+        const struct page_group *group = &page->groups[i];
+        const struct report_rank *first =
+            &page->source->ranks[group->first_row];
 
-        teams = html_append(
-            teams,
+        groups = html_append(
+            groups,
             json_pack("{so ss sI so so so}", "step",
                       html_value(jm_step_value(first->step)), "member",
                       first->world_row < 0 ? "task" : "rank", "size",
-                      (json_int_t)team->size, "heatMap", page_heat_map(page, i),
-                      "bandwidth", page_bandwidth(page, i), "peers",
-                      page_peers(page, i)));
+                      (json_int_t)group->size, "heatMap",
+                      page_heat_map(page, i), "bandwidth",
+                      page_bandwidth(page, i), "peers", page_peers(page, i)));
     }
-    return teams;
+    return groups;
 }
 
 /* How many ranks got their bandwidth in each way. */
@@ -155,7 +156,7 @@ static json_t *describe_page(struct page *page)
 {
     page->meters =
         report_rows(page->source->report, REPORT_METERS, page->error);
-    if (!page->meters || page_find_teams(page) < 0)
+    if (!page->meters || page_find_groups(page) < 0)
         return NULL;
     // clang-format off
     return json_pack("{so so so so so so so so so so so}",
@@ -165,7 +166,7 @@ static json_t *describe_page(struct page *page)
                      "notes", describe_notes(page),
                      "timeline", page_timeline(page),
                      "bands", page_bands(page),
-                     "teams", describe_teams(page),
+                     "groups", describe_groups(page),
                      "meters", page_meters(page),
                      "bandwidthMethods", describe_methods(page),
                      "messageSizes", page_message_sizes(page),
@@ -186,7 +187,7 @@ int html_job_save(const struct jm_source *source,
 
     jm_fail(error, "not enough memory for the page");
     data = describe_page(&page);
-    free(page.team_of);
+    free(page.group_of);
     if (!data)
         return -1;
     if (job->job_id >= 0)

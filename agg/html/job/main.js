@@ -32,7 +32,7 @@ function jobHead() {
     title: id === undefined ? what ?? 'A command' :
                               `Job ${id}${what ? `: ${what}` : ''}`,
     facts: [
-      !!ranks && counted(ranks, report.teams[0]?.member ?? 'task'),
+      !!ranks && counted(ranks, report.groups[0]?.member ?? 'task'),
       !!nodes && counted(nodes, 'node'),
       start !== undefined && spell('time', start),
       user,

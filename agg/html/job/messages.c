@@ -14,7 +14,7 @@ struct traffic {
 
 struct matrix {
     const struct page *page;
-    int team;
+    int group;
     int64_t bin_width;
     double unlisted_count; /* to peers that the sender had no room for */
     struct traffic cells[BINS_MAX][BINS_MAX];
@@ -28,9 +28,9 @@ static void add_peer(void *context, const void *row)
     int32_t sender = page->source->ranks[peer->rank_row].rank;
     struct traffic *cell;
 
-    if (page->team_of[peer->rank_row] != matrix->team || peer->count <= 0)
+    if (page->group_of[peer->rank_row] != matrix->group || peer->count <= 0)
         return;
-    if (peer->peer < 0 || peer->peer >= page->teams[matrix->team].size) {
+    if (peer->peer < 0 || peer->peer >= page->groups[matrix->group].size) {
         matrix->unlisted_count += (double)peer->count;
         return;
     }
@@ -59,7 +59,7 @@ static json_t *describe_matrix(const struct matrix *matrix)
                      cells);
 }
 
-json_t *page_peers(const struct page *page, int team)
+json_t *page_peers(const struct page *page, int group)
 {
     struct matrix *matrix = calloc(1, sizeof(*matrix));
     json_t *json = NULL;
@@ -67,8 +67,8 @@ json_t *page_peers(const struct page *page, int team)
     if (!matrix)
         return NULL;
     matrix->page = page;
-    matrix->team = team;
-    matrix->bin_width = page_bin_width(&page->teams[team], BINS_MAX);
+    matrix->group = group;
+    matrix->bin_width = page_bin_width(&page->groups[group], BINS_MAX);
     if (page_scan(page, REPORT_PEERS, add_peer, matrix) == 0)
         json = describe_matrix(matrix);
     free(matrix);

@@ -6,13 +6,14 @@ import {html, svg} from '../kit/dom.js';
 import {absentSection, chooser, columns, panel, remark, section} from '../kit/layout.js';
 import {counted, derived, largest, numberOf, spell} from '../kit/units.js';
 
-import {rankRange, reasonFor, report, teamChooser} from './data.js';
+import {groupChooser, rankRange, reasonFor, report} from './data.js';
 import {rampColour, rampLegend, rankAxis, RISING_RAMP} from './grid.js';
+
 
 /** @typedef {import('../kit/axis.js').Axis} Axis */
 /** @typedef {import('../kit/axis.js').Box} Box */
 /** @typedef {import('../kit/chart.js').Drawing} Drawing */
-/** @typedef {import('./data.js').Team} Team */
+/** @typedef {import('./data.js').Group} Group */
 /** @typedef {{label: string, field: 2|3, kind: 'bytes'|'integer'}} Volume */
 
 const CALLS_MAX = 8;
@@ -81,8 +82,8 @@ function senderAxis(axis, {left, top, bottom}) {
 }
 
 /**
- * @param {Team} team
- * @param {(cell: Team['peers']['cells'][0]) => number} placeOnRamp
+ * @param {Group} group
+ * @param {(cell: Group['peers']['cells'][0]) => number} placeOnRamp
  * @param {number} width
  * @returns {Drawing}
  */
@@ -125,26 +126,27 @@ function drawMatrix({size, peers: {binWidth, cells}}, placeOnRamp, width) {
   };
 }
 
-/** @param {Team} team @param {Volume} volume */
-function matrix(team, {label, field, kind}) {
-  const high = largest(team.peers.cells.map(cell => cell[field]));
+/** @param {Group} group @param {Volume} volume */
+function matrix(group, {label, field, kind}) {
+  const high = largest(group.peers.cells.map(cell => cell[field]));
 
   return [
     chart(
         `${label} between ranks`,
-        width => drawMatrix(team, cell => numberOf(cell[field]) / high, width)),
+        width =>
+            drawMatrix(group, cell => numberOf(cell[field]) / high, width)),
     rampLegend(RISING_RAMP, '0', spell(kind, high)),
   ];
 }
 
-/** @param {Team} team */
-function teamMatrix(team) {
-  const {binWidth, cells, unlisted} = team.peers;
+/** @param {Group} group */
+function groupMatrix(group) {
+  const {binWidth, cells, unlisted} = group.peers;
   const known =
       VOLUMES.filter(({field}) => cells.every(cell => cell[field] !== null));
 
   return [
-    chooser('Count', known, volume => matrix(team, volume)),
+    chooser('Count', known, volume => matrix(group, volume)),
     remark(
         'Point-to-point messages; in white, none was seen.  ',
         binWidth > 1 && `A row or column holds ${counted(binWidth, 'rank')}. `,
@@ -155,7 +157,7 @@ function teamMatrix(team) {
 
 export function mpiSection() {
   const head = {id: 'mpi', title: 'MPI'};
-  const teams = report.teams.filter(team => team.peers.cells.length > 0);
+  const groups = report.groups.filter(group => group.peers.cells.length > 0);
 
   if (report.tables.calls.count === 0)
     return absentSection(
@@ -167,6 +169,6 @@ export function mpiSection() {
       head,
       columns(
           html('div', {class: 'stack'}, callPanel(), sizePanel()),
-          teams.length > 0 &&
-              panel('Who talks to whom', teamChooser(teams, teamMatrix))));
+          groups.length > 0 &&
+              panel('Who talks to whom', groupChooser(groups, groupMatrix))));
 }

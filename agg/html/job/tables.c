@@ -9,7 +9,7 @@
 
 typedef double measure_fn(const struct page *page, size_t row);
 
-struct listing {
+struct page_table {
     const char *name;
     enum report_table table;
     json_t *(*describe)(const struct page *page, size_t row);
@@ -156,7 +156,7 @@ static double earliness(const struct page *page, size_t row)
     return -(double)row;
 }
 
-static const struct listing listings[] = {
+static const struct page_table page_tables_shown[] = {
     {"ranks", REPORT_RANKS, describe_rank, RANKS_MAX,
      .figures = {rank_compute_s, rank_mpi_s, rank_cpu_s, rank_rss_bytes,
                  rank_bandwidth, rank_energy_j, rank_clock_hz}},
@@ -184,14 +184,13 @@ static void pick_blamed(const struct page *page, enum report_table table,
     }
 }
 
-static int pick_rows(const struct page *page, const struct listing *listing,
+static int pick_rows(const struct page *page, const struct page_table *spec,
                      size_t count, bool *picked)
 {
-    if (listing->weight)
-        return page_pick(page, count, listing->weight, 1, listing->row_limit,
-                         picked);
-    pick_blamed(page, listing->table, picked);
-    for (measure_fn *const *figure = listing->figures; *figure; figure++) {
+    if (spec->weight)
+        return page_pick(page, count, spec->weight, 1, spec->row_limit, picked);
+    pick_blamed(page, spec->table, picked);
+    for (measure_fn *const *figure = spec->figures; *figure; figure++) {
         if (page_pick(page, count, *figure, 1, EXTREMES_MAX, picked) < 0
             || page_pick(page, count, *figure, -1, EXTREMES_MAX, picked) < 0)
             return -1;
@@ -199,19 +198,19 @@ static int pick_rows(const struct page *page, const struct listing *listing,
     return 0;
 }
 
-static json_t *describe_listing(const struct page *page,
-                                const struct listing *listing)
+static json_t *describe_table(const struct page *page,
+                              const struct page_table *spec)
 {
-    size_t count = page_count(page, listing->table);
-    bool is_whole = count <= listing->row_limit;
+    size_t count = page_count(page, spec->table);
+    bool is_whole = count <= spec->row_limit;
     bool *picked = calloc(count + 1, sizeof(*picked));
     json_t *rows = NULL;
 
-    if (picked && (is_whole || pick_rows(page, listing, count, picked) == 0))
+    if (picked && (is_whole || pick_rows(page, spec, count, picked) == 0))
         rows = json_array();
     for (size_t row = 0; row < count && rows; row++) {
         if (is_whole || picked[row])
-            rows = html_append(rows, listing->describe(page, row));
+            rows = html_append(rows, spec->describe(page, row));
     }
     free(picked);
     return json_pack("{sI so}", "count", (json_int_t)count, "rows", rows);
@@ -221,9 +220,9 @@ json_t *page_tables(const struct page *page)
 {
     json_t *tables = json_object();
 
-    for (size_t i = 0; i < JM_COUNT(listings); i++) {
-        if (json_object_set_new(tables, listings[i].name,
-                                describe_listing(page, &listings[i]))
+    for (size_t i = 0; i < JM_COUNT(page_tables_shown); i++) {
+        if (json_object_set_new(tables, page_tables_shown[i].name,
+                                describe_table(page, &page_tables_shown[i]))
             < 0) {
             json_decref(tables);
             return NULL;

@@ -30,14 +30,14 @@ static const char *const series_names[SERIES_COUNT] = {
     "write", "traffic", "rankTraffic", "cpu"};
 
 /* What was counted between two times since the job's start. */
-struct stretch {
+struct interval {
     double from_s, to_s;
     double amount;
     double measured_s;
 };
 
 struct series {
-    struct stretch bins[BINS_MAX]; /* the times are the outermost seen */
+    struct interval bins[BINS_MAX]; /* the times are the outermost seen */
     double meter_count;
     bool estimated;
 };
@@ -73,8 +73,8 @@ static int series_of(const struct report_meter *meter)
     }
 }
 
-static void spread_stretch(struct timeline *timeline, int id,
-                           struct stretch whole)
+static void spread_interval(struct timeline *timeline, int id,
+                            struct interval whole)
 {
     double first = floor(whole.from_s / timeline->bin_s);
 
@@ -82,7 +82,7 @@ static void spread_stretch(struct timeline *timeline, int id,
         || first >= timeline->bin_count)
         return;
     for (int i = first > 0 ? (int)first : 0; i < timeline->bin_count; i++) {
-        struct stretch *bin = &timeline->series[id].bins[i];
+        struct interval *bin = &timeline->series[id].bins[i];
         double from_s = fmax(whole.from_s, i * timeline->bin_s);
         double to_s = fmin(whole.to_s, (i + 1) * timeline->bin_s);
         double share = (to_s - from_s) / (whole.to_s - whole.from_s);
@@ -118,11 +118,11 @@ static void add_meter_point(void *context, const void *row)
             jm_figure(0, meter->quality).estimated;
         return;
     }
-    spread_stretch(timeline, id,
-                   (struct stretch){start_s + last.elapsed_s,
-                                    start_s + point->elapsed_s,
-                                    point->total - last.total,
-                                    point->measured_s - last.measured_s});
+    spread_interval(timeline, id,
+                    (struct interval){start_s + last.elapsed_s,
+                                      start_s + point->elapsed_s,
+                                      point->total - last.total,
+                                      point->measured_s - last.measured_s});
 }
 
 static void add_rank_point(void *context, const void *row)
@@ -132,16 +132,16 @@ static void add_rank_point(void *context, const void *row)
     const struct report_rank_point *point = row, last = timeline->rank_point;
     const struct report_rank *rank = &source->ranks[point->rank_row];
     double start_s = rank->start_time_s - source->job->start_time_s;
-    struct stretch stretch = {
+    struct interval interval = {
         start_s + last.elapsed_s, start_s + point->elapsed_s,
         point->cpu_s - last.cpu_s, point->elapsed_s - last.elapsed_s};
 
     timeline->rank_point = *point;
     if (point->rank_row != last.rank_row)
         return;
-    spread_stretch(timeline, SERIES_CPU, stretch);
-    stretch.amount = point->memory_bytes - last.memory_bytes;
-    spread_stretch(timeline, SERIES_RANK_TRAFFIC, stretch);
+    spread_interval(timeline, SERIES_CPU, interval);
+    interval.amount = point->memory_bytes - last.memory_bytes;
+    spread_interval(timeline, SERIES_RANK_TRAFFIC, interval);
     timeline->series[SERIES_RANK_TRAFFIC].estimated |=
         jm_figure(0, rank->mem_bw_quality).estimated;
 }
@@ -149,7 +149,7 @@ static void add_rank_point(void *context, const void *row)
 static struct jm_value rate_in(const struct timeline *timeline, int id, int i)
 {
     const struct series *series = &timeline->series[id];
-    const struct stretch *bin = &series->bins[i];
+    const struct interval *bin = &series->bins[i];
     double seen_s = bin->to_s - bin->from_s;
     double coverage = id >= SERIES_RANK_TRAFFIC
                           ? 1

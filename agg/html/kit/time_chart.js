@@ -16,7 +16,7 @@ import {isEstimate, isKnown, largest, numberOf, spell} from './units.js';
  * @property {Kind} kind
  * @property {number} seconds each series' values divide these evenly
  * @property {Series[]} series
- * @property {Band[]} bands stretches of time to mark
+ * @property {Band[]} bands intervals of time to mark
  */
 /**
  * @typedef {object} Columns
@@ -43,7 +43,7 @@ function valuesAt(series, kind, share) {
 }
 
 /**
- * Each value is the mean of its stretch, so the line is a staircase. It breaks
+ * Each value is the mean of its interval, so the line is a staircase. It breaks
  * where a value is missing.
  * @param {Series} series
  * @param {Box} box

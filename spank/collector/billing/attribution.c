@@ -11,9 +11,9 @@
 /* The lines are the shared time, two for each package, and two for each energy
  * meter.
  */
-#define SHARED_LINE 0
+#define SHARED_METER 0
 
-struct line {
+struct derived_meter {
     struct jm_meter meter;
     double closed; /* the total of the intervals that have ended */
 };
@@ -32,8 +32,8 @@ struct attribution {
     struct energy *energies; /* one for each of the split's meters */
     struct cpu_time *start_cpus;
     size_t cpu_count;
-    struct line *lines;
-    size_t line_count;
+    struct derived_meter *derived;
+    size_t derived_count;
     double first_time_s; /* NaN until the first update */
     double start_time_s;
     double due_time_s;
@@ -41,23 +41,24 @@ struct attribution {
     struct neighbours_seen seen; /* at any time in the open interval */
 };
 
-static struct line *package_lines(const struct attribution *attribution,
-                                  size_t index)
+static struct derived_meter *
+package_meters(const struct attribution *attribution, size_t index)
 {
-    return &attribution->lines[SHARED_LINE + 1 + 2 * index];
+    return &attribution->derived[SHARED_METER + 1 + 2 * index];
 }
 
-static struct line *energy_lines(const struct attribution *attribution,
-                                 size_t index)
+static struct derived_meter *
+energy_meters(const struct attribution *attribution, size_t index)
 {
-    return package_lines(attribution, attribution->split.package_count + index);
+    return package_meters(attribution,
+                          attribution->split.package_count + index);
 }
 
-static void add_line(struct attribution *attribution, enum jm_meter_kind kind,
-                     enum jm_domain domain, int32_t index, const char *source)
+static void add_meter(struct attribution *attribution, enum jm_meter_kind kind,
+                      enum jm_domain domain, int32_t index, const char *source)
 {
     struct jm_meter *meter =
-        &attribution->lines[attribution->line_count++].meter;
+        &attribution->derived[attribution->derived_count++].meter;
     bool counted = kind == JM_METER_SHARED || kind == JM_METER_BUSY_CPU;
 
     *meter = (struct jm_meter){
@@ -78,21 +79,21 @@ static bool has_package(const struct split *split, int32_t index)
     return false;
 }
 
-static void list_lines(struct attribution *attribution)
+static void list_meters(struct attribution *attribution)
 {
     struct split *split = &attribution->split;
 
-    add_line(attribution, JM_METER_SHARED, JM_DOMAIN_NODE, 0, "slurm");
+    add_meter(attribution, JM_METER_SHARED, JM_DOMAIN_NODE, 0, "slurm");
     for (size_t i = 0; i < attribution->cpu_count; i++) {
         int32_t index = cpu_use_get(attribution->in.cpu_use, i).package;
 
         if (has_package(split, index))
             continue;
         split->packages[split->package_count++].index = index;
-        add_line(attribution, JM_METER_BUSY_CPU, JM_DOMAIN_PACKAGE, index,
-                 "proc");
-        add_line(attribution, JM_METER_JOB_CPU, JM_DOMAIN_PACKAGE, index,
-                 "ledger");
+        add_meter(attribution, JM_METER_BUSY_CPU, JM_DOMAIN_PACKAGE, index,
+                  "proc");
+        add_meter(attribution, JM_METER_JOB_CPU, JM_DOMAIN_PACKAGE, index,
+                  "ledger");
     }
     for (size_t i = 0; i < meters_count(attribution->in.meters); i++) {
         struct jm_meter meter = meters_get(attribution->in.meters, i);
@@ -102,10 +103,10 @@ static void list_lines(struct attribution *attribution)
         attribution->energies[split->meter_count].meter_index = i;
         split->meters[split->meter_count++] =
             (struct split_meter){.domain = meter.domain, .index = meter.index};
-        add_line(attribution, JM_METER_IDLE_ENERGY, meter.domain, meter.index,
-                 "ledger");
-        add_line(attribution, JM_METER_OTHERS_ENERGY, meter.domain, meter.index,
-                 "ledger");
+        add_meter(attribution, JM_METER_IDLE_ENERGY, meter.domain, meter.index,
+                  "ledger");
+        add_meter(attribution, JM_METER_OTHERS_ENERGY, meter.domain,
+                  meter.index, "ledger");
     }
 }
 
@@ -126,16 +127,17 @@ struct attribution *attribution_create(const struct attribution_inputs *inputs)
         .energies = calloc(meters + 1, sizeof(struct energy)),
         .start_cpus = calloc(cpus + 1, sizeof(struct cpu_time)),
         .cpu_count = cpus,
-        .lines = calloc(1 + 2 * (cpus + meters), sizeof(struct line)),
+        .derived =
+            calloc(1 + 2 * (cpus + meters), sizeof(struct derived_meter)),
         .first_time_s = NAN,
     };
     if (!attribution->job_cpu || !attribution->split.packages
         || !attribution->split.meters || !attribution->energies
-        || !attribution->start_cpus || !attribution->lines) {
+        || !attribution->start_cpus || !attribution->derived) {
         attribution_destroy(attribution);
         return NULL;
     }
-    list_lines(attribution);
+    list_meters(attribution);
     if (!inputs->job->without_slurm)
         neighbours_open(&attribution->neighbours, inputs->spool,
                         &inputs->job->facts, inputs->notes);
@@ -152,7 +154,7 @@ void attribution_destroy(struct attribution *attribution)
     free(attribution->split.meters);
     free(attribution->energies);
     free(attribution->start_cpus);
-    free(attribution->lines);
+    free(attribution->derived);
     free(attribution);
 }
 
@@ -208,21 +210,21 @@ static void measure_package(const struct attribution *attribution,
     for (size_t i = 0; i < attribution->cpu_count; i++) {
         struct cpu_time now = cpu_use_get(attribution->in.cpu_use, i);
         double busy_s = now.ticked_s - attribution->start_cpus[i].ticked_s;
-        double doubt_s = busy_s > 0 ? tick_s : 0;
+        double error_s = busy_s > 0 ? tick_s : 0;
 
         if (now.package != package->index)
             continue;
         awake_s += now.awake_s - attribution->start_cpus[i].awake_s;
         package->busy_s += busy_s;
-        package->doubt_s += doubt_s;
+        package->error_s += error_s;
         package->cpu_count++;
         if (cpu_list_has(attribution->in.used_cpus, now.cpu)) {
-            package->allowed_busy_s += busy_s + doubt_s;
+            package->allowed_busy_s += busy_s + error_s;
             package->allowed_count++;
         }
     }
     package->busy_s = fmax(package->busy_s, awake_s);
-    package->doubt_s = fmax(package->doubt_s, tick_s);
+    package->error_s = fmax(package->error_s, tick_s);
 }
 
 static double energy_j(const struct attribution *attribution, size_t index)
@@ -232,9 +234,9 @@ static double energy_j(const struct attribution *attribution, size_t index)
     return fmax(meters_get(attribution->in.meters, meter_index).total, 0);
 }
 
-static void extend(struct line *line, double increase)
+static void extend(struct derived_meter *derived, double increase)
 {
-    line->meter.total = line->closed + increase;
+    derived->meter.total = derived->closed + increase;
 }
 
 static void split_cpu(struct attribution *attribution, double job_s)
@@ -247,9 +249,9 @@ static void split_cpu(struct attribution *attribution, double job_s)
     for (size_t i = 0; i < split->package_count; i++) {
         const struct split_package *package = &split->packages[i];
 
-        extend(&package_lines(attribution, i)[0],
+        extend(&package_meters(attribution, i)[0],
                fmax(package->busy_s, package->job_s));
-        extend(&package_lines(attribution, i)[1], package->job_s);
+        extend(&package_meters(attribution, i)[1], package->job_s);
     }
 }
 
@@ -273,10 +275,10 @@ static void split_shared(struct attribution *attribution, double duration_s)
                            - attribution->energies[i].start_j,
                        0);
     split_energy(split);
-    extend(&attribution->lines[SHARED_LINE], duration_s);
+    extend(&attribution->derived[SHARED_METER], duration_s);
     for (size_t i = 0; i < split->meter_count; i++) {
-        extend(&energy_lines(attribution, i)[0], split->meters[i].idle_j);
-        extend(&energy_lines(attribution, i)[1], split->meters[i].others_j);
+        extend(&energy_meters(attribution, i)[0], split->meters[i].idle_j);
+        extend(&energy_meters(attribution, i)[1], split->meters[i].others_j);
     }
 }
 
@@ -285,8 +287,8 @@ static void begin_interval(struct attribution *attribution, double time_s,
 {
     double length_s = ceil(fmax(attribution->in.config->min_interval_s, 1));
 
-    for (size_t i = 0; i < attribution->line_count; i++)
-        attribution->lines[i].closed = attribution->lines[i].meter.total;
+    for (size_t i = 0; i < attribution->derived_count; i++)
+        attribution->derived[i].closed = attribution->derived[i].meter.total;
     for (size_t i = 0; i < attribution->cpu_count; i++)
         attribution->start_cpus[i] = cpu_use_get(attribution->in.cpu_use, i);
     for (size_t i = 0; i < attribution->split.meter_count; i++)
@@ -309,8 +311,8 @@ double attribution_update(struct attribution *attribution, double time_s)
         if (attribution->seen.any)
             split_shared(attribution, time_s - attribution->start_time_s);
     }
-    for (size_t i = 0; i < attribution->line_count; i++)
-        attribution->lines[i].meter.measured_s =
+    for (size_t i = 0; i < attribution->derived_count; i++)
+        attribution->derived[i].meter.measured_s =
             time_s - attribution->first_time_s;
     if (time_s >= attribution->due_time_s) {
         begin_interval(attribution, time_s, job_s);
@@ -321,17 +323,17 @@ double attribution_update(struct attribution *attribution, double time_s)
 
 size_t attribution_meter_count(const struct attribution *attribution)
 {
-    return attribution->line_count;
+    return attribution->derived_count;
 }
 
 struct jm_meter attribution_meter(const struct attribution *attribution,
                                   size_t index)
 {
-    const struct line *line = &attribution->lines[index];
-    struct jm_meter meter = line->meter;
+    const struct derived_meter *derived = &attribution->derived[index];
+    struct jm_meter meter = derived->meter;
 
-    if ((index == SHARED_LINE && attribution->in.job->without_slurm)
-        || (line >= energy_lines(attribution, 0) && meter.total == 0))
+    if ((index == SHARED_METER && attribution->in.job->without_slurm)
+        || (derived >= energy_meters(attribution, 0) && meter.total == 0))
         meter.total = NAN;
     return meter;
 }

@@ -31,7 +31,7 @@ void split_place_job(struct split *split, double job_s)
         allowed += allowed_weight(package);
         other += other_weight(package);
         if (package->allowed_count > 0)
-            room_s += package->allowed_busy_s + package->doubt_s;
+            room_s += package->allowed_busy_s + package->error_s;
     }
     fitting_s = other > 0 ? fmin(job_s, room_s) : job_s;
     for (size_t i = 0; i < split->package_count; i++) {
@@ -58,7 +58,7 @@ static struct split_package load_behind(const struct split *split,
         if (meter->domain != JM_DOMAIN_NODE && package->index == meter->index)
             return *package;
         all.busy_s += package->busy_s;
-        all.doubt_s += package->doubt_s;
+        all.error_s += package->error_s;
         all.job_s += package->job_s;
     }
     return all;
@@ -113,7 +113,7 @@ static void divide(const struct split *split, struct split_meter *meter,
     meter->idle_j = resting_j * (1 - split->allocated_share);
     if (busy_s > 0)
         meter->others_j =
-            working_j * (1 - load.job_s / (busy_s + load.doubt_s));
+            working_j * (1 - load.job_s / (busy_s + load.error_s));
     else
         meter->idle_j += working_j;
 }

@@ -9,7 +9,7 @@
 struct split_package {
     int32_t index; /* JM_NONE if the topology is unknown */
     double busy_s;
-    double doubt_s;        /* how far busy_s may fall short of the truth */
+    double error_s;        /* how far busy_s may fall short of the truth */
     double allowed_busy_s; /* at most, on the CPUs that the job may use */
     size_t cpu_count;
     size_t allowed_count;

@@ -55,12 +55,12 @@ static bool is_apu(const struct machine *machine, const struct card *card)
 }
 
 /* The second die of an MI250 has no reading: the first one's covers both. */
-static void offer_card(const struct machine *machine, struct meters *meters,
-                       const struct card *card, struct meter_offer offer)
+static void register_card(const struct machine *machine, struct meters *meters,
+                          const struct card *card, struct counter_spec spec)
 {
     static const char *const files[] = {"power1_average", "power1_input"};
 
-    offer.gauge = true;
+    spec.gauge = true;
     for (size_t i = 0; i < JM_COUNT(files); i++) {
         uint64_t power_uw;
 
@@ -69,8 +69,8 @@ static void offer_card(const struct machine *machine, struct meters *meters,
                 < 0
             && (errno == ENOENT || errno == EOPNOTSUPP))
             continue;
-        file_meter_offer(machine, meters, offer, CLASS "/%s/%s", card->hwmon,
-                         files[i]);
+        file_meter_register(machine, meters, spec, CLASS "/%s/%s", card->hwmon,
+                            files[i]);
         return;
     }
 }
@@ -91,24 +91,24 @@ static void open_cards(const struct machine *machine, struct meters *meters)
     for (int32_t i = 0; i < count; i++) {
         struct gpu gpu = {
             .maker = GPU_AMD, .index = first_index + i, .ordinal = i};
-        struct meter_offer offer =
-            meter_energy_offer(JM_DOMAIN_GPU, gpu.index, JOULES_PER_MICROJOULE);
+        struct counter_spec spec = energy_counter_spec(JM_DOMAIN_GPU, gpu.index,
+                                                       JOULES_PER_MICROJOULE);
 
         /* An APU's reading is its whole package's. */
         if (is_apu(machine, &cards[i])) {
-            offer.domain = JM_DOMAIN_PACKAGE;
-            offer.index = machine_nth_package(machine, apu_count++);
+            spec.domain = JM_DOMAIN_PACKAGE;
+            spec.index = machine_nth_package(machine, apu_count++);
         } else {
-            offer.foreign = !job_gpus_has(machine, &gpu);
+            spec.foreign = !job_gpus_has(machine, &gpu);
         }
-        offer_card(machine, meters, &cards[i], offer);
+        register_card(machine, meters, &cards[i], spec);
     }
     dir_list_release(&devices);
 }
 
 const struct sensor amdgpu_sensor = {
     .name = "amdgpu",
-    .need = NEED_GPU_ENERGY,
+    .capability = CAPABILITY_GPU_ENERGY,
     .open = open_cards,
     .read = file_meter_read,
     .close = free,

@@ -6,25 +6,25 @@
 
 #define DIRECTORY "sys/cray/pm_counters/"
 
-static void offer_whole(const struct machine *machine, struct meters *meters,
-                        enum jm_domain domain, const char *name)
+static void register_whole(const struct machine *machine, struct meters *meters,
+                           enum jm_domain domain, const char *name)
 {
     if (machine_has(machine, DIRECTORY "%s", name))
-        file_meter_offer(machine, meters, meter_energy_offer(domain, 0, 1),
-                         DIRECTORY "%s", name);
+        file_meter_register(machine, meters, energy_counter_spec(domain, 0, 1),
+                            DIRECTORY "%s", name);
 }
 
 static void open_node(const struct machine *machine, struct meters *meters)
 {
-    offer_whole(machine, meters, JM_DOMAIN_NODE, "energy");
+    register_whole(machine, meters, JM_DOMAIN_NODE, "energy");
 }
 
 /* Cray may have one counter where the driver has two devices, as with the dies
  * of an MI250X. Their numbers then do not mean the same, and Cray's give way.
  */
-static int32_t offer_numbered(const struct machine *machine,
-                              struct meters *meters, enum jm_domain domain,
-                              const char *name)
+static int32_t register_numbered(const struct machine *machine,
+                                 struct meters *meters, enum jm_domain domain,
+                                 const char *name)
 {
     int32_t count = 0;
 
@@ -33,13 +33,13 @@ static int32_t offer_numbered(const struct machine *machine,
     if (meters_index_end(meters, domain) > count)
         return count;
     for (int32_t i = 0; i < count; i++) {
-        struct meter_offer offer = meter_energy_offer(domain, i, 1);
+        struct counter_spec spec = energy_counter_spec(domain, i, 1);
 
-        offer.foreign =
+        spec.foreign =
             domain == JM_DOMAIN_GPU
             && !job_gpus_has(machine, &(struct gpu){.index = i, .ordinal = i});
-        file_meter_offer(machine, meters, offer, DIRECTORY "%s%d_energy", name,
-                         i);
+        file_meter_register(machine, meters, spec, DIRECTORY "%s%d_energy",
+                            name, i);
     }
     return count;
 }
@@ -47,17 +47,17 @@ static int32_t offer_numbered(const struct machine *machine,
 /* cpu_energy and memory_energy are of all sockets together. */
 static void open_parts(const struct machine *machine, struct meters *meters)
 {
-    if (offer_numbered(machine, meters, JM_DOMAIN_PACKAGE, "cpu") == 0
+    if (register_numbered(machine, meters, JM_DOMAIN_PACKAGE, "cpu") == 0
         && meters_index_end(meters, JM_DOMAIN_PACKAGE) <= 1)
-        offer_whole(machine, meters, JM_DOMAIN_PACKAGE, "cpu_energy");
+        register_whole(machine, meters, JM_DOMAIN_PACKAGE, "cpu_energy");
     if (meters_index_end(meters, JM_DOMAIN_DRAM) <= 1)
-        offer_whole(machine, meters, JM_DOMAIN_DRAM, "memory_energy");
-    offer_numbered(machine, meters, JM_DOMAIN_GPU, "accel");
+        register_whole(machine, meters, JM_DOMAIN_DRAM, "memory_energy");
+    register_numbered(machine, meters, JM_DOMAIN_GPU, "accel");
 }
 
 const struct sensor cray_node_sensor = {
     .name = "cray",
-    .need = NEED_PROCESSOR_ENERGY,
+    .capability = CAPABILITY_PROCESSOR_ENERGY,
     .open = open_node,
     .read = file_meter_read,
     .close = free,
@@ -65,7 +65,7 @@ const struct sensor cray_node_sensor = {
 
 const struct sensor cray_parts_sensor = {
     .name = "cray",
-    .need = NEED_PROCESSOR_ENERGY,
+    .capability = CAPABILITY_PROCESSOR_ENERGY,
     .open = open_parts,
     .read = file_meter_read,
     .close = free,

@@ -8,7 +8,7 @@
 #define IMPLEMENTER_ARM 0x41
 #define PART_NEOVERSE_V2 0xd4f
 
-struct survey {
+struct discovery {
     struct meters *meters;
     size_t socket_count;
     struct socket {
@@ -67,46 +67,48 @@ static size_t encode_channel(const struct pmu *pmu,
 }
 
 /* NULL past the limit. */
-static struct socket *socket_of(struct survey *survey, int32_t package)
+static struct socket *socket_of(struct discovery *discovery, int32_t package)
 {
-    for (size_t i = 0; i < survey->socket_count; i++)
-        if (survey->sockets[i].package == package)
-            return &survey->sockets[i];
-    if (survey->socket_count == SOCKETS_MAX)
+    for (size_t i = 0; i < discovery->socket_count; i++)
+        if (discovery->sockets[i].package == package)
+            return &discovery->sockets[i];
+    if (discovery->socket_count == SOCKETS_MAX)
         return NULL;
-    survey->sockets[survey->socket_count].package = package;
-    return &survey->sockets[survey->socket_count++];
+    discovery->sockets[discovery->socket_count].package = package;
+    return &discovery->sockets[discovery->socket_count++];
 }
 
-static void offer_channel(struct survey *survey, const struct pmu *pmu,
-                          const struct dram_layout *layout, unsigned channel)
+static void register_channel(struct discovery *discovery, const struct pmu *pmu,
+                             const struct dram_layout *layout, unsigned channel)
 {
     struct perf_event_attr attrs[DRAM_EVENTS_MAX] = {0};
     size_t count = encode_channel(pmu, layout, channel, attrs);
 
     for (int cpu = -1; count && (cpu = cpu_list_next(&pmu->cpus, cpu)) >= 0;) {
-        struct socket *socket = socket_of(survey, perf_meter_package(pmu, cpu));
+        struct socket *socket =
+            socket_of(discovery, perf_meter_package(pmu, cpu));
 
         if (!socket)
             return;
         for (size_t i = 0; i < count; i++)
-            perf_meter_offer(
-                pmu, attrs[i], cpu, survey->meters,
-                (struct meter_offer){
+            perf_meter_register(
+                pmu, attrs[i], cpu, discovery->meters,
+                (struct counter_spec){
                     .kind = layout->events[i].kind,
                     .domain = JM_DOMAIN_DRAM,
                     .index = socket->package,
                     .channel = socket->channel_count,
-                    .piece = (int32_t)i,
+                    .instance = (int32_t)i,
                     .units_per_count = layout->events[i].bytes_per_count,
                 });
         socket->channel_count++;
     }
 }
 
-static void offer_layout(struct survey *survey, const struct machine *machine,
-                         const struct dir_list *pmus,
-                         const struct dram_layout *layout)
+static void register_layout(struct discovery *discovery,
+                            const struct machine *machine,
+                            const struct dir_list *pmus,
+                            const struct dram_layout *layout)
 {
     unsigned channel_count = layout->channel_count ? layout->channel_count : 1;
 
@@ -118,7 +120,7 @@ static void offer_layout(struct survey *survey, const struct machine *machine,
             || !pmu.uncore)
             continue;
         for (unsigned channel = 0; channel < channel_count; channel++)
-            offer_channel(survey, &pmu, layout, channel);
+            register_channel(discovery, &pmu, layout, channel);
     }
 }
 
@@ -130,52 +132,52 @@ static bool has_pmu(const struct dir_list *pmus, const char *prefix)
     return false;
 }
 
-static void excuse(const struct machine *machine, const struct dir_list *pmus,
-                   struct meters *meters)
+static void explain_absence(const struct machine *machine,
+                            const struct dir_list *pmus, struct meters *meters)
 {
     const struct processor *processor = &machine->processor;
 
     if (machine->is_virtual)
-        meters_excuse(meters, "run on bare metal",
-                      "a virtual machine has no PMU for DRAM traffic");
+        meters_unavailable(meters, "run on bare metal",
+                           "a virtual machine has no PMU for DRAM traffic");
     else if (processor->vendor == VENDOR_AMD && has_pmu(pmus, "amd_df"))
-        meters_excuse(meters, "use Linux 6.7 or later",
-                      "this kernel has no amd_umc PMU for DRAM traffic");
+        meters_unavailable(meters, "use Linux 6.7 or later",
+                           "this kernel has no amd_umc PMU for DRAM traffic");
     else if (processor->vendor == VENDOR_AMD)
-        meters_excuse(meters, "run \"modprobe amd-uncore\" as root",
-                      "no amd_df or amd_umc PMU for DRAM traffic");
+        meters_unavailable(meters, "run \"modprobe amd-uncore\" as root",
+                           "no amd_df or amd_umc PMU for DRAM traffic");
     else if (processor->vendor == VENDOR_INTEL && !has_pmu(pmus, "uncore_"))
-        meters_excuse(meters, "run \"modprobe intel-uncore\" as root",
-                      "no uncore_imc PMU for DRAM traffic");
+        meters_unavailable(meters, "run \"modprobe intel-uncore\" as root",
+                           "no uncore_imc PMU for DRAM traffic");
     else if (processor->implementer == IMPLEMENTER_ARM
              && processor->part == PART_NEOVERSE_V2)
-        meters_excuse(meters,
-                      "on Grace, run \"modprobe -a arm_cspmu_module "
-                      "nvidia_cspmu\" as root",
-                      "no nvidia_scf_pmu for DRAM traffic");
+        meters_unavailable(meters,
+                           "on Grace, run \"modprobe -a arm_cspmu_module "
+                           "nvidia_cspmu\" as root",
+                           "no nvidia_scf_pmu for DRAM traffic");
     else
-        meters_excuse(meters,
-                      "try a newer kernel, or report it with \"joulemark "
-                      "doctor --capture\"",
-                      "no known PMU for this processor's DRAM traffic");
+        meters_unavailable(meters,
+                           "try a newer kernel, or report it with \"joulemark "
+                           "doctor --capture\"",
+                           "no known PMU for this processor's DRAM traffic");
 }
 
 static void open_channels(const struct machine *machine, struct meters *meters)
 {
     struct dir_list pmus = machine_list(machine, PMU_DIRECTORY);
-    struct survey survey = {.meters = meters};
+    struct discovery discovery = {.meters = meters};
 
-    for (size_t i = 0; i < dram_layout_count && !survey.socket_count; i++)
+    for (size_t i = 0; i < dram_layout_count && !discovery.socket_count; i++)
         if (suits(&dram_layouts[i], &machine->processor))
-            offer_layout(&survey, machine, &pmus, &dram_layouts[i]);
-    if (!survey.socket_count)
-        excuse(machine, &pmus, meters);
+            register_layout(&discovery, machine, &pmus, &dram_layouts[i]);
+    if (!discovery.socket_count)
+        explain_absence(machine, &pmus, meters);
     dir_list_release(&pmus);
 }
 
 const struct sensor dram_sensor = {
     .name = "perf",
-    .need = NEED_DRAM_TRAFFIC,
+    .capability = CAPABILITY_DRAM_TRAFFIC,
     .open = open_channels,
     .read = perf_meter_read,
     .close = perf_meter_close,

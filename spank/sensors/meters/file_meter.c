@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
-void file_meter_offer(const struct machine *machine, struct meters *meters,
-                      struct meter_offer offer, const char *path_format, ...)
+void file_meter_register(const struct machine *machine, struct meters *meters,
+                         struct counter_spec spec, const char *path_format, ...)
 {
     char path[PATH_MAX];
     va_list arguments;
@@ -16,14 +16,15 @@ void file_meter_offer(const struct machine *machine, struct meters *meters,
     /* EINVAL is a passing state: the file is there but has no number. */
     if (machine_read_number(machine, &count, "%s", path) == 0
         || errno == EINVAL)
-        offer.handle = strdup(path);
+        spec.handle = strdup(path);
     else if (errno == EACCES)
-        meters_excuse(meters, "use srun --joulemark, which reads it as root",
-                      "only root may read /%s", path);
+        meters_unavailable(meters,
+                           "use srun --joulemark, which reads it as root",
+                           "only root may read /%s", path);
     else
-        meters_excuse(meters, "check the driver in dmesg",
-                      "cannot read /%s: %s", path, strerror(errno));
-    meters_offer(meters, &offer);
+        meters_unavailable(meters, "check the driver in dmesg",
+                           "cannot read /%s: %s", path, strerror(errno));
+    meters_register(meters, &spec);
 }
 
 int file_meter_read(const struct machine *machine, void *handle,

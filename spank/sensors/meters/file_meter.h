@@ -6,8 +6,9 @@
 
 /* Offers a file under the sysroot. Its handle is closed by free(). */
 JM_PRINTF(4, 5)
-void file_meter_offer(const struct machine *machine, struct meters *meters,
-                      struct meter_offer offer, const char *path_format, ...);
+void file_meter_register(const struct machine *machine, struct meters *meters,
+                         struct counter_spec spec, const char *path_format,
+                         ...);
 
 int file_meter_read(const struct machine *machine, void *handle,
                     struct reading *reading);

@@ -45,7 +45,7 @@ static const struct rule {
     {"power_meter", NULL, ACPI_METER, JM_DOMAIN_NODE},
 };
 
-struct survey {
+struct discovery {
     const struct machine *machine;
     struct meters *meters;
     int32_t match_counts[JM_COUNT(rules)];
@@ -73,29 +73,29 @@ static bool matches(const struct rule *rule, const char *driver,
     return true;
 }
 
-static void offer_file(const struct survey *survey, const char *file,
-                       const struct rule *rule, int32_t socket)
+static void register_file(const struct discovery *discovery, const char *file,
+                          const struct rule *rule, int32_t socket)
 {
-    struct meter_offer offer =
-        meter_energy_offer(rule->domain, 0, JOULES_PER_MICROJOULE);
+    struct counter_spec spec =
+        energy_counter_spec(rule->domain, 0, JOULES_PER_MICROJOULE);
 
-    offer.variant = (uint8_t)rule->family;
-    offer.gauge = strncmp(file, "power", strlen("power")) == 0;
+    spec.variant = (uint8_t)rule->family;
+    spec.gauge = strncmp(file, "power", strlen("power")) == 0;
     if (rule->family == ACPI_METER) {
-        offer.poll_s = BMC_POLL_S;
-        offer.often_unwired = true;
+        spec.poll_s = BMC_POLL_S;
+        spec.often_unwired = true;
     } else if (rule->domain == JM_DOMAIN_NODE) {
-        offer.piece = socket;
+        spec.instance = socket;
     } else {
-        offer.index = machine_nth_package(survey->machine, socket);
-        offer.piece = (int32_t)(rule - rules);
+        spec.index = machine_nth_package(discovery->machine, socket);
+        spec.instance = (int32_t)(rule - rules);
     }
-    file_meter_offer(survey->machine, survey->meters, offer, "%s/%s",
-                     survey->directory, file);
+    file_meter_register(discovery->machine, discovery->meters, spec, "%s/%s",
+                        discovery->directory, file);
 }
 
 /* As "power1_average" or "energy65_input", of which `stem` gets "power1". */
-static bool is_value_file(const struct survey *survey, const char *file,
+static bool is_value_file(const struct discovery *discovery, const char *file,
                           char *stem, size_t size)
 {
     const char *suffix = strchrnul(file, '_');
@@ -106,65 +106,66 @@ static bool is_value_file(const struct survey *survey, const char *file,
     snprintf(stem, size, "%.*s", (int)(suffix - file), file);
     return strcmp(suffix, "_average") == 0
            || (strcmp(suffix, "_input") == 0
-               && !machine_has(survey->machine, "%s/%s_average",
-                               survey->directory, stem));
+               && !machine_has(discovery->machine, "%s/%s_average",
+                               discovery->directory, stem));
 }
 
-static void survey_file(struct survey *survey, const char *file)
+static void discover_file(struct discovery *discovery, const char *file)
 {
     char stem[32];
     char label[64] = "";
 
-    if (!is_value_file(survey, file, stem, sizeof(stem)))
+    if (!is_value_file(discovery, file, stem, sizeof(stem)))
         return;
-    if (machine_read_text(survey->machine, label, sizeof(label), "%s/%s_label",
-                          survey->directory, stem)
+    if (machine_read_text(discovery->machine, label, sizeof(label),
+                          "%s/%s_label", discovery->directory, stem)
         < 0)
-        machine_read_text(survey->machine, label, sizeof(label),
-                          "%s/%s_oem_info", survey->directory, stem);
+        machine_read_text(discovery->machine, label, sizeof(label),
+                          "%s/%s_oem_info", discovery->directory, stem);
     for (size_t i = 0; i < JM_COUNT(rules); i++) {
-        int32_t socket = survey->match_counts[i];
+        int32_t socket = discovery->match_counts[i];
 
-        if (matches(&rules[i], survey->driver, label, &socket)) {
-            survey->match_counts[i]++;
-            offer_file(survey, file, &rules[i], socket);
+        if (matches(&rules[i], discovery->driver, label, &socket)) {
+            discovery->match_counts[i]++;
+            register_file(discovery, file, &rules[i], socket);
             return;
         }
     }
 }
 
-static void survey_directory(struct survey *survey, const char *device,
-                             const char *subdirectory)
+static void discover_directory(struct discovery *discovery, const char *device,
+                               const char *subdirectory)
 {
     struct dir_list files;
 
-    snprintf(survey->directory, sizeof(survey->directory), CLASS "/%s%s",
+    snprintf(discovery->directory, sizeof(discovery->directory), CLASS "/%s%s",
              device, subdirectory);
-    machine_read_text(survey->machine, survey->driver, sizeof(survey->driver),
-                      "%s/name", survey->directory);
-    files = machine_list(survey->machine, survey->directory);
+    machine_read_text(discovery->machine, discovery->driver,
+                      sizeof(discovery->driver), "%s/name",
+                      discovery->directory);
+    files = machine_list(discovery->machine, discovery->directory);
     for (size_t i = 0; i < files.count; i++)
-        survey_file(survey, files.entries[i]->d_name);
+        discover_file(discovery, files.entries[i]->d_name);
     dir_list_release(&files);
 }
 
 static void open_devices(const struct machine *machine, struct meters *meters)
 {
     struct dir_list devices = machine_list(machine, CLASS);
-    struct survey survey = {.machine = machine, .meters = meters};
+    struct discovery discovery = {.machine = machine, .meters = meters};
 
     for (size_t i = 0; i < devices.count; i++) {
-        survey.driver[0] = '\0';
-        survey_directory(&survey, devices.entries[i]->d_name, "");
+        discovery.driver[0] = '\0';
+        discover_directory(&discovery, devices.entries[i]->d_name, "");
         /* Older drivers, the ACPI meter's too, keep their files there. */
-        survey_directory(&survey, devices.entries[i]->d_name, "/device");
+        discover_directory(&discovery, devices.entries[i]->d_name, "/device");
     }
     dir_list_release(&devices);
 }
 
 const struct sensor hwmon_sensor = {
     .name = "hwmon",
-    .need = NEED_PROCESSOR_ENERGY,
+    .capability = CAPABILITY_PROCESSOR_ENERGY,
     .open = open_devices,
     .read = file_meter_read,
     .close = free,

@@ -20,7 +20,7 @@ static const char *const domain_names[] = {
 static const struct {
     const char *symptom;
     const char *remedy;
-} wordings[FAULT_COUNT] = {
+} fault_texts[FAULT_COUNT] = {
     [FAULT_SILENT] = {"is stuck: it never moved",
                       "unless the job was very short, check the BIOS settings "
                       "and dmesg"},
@@ -37,20 +37,21 @@ static const struct {
 };
 
 /* The meters that have one fault. */
-struct finding {
-    const struct feed *first;
+struct fault_group {
+    const struct source *first;
     size_t count;
 };
 
-static bool is_met(const struct meters *meters, enum need need)
+static bool has_capability(const struct meters *meters,
+                           enum capability capability)
 {
-    for (size_t i = 0; i < meters->piece_count; i++) {
-        const struct piece *piece = &meters->pieces[i];
+    for (size_t i = 0; i < meters->counter_count; i++) {
+        const struct raw_counter *counter = &meters->counters[i];
 
-        if (piece->offer.handle
-            && (need == NEED_PROCESSOR_ENERGY
-                    ? meter_covers_processors(&piece->offer)
-                    : piece->sensor->need == need))
+        if (counter->spec.handle
+            && (capability == CAPABILITY_PROCESSOR_ENERGY
+                    ? meter_covers_processors(&counter->spec)
+                    : counter->sensor->capability == capability))
             return true;
     }
     return false;
@@ -73,30 +74,31 @@ static void note_no_meter(const struct meters *meters)
 
 void meter_notes_add_missing(struct meters *meters)
 {
-    for (enum need need = 0; need < NEED_COUNT; need++) {
-        const struct jm_note *excuse = &meters->excuses[need];
+    for (enum capability capability = 0; capability < CAPABILITY_COUNT;
+         capability++) {
+        const struct jm_note *reason = &meters->reasons[capability];
 
-        if (is_met(meters, need))
+        if (has_capability(meters, capability))
             continue;
-        if (*excuse->cause)
+        if (*reason->cause)
             notes_add(meters->notes,
-                      need == NEED_DRAM_TRAFFIC ? JM_TOPIC_BANDWIDTH
-                                                : JM_TOPIC_ENERGY,
-                      excuse->remedy, "%s", excuse->cause);
-        else if (need == NEED_PROCESSOR_ENERGY)
+                      capability == CAPABILITY_DRAM_TRAFFIC ? JM_TOPIC_BANDWIDTH
+                                                            : JM_TOPIC_ENERGY,
+                      reason->remedy, "%s", reason->cause);
+        else if (capability == CAPABILITY_PROCESSOR_ENERGY)
             note_no_meter(meters);
     }
 }
 
-static bool deserves_note(const struct feed *feed)
+static bool deserves_note(const struct source *source)
 {
-    const struct meter *meter = feed->meter;
-    const struct meter_offer *offer = &feed->first->offer;
+    const struct meter *meter = source->meter;
+    const struct counter_spec *spec = &source->first->spec;
 
-    if (!feed->sum.fault || feed > meter->shown || offer->foreign)
+    if (!source->sum.fault || source > meter->shown || spec->foreign)
         return false;
-    if (feed->sum.fault == FAULT_SILENT)
-        return !offer->often_unwired;
+    if (source->sum.fault == FAULT_SILENT)
+        return !spec->often_unwired;
     /* A socket's other faults are its channels'. */
     return meter->row.kind == JM_METER_ENERGY || meter->row.channel != JM_NONE;
 }
@@ -112,60 +114,60 @@ static void name_meter(const struct jm_meter *row, char *name, size_t size)
                  row->channel);
 }
 
-static void word(const struct finding *finding, struct jm_note *note)
+static void write_note(const struct fault_group *group, struct jm_note *note)
 {
-    const struct feed *feed = finding->first;
+    const struct source *source = group->first;
     char name[64];
     char others[32] = "";
 
-    name_meter(&feed->meter->row, name, sizeof(name));
-    if (finding->count > 1)
-        snprintf(others, sizeof(others), " (and %zu more)", finding->count - 1);
+    name_meter(&source->meter->row, name, sizeof(name));
+    if (group->count > 1)
+        snprintf(others, sizeof(others), " (and %zu more)", group->count - 1);
     snprintf(note->cause, sizeof(note->cause), "the %s counter of %s%s %s",
-             feed->first->sensor->name, name, others,
-             wordings[feed->sum.fault].symptom);
-    if (feed != feed->meter->shown)
+             source->first->sensor->name, name, others,
+             fault_texts[source->sum.fault].symptom);
+    if (source != source->meter->shown)
         snprintf(note->remedy, sizeof(note->remedy),
                  "%s is used instead; check the driver in dmesg",
-                 feed->meter->row.source);
+                 source->meter->row.source);
     else
         snprintf(note->remedy, sizeof(note->remedy), "%s",
-                 wordings[feed->sum.fault].remedy);
+                 fault_texts[source->sum.fault].remedy);
 }
 
 /* A counter that was only slow to move takes its note back. */
 static void replace_note(struct notes *notes, const char *topic,
-                         struct jm_note *told, const struct finding *finding)
+                         struct jm_note *told, const struct fault_group *group)
 {
     struct jm_note note = {0};
 
-    if (finding->count)
-        word(finding, &note);
+    if (group->count)
+        write_note(group, &note);
     if (memcmp(&note, told, sizeof(note)) == 0)
         return;
     notes_remove(notes, told->cause);
     *told = note;
-    if (finding->count)
+    if (group->count)
         notes_add(notes, topic, note.remedy, "%s", note.cause);
 }
 
 void meter_notes_update_faults(struct meters *meters)
 {
-    struct finding findings[TOPIC_COUNT][FAULT_COUNT] = {0};
+    struct fault_group groups[TOPIC_COUNT][FAULT_COUNT] = {0};
 
-    for (size_t i = 0; i < meters->feed_count; i++) {
-        const struct feed *feed = &meters->feeds[i];
-        bool is_energy = feed->meter->row.kind == JM_METER_ENERGY;
-        struct finding *finding =
-            &findings[is_energy ? TOPIC_ENERGY : TOPIC_BANDWIDTH]
-                     [feed->sum.fault];
+    for (size_t i = 0; i < meters->source_count; i++) {
+        const struct source *source = &meters->sources[i];
+        bool is_energy = source->meter->row.kind == JM_METER_ENERGY;
+        struct fault_group *group =
+            &groups[is_energy ? TOPIC_ENERGY : TOPIC_BANDWIDTH]
+                   [source->sum.fault];
 
-        if (deserves_note(feed) && finding->count++ == 0)
-            finding->first = feed;
+        if (deserves_note(source) && group->count++ == 0)
+            group->first = source;
     }
     for (int topic = 0; topic < TOPIC_COUNT; topic++)
         for (int fault = FAULT_COUNT - 1; fault > FAULT_NONE; fault--)
             replace_note(meters->notes, topics[topic],
                          &meters->fault_notes[topic][fault],
-                         &findings[topic][fault]);
+                         &groups[topic][fault]);
 }

@@ -8,17 +8,17 @@
 #include "spank/sensors/meters/sensor.h"
 
 /* One counter or gauge. */
-struct piece {
+struct raw_counter {
     const struct sensor *sensor;
-    unsigned rank; /* the lowest is preferred */
-    struct meter_offer offer;
-    struct tally tally;
+    unsigned priority; /* the lowest is preferred */
+    struct counter_spec spec;
+    struct accumulator accumulator;
     double poll_s;
-    struct feed *feed;
-    struct feed *socket_feed; /* of a channel; else NULL */
+    struct source *source;
+    struct source *socket_source; /* of a channel; else NULL */
 };
 
-struct feed_sum {
+struct source_sum {
     double total;
     double measured_s; /* the least of its pieces' */
     double proven_s;   /* likewise */
@@ -27,10 +27,10 @@ struct feed_sum {
 };
 
 /* What one source says of one meter. */
-struct feed {
-    const struct piece *first; /* the others are like it */
+struct source {
+    const struct raw_counter *first; /* the others are like it */
     struct meter *meter;
-    struct feed_sum sum;
+    struct source_sum sum;
     double total; /* as of when all its pieces were last read */
     double measured_s;
     double proven_total; /* as of when all its pieces last moved */
@@ -40,8 +40,8 @@ struct feed {
 
 struct meter {
     struct jm_meter row;
-    const struct feed *preferred;
-    const struct feed *shown;
+    const struct source *preferred;
+    const struct source *shown;
 };
 
 enum {
@@ -54,12 +54,12 @@ struct meters {
     const struct machine *machine;
     struct notes *notes;
     size_t opening; /* the index of the sensor */
-    struct jm_note excuses[NEED_COUNT];
+    struct jm_note reasons[CAPABILITY_COUNT];
     struct jm_note fault_notes[TOPIC_COUNT][FAULT_COUNT];
-    struct piece *pieces;
-    size_t piece_count;
-    struct feed *feeds; /* a meter's are in order of preference */
-    size_t feed_count;
+    struct raw_counter *counters;
+    size_t counter_count;
+    struct source *sources; /* a meter's are in order of preference */
+    size_t source_count;
     struct meter *list;
     size_t count;
     size_t count_without_channels;
@@ -68,13 +68,13 @@ struct meters {
 };
 
 /* Groups the pieces into feeds and meters. Fails if memory ran out. */
-int meter_feeds_build(struct meters *meters);
+int meter_sources_build(struct meters *meters);
 
 /* Brings the meters' rows up to date with the tallies. */
-void meter_feeds_update(struct meters *meters);
+void meter_sources_update(struct meters *meters);
 
 /* Whether it is the energy of the node or of a package. */
-bool meter_covers_processors(const struct meter_offer *offer);
+bool meter_covers_processors(const struct counter_spec *spec);
 
 void meter_notes_add_missing(struct meters *meters);
 void meter_notes_update_faults(struct meters *meters);

@@ -4,7 +4,7 @@
 
 #include "spank/sensors/meters/meter_set.h"
 
-#define PIECES_MAX 2048
+#define COUNTERS_MAX 2048
 #define PART_POWER_MAX_W 6e3
 #define NODE_POWER_MAX_W 1e5
 #define TRAFFIC_MAX_BYTES_PER_S 2e12
@@ -18,106 +18,111 @@ static const struct sensor *const sensors[] = {
     &hwmon_sensor,     &stated_power_sensor, &dram_sensor,
 };
 
-struct meter_offer meter_energy_offer(enum jm_domain domain, int32_t index,
-                                      double units_per_count)
+struct counter_spec energy_counter_spec(enum jm_domain domain, int32_t index,
+                                        double units_per_count)
 {
-    return (struct meter_offer){.kind = JM_METER_ENERGY,
-                                .domain = domain,
-                                .index = index,
-                                .channel = JM_NONE,
-                                .units_per_count = units_per_count};
+    return (struct counter_spec){.kind = JM_METER_ENERGY,
+                                 .domain = domain,
+                                 .index = index,
+                                 .channel = JM_NONE,
+                                 .units_per_count = units_per_count};
 }
 
-static struct tally_rules rules_for(const struct meter_offer *offer)
+static struct accumulator_rules rules_for(const struct counter_spec *spec)
 {
-    struct tally_rules rules = {.units_per_count = offer->units_per_count,
-                                .max_units_per_s = PART_POWER_MAX_W,
-                                .range = offer->range,
-                                .gauge = offer->gauge,
-                                .may_rest = offer->kind != JM_METER_ENERGY};
+    struct accumulator_rules rules = {.units_per_count = spec->units_per_count,
+                                      .max_units_per_s = PART_POWER_MAX_W,
+                                      .range = spec->range,
+                                      .gauge = spec->gauge,
+                                      .may_rest =
+                                          spec->kind != JM_METER_ENERGY};
 
-    if (offer->kind != JM_METER_ENERGY)
+    if (spec->kind != JM_METER_ENERGY)
         rules.max_units_per_s = TRAFFIC_MAX_BYTES_PER_S;
-    else if (offer->domain == JM_DOMAIN_NODE && !offer->range)
+    else if (spec->domain == JM_DOMAIN_NODE && !spec->range)
         rules.max_units_per_s = NODE_POWER_MAX_W;
     return rules;
 }
 
-static bool is_repeat(const struct meters *meters, const struct piece *piece)
+static bool is_repeat(const struct meters *meters,
+                      const struct raw_counter *counter)
 {
-    const struct meter_offer *offer = &piece->offer;
+    const struct counter_spec *spec = &counter->spec;
 
-    for (size_t i = 0; i < meters->piece_count; i++) {
-        const struct meter_offer *other = &meters->pieces[i].offer;
+    for (size_t i = 0; i < meters->counter_count; i++) {
+        const struct counter_spec *other = &meters->counters[i].spec;
 
-        if (meters->pieces[i].rank == piece->rank && other->kind == offer->kind
-            && other->domain == offer->domain && other->index == offer->index
-            && other->channel == offer->channel && other->piece == offer->piece)
+        if (meters->counters[i].priority == counter->priority
+            && other->kind == spec->kind && other->domain == spec->domain
+            && other->index == spec->index && other->channel == spec->channel
+            && other->instance == spec->instance)
             return true;
     }
     return false;
 }
 
-static void close_piece(const struct piece *piece)
+static void close_counter(const struct raw_counter *counter)
 {
-    if (piece->offer.handle)
-        piece->sensor->close(piece->offer.handle);
+    if (counter->spec.handle)
+        counter->sensor->close(counter->spec.handle);
 }
 
-void meters_offer(struct meters *meters, const struct meter_offer *offer)
+void meters_register(struct meters *meters, const struct counter_spec *spec)
 {
-    struct piece piece = {
+    struct raw_counter counter = {
         .sensor = sensors[meters->opening],
-        .rank = (unsigned)meters->opening * (UINT8_MAX + 1) + offer->variant,
-        .offer = *offer,
-        .tally.rules = rules_for(offer),
+        .priority = (unsigned)meters->opening * (UINT8_MAX + 1) + spec->variant,
+        .spec = *spec,
+        .accumulator.rules = rules_for(spec),
     };
 
-    piece.poll_s = fmax(offer->poll_s, tally_poll_s(&piece.tally));
-    if (meters->piece_count == PIECES_MAX || is_repeat(meters, &piece))
-        close_piece(&piece);
+    counter.poll_s =
+        fmax(spec->poll_s, accumulator_poll_s(&counter.accumulator));
+    if (meters->counter_count == COUNTERS_MAX || is_repeat(meters, &counter))
+        close_counter(&counter);
     else
-        meters->pieces[meters->piece_count++] = piece;
+        meters->counters[meters->counter_count++] = counter;
 }
 
 int32_t meters_index_end(const struct meters *meters, enum jm_domain domain)
 {
     int32_t end = 0;
 
-    for (size_t i = 0; i < meters->piece_count; i++) {
-        const struct meter_offer *offer = &meters->pieces[i].offer;
+    for (size_t i = 0; i < meters->counter_count; i++) {
+        const struct counter_spec *spec = &meters->counters[i].spec;
 
-        if (offer->kind == JM_METER_ENERGY && offer->domain == domain
-            && offer->index >= end)
-            end = offer->index + 1;
+        if (spec->kind == JM_METER_ENERGY && spec->domain == domain
+            && spec->index >= end)
+            end = spec->index + 1;
     }
     return end;
 }
 
-void meters_excuse(struct meters *meters, const char *remedy,
-                   const char *cause_format, ...)
+void meters_unavailable(struct meters *meters, const char *remedy,
+                        const char *cause_format, ...)
 {
-    struct jm_note *excuse = &meters->excuses[sensors[meters->opening]->need];
+    struct jm_note *reason =
+        &meters->reasons[sensors[meters->opening]->capability];
     va_list arguments;
 
-    if (*excuse->cause)
+    if (*reason->cause)
         return;
-    snprintf(excuse->remedy, sizeof(excuse->remedy), "%s", remedy);
+    snprintf(reason->remedy, sizeof(reason->remedy), "%s", remedy);
     va_start(arguments, cause_format);
-    vsnprintf(excuse->cause, sizeof(excuse->cause), cause_format, arguments);
+    vsnprintf(reason->cause, sizeof(reason->cause), cause_format, arguments);
     va_end(arguments);
 }
 
 /* What a sensor cannot read stays as a gap, unless it can read nothing. */
 static void open_sensor(struct meters *meters)
 {
-    size_t first = meters->piece_count;
+    size_t first = meters->counter_count;
 
     sensors[meters->opening]->open(meters->machine, meters);
-    for (size_t i = first; i < meters->piece_count; i++)
-        if (meters->pieces[i].offer.handle)
+    for (size_t i = first; i < meters->counter_count; i++)
+        if (meters->counters[i].spec.handle)
             return;
-    meters->piece_count = first;
+    meters->counter_count = first;
 }
 
 struct meters *meters_open(const struct machine *machine, struct notes *notes)
@@ -128,15 +133,15 @@ struct meters *meters_open(const struct machine *machine, struct notes *notes)
         return NULL;
     meters->machine = machine;
     meters->notes = notes;
-    meters->pieces = calloc(PIECES_MAX, sizeof(*meters->pieces));
-    for (; meters->pieces && meters->opening < JM_COUNT(sensors);
+    meters->counters = calloc(COUNTERS_MAX, sizeof(*meters->counters));
+    for (; meters->counters && meters->opening < JM_COUNT(sensors);
          meters->opening++)
         open_sensor(meters);
-    if (!meters->pieces || meter_feeds_build(meters) < 0) {
+    if (!meters->counters || meter_sources_build(meters) < 0) {
         meters_close(meters);
         return NULL;
     }
-    meter_feeds_update(meters);
+    meter_sources_update(meters);
     meter_notes_add_missing(meters);
     return meters;
 }
@@ -145,42 +150,43 @@ void meters_close(struct meters *meters)
 {
     if (!meters)
         return;
-    for (size_t i = 0; i < meters->piece_count; i++)
-        close_piece(&meters->pieces[i]);
-    free(meters->pieces);
-    free(meters->feeds);
+    for (size_t i = 0; i < meters->counter_count; i++)
+        close_counter(&meters->counters[i]);
+    free(meters->counters);
+    free(meters->sources);
     free(meters->list);
     free(meters);
 }
 
-static void read_piece(const struct meters *meters, struct piece *piece,
-                       double time_s)
+static void read_counter(const struct meters *meters,
+                         struct raw_counter *counter, double time_s)
 {
-    bool was_well = piece->tally.time_s == piece->tally.last_time_s;
+    bool was_well =
+        counter->accumulator.time_s == counter->accumulator.last_time_s;
     struct reading reading = {0};
 
-    if (!piece->offer.handle) {
-        tally_miss(&piece->tally, time_s, ENODEV);
+    if (!counter->spec.handle) {
+        accumulator_miss(&counter->accumulator, time_s, ENODEV);
         return;
     }
     for (int try = 1;
-         piece->sensor->read(meters->machine, piece->offer.handle, &reading)
+         counter->sensor->read(meters->machine, counter->spec.handle, &reading)
          < 0;
          try++) {
         if (errno != EINVAL || !was_well || try == READ_TRIES) {
-            tally_miss(&piece->tally, time_s, errno);
+            accumulator_miss(&counter->accumulator, time_s, errno);
             return;
         }
         usleep(READ_RETRY_US);
     }
-    tally_add(&piece->tally, time_s, reading);
+    accumulator_add(&counter->accumulator, time_s, reading);
 }
 
 void meters_read(struct meters *meters, double time_s)
 {
-    for (size_t i = 0; i < meters->piece_count; i++)
-        read_piece(meters, &meters->pieces[i], time_s);
-    meter_feeds_update(meters);
+    for (size_t i = 0; i < meters->counter_count; i++)
+        read_counter(meters, &meters->counters[i], time_s);
+    meter_sources_update(meters);
     if (++meters->read_count > 1)
         meter_notes_update_faults(meters);
 }
@@ -189,8 +195,8 @@ double meters_poll_s(const struct meters *meters)
 {
     double poll_s = INFINITY;
 
-    for (size_t i = 0; i < meters->piece_count; i++)
-        poll_s = fmin(poll_s, meters->pieces[i].poll_s);
+    for (size_t i = 0; i < meters->counter_count; i++)
+        poll_s = fmin(poll_s, meters->counters[i].poll_s);
     return poll_s;
 }
 
@@ -198,11 +204,11 @@ void meters_poll(struct meters *meters, double time_s)
 {
     double next_time_s = time_s + meters_poll_s(meters);
 
-    for (size_t i = 0; i < meters->piece_count; i++) {
-        struct piece *piece = &meters->pieces[i];
+    for (size_t i = 0; i < meters->counter_count; i++) {
+        struct raw_counter *counter = &meters->counters[i];
 
-        if (piece->tally.time_s + piece->poll_s < next_time_s)
-            read_piece(meters, piece, time_s);
+        if (counter->accumulator.time_s + counter->poll_s < next_time_s)
+            read_counter(meters, counter, time_s);
     }
 }
 
@@ -224,5 +230,5 @@ struct jm_meter meters_get(const struct meters *meters, size_t index)
 bool meters_is_spare(const struct meters *meters, size_t index)
 {
     return meters->processors_measured
-           && meters->list[index].shown->first->offer.estimate;
+           && meters->list[index].shown->first->spec.estimate;
 }

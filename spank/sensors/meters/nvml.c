@@ -149,67 +149,68 @@ static bool is_partitioned(void *device)
            && current;
 }
 
-static void offer_board(const struct machine *machine, struct meters *meters,
-                        void *device, unsigned ordinal)
+static void register_board(const struct machine *machine, struct meters *meters,
+                           void *device, unsigned ordinal)
 {
     struct board *board = open_board(machine, device);
     struct gpu gpu = {.maker = GPU_NVIDIA,
                       .index = node_wide_index(machine, device, ordinal),
                       .ordinal = (int32_t)ordinal};
-    struct meter_offer offer =
-        meter_energy_offer(JM_DOMAIN_GPU, gpu.index, UNITS_PER_MILLI);
+    struct counter_spec spec =
+        energy_counter_spec(JM_DOMAIN_GPU, gpu.index, UNITS_PER_MILLI);
 
     if (nvml.get_uuid)
         nvml.get_uuid(device, gpu.uuid, sizeof(gpu.uuid) - 1);
     if (!board)
-        meters_excuse(meters, "see whether nvidia-smi shows its power",
-                      "NVML has no reading for GPU %d", gpu.index);
-    offer.handle = board;
-    offer.gauge = board && board->gauge;
-    offer.foreign = !job_gpus_has(machine, &gpu);
-    meters_offer(meters, &offer);
+        meters_unavailable(meters, "see whether nvidia-smi shows its power",
+                           "NVML has no reading for GPU %d", gpu.index);
+    spec.handle = board;
+    spec.gauge = board && board->gauge;
+    spec.foreign = !job_gpus_has(machine, &gpu);
+    meters_register(meters, &spec);
 }
 
 /* A gap, so that a job which has this GPU is told that its total lacks it. */
-static void offer_lost_board(const struct machine *machine,
-                             struct meters *meters, unsigned ordinal,
-                             int status)
+static void register_lost_board(const struct machine *machine,
+                                struct meters *meters, unsigned ordinal,
+                                int status)
 {
     struct gpu gpu = {.maker = GPU_NVIDIA,
                       .index = (int32_t)ordinal,
                       .ordinal = (int32_t)ordinal};
-    struct meter_offer offer =
-        meter_energy_offer(JM_DOMAIN_GPU, gpu.index, UNITS_PER_MILLI);
+    struct counter_spec spec =
+        energy_counter_spec(JM_DOMAIN_GPU, gpu.index, UNITS_PER_MILLI);
 
-    meters_excuse(meters, "see what nvidia-smi says",
-                  "GPU %u is not measured: NVML fails with error %d", ordinal,
-                  status);
-    offer.foreign = !job_gpus_has(machine, &gpu);
-    meters_offer(meters, &offer);
+    meters_unavailable(meters, "see what nvidia-smi says",
+                       "GPU %u is not measured: NVML fails with error %d",
+                       ordinal, status);
+    spec.foreign = !job_gpus_has(machine, &gpu);
+    meters_register(meters, &spec);
 }
 
-static void offer_boards(const struct machine *machine, struct meters *meters,
-                         unsigned count)
+static void register_boards(const struct machine *machine,
+                            struct meters *meters, unsigned count)
 {
     void *device;
 
     /* Slurm then numbers the instances, which have no meters. */
     for (unsigned i = 0; i < count && machine->job_gpus; i++) {
         if (nvml.get_handle(i, &device) == SUCCESS && is_partitioned(device)) {
-            meters_excuse(meters, "only whole GPUs can be charged to a job",
-                          "GPU %u is split by MIG, so no GPU is measured", i);
+            meters_unavailable(
+                meters, "only whole GPUs can be charged to a job",
+                "GPU %u is split by MIG, so no GPU is measured", i);
             return;
         }
     }
     for (unsigned i = 0; i < count; i++)
         if (nvml.get_handle(i, &device) == SUCCESS)
-            offer_board(machine, meters, device, i);
+            register_board(machine, meters, device, i);
     /* Last, so that a guessed number displaces no known one. */
     for (unsigned i = 0; i < count; i++) {
         int status = nvml.get_handle(i, &device);
 
         if (status != SUCCESS && status != NO_PERMISSION)
-            offer_lost_board(machine, meters, i, status);
+            register_lost_board(machine, meters, i, status);
     }
 }
 
@@ -221,27 +222,28 @@ static void open_boards(const struct machine *machine, struct meters *meters)
 
     if (load() < 0) {
         if (has_driver)
-            meters_excuse(meters,
-                          "install it, or add its directory to slurmd's "
-                          "LD_LIBRARY_PATH",
-                          "the GPUs are not measured: cannot load " LIBRARY);
+            meters_unavailable(
+                meters,
+                "install it, or add its directory to slurmd's "
+                "LD_LIBRARY_PATH",
+                "the GPUs are not measured: cannot load " LIBRARY);
         return;
     }
     status = nvml.init();
     if (status == SUCCESS) {
         status = nvml.get_count(&count);
-        offer_boards(machine, meters, status == SUCCESS ? count : 0);
+        register_boards(machine, meters, status == SUCCESS ? count : 0);
         nvml.shutdown();
     }
     if (status != SUCCESS && has_driver)
-        meters_excuse(meters, "see what nvidia-smi says",
-                      "the GPUs are not measured: NVML fails with error %d",
-                      status);
+        meters_unavailable(
+            meters, "see what nvidia-smi says",
+            "the GPUs are not measured: NVML fails with error %d", status);
 }
 
 const struct sensor nvml_sensor = {
     .name = "nvml",
-    .need = NEED_GPU_ENERGY,
+    .capability = CAPABILITY_GPU_ENERGY,
     .open = open_boards,
     .read = read_board,
     .close = close_board,

@@ -8,31 +8,32 @@
 
 #include "common/text_file.h"
 
-static void excuse(const struct pmu *pmu, struct meters *meters)
+static void explain_absence(const struct pmu *pmu, struct meters *meters)
 {
     int error = errno;
     char level[16] = "unknown";
 
     if (error != EACCES && error != EPERM) {
-        meters_excuse(meters,
-                      error == EMFILE ? "raise the limit on open files"
-                                      : "check the driver in dmesg",
-                      "the kernel refuses to count on %s: %s", pmu->name,
-                      strerror(error));
+        meters_unavailable(meters,
+                           error == EMFILE ? "raise the limit on open files"
+                                           : "check the driver in dmesg",
+                           "the kernel refuses to count on %s: %s", pmu->name,
+                           strerror(error));
         return;
     }
     text_file_read(AT_FDCWD, "/proc/sys/kernel/perf_event_paranoid", level,
                    sizeof(level));
-    meters_excuse(meters,
-                  "use srun --joulemark, or run \"sysctl "
-                  "kernel.perf_event_paranoid=0\"",
-                  "only root may read the %s PMU (paranoid level %s)",
-                  pmu->name, level);
+    meters_unavailable(meters,
+                       "use srun --joulemark, or run \"sysctl "
+                       "kernel.perf_event_paranoid=0\"",
+                       "only root may read the %s PMU (paranoid level %s)",
+                       pmu->name, level);
 }
 
 /* Events are not grouped: a group larger than the PMU would never run. */
-void perf_meter_offer(const struct pmu *pmu, struct perf_event_attr attr,
-                      int cpu, struct meters *meters, struct meter_offer offer)
+void perf_meter_register(const struct pmu *pmu, struct perf_event_attr attr,
+                         int cpu, struct meters *meters,
+                         struct counter_spec spec)
 {
     int *fd = malloc(sizeof(*fd));
 
@@ -43,12 +44,12 @@ void perf_meter_offer(const struct pmu *pmu, struct perf_event_attr attr,
         *fd = (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1,
                            PERF_FLAG_FD_CLOEXEC);
     if (fd && *fd >= 0) {
-        offer.handle = fd;
+        spec.handle = fd;
     } else {
-        excuse(pmu, meters);
+        explain_absence(pmu, meters);
         free(fd);
     }
-    meters_offer(meters, &offer);
+    meters_register(meters, &spec);
 }
 
 int perf_meter_read(const struct machine *machine, void *handle,

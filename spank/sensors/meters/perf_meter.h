@@ -6,8 +6,9 @@
 #include "spank/sensors/pmu.h"
 
 /* Opens an encoded event on one of the PMU's CPUs, and offers it. */
-void perf_meter_offer(const struct pmu *pmu, struct perf_event_attr attr,
-                      int cpu, struct meters *meters, struct meter_offer offer);
+void perf_meter_register(const struct pmu *pmu, struct perf_event_attr attr,
+                         int cpu, struct meters *meters,
+                         struct counter_spec spec);
 
 int perf_meter_read(const struct machine *machine, void *handle,
                     struct reading *reading);

@@ -17,12 +17,13 @@ static const struct rapl_event {
     {"energy-psys", JM_DOMAIN_NODE, true},
 };
 
-static void offer_event(const struct pmu *pmu, const struct rapl_event *event,
-                        const char *terms, struct meters *meters)
+static void register_event(const struct pmu *pmu,
+                           const struct rapl_event *event, const char *terms,
+                           struct meters *meters)
 {
     bool is_amd = pmu->machine->processor.vendor == VENDOR_AMD;
     struct perf_event_attr attr = {0};
-    struct meter_offer offer;
+    struct counter_spec spec;
     struct pmu_scale scale;
     struct jm_error error;
 
@@ -30,20 +31,20 @@ static void offer_event(const struct pmu *pmu, const struct rapl_event *event,
     if ((is_amd && event->domain != JM_DOMAIN_PACKAGE)
         || pmu_encode(pmu, terms, &attr, &scale, &error) < 0)
         return;
-    offer = meter_energy_offer(event->domain, 0,
+    spec = energy_counter_spec(event->domain, 0,
                                scale.units_per_count < 1 ? scale.units_per_count
                                                          : JOULES_PER_COUNT);
-    offer.often_unwired = event->often_unwired;
+    spec.often_unwired = event->often_unwired;
     for (int cpu = -1; (cpu = cpu_list_next(&pmu->cpus, cpu)) >= 0;) {
         /* Intel lists a CPU for each die, which has counters of its own. Some
          * kernels list one for each of AMD's dies too, which share one. All
          * CPUs show the same psys.
          */
         if (event->domain != JM_DOMAIN_NODE) {
-            offer.index = perf_meter_package(pmu, cpu);
-            offer.piece = is_amd ? 0 : cpu;
+            spec.index = perf_meter_package(pmu, cpu);
+            spec.instance = is_amd ? 0 : cpu;
         }
-        perf_meter_offer(pmu, attr, cpu, meters, offer);
+        perf_meter_register(pmu, attr, cpu, meters, spec);
     }
 }
 
@@ -55,15 +56,15 @@ static void open_power(const struct machine *machine, struct meters *meters)
         return;
     for (size_t i = 0; i < JM_COUNT(events); i++) {
         if (pmu_has_event(&pmu, events[i].name))
-            offer_event(&pmu, &events[i], events[i].name, meters);
+            register_event(&pmu, &events[i], events[i].name, meters);
         else if (events[i].domain == JM_DOMAIN_PACKAGE)
-            offer_event(&pmu, &events[i], PACKAGE_TERMS, meters);
+            register_event(&pmu, &events[i], PACKAGE_TERMS, meters);
     }
 }
 
 const struct sensor perf_power_sensor = {
     .name = "perf",
-    .need = NEED_PROCESSOR_ENERGY,
+    .capability = CAPABILITY_PROCESSOR_ENERGY,
     .open = open_power,
     .read = perf_meter_read,
     .close = perf_meter_close,

@@ -7,23 +7,23 @@
 
 #include "jm/record.h"
 #include "spank/sensors/machine.h"
-#include "spank/sensors/meters/tally.h"
+#include "spank/sensors/meters/accumulator.h"
 
 #define JOULES_PER_MICROJOULE 1e-6
 
 struct meters;
 
 /* What a node can lack. Each gets one note. */
-enum need {
-    NEED_PROCESSOR_ENERGY,
-    NEED_GPU_ENERGY,
-    NEED_DRAM_TRAFFIC,
-    NEED_COUNT,
+enum capability {
+    CAPABILITY_PROCESSOR_ENERGY,
+    CAPABILITY_GPU_ENERGY,
+    CAPABILITY_DRAM_TRAFFIC,
+    CAPABILITY_COUNT,
 };
 
 struct sensor {
     const char *name; /* a meter's source, in reports */
-    enum need need;
+    enum capability capability;
     /* Offers each counter or gauge that the machine has, if any. */
     void (*open)(const struct machine *machine, struct meters *meters);
     /* Reads the one that was offered with `handle`. */
@@ -33,7 +33,7 @@ struct sensor {
 };
 
 /* The first four fields name a meter. A channel also adds to its socket. */
-struct meter_offer {
+struct counter_spec {
     enum jm_meter_kind kind;
     enum jm_domain domain;
     int32_t index;
@@ -41,7 +41,7 @@ struct meter_offer {
     /* A sensor's offers of one variant add up if their pieces differ, as the
      * dies of a package do. Variants are rivals, and the lowest is preferred.
      */
-    int32_t piece;
+    int32_t instance;
     uint8_t variant;
     double units_per_count; /* of a gauge, watts */
     uint64_t range;         /* the count at which it wraps; 0 if unknown */
@@ -53,13 +53,13 @@ struct meter_offer {
     void *handle;       /* NULL if it exists but cannot be read */
 };
 
-struct meter_offer meter_energy_offer(enum jm_domain domain, int32_t index,
-                                      double units_per_count);
+struct counter_spec energy_counter_spec(enum jm_domain domain, int32_t index,
+                                        double units_per_count);
 
 /* Takes the handle. Of the sensors that offer the same meter, the first that
  * works is used, so nothing is counted twice.
  */
-void meters_offer(struct meters *meters, const struct meter_offer *offer);
+void meters_register(struct meters *meters, const struct counter_spec *spec);
 
 /* One more than the highest index of the domain's energy offered so far. */
 int32_t meters_index_end(const struct meters *meters, enum jm_domain domain);
@@ -68,8 +68,8 @@ int32_t meters_index_end(const struct meters *meters, enum jm_domain domain);
  * first such cause becomes a note.
  */
 JM_PRINTF(3, 4)
-void meters_excuse(struct meters *meters, const char *remedy,
-                   const char *cause_format, ...);
+void meters_unavailable(struct meters *meters, const char *remedy,
+                        const char *cause_format, ...);
 
 extern const struct sensor amdgpu_sensor;
 extern const struct sensor cray_node_sensor;

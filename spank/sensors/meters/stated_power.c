@@ -36,28 +36,28 @@ static int read_estimate(const struct machine *machine, void *handle,
 
 static void open_estimate(const struct machine *machine, struct meters *meters)
 {
-    struct meter_offer offer =
-        meter_energy_offer(JM_DOMAIN_NODE, 0, JOULES_PER_COUNT);
+    struct counter_spec spec =
+        energy_counter_spec(JM_DOMAIN_NODE, 0, JOULES_PER_COUNT);
     long *cpu_count;
 
     if (machine->full_watts == 0)
         return;
     if (machine->idle_watts == 0 || machine->idle_watts > machine->full_watts) {
-        meters_excuse(meters, "set [node] idle_watts, at most full_watts",
-                      "no energy meter, and no estimate from full_watts");
+        meters_unavailable(meters, "set [node] idle_watts, at most full_watts",
+                           "no energy meter, and no estimate from full_watts");
         return;
     }
     cpu_count = malloc(sizeof(*cpu_count));
     if (cpu_count)
         *cpu_count = sysconf(_SC_NPROCESSORS_ONLN);
-    offer.handle = cpu_count;
-    offer.estimate = true;
-    meters_offer(meters, &offer);
+    spec.handle = cpu_count;
+    spec.estimate = true;
+    meters_register(meters, &spec);
 }
 
 const struct sensor stated_power_sensor = {
     .name = "stated_watts",
-    .need = NEED_PROCESSOR_ENERGY,
+    .capability = CAPABILITY_PROCESSOR_ENERGY,
     .open = open_estimate,
     .read = read_estimate,
     .close = free,

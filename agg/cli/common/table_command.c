@@ -1,4 +1,4 @@
-#include "agg/cli/common/listing.h"
+#include "agg/cli/common/table_command.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -79,24 +79,24 @@ static const struct option table_options[] = {
     {0},
 };
 
-static void list_options(const struct jm_listing_origin *origin,
+static void list_options(const struct jm_row_provider *provider,
                          struct option options[OPTIONS_MAX])
 {
     size_t count = JM_COUNT(table_options) - 1;
 
     memcpy(options, table_options, sizeof(table_options));
-    for (size_t i = 0; origin && origin->options[i].name; i++)
-        options[count++] = origin->options[i];
+    for (size_t i = 0; provider && provider->options[i].name; i++)
+        options[count++] = provider->options[i];
     options[count] = (struct option){0};
 }
 
-static int parse_options(const struct jm_listing_origin *origin, int argc,
+static int parse_options(const struct jm_row_provider *provider, int argc,
                          char **argv, struct request *request)
 {
     struct option options[OPTIONS_MAX];
     int code;
 
-    list_options(origin, options);
+    list_options(provider, options);
     while ((code = jm_command_option(argc, argv, ":ho:", options)) != -1) {
         switch (code) {
         case OPTION_BY_PHASE:
@@ -131,8 +131,8 @@ static int parse_options(const struct jm_listing_origin *origin, int argc,
             break;
         default:
             if (code == '?'
-                || (origin && code >= JM_OPTION_OWN
-                        ? origin->take_option(code, optarg)
+                || (provider && code >= JM_OPTION_OWN
+                        ? provider->take_option(code, optarg)
                         : narrow(argv[0], code, request))
                        != 0)
                 return -1;
@@ -167,25 +167,25 @@ static void print_columns(const struct jm_table *table, unsigned breakdown)
 /* The listing for `breakdown` or, if a filter needs a column that this lacks,
  * the first more detailed one that has it. NULL if there is none.
  */
-static const struct jm_listing *
-find_listing(const struct jm_listing_command *command, unsigned breakdown,
-             const struct jm_selection *selection)
+static const struct jm_table_spec *
+find_spec(const struct jm_table_command *command, unsigned breakdown,
+          const struct jm_selection *selection)
 {
-    const struct jm_listing *best = NULL;
+    const struct jm_table_spec *best = NULL;
     int fewest = JM_BREAKDOWN_COUNT;
 
     for (unsigned i = JM_BREAKDOWN_COUNT; i-- > 0;) {
-        if (command->listings[i] && (i & breakdown) == breakdown
+        if (command->specs[i] && (i & breakdown) == breakdown
             && __builtin_popcount(i) < fewest
-            && !jm_selection_unfit(selection, &command->listings[i]->table)) {
-            best = command->listings[i];
+            && !jm_selection_unfit(selection, &command->specs[i]->table)) {
+            best = command->specs[i];
             fewest = __builtin_popcount(i);
         }
     }
     return best;
 }
 
-static void print_filters(const struct jm_listing_command *command)
+static void print_filters(const struct jm_table_command *command)
 {
     static const char *const lines[JM_FILTER_COUNT] = {
         "      --step=LIST    only these steps: 0,2-4,batch",
@@ -198,17 +198,16 @@ static void print_filters(const struct jm_listing_command *command)
         struct jm_selection selection = {0};
 
         selection.texts[i] = "";
-        if (find_listing(command, 0, &selection))
+        if (find_spec(command, 0, &selection))
             puts(lines[i]);
     }
 }
 
-static int print_help(const struct jm_listing_command *command,
-                      const char *name)
+static int print_help(const struct jm_table_command *command, const char *name)
 {
     printf("Usage: joulemark %s [OPTION]...%s\n%s\n"
            "Options:\n%s",
-           name, command->origin ? "" : " REPORT|PARTS|JOBID",
+           name, command->provider ? "" : " REPORT|PARTS|JOBID",
            command->description,
            command->own_options ? command->own_options : "");
     print_filters(command);
@@ -221,11 +220,11 @@ static int print_help(const struct jm_listing_command *command,
            "      --json         write JSON: all columns, in base units\n"
            "  -h, --help         show this help\n");
     for (unsigned i = 0; i < JM_BREAKDOWN_COUNT; i++) {
-        if (command->listings[i]
+        if (command->specs[i]
             && !(i & JM_BY_RANK
-                 && command->listings[i]
-                        == command->listings[i & ~(unsigned)JM_BY_RANK]))
-            print_columns(&command->listings[i]->table, i);
+                 && command->specs[i]
+                        == command->specs[i & ~(unsigned)JM_BY_RANK]))
+            print_columns(&command->specs[i]->table, i);
     }
     printf("\nIn text, - is a missing value and ~ marks an estimate.\n"
            "\nExample:\n%s",
@@ -234,25 +233,25 @@ static int print_help(const struct jm_listing_command *command,
 }
 
 static int choose(const struct request *request,
-                  const struct jm_listing *listing, struct jm_view *view,
+                  const struct jm_table_spec *spec, struct jm_view *view,
                   struct jm_error *error)
 {
-    const char *keys = request->keys ? request->keys : listing->default_keys;
+    const char *keys = request->keys ? request->keys : spec->default_keys;
     const char *format = request->format;
 
     view->limit = request->top;
-    if (request->top && !request->keys && listing->top_keys)
-        keys = listing->top_keys;
+    if (request->top && !request->keys && spec->top_keys)
+        keys = spec->top_keys;
     if (!format)
         format =
-            request->csv || request->json ? "all" : listing->table.brief_format;
+            request->csv || request->json ? "all" : spec->table.brief_format;
     if (keys && jm_view_choose_keys(view, keys, error) < 0)
         return -1;
     return jm_view_choose_columns(view, format, error);
 }
 
 static int write_view(const struct request *request,
-                      const struct jm_listing *listing, struct jm_view *view,
+                      const struct jm_table_spec *spec, struct jm_view *view,
                       struct jm_error *error)
 {
     int result;
@@ -261,16 +260,16 @@ static int write_view(const struct request *request,
         return jm_fail(error, "not enough memory to sort %zu rows",
                        view->table->row_count);
     if (jm_view_row_count(view) == 0 && !request->csv && !request->json)
-        jm_command_say(
-            "%s", view->keep && (view->table->row_count || !listing->derive)
-                      ? "no row passes the filters"
-                      : listing->when_empty);
+        jm_command_say("%s",
+                       view->keep && (view->table->row_count || !spec->derive)
+                           ? "no row passes the filters"
+                           : spec->when_empty);
     if (request->csv)
         result = jm_view_write_csv(view, stdout);
     else if (request->json)
         result = jm_view_write_json(view, stdout);
-    else if (listing->write_prose && !request->format)
-        result = listing->write_prose(view, stdout);
+    else if (spec->write_prose && !request->format)
+        result = spec->write_prose(view, stdout);
     else
         result = jm_view_write_text(view, stdout);
     if (result < 0)
@@ -280,14 +279,14 @@ static int write_view(const struct request *request,
 }
 
 /* Leaves rows->rows NULL on failure. Returns what the caller must free. */
-static void *load_rows(const struct jm_listing *listing, struct jm_rows *rows,
+static void *load_rows(const struct jm_table_spec *spec, struct jm_rows *rows,
                        struct jm_error *error)
 {
-    enum report_table table = listing->report_table;
+    enum report_table table = spec->report_table;
     void *own = NULL;
 
-    if (listing->derive) {
-        rows->rows = own = listing->derive(&rows->source, &rows->count, error);
+    if (spec->derive) {
+        rows->rows = own = spec->derive(&rows->source, &rows->count, error);
     } else if (jm_source_is_by_rank(table)) {
         rows->rows = own =
             jm_source_collect(&rows->source, table, &rows->count, error);
@@ -299,7 +298,7 @@ static void *load_rows(const struct jm_listing *listing, struct jm_rows *rows,
 }
 
 /* `table` is the one that `view` shows. */
-static int list(struct request *request, const struct jm_listing *listing,
+static int list(struct request *request, const struct jm_table_spec *spec,
                 const char *operand, struct jm_table *table,
                 struct jm_view *view, struct jm_error *error)
 {
@@ -312,14 +311,14 @@ static int list(struct request *request, const struct jm_listing *listing,
         < 0)
         return -1;
     jm_selection_narrow(selection, view);
-    if (jm_selection_apply(selection, listing->exclusive_phases, &rows.source,
+    if (jm_selection_apply(selection, spec->exclusive_phases, &rows.source,
                            error)
         == 0)
-        own = load_rows(listing, &rows, error);
+        own = load_rows(spec, &rows, error);
     if (rows.rows) {
         table->source = &rows;
         table->row_count = rows.count;
-        result = write_view(request, listing, view, error);
+        result = write_view(request, spec, view, error);
         table->source = NULL;
     }
     free(own);
@@ -327,28 +326,28 @@ static int list(struct request *request, const struct jm_listing *listing,
     return result;
 }
 
-static int list_origin(const struct jm_listing_origin *origin,
-                       const struct request *request,
-                       const struct jm_listing *listing, char **operands,
-                       struct jm_table *table, struct jm_view *view)
+static int list_provided(const struct jm_row_provider *provider,
+                         const struct request *request,
+                         const struct jm_table_spec *spec, char **operands,
+                         struct jm_table *table, struct jm_view *view)
 {
     struct jm_rows rows = {0};
     struct jm_error error;
     int result;
 
     for (; *operands; operands++)
-        if (origin->take_option(JM_OPTION_OPERAND, *operands) != 0)
+        if (provider->take_option(JM_OPTION_OPERAND, *operands) != 0)
             return JM_EXIT_USAGE;
-    if (origin->fetch(&rows, &error) < 0)
+    if (provider->fetch(&rows, &error) < 0)
         return jm_command_failed(&error);
     table->source = &rows;
     table->row_count = rows.count;
-    result = write_view(request, listing, view, &error);
+    result = write_view(request, spec, view, &error);
     table->source = NULL;
     return result < 0 ? jm_command_failed(&error) : EXIT_SUCCESS;
 }
 
-static int refuse_breakdown(const struct jm_listing_command *command,
+static int refuse_breakdown(const struct jm_table_command *command,
                             const char *name, unsigned breakdown)
 {
     /* In the order of enum jm_breakdown. */
@@ -356,18 +355,18 @@ static int refuse_breakdown(const struct jm_listing_command *command,
         "--by-rank", "--by-phase", "--by-step", "--by-cpu", "--by-channel"};
 
     for (unsigned i = 0; i < JM_COUNT(options); i++)
-        if (breakdown & 1u << i && !command->listings[1u << i])
+        if (breakdown & 1u << i && !command->specs[1u << i])
             return jm_command_misused(name, "%s does not apply to this table",
                                       options[i]);
     return jm_command_misused(name, "choose only one of the --by options");
 }
 
-static int run(const struct jm_listing_command *command,
-               struct request *request, int argc, char **argv)
+static int run(const struct jm_table_command *command, struct request *request,
+               int argc, char **argv)
 {
-    const struct jm_listing *plain = command->listings[request->breakdown];
-    const struct jm_listing *listing =
-        find_listing(command, request->breakdown, &request->selection);
+    const struct jm_table_spec *plain = command->specs[request->breakdown];
+    const struct jm_table_spec *spec =
+        find_spec(command, request->breakdown, &request->selection);
     struct jm_table table;
     struct jm_view view = {.table = &table};
     struct jm_error error;
@@ -379,29 +378,29 @@ static int run(const struct jm_listing_command *command,
         return jm_command_misused(argv[0], "choose either --csv or --json");
     if (!plain)
         return refuse_breakdown(command, argv[0], request->breakdown);
-    if (!listing)
+    if (!spec)
         return jm_command_misused(
             argv[0], "--%s does not apply to this table",
             jm_selection_unfit(&request->selection, &plain->table));
-    table = listing->table;
-    if (choose(request, listing, &view, &error) < 0)
+    table = spec->table;
+    if (choose(request, spec, &view, &error) < 0)
         return jm_command_misused(argv[0], "%s", error.text);
-    if (command->origin)
-        return list_origin(command->origin, request, listing, argv + optind,
-                           &table, &view);
+    if (command->provider)
+        return list_provided(command->provider, request, spec, argv + optind,
+                             &table, &view);
     operand = jm_command_operand(argc, argv);
     if (!operand)
         return JM_EXIT_USAGE;
-    if (list(request, listing, operand, &table, &view, &error) < 0)
+    if (list(request, spec, operand, &table, &view, &error) < 0)
         return jm_command_failed(&error);
     return EXIT_SUCCESS;
 }
 
-int jm_listing_run(const struct jm_listing_command *command, int argc,
-                   char **argv)
+int jm_table_command_run(const struct jm_table_command *command, int argc,
+                         char **argv)
 {
     struct request request = {0};
-    int status = parse_options(command->origin, argc, argv, &request) < 0
+    int status = parse_options(command->provider, argc, argv, &request) < 0
                      ? JM_EXIT_USAGE
                      : run(command, &request, argc, argv);
 

@@ -7,9 +7,9 @@
 #include "agg/merge/traffic.h"
 #include "agg/report/columns.h"
 
-struct survey {
+struct first_pass {
     struct node *node;
-    struct job *job;
+    struct job_tables *job;
     enum jm_record_type scope;
     const char *component_id;
     int64_t component_node_count;
@@ -22,46 +22,46 @@ struct survey {
     struct node_task *task;
 };
 
-static void take_job_attribute(struct survey *survey, const char *key,
+static void take_job_attribute(struct first_pass *pass, const char *key,
                                const char *value)
 {
-    struct report_node *row = &survey->node->row;
+    struct report_node *row = &pass->node->row;
     int64_t number = part_decimal(value);
 
     if (strcmp(key, JM_KEY_CPU_MODEL) == 0)
-        row->cpu_model = job_text(survey->job, value);
+        row->cpu_model = job_text(pass->job, value);
     else if (strcmp(key, JM_KEY_ALLOCATED_CPUS) == 0)
         row->allocated_cpus = number <= INT32_MAX ? (int32_t)number : JM_NONE;
     else if (strcmp(key, JM_KEY_NODE_COUNT) == 0)
-        survey->component_node_count = number;
+        pass->component_node_count = number;
     else if (strcmp(key, JM_KEY_COMPONENT_ID) == 0)
-        survey->component_id = job_text(survey->job, value);
+        pass->component_id = job_text(pass->job, value);
     else if (strcmp(key, JM_KEY_MEMORY_LIMIT_BYTES) == 0)
         row->memory_limit_bytes = number;
     else if (strcmp(key, JM_KEY_PEAK_BANDWIDTH) == 0)
         row->peak_bandwidth_bytes_per_s = number > 0 ? (double)number : NAN;
     else
-        job_set_attribute(survey->job, key, value);
+        job_set_attribute(pass->job, key, value);
 }
 
-static void take_attributes(struct survey *survey, struct part_record *record)
+static void take_attributes(struct first_pass *pass, struct part_record *record)
 {
     const char *key, *value;
 
     while (part_take_attribute(record, &key, &value)) {
-        if (survey->scope == JM_RECORD_JOB)
-            take_job_attribute(survey, key, value);
-        else if (survey->scope == JM_RECORD_STEP && survey->step
+        if (pass->scope == JM_RECORD_JOB)
+            take_job_attribute(pass, key, value);
+        else if (pass->scope == JM_RECORD_STEP && pass->step
                  && strcmp(key, JM_KEY_COMMAND) == 0)
-            survey->step->row.command = job_text(survey->job, value);
+            pass->step->row.command = job_text(pass->job, value);
     }
 }
 
-static void take_notes(struct survey *survey, struct jm_note *notes,
+static void take_notes(struct first_pass *pass, struct jm_note *notes,
                        size_t count)
 {
     for (struct jm_note *note = notes; note < notes + count; note++)
-        job_note(survey->job, survey->node->index,
+        job_note(pass->job, pass->node->index,
                  part_clean_text(note->topic, sizeof(note->topic)),
                  part_clean_text(note->cause, sizeof(note->cause)),
                  part_clean_text(note->remedy, sizeof(note->remedy)));
@@ -73,15 +73,15 @@ static void widen(double *start_s, double *end_s, double from_s, double to_s)
     *end_s = fmax(*end_s, part_amount(to_s));
 }
 
-static void take_sampler(struct survey *survey,
+static void take_sampler(struct first_pass *pass,
                          const struct jm_sampler *sampler)
 {
-    struct node *node = survey->node;
+    struct node *node = pass->node;
     struct report_node *row = &node->row;
     bool cut_short = sampler->flags & JM_SAMPLER_CUT_SHORT;
 
-    survey->sampler = *sampler;
-    survey->sample_times.count = 0;
+    pass->sampler = *sampler;
+    pass->sample_times.count = 0;
     widen(&row->start_time_s, &row->end_time_s, sampler->start_time_s,
           sampler->end_time_s);
     known_add(&row->watched_s,
@@ -89,24 +89,24 @@ static void take_sampler(struct survey *survey,
     known_add(&row->collector_cpu_s, part_amount(sampler->collector_cpu_s));
     row->interval_s = fmax(row->interval_s, part_amount(sampler->interval_s));
     node->cut_short |= cut_short;
-    if (sampler->end_time_s >= survey->last_sampler_end_s) {
-        survey->last_sampler_end_s = sampler->end_time_s;
+    if (sampler->end_time_s >= pass->last_sampler_end_s) {
+        pass->last_sampler_end_s = sampler->end_time_s;
         node->end_lost = cut_short;
     }
 }
 
-static void take_cpus(struct survey *survey, const struct jm_cpu *cpus,
+static void take_cpus(struct first_pass *pass, const struct jm_cpu *cpus,
                       size_t count)
 {
     for (const struct jm_cpu *cpu = cpus; cpu < cpus + count; cpu++) {
         const char *is_new;
         struct report_cpu *row =
-            job_get(survey->job, &survey->node->cpus, cpu->cpu, "", &is_new);
+            job_get(pass->job, &pass->node->cpus, cpu->cpu, "", &is_new);
 
         if (!row)
             return;
         if (is_new)
-            *row = (struct report_cpu){survey->node->index,
+            *row = (struct report_cpu){pass->node->index,
                                        part_id(cpu->cpu),
                                        part_id(cpu->package),
                                        part_id(cpu->core),
@@ -120,15 +120,15 @@ static void take_cpus(struct survey *survey, const struct jm_cpu *cpus,
 /* Until the survey ends a point holds an increase, so that samplers may come in
  * any order.
  */
-static void add_increase(struct survey *survey, double time_s, double total,
+static void add_increase(struct first_pass *pass, double time_s, double total,
                          double measured_s)
 {
     struct ledger_point point = {time_s, total, measured_s};
 
-    job_append(survey->job, &survey->meter->points, &point, sizeof(point), 1);
+    job_append(pass->job, &pass->meter->points, &point, sizeof(point), 1);
 }
 
-static struct ledger_meter *find_meter(struct survey *survey,
+static struct ledger_meter *find_meter(struct first_pass *pass,
                                        struct jm_meter *meter)
 {
     struct ledger_meter *found;
@@ -137,18 +137,17 @@ static struct ledger_meter *find_meter(struct survey *survey,
 
     snprintf(key, sizeof(key), "%u %u %d", meter->kind, meter->domain,
              part_id(meter->channel));
-    found =
-        job_get(survey->job, &survey->node->meters, meter->index, key, &is_new);
+    found = job_get(pass->job, &pass->node->meters, meter->index, key, &is_new);
     if (found && is_new) {
         column_clear_row(REPORT_METERS, &found->row);
         found->foreign = meter->domain == JM_DOMAIN_GPU;
-        found->row.node_row = survey->node->index;
+        found->row.node_row = pass->node->index;
         found->row.kind = (int32_t)meter->kind;
         found->row.domain = (int32_t)meter->domain;
         found->row.index = part_id(meter->index);
         found->row.channel = part_id(meter->channel);
         found->row.source = job_text(
-            survey->job, part_clean_text(meter->source, sizeof(meter->source)));
+            pass->job, part_clean_text(meter->source, sizeof(meter->source)));
     }
     if (found && !(meter->flags & JM_METER_FOREIGN))
         found->foreign = false;
@@ -157,19 +156,19 @@ static struct ledger_meter *find_meter(struct survey *survey,
     return found;
 }
 
-static void take_meter(struct survey *survey, struct jm_meter *meter)
+static void take_meter(struct first_pass *pass, struct jm_meter *meter)
 {
     int32_t quality = part_quality(meter->quality, meter->total);
-    double start_s = part_amount(survey->sampler.start_time_s);
-    double end_s = part_amount(survey->sampler.end_time_s);
+    double start_s = part_amount(pass->sampler.start_time_s);
+    double end_s = part_amount(pass->sampler.end_time_s);
     double measured_s = part_amount(meter->measured_s);
     struct ledger_meter *found;
 
-    survey->meter = NULL;
+    pass->meter = NULL;
     if (meter->kind > JM_METER_OTHERS_ENERGY
         || meter->domain > JM_DOMAIN_UNCORE)
         return;
-    found = find_meter(survey, meter);
+    found = find_meter(pass, meter);
     if (!found || quality == JM_QUALITY_MISSING)
         return;
     if (isnan(found->row.total) || quality > found->row.quality)
@@ -179,30 +178,30 @@ static void take_meter(struct survey *survey, struct jm_meter *meter)
     if (!(start_s <= end_s))
         return;
     /* The sampler's two ends are the series, unless a finer one follows. */
-    survey->meter = found;
-    add_increase(survey, start_s, 0, 0);
-    add_increase(survey, end_s, meter->total, measured_s);
+    pass->meter = found;
+    add_increase(pass, start_s, 0, 0);
+    add_increase(pass, end_s, meter->total, measured_s);
 }
 
-static void take_meter_points(struct survey *survey,
+static void take_meter_points(struct first_pass *pass,
                               const struct jm_meter_point *points, size_t count)
 {
-    const double *times = survey->sample_times.items;
+    const double *times = pass->sample_times.items;
     struct jm_meter_point last = {0, 0};
 
-    if (!survey->meter || count < 2 || count != survey->sample_times.count)
+    if (!pass->meter || count < 2 || count != pass->sample_times.count)
         return;
-    survey->meter->points.count -= 2;
+    pass->meter->points.count -= 2;
     for (size_t i = 0; i < count; i++) {
         double total = part_amount(points[i].total - last.total);
 
         if (isnan(total) || isnan(part_amount(times[i])))
             continue;
-        add_increase(survey, times[i], total,
+        add_increase(pass, times[i], total,
                      part_amount(points[i].measured_s - last.measured_s));
         last = points[i];
     }
-    survey->meter = NULL;
+    pass->meter = NULL;
 }
 
 static int compare_points(const void *left, const void *right)
@@ -224,15 +223,15 @@ static void accumulate_points(struct ledger_meter *meter)
     }
 }
 
-static void take_step(struct survey *survey, const struct jm_step *step)
+static void take_step(struct first_pass *pass, const struct jm_step *step)
 {
-    struct node *node = survey->node;
+    struct node *node = pass->node;
     const char *is_new;
     struct node_step *found =
-        job_get(survey->job, &node->steps, step->id, "", &is_new);
+        job_get(pass->job, &node->steps, step->id, "", &is_new);
 
-    survey->step = found;
-    survey->step_offset = node->part.offset;
+    pass->step = found;
+    pass->step_offset = node->part.offset;
     if (!found)
         return;
     if (is_new) {
@@ -254,18 +253,18 @@ static void take_step(struct survey *survey, const struct jm_step *step)
           step->end_time_s);
 }
 
-static void take_cpu_counters(struct survey *survey,
+static void take_cpu_counters(struct first_pass *pass,
                               struct jm_counter *counters, size_t count)
 {
     for (struct jm_counter *counter = counters; counter < counters + count;
          counter++) {
         int32_t quality = part_quality(counter->quality, counter->value);
         struct report_cpu_counter row = {
-            .node_row = survey->node->index,
-            .step = survey->step->row.step,
+            .node_row = pass->node->index,
+            .step = pass->step->row.step,
             .cpu = part_id(counter->cpu),
             .event_row = job_event(
-                survey->job,
+                pass->job,
                 part_clean_text(counter->name, sizeof(counter->name)),
                 part_clean_text(counter->unit, sizeof(counter->unit))),
             .value = quality == JM_QUALITY_MISSING ? NAN : counter->value,
@@ -273,47 +272,46 @@ static void take_cpu_counters(struct survey *survey,
             .quality = quality,
         };
 
-        writer_add(survey->job->writer, REPORT_CPU_COUNTERS, &row);
+        writer_add(pass->job->writer, REPORT_CPU_COUNTERS, &row);
     }
 }
 
-static void take_task(struct survey *survey, const struct jm_task *task)
+static void take_task(struct first_pass *pass, const struct jm_task *task)
 {
-    struct node *node = survey->node;
+    struct node *node = pass->node;
     struct node_task entry = {
         .task = *task,
         .offset = node->part.offset,
-        .step_offset = survey->step_offset,
-        .step_index = dict_index(&node->steps, survey->step),
-        .step = survey->step->row.step,
+        .step_offset = pass->step_offset,
+        .step_index = dict_index(&node->steps, pass->step),
+        .step = pass->step->row.step,
         .rank = JM_NONE,
         .traffic = {.fill_bytes = NAN, .mbm_bytes = NAN},
     };
 
-    survey->task =
-        job_append(survey->job, &node->tasks, &entry, sizeof(entry), 1);
+    pass->task = job_append(pass->job, &node->tasks, &entry, sizeof(entry), 1);
 }
 
-static void take_sampler_record(struct survey *survey,
+static void take_sampler_record(struct first_pass *pass,
                                 struct part_record *record)
 {
     switch (record->type) {
     case JM_RECORD_SAMPLER:
-        take_sampler(survey, record->rows);
+        take_sampler(pass, record->rows);
         break;
     case JM_RECORD_CPUS:
-        take_cpus(survey, record->rows, record->count);
+        take_cpus(pass, record->rows, record->count);
         break;
     case JM_RECORD_SAMPLE_TIMES:
-        survey->sample_times.count = 0;
-        job_append(survey->job, &survey->sample_times, record->rows,
-                   sizeof(double), record->count);
+        pass->sample_times.count = 0;
+        job_append(pass->job, &pass->sample_times, record->rows, sizeof(double),
+                   record->count);
         break;
     case JM_RECORD_METER:
-        take_meter(survey, record->rows);
+        take_meter(pass, record->rows);
         break;
     case JM_RECORD_METER_POINTS:
-        take_meter_points(survey, record->rows, record->count);
+        take_meter_points(pass, record->rows, record->count);
         break;
     default:
         break;
@@ -321,46 +319,46 @@ static void take_sampler_record(struct survey *survey,
 }
 
 /* A record outside the scope where it has a meaning is ignored. */
-static void take_record(struct survey *survey, struct part_record *record)
+static void take_record(struct first_pass *pass, struct part_record *record)
 {
     enum jm_record_type type = record->type;
 
     if (part_opens_scope(type)) {
-        survey->scope = type;
-        survey->meter = NULL;
-        survey->task = NULL;
+        pass->scope = type;
+        pass->meter = NULL;
+        pass->task = NULL;
     }
     if (type == JM_RECORD_ATTRIBUTES) {
-        take_attributes(survey, record);
+        take_attributes(pass, record);
     } else if (type == JM_RECORD_NOTES) {
-        take_notes(survey, record->rows, record->count);
-    } else if (survey->scope == JM_RECORD_SAMPLER) {
-        take_sampler_record(survey, record);
+        take_notes(pass, record->rows, record->count);
+    } else if (pass->scope == JM_RECORD_SAMPLER) {
+        take_sampler_record(pass, record);
     } else if (type == JM_RECORD_STEP) {
-        take_step(survey, record->rows);
-    } else if (type == JM_RECORD_COUNTERS && survey->scope == JM_RECORD_STEP
-               && survey->step) {
-        take_cpu_counters(survey, record->rows, record->count);
-    } else if (type == JM_RECORD_COUNTERS && survey->task) {
-        traffic_take_counters(survey->task, record->rows, record->count);
-    } else if (type == JM_RECORD_TASK && survey->step) {
-        take_task(survey, record->rows);
-    } else if (type == JM_RECORD_RANK && survey->task) {
-        survey->task->has_page = true;
-        survey->task->rank = part_id(((struct jm_rank *)record->rows)->rank);
+        take_step(pass, record->rows);
+    } else if (type == JM_RECORD_COUNTERS && pass->scope == JM_RECORD_STEP
+               && pass->step) {
+        take_cpu_counters(pass, record->rows, record->count);
+    } else if (type == JM_RECORD_COUNTERS && pass->task) {
+        traffic_take_counters(pass->task, record->rows, record->count);
+    } else if (type == JM_RECORD_TASK && pass->step) {
+        take_task(pass, record->rows);
+    } else if (type == JM_RECORD_RANK && pass->task) {
+        pass->task->has_rank_record = true;
+        pass->task->rank = part_id(((struct jm_rank *)record->rows)->rank);
     }
 }
 
-void node_survey(struct node *node)
+void node_first_pass(struct node *node)
 {
-    struct survey survey = {.node = node, .job = node->job, .component_id = ""};
+    struct first_pass pass = {
+        .node = node, .job = node->job, .component_id = ""};
     struct part_record record;
 
     while (!node->job->out_of_memory && part_next(&node->part, &record))
-        take_record(&survey, &record);
-    job_add_component(node->job, survey.component_id,
-                      survey.component_node_count);
+        take_record(&pass, &record);
+    job_add_component(node->job, pass.component_id, pass.component_node_count);
     for (size_t i = 0; i < node->meters.rows.count; i++)
         accumulate_points(dict_at(&node->meters, i));
-    array_release(&survey.sample_times);
+    array_release(&pass.sample_times);
 }

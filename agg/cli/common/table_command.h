@@ -1,8 +1,8 @@
 /* The frame of the commands that print a table: options, operand and output.
  * Columns called step, rank, node and phase can be filtered by.
  */
-#ifndef AGG_CLI_COMMON_LISTING_H
-#define AGG_CLI_COMMON_LISTING_H
+#ifndef AGG_CLI_COMMON_TABLE_COMMAND_H
+#define AGG_CLI_COMMON_TABLE_COMMAND_H
 
 #include "agg/cli/common/command.h"
 #include "agg/view/cells.h"
@@ -15,7 +15,7 @@ struct jm_rows {
     size_t count;
 };
 
-struct jm_listing {
+struct jm_table_spec {
     struct jm_table table;    /* the frame adds the rows */
     const char *default_keys; /* as for --sort; NULL for the rows' own order */
     const char *top_keys;     /* in their place under --top; may be NULL */
@@ -47,7 +47,7 @@ enum jm_breakdown {
 #define JM_OPTION_OWN (JM_OPTION_OPERAND + 1)
 
 /* Where the rows come from, for a table that is not a report's. */
-struct jm_listing_origin {
+struct jm_row_provider {
     const struct option *options; /* with codes from JM_OPTION_OWN on */
     /* Takes those, and each operand. Says what is wrong unless it returns 0. */
     int (*take_option)(int code, const char *value);
@@ -55,20 +55,20 @@ struct jm_listing_origin {
     int (*fetch)(struct jm_rows *rows, struct jm_error *error);
 };
 
-struct jm_listing_command {
+struct jm_table_command {
     const char *description; /* whole lines, as are the next two */
     const char *own_options; /* may be NULL */
     const char *example;
     /* By the sum of the jm_breakdown options; NULL where they do not apply. */
-    const struct jm_listing *listings[JM_BREAKDOWN_COUNT];
-    const struct jm_listing_origin *origin; /* NULL for a report */
+    const struct jm_table_spec *specs[JM_BREAKDOWN_COUNT];
+    const struct jm_row_provider *provider; /* NULL for a report */
 };
 
 /* Both `phases --by-rank` and `ranks --by-phase`. */
-extern const struct jm_listing jm_rank_phases;
+extern const struct jm_table_spec jm_rank_phases;
 
 /* Returns the exit status. */
-int jm_listing_run(const struct jm_listing_command *command, int argc,
-                   char **argv);
+int jm_table_command_run(const struct jm_table_command *command, int argc,
+                         char **argv);
 
 #endif

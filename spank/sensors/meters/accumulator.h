@@ -1,8 +1,8 @@
 /* Turns the readings of one counter or gauge into a total, and keeps out of it
  * what cannot be true.
  */
-#ifndef SPANK_SENSORS_METERS_TALLY_H
-#define SPANK_SENSORS_METERS_TALLY_H
+#ifndef SPANK_SENSORS_METERS_ACCUMULATOR_H
+#define SPANK_SENSORS_METERS_ACCUMULATOR_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -28,7 +28,7 @@ enum fault {
     FAULT_COUNT,
 };
 
-struct tally_rules {
+struct accumulator_rules {
     double units_per_count; /* of a gauge, units per second */
     double max_units_per_s; /* no real source is faster */
     uint64_t range;         /* the count at which it wraps; 0 if unknown */
@@ -37,8 +37,8 @@ struct tally_rules {
 };
 
 /* Starts zeroed, but for its rules. */
-struct tally {
-    struct tally_rules rules;
+struct accumulator {
+    struct accumulator_rules rules;
     double total;
     bool scaled;
     /* For the caller to set: when another channel of its socket last moved. */
@@ -59,19 +59,21 @@ struct tally {
 };
 
 /* How far apart readings may be, so that no wrap goes unseen. */
-double tally_poll_s(const struct tally *tally);
+double accumulator_poll_s(const struct accumulator *accumulator);
 
-void tally_add(struct tally *tally, double time_s, struct reading reading);
+void accumulator_add(struct accumulator *accumulator, double time_s,
+                     struct reading reading);
 
 /* Tells of a reading that failed with this errno. */
-void tally_miss(struct tally *tally, double time_s, int error);
+void accumulator_miss(struct accumulator *accumulator, double time_s,
+                      int error);
 
 /* The time that the total covers. */
-double tally_measured_s(const struct tally *tally);
+double accumulator_measured_s(const struct accumulator *accumulator);
 
 /* The same, up to when the total last grew. */
-double tally_proven_s(const struct tally *tally);
+double accumulator_proven_s(const struct accumulator *accumulator);
 
-enum fault tally_fault(const struct tally *tally);
+enum fault accumulator_fault(const struct accumulator *accumulator);
 
 #endif

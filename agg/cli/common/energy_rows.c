@@ -1,4 +1,4 @@
-#include "agg/cli/common/energy_lines.h"
+#include "agg/cli/common/energy_rows.h"
 
 #include <stdlib.h>
 
@@ -15,7 +15,7 @@
         {"partial", JM_KIND_FLAG}, {"remainder", JM_KIND_FLAG},
 
 /* One for each row of a table of the report, and then the remainder. */
-struct line {
+struct energy_row {
     double joules;
     double mpi_j;
 };
@@ -28,33 +28,34 @@ static bool is_remainder(const struct jm_rows *rows, size_t row)
 static void get_figures(const struct jm_rows *rows, size_t row,
                         struct jm_value *values)
 {
-    const struct line *line = (const struct line *)rows->rows + row;
+    const struct energy_row *share =
+        (const struct energy_row *)rows->rows + row;
     const struct report_job *job = rows->source.job;
-    int32_t quality = ledger_share_quality(line->joules);
+    int32_t quality = ledger_share_quality(share->joules);
 
-    *values++ = jm_figure(line->joules, quality);
-    *values++ = jm_figure(line->joules / LEDGER_JOULES_PER_KWH, quality);
-    *values++ = jm_number(line->joules / job->energy.joules);
-    *values++ = jm_figure(line->mpi_j, quality);
-    *values++ = jm_figure(ledger_cost(job, line->joules), quality);
+    *values++ = jm_figure(share->joules, quality);
+    *values++ = jm_figure(share->joules / LEDGER_JOULES_PER_KWH, quality);
+    *values++ = jm_number(share->joules / job->energy.joules);
+    *values++ = jm_figure(share->mpi_j, quality);
+    *values++ = jm_figure(ledger_cost(job, share->joules), quality);
     *values++ = jm_string(job->currency);
-    *values++ = jm_figure(ledger_co2_kg(job, line->joules), quality);
+    *values++ = jm_figure(ledger_co2_kg(job, share->joules), quality);
     *values++ = jm_quality_value(quality);
     *values++ = jm_number(job->energy.partial);
     *values = jm_number(is_remainder(rows, row));
 }
 
-static struct line *make_lines(const struct jm_source *source,
-                               enum report_table table, size_t *count,
-                               struct jm_error *error)
+static struct energy_row *make_rows(const struct jm_source *source,
+                                    enum report_table table, size_t *count,
+                                    struct jm_error *error)
 {
-    struct line *lines;
+    struct energy_row *shares;
 
     *count = report_count(source->report, table);
-    lines = calloc(*count + 1, sizeof(*lines));
-    if (!lines)
+    shares = calloc(*count + 1, sizeof(*shares));
+    if (!shares)
         jm_fail(error, "not enough memory for %zu rows", *count);
-    return lines;
+    return shares;
 }
 
 /* Rounding must leave neither a crumb nor less than nothing. */
@@ -64,32 +65,32 @@ static void take_away(double *whole, double part)
         *whole = *whole < part * (1 + ROUNDING_SHARE) ? 0 : *whole - part;
 }
 
-static void *add_remainder(const struct report_job *job, struct line *lines,
-                           size_t *count)
+static void *add_remainder(const struct report_job *job,
+                           struct energy_row *shares, size_t *count)
 {
-    struct line *rest;
+    struct energy_row *rest;
 
-    if (!lines)
+    if (!shares)
         return NULL;
-    rest = &lines[*count];
-    *rest = (struct line){job->energy.joules, job->mpi_energy_j};
-    for (const struct line *line = lines; line < rest; line++) {
-        take_away(&rest->joules, line->joules);
-        take_away(&rest->mpi_j, line->mpi_j);
+    rest = &shares[*count];
+    *rest = (struct energy_row){job->energy.joules, job->mpi_energy_j};
+    for (const struct energy_row *share = shares; share < rest; share++) {
+        take_away(&rest->joules, share->joules);
+        take_away(&rest->mpi_j, share->mpi_j);
     }
     *count = isnan(job->energy.joules) ? 0 : *count + 1;
-    return lines;
+    return shares;
 }
 
 static void *list_steps(const struct jm_source *source, size_t *count,
                         struct jm_error *error)
 {
-    struct line *lines = make_lines(source, REPORT_STEPS, count, error);
+    struct energy_row *shares = make_rows(source, REPORT_STEPS, count, error);
 
-    for (size_t i = 0; lines && i < *count; i++)
-        lines[i] = (struct line){source->steps[i].energy_j,
-                                 source->steps[i].mpi_energy_j};
-    return add_remainder(source->job, lines, count);
+    for (size_t i = 0; shares && i < *count; i++)
+        shares[i] = (struct energy_row){source->steps[i].energy_j,
+                                        source->steps[i].mpi_energy_j};
+    return add_remainder(source->job, shares, count);
 }
 
 static void get_step_row(const void *context, size_t row,
@@ -107,7 +108,7 @@ static void get_step_row(const void *context, size_t row,
 static const struct jm_column step_columns[] = {
     {"step", JM_KIND_INTEGER}, {"command", JM_KIND_TEXT}, FIGURE_COLUMNS};
 
-const struct jm_listing jm_energy_by_step = {
+const struct jm_table_spec jm_energy_by_step = {
     .table = {.columns = step_columns,
               .column_count = JM_COUNT(step_columns),
               .brief_format = "step,energy,kwh,share,mpi_energy,command",
@@ -119,12 +120,12 @@ const struct jm_listing jm_energy_by_step = {
 static void *list_ranks(const struct jm_source *source, size_t *count,
                         struct jm_error *error)
 {
-    struct line *lines = make_lines(source, REPORT_RANKS, count, error);
+    struct energy_row *shares = make_rows(source, REPORT_RANKS, count, error);
 
-    for (size_t i = 0; lines && i < *count; i++)
-        lines[i] = (struct line){source->ranks[i].energy_j,
-                                 source->ranks[i].mpi_energy_j};
-    return add_remainder(source->job, lines, count);
+    for (size_t i = 0; shares && i < *count; i++)
+        shares[i] = (struct energy_row){source->ranks[i].energy_j,
+                                        source->ranks[i].mpi_energy_j};
+    return add_remainder(source->job, shares, count);
 }
 
 static void get_rank_row(const void *context, size_t row,
@@ -145,7 +146,7 @@ static const struct jm_column rank_columns[] = {{"step", JM_KIND_INTEGER},
                                                 {"node", JM_KIND_TEXT},
                                                 FIGURE_COLUMNS};
 
-const struct jm_listing jm_energy_by_rank = {
+const struct jm_table_spec jm_energy_by_rank = {
     .table = {.columns = rank_columns,
               .column_count = JM_COUNT(rank_columns),
               .brief_format = "step,rank,node,energy,kwh,share,mpi_energy",
@@ -158,18 +159,18 @@ const struct jm_listing jm_energy_by_rank = {
 static void *list_phases(const struct jm_source *source, size_t *count,
                          struct jm_error *error)
 {
-    struct line *lines = make_lines(source, REPORT_PHASES, count, error);
+    struct energy_row *shares = make_rows(source, REPORT_PHASES, count, error);
 
-    for (size_t i = 0; lines && i < *count; i++) {
+    for (size_t i = 0; shares && i < *count; i++) {
         const struct report_phase *phase = &source->phases[i];
 
-        lines[i] = (struct line){phase->energy_j, phase->mpi_energy_j};
+        shares[i] = (struct energy_row){phase->energy_j, phase->mpi_energy_j};
         if (phase->parent_row == JM_NONE)
             continue;
-        take_away(&lines[phase->parent_row].joules, phase->energy_j);
-        take_away(&lines[phase->parent_row].mpi_j, phase->mpi_energy_j);
+        take_away(&shares[phase->parent_row].joules, phase->energy_j);
+        take_away(&shares[phase->parent_row].mpi_j, phase->mpi_energy_j);
     }
-    return add_remainder(source->job, lines, count);
+    return add_remainder(source->job, shares, count);
 }
 
 static void get_phase_row(const void *context, size_t row,
@@ -185,7 +186,7 @@ static void get_phase_row(const void *context, size_t row,
 static const struct jm_column phase_columns[] = {{"phase", JM_KIND_TEXT},
                                                  FIGURE_COLUMNS};
 
-const struct jm_listing jm_energy_by_phase = {
+const struct jm_table_spec jm_energy_by_phase = {
     .table = {.columns = phase_columns,
               .column_count = JM_COUNT(phase_columns),
               .brief_format = "phase,energy,kwh,share,mpi_energy",

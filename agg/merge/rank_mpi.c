@@ -101,7 +101,8 @@ static void list_phases(struct rank *rank)
     }
 }
 
-static void add_to_phase(struct job *job, const struct report_rank_phase *part)
+static void add_to_phase(struct job_tables *job,
+                         const struct report_rank_phase *part)
 {
     struct report_phase *sum = dict_at(&job->phases, (size_t)part->phase_row);
 
@@ -284,69 +285,71 @@ static void drop_automatic_phases(struct rank *rank, int32_t world_size)
         phases->count = rank->records[JM_RECORD_TIMELINE].count = 0;
 }
 
-static int32_t find_world(struct rank *rank, const struct jm_rank *page)
+static int32_t find_world(struct rank *rank, const struct jm_rank *summary)
 {
     struct dict *worlds = &rank->job->worlds;
     const char *copy;
     struct report_world *world =
-        job_get(rank->job, worlds, page->world_size, rank->world, &copy);
+        job_get(rank->job, worlds, summary->world_size, rank->world, &copy);
 
     if (!world)
         return JM_NONE;
     if (copy)
-        *world = (struct report_world){copy, part_id(page->world_size), 0};
+        *world = (struct report_world){copy, part_id(summary->world_size), 0};
     world->rank_count++;
     return dict_index(worlds, world);
 }
 
-static void describe_page(struct rank *rank, const struct jm_rank *page)
+static void describe_mpi(struct rank *rank, const struct jm_rank *summary)
 {
     struct report_rank *row = &rank->row;
-    double elapsed_s = part_amount(part_amount(page->end_time_s)
-                                   - part_amount(page->start_time_s));
-    struct job_call *last_call = page->last_call_name >= 0
-                                     ? find_call(rank, page->last_call_name)
+    double elapsed_s = part_amount(part_amount(summary->end_time_s)
+                                   - part_amount(summary->start_time_s));
+    struct job_call *last_call = summary->last_call_name >= 0
+                                     ? find_call(rank, summary->last_call_name)
                                      : NULL;
 
-    if (page->rank >= 0) {
-        row->rank = page->rank;
-        row->world_row = find_world(rank, page);
+    if (summary->rank >= 0) {
+        row->rank = summary->rank;
+        row->world_row = find_world(rank, summary);
     }
     if (!isnan(elapsed_s)) {
-        row->start_time_s = page->start_time_s;
+        row->start_time_s = summary->start_time_s;
         row->elapsed_s = elapsed_s;
     }
     if (last_call)
         row->last_call_row = dict_index(&rank->job->calls, last_call);
     row->mpi_s = 0;
     row->mpi_setup_s = 0;
-    row->overhead_s = part_amount(page->overhead_s);
+    row->overhead_s = part_amount(summary->overhead_s);
     row->peak_rss_bytes =
-        fmax(row->peak_rss_bytes, part_amount(page->peak_rss_bytes));
-    if (page->on_cpu_s > 0) {
-        row->on_cpu_s = part_amount(page->on_cpu_s);
-        row->cpu_wait_s = part_amount(page->cpu_wait_s);
+        fmax(row->peak_rss_bytes, part_amount(summary->peak_rss_bytes));
+    if (summary->on_cpu_s > 0) {
+        row->on_cpu_s = part_amount(summary->on_cpu_s);
+        row->cpu_wait_s = part_amount(summary->cpu_wait_s);
     }
-    row->last_peer = part_id(page->last_peer);
-    row->in_call_s = part_amount(page->in_call_s);
-    row->collective_count = part_count(page->collective_count);
-    row->finalized = page->flags & JM_RANK_FINALIZED;
-    row->table_full = page->flags & JM_RANK_TABLE_FULL;
-    row->unbalanced_phases = page->flags & JM_RANK_UNBALANCED_PHASES;
+    row->last_peer = part_id(summary->last_peer);
+    row->in_call_s = part_amount(summary->in_call_s);
+    row->collective_count = part_count(summary->collective_count);
+    row->finalized = summary->flags & JM_RANK_FINALIZED;
+    row->table_full = summary->flags & JM_RANK_TABLE_FULL;
+    row->unbalanced_phases = summary->flags & JM_RANK_UNBALANCED_PHASES;
 }
 
-static void write_page(struct rank *rank, struct node *node,
-                       const struct node_task *task, const struct jm_rank *page)
+static void write_mpi(struct rank *rank, struct node *node,
+                      const struct node_task *task,
+                      const struct jm_rank *summary)
 {
     const struct array *calls = &rank->records[JM_RECORD_CALLS];
-    bool bytes_known = !(page->flags & JM_RANK_BYTES_UNKNOWN);
+    bool bytes_known = !(summary->flags & JM_RANK_BYTES_UNKNOWN);
 
-    worlds_name(page->world_name < 0 ? NULL : name_at(rank, page->world_name),
+    worlds_name(summary->world_name < 0 ? NULL
+                                        : name_at(rank, summary->world_name),
                 rank->row.step, rank->world);
-    drop_automatic_phases(rank, page->world_size);
-    describe_page(rank, page);
+    drop_automatic_phases(rank, summary->world_size);
+    describe_mpi(rank, summary);
     list_phases(rank);
-    rank->row.last_phase_row = phase_row_at(rank, page->last_phase);
+    rank->row.last_phase_row = phase_row_at(rank, summary->last_phase);
     for (size_t i = 0; i < calls->count; i++)
         write_call(rank, (const struct jm_call *)calls->items + i, bytes_known);
     energy_spread_rank(node, task, &rank->row, rank->records, &rank->phases);
@@ -371,14 +374,14 @@ static void note_static_mpi(struct rank *rank)
     rank->row.mpi_s = rank->row.mpi_setup_s = rank->row.wait_s = NAN;
 }
 
-void rank_write_page(struct rank *rank, struct node *node,
-                     const struct jm_rank *page)
+void rank_write_mpi(struct rank *rank, struct node *node,
+                    const struct jm_rank *summary)
 {
-    bool is_static = page->flags & JM_RANK_STATIC_MPI;
+    bool is_static = summary->flags & JM_RANK_STATIC_MPI;
 
     /* Unless it marks phases, such a rank gets its page as it exits. */
     if (!is_static || rank->records[JM_RECORD_PHASES].count > 0)
-        write_page(rank, node, rank->task, page);
+        write_mpi(rank, node, rank->task, summary);
     if (is_static)
         note_static_mpi(rank);
 }
