@@ -47,7 +47,7 @@ include_HEADERS = include/joulemark.h
 noinst_HEADERS = \
 	include/jm/error.h \
 	include/jm/record.h \
-	include/jm/welcome.h
+	include/jm/handshake.h
 
 include docs/man/Makefile.inc
 include common/Makefile.inc

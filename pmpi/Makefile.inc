@@ -1,9 +1,9 @@
-noinst_HEADERS += include/jm/rank_page.h
+noinst_HEADERS += include/jm/segment.h
 EXTRA_DIST += pmpi/calls.txt pmpi/wrappers.awk pmpi/joulemark.pc.in
 CLEANFILES += pmpi/wrappers.c pmpi/joulemark.pc
 
-# What writes the page, and knows nothing of MPI or the collector.
-pmpi_page_sources = \
+# What writes the segment, and knows nothing of MPI or the collector.
+pmpi_segment_sources = \
 	pmpi/base.h \
 	pmpi/automatic.c pmpi/automatic.h \
 	pmpi/call.c pmpi/call.h \
@@ -19,7 +19,7 @@ if WITH_COLLECTOR
 pkglib_LTLIBRARIES += pmpi/libjoulemark-pmpi.la
 endif
 pmpi_libjoulemark_pmpi_la_SOURCES = \
-	$(pmpi_page_sources) \
+	$(pmpi_segment_sources) \
 	pmpi/static_mpi.c \
 	pmpi/abi.c pmpi/abi.h \
 	pmpi/annotations.c pmpi/annotations.h \

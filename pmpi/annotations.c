@@ -38,14 +38,14 @@ static PER_THREAD struct {
  * the kernel does the reading, and only printable ASCII counts as a name.
  */
 static bool fetch_name(word address, size_t length_max,
-                       char name[JM_PAGE_NAME_BYTES])
+                       char name[JM_SEGMENT_NAME_BYTES])
 {
     const size_t piece_bytes = 4096; /* it fails by whole pieces */
     size_t first = piece_bytes - address % piece_bytes;
     size_t wanted = first < length_max ? first : length_max;
     struct iovec from[] = {{(void *)address, wanted},
                            {(void *)(address + wanted), length_max - wanted}};
-    struct iovec to = {memset(name, 0, JM_PAGE_NAME_BYTES), length_max};
+    struct iovec to = {memset(name, 0, JM_SEGMENT_NAME_BYTES), length_max};
     const char *end = name;
 
     if (process_vm_readv(getpid(), &to, 1, from, COUNT_OF(from), 0) < 0)
@@ -69,7 +69,7 @@ static void switch_to(bool on)
  */
 static void follow_pcontrol(int level, word address, size_t length_max)
 {
-    char name[JM_PAGE_NAME_BYTES];
+    char name[JM_SEGMENT_NAME_BYTES];
     int saved_errno = errno;
 
     if (self.passing_on || !rank_profiled)
@@ -90,7 +90,7 @@ static int pass_pcontrol(int (*real)(int, ...), word level, word name,
     bool was_passing_on = self.passing_on;
     int result;
 
-    follow_pcontrol((int)level, name, JM_PAGE_NAME_BYTES - 1);
+    follow_pcontrol((int)level, name, JM_SEGMENT_NAME_BYTES - 1);
     self.passing_on = true;
     result = real((int)level, name, more);
     self.passing_on = was_passing_on;
@@ -118,8 +118,8 @@ void mpi_pcontrol_(const int *level, word name, word length)
     void (*real)(const int *, word, word) = chain_next(&next, __func__);
 
     follow_pcontrol(*level, name,
-                    (uint32_t)length < JM_PAGE_NAME_BYTES ? (uint32_t)length
-                                                          : 0);
+                    (uint32_t)length < JM_SEGMENT_NAME_BYTES ? (uint32_t)length
+                                                             : 0);
     self.passing_on = true;
     real(level, name, length);
     self.passing_on = false;

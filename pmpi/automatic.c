@@ -25,22 +25,22 @@ static uint16_t startup_row, shutdown_row, other_row;
 /* By row: how much of its time the timeline and the readings have been told. */
 static uint64_t told_ticks[1 + PHASE_AUTOMATIC_MAX];
 
-/* A cell that a thread counts in, and how much of it has been copied. */
+/* A record that a thread counts in, and how much of it has been copied. */
 static struct source {
-    const struct jm_page_cell *cell;
+    const struct jm_counter_record *record;
     uint64_t count;
     uint64_t bytes;
     uint64_t ticks;
     uint64_t sum; /* of those three, none of which ever falls */
-    struct jm_page_cell *last_copy;
+    struct jm_counter_record *last_copy;
 } sources[SOURCES_MAX];
 static unsigned source_count;
-static uint32_t listed_cell_count = JM_PAGE_NO_CELL + 1;
+static uint32_t listed_record_count = JM_SEGMENT_NO_RECORD + 1;
 
 static uint16_t row_called(uint16_t *row, const char *name)
 {
     if (!*row)
-        *row = phase_add_row(JM_PAGE_NO_PHASE,
+        *row = phase_add_row(JM_SEGMENT_NO_PHASE,
                              rank_add_text(name, strlen(name), 0),
                              JM_PHASE_AUTOMATIC);
     return *row;
@@ -48,7 +48,7 @@ static uint16_t row_called(uint16_t *row, const char *name)
 
 __attribute__((cold)) static uint16_t add_site(struct site *site, word caller)
 {
-    char name[JM_PAGE_NAME_BYTES];
+    char name[JM_SEGMENT_NAME_BYTES];
     uint64_t start_ticks = rank_ticks();
     int text = -1;
 
@@ -60,9 +60,9 @@ __attribute__((cold)) static uint16_t add_site(struct site *site, word caller)
         rank_add_chore(start_ticks);
     }
     if (text >= 0)
-        return phase_add_row(JM_PAGE_NO_PHASE, text, JM_PHASE_AUTOMATIC);
+        return phase_add_row(JM_SEGMENT_NO_PHASE, text, JM_PHASE_AUTOMATIC);
     rank_set_flag(JM_RANK_TABLE_FULL);
-    return row_called(&other_row, JM_PAGE_OTHER);
+    return row_called(&other_row, JM_SEGMENT_OTHER);
 }
 
 static uint16_t row_of_site(word caller)
@@ -78,43 +78,44 @@ static uint16_t row_of_site(word caller)
 
 static void list_new_sources(void)
 {
-    uint32_t cell_count =
-        __atomic_load_n(&rank_page->header.cell_count, __ATOMIC_RELAXED);
+    uint32_t record_count =
+        __atomic_load_n(&rank_segment->header.record_count, __ATOMIC_RELAXED);
 
-    for (; listed_cell_count < cell_count; listed_cell_count++) {
-        const struct jm_page_cell *cell = &rank_page->cells[listed_cell_count];
+    for (; listed_record_count < record_count; listed_record_count++) {
+        const struct jm_counter_record *record =
+            &rank_segment->records[listed_record_count];
 
-        if (cell->phase != JM_PAGE_NO_PHASE)
+        if (record->phase != JM_SEGMENT_NO_PHASE)
             continue;
         if (source_count < SOURCES_MAX)
-            sources[source_count++].cell = cell;
+            sources[source_count++].record = record;
         else
             rank_set_flag(JM_RANK_TABLE_FULL);
     }
 }
 
 /* Returns NULL if there is no room. */
-HOT struct jm_page_cell *find_copy(struct source *source, uint32_t row)
+HOT struct jm_counter_record *find_copy(struct source *source, uint32_t row)
 {
     unsigned index;
 
     if (source->last_copy && source->last_copy->phase == row)
         return source->last_copy;
-    index = call_find_cell(JM_PAGE_COPY, row, source->cell->call);
-    if (index == JM_PAGE_NO_CELL) {
+    index = call_find_record(JM_SEGMENT_COPY, row, source->record->call);
+    if (index == JM_SEGMENT_NO_RECORD) {
         rank_set_flag(JM_RANK_TABLE_FULL);
         return NULL;
     }
-    return source->last_copy = &rank_page->cells[index];
+    return source->last_copy = &rank_segment->records[index];
 }
 
-/* Another thread may be counting in the cell meanwhile. */
+/* Another thread may be counting in the record meanwhile. */
 HOT void copy_increase(struct source *source, uint32_t row)
 {
-    uint64_t count = __atomic_load_n(&source->cell->count, __ATOMIC_ACQUIRE);
-    uint64_t ticks = __atomic_load_n(&source->cell->ticks, __ATOMIC_RELAXED);
-    uint64_t bytes = __atomic_load_n(&source->cell->bytes, __ATOMIC_RELAXED);
-    struct jm_page_cell *copy;
+    uint64_t count = __atomic_load_n(&source->record->count, __ATOMIC_ACQUIRE);
+    uint64_t ticks = __atomic_load_n(&source->record->ticks, __ATOMIC_RELAXED);
+    uint64_t bytes = __atomic_load_n(&source->record->bytes, __ATOMIC_RELAXED);
+    struct jm_counter_record *copy;
 
     if (count + ticks + bytes == source->sum)
         return;
@@ -132,8 +133,8 @@ HOT void copy_increase(struct source *source, uint32_t row)
 
 void automatic_tell_stretches(void)
 {
-    for (uint32_t row = 1; row < rank_page->header.phase_count; row++) {
-        uint64_t ticks = rank_page->phases[row].ticks;
+    for (uint32_t row = 1; row < rank_segment->header.phase_count; row++) {
+        uint64_t ticks = rank_segment->phases[row].ticks;
 
         if (ticks != told_ticks[row])
             stretch_add(row, ticks - told_ticks[row]);
@@ -160,13 +161,14 @@ static void follow_visit(uint32_t row, uint64_t now)
 
 static void end_visit(uint32_t row, uint64_t now)
 {
-    automatic_count_visit(&rank_page->phases[row], row, now);
+    automatic_count_visit(&rank_segment->phases[row], row, now);
     follow_visit(row, now);
 }
 
 static bool program_marks(void)
 {
-    return __atomic_load_n(&rank_page->header.marks_phases, __ATOMIC_RELAXED);
+    return __atomic_load_n(&rank_segment->header.marks_phases,
+                           __ATOMIC_RELAXED);
 }
 
 /* Of two collectives that end at the same moment, one ends no phase. */
@@ -185,8 +187,8 @@ void automatic_end_startup(void)
 {
     if (!acquire())
         return;
-    rank_page->header.shutting_down = false;
-    end_visit(row_called(&startup_row, JM_PAGE_STARTUP), rank_ticks());
+    rank_segment->header.shutting_down = false;
+    end_visit(row_called(&startup_row, JM_SEGMENT_STARTUP), rank_ticks());
     phase_release();
 }
 
@@ -195,7 +197,7 @@ uint32_t automatic_end_phase(word caller, uint64_t now)
     uint32_t row;
 
     if (!acquire())
-        return JM_PAGE_NO_PHASE;
+        return JM_SEGMENT_NO_PHASE;
     row = row_of_site(caller);
     end_visit(row, now);
     phase_release();
@@ -207,13 +209,13 @@ uint32_t automatic_end_phase(word caller, uint64_t now)
  */
 void automatic_follow_visit(void)
 {
-    const struct jm_page_header *header = &rank_page->header;
+    const struct jm_segment_header *header = &rank_segment->header;
     uint32_t row = header->last_stretch_phase;
     uint64_t now = header->last_stretch_end_ticks;
     uint64_t due_ticks = stretch_due_ticks();
 
     if (LIKELY(now < due_ticks) && automatic_is_plain()
-        && LIKELY(header->cell_count == listed_cell_count)) {
+        && LIKELY(header->record_count == listed_record_count)) {
         copy_increases(row);
         automatic_due_ticks = due_ticks;
     } else if (acquire()) {
@@ -225,7 +227,7 @@ void automatic_follow_visit(void)
 void automatic_begin_shutdown(word caller)
 {
     automatic_end_phase(caller, rank_ticks());
-    rank_page->header.shutting_down = true;
+    rank_segment->header.shutting_down = true;
 }
 
 /* No later boundary is certain, so the counters are read whatever it costs. */
@@ -234,9 +236,9 @@ void automatic_end_shutdown(uint64_t now)
     if (!phase_acquire())
         return;
     if (program_marks()) {
-        stretch_end(JM_PAGE_NO_PHASE, now);
+        stretch_end(JM_SEGMENT_NO_PHASE, now);
     } else {
-        end_visit(row_called(&shutdown_row, JM_PAGE_SHUTDOWN), now);
+        end_visit(row_called(&shutdown_row, JM_SEGMENT_SHUTDOWN), now);
         automatic_tell_stretches();
     }
     readings_read();

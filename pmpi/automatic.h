@@ -10,7 +10,7 @@
 #include "pmpi/stretch.h"
 
 void automatic_end_startup(void);
-/* Returns the phase's row, or JM_PAGE_NO_PHASE if it ended none. */
+/* Returns the phase's row, or JM_SEGMENT_NO_PHASE if it ended none. */
 uint32_t automatic_end_phase(word caller, uint64_t now);
 void automatic_begin_shutdown(word caller);
 void automatic_end_shutdown(uint64_t now);
@@ -18,16 +18,16 @@ void automatic_end_shutdown(uint64_t now);
 /* Whether one thread alone calls MPI, and the program has marked nothing. */
 HOT bool automatic_is_plain(void)
 {
-    const struct jm_page_header *header = &rank_page->header;
+    const struct jm_segment_header *header = &rank_segment->header;
 
     return LIKELY(header->thread_count == 1) && LIKELY(!header->marks_phases);
 }
 
 /* automatic_end_phase() in two halves, of which the first then needs no owner.
  * The second may be left out before automatic_due_ticks, if no call was
- * counted outside the phase's own cells.
+ * counted outside the phase's own records.
  */
-HOT void automatic_count_visit(struct jm_page_phase *phase, uint32_t row,
+HOT void automatic_count_visit(struct jm_segment_phase *phase, uint32_t row,
                                uint64_t now)
 {
     phase->count++;

@@ -16,20 +16,21 @@
  */
 #define SKIPPED_CLOCK_READS 512
 
-_Static_assert(2 * JM_PAGE_CELLS_MAX <= INDEX_SLOTS, "the index is too full");
+_Static_assert(2 * JM_SEGMENT_RECORDS_MAX <= INDEX_SLOTS,
+               "the index is too full");
 
 /* The row of all threads before their first recorded call. None writes it. */
-static struct jm_page_thread unattached = {.frame = CALL_NOT_ATTACHED};
+static struct jm_segment_thread unattached = {.frame = CALL_NOT_ATTACHED};
 
 PER_THREAD struct call_thread call_self = {.shown = &unattached};
 
 static bool enabled;
-static bool rows_taken[JM_PAGE_THREADS_MAX];
-static uint16_t index_cells[INDEX_SLOTS]; /* by thread, phase and call */
+static bool rows_taken[JM_SEGMENT_THREADS_MAX];
+static uint16_t index_records[INDEX_SLOTS]; /* by thread, phase and call */
 static pthread_key_t row_key;
 
-/* The state of a thread that got no row in the page. */
-static PER_THREAD struct jm_page_thread unshown;
+/* The state of a thread that got no row in the segment. */
+static PER_THREAD struct jm_segment_thread unshown;
 
 static void release_row(void *taken)
 {
@@ -39,7 +40,7 @@ static void release_row(void *taken)
     __atomic_store_n((bool *)taken, false, __ATOMIC_RELEASE);
 }
 
-/* A wrapper that is on the stack goes on, in the child's own blank page. */
+/* A wrapper that is on the stack goes on, in the child's own blank segment. */
 static void disable_in_child(void)
 {
     enabled = false;
@@ -54,17 +55,17 @@ void call_enable(const struct call_description *calls, unsigned count)
         || pthread_atfork(NULL, NULL, disable_in_child) != 0)
         return;
     for (unsigned i = 0; i < count; i++) {
-        rank_page->calls[i].name =
+        rank_segment->calls[i].name =
             (uint32_t)rank_add_text(calls[i].name, strlen(calls[i].name), 0);
-        rank_page->calls[i].flags = calls[i].flags;
+        rank_segment->calls[i].flags = calls[i].flags;
     }
-    __atomic_store_n(&rank_page->header.call_count, count, __ATOMIC_RELEASE);
+    __atomic_store_n(&rank_segment->header.call_count, count, __ATOMIC_RELEASE);
     __atomic_store_n(&enabled, true, __ATOMIC_RELEASE);
 }
 
 static void show_rows_up_to(uint32_t count)
 {
-    uint32_t *shown_count = &rank_page->header.thread_count;
+    uint32_t *shown_count = &rank_segment->header.thread_count;
     uint32_t seen = __atomic_load_n(shown_count, __ATOMIC_RELAXED);
 
     while (seen < count
@@ -86,8 +87,8 @@ static void attach_thread(void)
         call_self.shown = &unshown;
         return;
     }
-    call_self.shown = &rank_page->threads[row];
-    call_self.traffic = &rank_page->traffic[row];
+    call_self.shown = &rank_segment->threads[row];
+    call_self.traffic = &rank_segment->traffic[row];
     show_rows_up_to(row + 1);
     pthread_setspecific(row_key, &rows_taken[row]);
 }
@@ -108,101 +109,104 @@ bool call_is_outermost(word frame)
     return true;
 }
 
-static unsigned add_cell(unsigned row, uint32_t phase, unsigned call)
+static unsigned add_record(unsigned row, uint32_t phase, unsigned call)
 {
-    uint32_t *count = &rank_page->header.cell_count;
+    uint32_t *count = &rank_segment->header.record_count;
     uint32_t index = __atomic_load_n(count, __ATOMIC_RELAXED);
 
     do {
-        if (index >= JM_PAGE_CELLS_MAX)
-            return JM_PAGE_NO_CELL;
+        if (index >= JM_SEGMENT_RECORDS_MAX)
+            return JM_SEGMENT_NO_RECORD;
     } while (!__atomic_compare_exchange_n(count, &index, index + 1, true,
                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-    rank_page->cells[index].phase = phase;
-    rank_page->cells[index].call = (uint16_t)call;
-    rank_page->cells[index].thread = (uint16_t)row;
+    rank_segment->records[index].phase = phase;
+    rank_segment->records[index].call = (uint16_t)call;
+    rank_segment->records[index].thread = (uint16_t)row;
     return index;
 }
 
-/* Another thread may take the free slot, but never for the same cell. */
+/* Another thread may take the free slot, but never for the same record. */
 static void add_to_index(unsigned slot, unsigned index)
 {
-    uint16_t expected = JM_PAGE_NO_CELL;
+    uint16_t expected = JM_SEGMENT_NO_RECORD;
 
-    while (!__atomic_compare_exchange_n(&index_cells[slot], &expected, index,
+    while (!__atomic_compare_exchange_n(&index_records[slot], &expected, index,
                                         false, __ATOMIC_RELEASE,
                                         __ATOMIC_RELAXED)) {
-        expected = JM_PAGE_NO_CELL;
+        expected = JM_SEGMENT_NO_RECORD;
         slot = (slot + 1) % INDEX_SLOTS;
     }
 }
 
-unsigned call_find_cell(unsigned row, uint32_t phase, unsigned call)
+unsigned call_find_record(unsigned row, uint32_t phase, unsigned call)
 {
     uint32_t key =
-        (row * JM_PAGE_PHASES_MAX + phase) * JM_PAGE_CALLS_MAX + call;
+        (row * JM_SEGMENT_PHASES_MAX + phase) * JM_SEGMENT_CALLS_MAX + call;
     unsigned slot = (key * 2654435761U >> 18) % INDEX_SLOTS;
     unsigned index;
 
-    while ((index = __atomic_load_n(&index_cells[slot], __ATOMIC_ACQUIRE))) {
-        const struct jm_page_cell *cell = &rank_page->cells[index];
+    while ((index = __atomic_load_n(&index_records[slot], __ATOMIC_ACQUIRE))) {
+        const struct jm_counter_record *record = &rank_segment->records[index];
 
-        if (cell->phase == phase && cell->call == call && cell->thread == row)
+        if (record->phase == phase && record->call == call
+            && record->thread == row)
             return index;
         slot = (slot + 1) % INDEX_SLOTS;
     }
-    index = add_cell(row, phase, call);
-    if (index != JM_PAGE_NO_CELL)
+    index = add_record(row, phase, call);
+    if (index != JM_SEGMENT_NO_RECORD)
         add_to_index(slot, index);
     return index;
 }
 
-struct jm_page_cell *call_count_elsewhere(unsigned call)
+struct jm_counter_record *call_count_elsewhere(unsigned call)
 {
     uint32_t phase =
-        __atomic_load_n(&rank_page->header.phase, __ATOMIC_RELAXED);
+        __atomic_load_n(&rank_segment->header.phase, __ATOMIC_RELAXED);
     unsigned index = call_self.row == CALL_NO_ROW
-                         ? JM_PAGE_NO_CELL
-                         : call_find_cell(call_self.row, phase, call);
-    struct jm_page_cell *cell;
+                         ? JM_SEGMENT_NO_RECORD
+                         : call_find_record(call_self.row, phase, call);
+    struct jm_counter_record *record;
 
-    call_self.last_cells[call] = (uint16_t)index;
-    if (index == JM_PAGE_NO_CELL) {
-        index = JM_PAGE_CELLS_MAX + call;
-        __atomic_store_n(&rank_page->cells[index].shared, 1, __ATOMIC_RELAXED);
+    call_self.last_records[call] = (uint16_t)index;
+    if (index == JM_SEGMENT_NO_RECORD) {
+        index = JM_SEGMENT_RECORDS_MAX + call;
+        __atomic_store_n(&rank_segment->records[index].shared, 1,
+                         __ATOMIC_RELAXED);
         rank_set_flag(JM_RANK_TABLE_FULL);
     }
-    cell = &rank_page->cells[index];
-    call_self.shown->cell = index;
-    call_add(cell, &cell->count, 1);
-    return cell;
+    record = &rank_segment->records[index];
+    call_self.shown->record = index;
+    call_add(record, &record->count, 1);
+    return record;
 }
 
-static uint32_t choose_skipped_count(const struct jm_page_cell *cell,
+static uint32_t choose_skipped_count(const struct jm_counter_record *record,
                                      uint64_t read_ticks)
 {
     /* A counter that is slower than reading it makes that cost look like 0. */
     uint64_t most = SKIPPED_CLOCK_READS * (read_ticks + 1)
-                    / (cell->ticks / (cell->count + 1) + 1);
+                    / (record->ticks / (record->count + 1) + 1);
 
-    if (most > cell->count / SKIPPED_SHARE)
-        most = cell->count / SKIPPED_SHARE;
+    if (most > record->count / SKIPPED_SHARE)
+        most = record->count / SKIPPED_SHARE;
     if (most > SKIPPED_MAX)
         most = SKIPPED_MAX;
     call_self.random = call_self.random * 1664525U + 1013904223U;
     return (uint32_t)(call_self.random * (most + 1) >> 32);
 }
 
-void call_stop_poll(struct jm_page_cell *cell)
+void call_stop_poll(struct jm_counter_record *record)
 {
-    uint64_t ticks = call_stop(cell);
-    uint64_t read_ticks = rank_page->header.clock_read_ticks;
+    uint64_t ticks = call_stop(record);
+    uint64_t read_ticks = rank_segment->header.clock_read_ticks;
 
-    if (cell->shared)
+    if (record->shared)
         return;
     /* The skipped polls did not pay for reading the clock. */
-    cell->ticks += cell->skipped_count * rank_ticks_between(read_ticks, ticks);
-    cell->untimed_count += cell->skipped_count;
-    cell->skipped_count = choose_skipped_count(cell, read_ticks);
-    cell->next_timed_count = cell->count + cell->skipped_count + 1;
+    record->ticks +=
+        record->skipped_count * rank_ticks_between(read_ticks, ticks);
+    record->untimed_count += record->skipped_count;
+    record->skipped_count = choose_skipped_count(record, read_ticks);
+    record->next_timed_count = record->count + record->skipped_count + 1;
 }

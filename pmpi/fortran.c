@@ -9,10 +9,10 @@ EXPORTED void joulemark_phase_end_(const char *name, int length);
 
 static void mark(void (*function)(const char *), const char *name, int length)
 {
-    char text[JM_PAGE_NAME_BYTES];
+    char text[JM_SEGMENT_NAME_BYTES];
 
-    if (length >= JM_PAGE_NAME_BYTES)
-        length = JM_PAGE_NAME_BYTES - 1;
+    if (length >= JM_SEGMENT_NAME_BYTES)
+        length = JM_SEGMENT_NAME_BYTES - 1;
     while (length > 0 && name[length - 1] == ' ')
         length--;
     *(char *)mempcpy(text, name, (size_t)length) = '\0';

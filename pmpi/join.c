@@ -12,15 +12,15 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "jm/welcome.h"
+#include "jm/handshake.h"
 
 #define PATIENCE_NS 2000000000U
-#define DESCRIPTORS_MAX (1 + JM_WELCOME_COUNTERS_MAX)
+#define DESCRIPTORS_MAX (1 + JM_HANDSHAKE_COUNTERS_MAX)
 
 /* Set anew before each try, since a signal would restart the full wait. */
 static bool limit_wait(int fd, int option, uint64_t deadline_ns)
 {
-    int64_t left_us = (int64_t)(deadline_ns - jm_page_monotonic_ns()) / 1000;
+    int64_t left_us = (int64_t)(deadline_ns - jm_segment_monotonic_ns()) / 1000;
     struct timeval limit = {left_us / 1000000, left_us % 1000000};
 
     return left_us > 0
@@ -71,7 +71,7 @@ static int take_descriptors(struct msghdr *message,
             memcpy(&fd, CMSG_DATA(part) + i * sizeof(fd), sizeof(fd));
             if (first < 0)
                 first = fd;
-            else if (counters->count < JM_WELCOME_COUNTERS_MAX)
+            else if (counters->count < JM_HANDSHAKE_COUNTERS_MAX)
                 counters->fds[counters->count++] = fd;
             else
                 close(fd);
@@ -80,12 +80,13 @@ static int take_descriptors(struct msghdr *message,
     return first;
 }
 
-static int receive_welcome(int fd, struct jm_welcome *welcome,
-                           struct join_counters *counters, uint64_t deadline_ns)
+static int receive_handshake(int fd, struct jm_handshake *handshake,
+                             struct join_counters *counters,
+                             uint64_t deadline_ns)
 {
     _Alignas(
         struct cmsghdr) char control[CMSG_SPACE(DESCRIPTORS_MAX * sizeof(int))];
-    struct iovec data = {welcome, sizeof(*welcome)};
+    struct iovec data = {handshake, sizeof(*handshake)};
     struct msghdr message = {
         .msg_iov = &data,
         .msg_iovlen = 1,
@@ -102,24 +103,25 @@ static int receive_welcome(int fd, struct jm_welcome *welcome,
     return -1;
 }
 
-static struct jm_page *map_page(int fd)
+static struct jm_segment *map_segment(int fd)
 {
     struct stat status;
-    struct jm_page *page;
+    struct jm_segment *segment;
 
-    if (fstat(fd, &status) < 0 || status.st_size < (off_t)sizeof(*page))
+    if (fstat(fd, &status) < 0 || status.st_size < (off_t)sizeof(*segment))
         return NULL;
-    page = mmap(NULL, sizeof(*page), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    return page == MAP_FAILED ? NULL : page;
+    segment =
+        mmap(NULL, sizeof(*segment), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    return segment == MAP_FAILED ? NULL : segment;
 }
 
-struct jm_page *join_collector(struct join_counters *counters)
+struct jm_segment *join_collector(struct join_counters *counters)
 {
-    uint64_t deadline_ns = jm_page_monotonic_ns() + PATIENCE_NS;
+    uint64_t deadline_ns = jm_segment_monotonic_ns() + PATIENCE_NS;
     const char *path = secure_getenv(JM_SOCKET_VARIABLE);
-    struct jm_welcome welcome = {0};
-    struct jm_page *page = NULL;
-    int page_fd = -1;
+    struct jm_handshake handshake = {0};
+    struct jm_segment *segment = NULL;
+    int segment_fd = -1;
     int fd;
 
     counters->count = 0;
@@ -129,14 +131,14 @@ struct jm_page *join_collector(struct join_counters *counters)
     if (fd < 0)
         return NULL;
     if (connect_to(fd, path, deadline_ns))
-        page_fd = receive_welcome(fd, &welcome, counters, deadline_ns);
+        segment_fd = receive_handshake(fd, &handshake, counters, deadline_ns);
     close(fd);
-    if (page_fd < 0)
+    if (segment_fd < 0)
         return NULL;
-    if (welcome.page_version == JM_PAGE_VERSION)
-        page = map_page(page_fd);
-    close(page_fd);
-    while (!page && counters->count > 0)
+    if (handshake.segment_version == JM_SEGMENT_VERSION)
+        segment = map_segment(segment_fd);
+    close(segment_fd);
+    while (!segment && counters->count > 0)
         close(counters->fds[--counters->count]);
-    return page;
+    return segment;
 }

@@ -1,18 +1,19 @@
-/* The rank's side of jm/welcome.h. */
+/* The rank's side of jm/handshake.h. */
 #ifndef PMPI_JOIN_H
 #define PMPI_JOIN_H
 
-#include "jm/rank_page.h"
+#include "jm/segment.h"
 
-/* The welcome's perf events, in its order. They are close-on-exec. */
+/* The handshake's perf events, in its order. They are close-on-exec. */
 struct join_counters {
     unsigned count;
-    int fds[JM_WELCOME_COUNTERS_MAX];
+    int fds[JM_HANDSHAKE_COUNTERS_MAX];
 };
 
-/* Returns a zeroed page, or NULL if no collector gave one within two seconds.
- * Prints nothing. Only the counters stay open, and only with a page.
+/* Returns a zeroed segment, or NULL if no collector gave one within two
+ * seconds. Prints nothing. Only the counters stay open, and only with a
+ * segment.
  */
-struct jm_page *join_collector(struct join_counters *counters);
+struct jm_segment *join_collector(struct join_counters *counters);
 
 #endif

@@ -62,15 +62,16 @@ void persistent_remember(word request, uint64_t bytes, bool is_message,
     entry->is_message = is_message;
 }
 
-void persistent_start(struct jm_page_cell *cell, int count, word requests)
+void persistent_start(struct jm_counter_record *record, int count,
+                      word requests)
 {
     for (int i = 0; i < count; i++) {
         const struct entry *entry = find(abi_handle_at(requests, i));
 
         if (entry && entry->is_message)
-            traffic_add_message(cell, entry->peer, entry->bytes);
+            traffic_add_message(record, entry->peer, entry->bytes);
         else if (entry)
-            call_add(cell, &cell->bytes, entry->bytes);
+            call_add(record, &record->bytes, entry->bytes);
     }
 }
 

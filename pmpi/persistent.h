@@ -9,7 +9,8 @@
 /* For calls that have succeeded under a known ABI. */
 void persistent_remember(word request, uint64_t bytes, bool is_message,
                          int peer);
-void persistent_start(struct jm_page_cell *cell, int count, word requests);
+void persistent_start(struct jm_counter_record *record, int count,
+                      word requests);
 
 /* To be called before any request is freed, as its handle may come back. */
 void persistent_forget(word request);

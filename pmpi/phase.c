@@ -12,14 +12,15 @@
 #include "pmpi/automatic.h"
 #include "pmpi/stretch.h"
 
-#define NAME_LENGTH_MAX (JM_PAGE_NAME_BYTES - 1)
+#define NAME_LENGTH_MAX (JM_SEGMENT_NAME_BYTES - 1)
 #define DEPTH_MAX 32
 /* Leaves each phase, and the top level, room for a child called "other". */
 #define NAMED_MAX 1000
 #define INDEX_SLOTS 4096
 #define HINT_BITS 8
 
-_Static_assert(2 * (NAMED_MAX + 1) + PHASE_AUTOMATIC_MAX <= JM_PAGE_PHASES_MAX,
+_Static_assert(2 * (NAMED_MAX + 1) + PHASE_AUTOMATIC_MAX
+                   <= JM_SEGMENT_PHASES_MAX,
                "no room for other");
 
 bool phase_owned;
@@ -27,7 +28,7 @@ bool phase_owned;
 /* Only the owner uses these. */
 static uint16_t index_rows[INDEX_SLOTS];   /* by parent and name */
 static uint16_t hint_rows[1 << HINT_BITS]; /* by parent and name's address */
-static uint16_t other_rows[JM_PAGE_PHASES_MAX];
+static uint16_t other_rows[JM_SEGMENT_PHASES_MAX];
 static unsigned named_count;
 static int other_name = -1;
 
@@ -38,24 +39,25 @@ static PER_THREAD struct {
 
 static bool is_other(uint32_t row)
 {
-    return (int)rank_page->phases[row].name == other_name;
+    return (int)rank_segment->phases[row].name == other_name;
 }
 
 static bool has_name(uint32_t row, const char *name)
 {
-    return strncmp(rank_page->text + rank_page->phases[row].name, name,
+    return strncmp(rank_segment->text + rank_segment->phases[row].name, name,
                    NAME_LENGTH_MAX)
            == 0;
 }
 
 uint16_t phase_add_row(uint32_t parent, int name, enum jm_phase_origin origin)
 {
-    uint32_t row = rank_page->header.phase_count;
+    uint32_t row = rank_segment->header.phase_count;
 
-    rank_page->phases[row].parent = parent;
-    rank_page->phases[row].name = (uint32_t)name;
-    rank_page->phases[row].origin = origin;
-    __atomic_store_n(&rank_page->header.phase_count, row + 1, __ATOMIC_RELEASE);
+    rank_segment->phases[row].parent = parent;
+    rank_segment->phases[row].name = (uint32_t)name;
+    rank_segment->phases[row].origin = origin;
+    __atomic_store_n(&rank_segment->header.phase_count, row + 1,
+                     __ATOMIC_RELEASE);
     return (uint16_t)row;
 }
 
@@ -63,7 +65,8 @@ static uint32_t find_other(uint32_t parent)
 {
     rank_set_flag(JM_RANK_TABLE_FULL);
     if (other_name < 0)
-        other_name = rank_add_text(JM_PAGE_OTHER, strlen(JM_PAGE_OTHER), 0);
+        other_name =
+            rank_add_text(JM_SEGMENT_OTHER, strlen(JM_SEGMENT_OTHER), 0);
     if (!other_rows[parent])
         other_rows[parent] = phase_add_row(parent, other_name, JM_PHASE_MARKED);
     return other_rows[parent];
@@ -82,7 +85,7 @@ NOT_INLINED static uint32_t search_child(uint32_t parent, const char *name)
          slot = (slot + 1) % INDEX_SLOTS) {
         uint32_t row = index_rows[slot];
 
-        if (rank_page->phases[row].parent == parent && has_name(row, name))
+        if (rank_segment->phases[row].parent == parent && has_name(row, name))
             return row;
     }
     if (named_count == NAMED_MAX || self.depth == DEPTH_MAX)
@@ -100,7 +103,7 @@ static uint32_t find_child(uint32_t parent, const char *name)
 {
     uint16_t *hint = &hint_rows[hash_bits((word)name + parent, HINT_BITS)];
 
-    if (!*hint || rank_page->phases[*hint].parent != parent
+    if (!*hint || rank_segment->phases[*hint].parent != parent
         || !has_name(*hint, name))
         *hint = (uint16_t)search_child(parent, name);
     return *hint;
@@ -108,8 +111,8 @@ static uint32_t find_child(uint32_t parent, const char *name)
 
 static void close_innermost(uint64_t now)
 {
-    struct jm_page_header *header = &rank_page->header;
-    struct jm_page_phase *phase = &rank_page->phases[header->phase];
+    struct jm_segment_header *header = &rank_segment->header;
+    struct jm_segment_phase *phase = &rank_segment->phases[header->phase];
     uint64_t ticks = rank_ticks_between(phase->entry_ticks, now);
 
     /* In this order, the collector cannot count the visit twice. */
@@ -127,8 +130,8 @@ static void close_innermost(uint64_t now)
  */
 NOT_INLINED static bool acquire_after_cut(void)
 {
-    while (
-        !__atomic_load_n(&rank_page->header.marks_phases, __ATOMIC_RELAXED)) {
+    while (!__atomic_load_n(&rank_segment->header.marks_phases,
+                            __ATOMIC_RELAXED)) {
         if (phase_acquire())
             return true;
         sched_yield();
@@ -141,7 +144,7 @@ static bool may_open(void)
     if (self.unlisted_depth > 0)
         return false;
     if (self.depth > 0)
-        return !is_other(rank_page->header.phase);
+        return !is_other(rank_segment->header.phase);
     return phase_acquire() || acquire_after_cut();
 }
 
@@ -152,7 +155,7 @@ static const char *name_or_default(const char *name)
 
 void joulemark_phase_begin(const char *name)
 {
-    struct jm_page_header *header;
+    struct jm_segment_header *header;
     uint64_t now;
     uint32_t row;
 
@@ -162,16 +165,16 @@ void joulemark_phase_begin(const char *name)
         self.unlisted_depth++;
         return;
     }
-    header = &rank_page->header;
+    header = &rank_segment->header;
     if (UNLIKELY(!header->marks_phases)) {
         automatic_tell_stretches();
         __atomic_store_n(&header->marks_phases, true, __ATOMIC_RELAXED);
     }
     row = find_child(header->phase, name_or_default(name));
     self.depth++;
-    rank_page->phases[row].count++;
+    rank_segment->phases[row].count++;
     now = rank_ticks();
-    rank_page->phases[row].entry_ticks = now;
+    rank_segment->phases[row].entry_ticks = now;
     stretch_end(header->phase, now);
     __atomic_store_n(&header->phase, row, __ATOMIC_RELAXED);
 }
@@ -183,11 +186,11 @@ static unsigned levels_to_close(const char *name)
 
     if (self.depth == 0)
         return 0;
-    row = rank_page->header.phase;
+    row = rank_segment->header.phase;
     for (unsigned levels = 1; levels <= self.depth; levels++) {
         if (is_other(row) || has_name(row, name))
             return levels;
-        row = rank_page->phases[row].parent;
+        row = rank_segment->phases[row].parent;
     }
     return 0;
 }
@@ -229,7 +232,7 @@ void phase_end_innermost(void)
 __attribute__((destructor)) static void flag_phases_left_open(void)
 {
     if (self.depth > 0
-        && (rank_page->header.call_count == 0
-            || rank_page->header.flags & JM_RANK_FINALIZED))
+        && (rank_segment->header.call_count == 0
+            || rank_segment->header.flags & JM_RANK_FINALIZED))
         rank_set_flag(JM_RANK_UNBALANCED_PHASES);
 }

@@ -1,4 +1,4 @@
-/* The page's table of phases, and the marks that a program sets. */
+/* The segment's table of phases, and the marks that a program sets. */
 #ifndef PMPI_PHASE_H
 #define PMPI_PHASE_H
 
@@ -28,7 +28,7 @@ HOT void phase_release(void)
     __atomic_store_n(&phase_owned, false, __ATOMIC_RELEASE);
 }
 
-/* For the owner. `name` is an offset into the page's text. */
+/* For the owner. `name` is an offset into the segment's text. */
 uint16_t phase_add_row(uint32_t parent, int name, enum jm_phase_origin origin);
 
 /* As joulemark_phase_end(), whatever the name. */

@@ -12,7 +12,7 @@ word plain_copies[1 << PLAIN_COPY_BITS];
 
 void plain_begin(void)
 {
-    plain_own_rank = rank_page->header.rank;
+    plain_own_rank = rank_segment->header.rank;
     if (abi.known && rank_counts_cycles)
         plain_world = abi.is.comm_world;
 }

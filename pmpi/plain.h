@@ -20,7 +20,7 @@ INTERNAL int plain_own_rank;
 /* Libraries work on duplicates of the world. These are their complements. */
 INTERNAL word plain_copies[1 << PLAIN_COPY_BITS];
 
-/* Once the page shows the rank, and when MPI has ended. */
+/* Once the segment shows the rank, and when MPI has ended. */
 void plain_begin(void);
 void plain_end(void);
 

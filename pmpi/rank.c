@@ -9,21 +9,21 @@
 #include "pmpi/kernel.h"
 #include "pmpi/readings.h"
 
-struct jm_page *rank_page;
+struct jm_segment *rank_segment;
 bool rank_counts_cycles;
 bool rank_profiled;
 
 /* The child may be inside a wrapper, which goes on writing: it gets memory of
  * its own at the same address.
  */
-static void leave_page_to_parent(void)
+static void leave_segment_to_parent(void)
 {
     int saved_errno = errno;
 
     rank_profiled = false;
-    (void)mmap(rank_page, sizeof(*rank_page), PROT_READ | PROT_WRITE,
+    (void)mmap(rank_segment, sizeof(*rank_segment), PROT_READ | PROT_WRITE,
                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-    rank_page->cells[JM_PAGE_NO_CELL].phase = UINT32_MAX;
+    rank_segment->records[JM_SEGMENT_NO_RECORD].phase = UINT32_MAX;
     errno = saved_errno;
 }
 
@@ -45,22 +45,23 @@ static uint32_t measure_clock_read_ticks(void)
     return (uint32_t)(least / readings);
 }
 
-static void start_page(struct jm_page *page, uint64_t asking_ticks)
+static void start_segment(struct jm_segment *segment, uint64_t asking_ticks)
 {
-    struct jm_page_header *header = &page->header;
+    struct jm_segment_header *header = &segment->header;
 
-    header->clock =
-        rank_counts_cycles ? JM_PAGE_CLOCK_CYCLES : JM_PAGE_CLOCK_MONOTONIC;
+    header->clock = rank_counts_cycles ? JM_SEGMENT_CLOCK_CYCLES
+                                       : JM_SEGMENT_CLOCK_MONOTONIC;
     header->rank = JM_NONE;
     header->world_size = JM_NONE;
-    header->phase_count = JM_PAGE_NO_PHASE + 1;
-    header->cell_count = JM_PAGE_NO_CELL + 1;
-    page->cells[JM_PAGE_NO_CELL].phase = UINT32_MAX; /* matches none */
+    header->phase_count = JM_SEGMENT_NO_PHASE + 1;
+    header->record_count = JM_SEGMENT_NO_RECORD + 1;
+    segment->records[JM_SEGMENT_NO_RECORD].phase =
+        UINT32_MAX; /* matches none */
     header->clock_read_ticks = measure_clock_read_ticks();
     header->start_ticks = rank_ticks();
     header->chore_ticks = rank_ticks_between(asking_ticks, header->start_ticks);
     header->last_stretch_end_ticks = header->start_ticks;
-    __atomic_store_n(&header->version, JM_PAGE_VERSION, __ATOMIC_RELEASE);
+    __atomic_store_n(&header->version, JM_SEGMENT_VERSION, __ATOMIC_RELEASE);
 }
 
 static void join_once(void)
@@ -69,13 +70,14 @@ static void join_once(void)
     struct join_counters counters;
     uint64_t asking_ticks;
 
-    /* The page gives a time's sign a meaning of its own. */
+    /* The segment gives a time's sign a meaning of its own. */
     rank_counts_cycles =
-        kernel_trusts_cycles() && jm_page_cycles() < INT64_MAX / 2;
+        kernel_trusts_cycles() && jm_segment_cycles() < INT64_MAX / 2;
     asking_ticks = rank_ticks();
-    rank_page = join_collector(&counters);
-    if (rank_page && pthread_atfork(NULL, NULL, leave_page_to_parent) == 0) {
-        start_page(rank_page, asking_ticks);
+    rank_segment = join_collector(&counters);
+    if (rank_segment
+        && pthread_atfork(NULL, NULL, leave_segment_to_parent) == 0) {
+        start_segment(rank_segment, asking_ticks);
         readings_start(&counters);
         __atomic_store_n(&rank_profiled, true, __ATOMIC_RELEASE);
     }
@@ -92,12 +94,12 @@ bool rank_try_joining(void)
 
 uint64_t rank_monotonic_ns(void)
 {
-    return jm_page_monotonic_ns();
+    return jm_segment_monotonic_ns();
 }
 
 void rank_set_flag(uint32_t flag)
 {
-    uint32_t *flags = &rank_page->header.flags;
+    uint32_t *flags = &rank_segment->header.flags;
 
     if (!(__atomic_load_n(flags, __ATOMIC_RELAXED) & flag))
         __atomic_fetch_or(flags, flag, __ATOMIC_RELEASE);
@@ -107,22 +109,23 @@ uint64_t rank_add_chore(uint64_t start_ticks)
 {
     uint64_t ticks = rank_ticks_between(start_ticks, rank_ticks());
 
-    __atomic_fetch_add(&rank_page->header.chore_ticks, ticks, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&rank_segment->header.chore_ticks, ticks,
+                       __ATOMIC_RELAXED);
     return ticks;
 }
 
 int rank_add_text(const char *text, size_t length, size_t spare_bytes)
 {
-    uint32_t *used = &rank_page->header.text_bytes;
+    uint32_t *used = &rank_segment->header.text_bytes;
     uint32_t offset = __atomic_load_n(used, __ATOMIC_RELAXED);
 
     do {
-        if (offset + length + 1 + spare_bytes > JM_PAGE_TEXT_BYTES)
+        if (offset + length + 1 + spare_bytes > JM_SEGMENT_TEXT_BYTES)
             return -1;
     } while (!__atomic_compare_exchange_n(used, &offset, offset + length + 1,
                                           true, __ATOMIC_RELAXED,
                                           __ATOMIC_RELAXED));
-    memcpy(rank_page->text + offset, text, length);
+    memcpy(rank_segment->text + offset, text, length);
     return (int)offset;
 }
 
@@ -131,6 +134,6 @@ __attribute__((destructor)) void rank_note_peak_memory(void)
     int saved_errno = errno;
 
     if (__atomic_load_n(&rank_profiled, __ATOMIC_ACQUIRE))
-        rank_page->header.peak_rss_bytes = kernel_peak_rss_bytes();
+        rank_segment->header.peak_rss_bytes = kernel_peak_rss_bytes();
     errno = saved_errno;
 }

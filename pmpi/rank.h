@@ -1,16 +1,16 @@
-/* This process's page, and its clock. */
+/* This process's segment, and its clock. */
 #ifndef PMPI_RANK_H
 #define PMPI_RANK_H
 
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "jm/rank_page.h"
 #include "jm/record.h"
+#include "jm/segment.h"
 #include "pmpi/base.h"
 
 /* NULL until rank_join() has succeeded. */
-INTERNAL struct jm_page *rank_page;
+INTERNAL struct jm_segment *rank_segment;
 INTERNAL bool rank_counts_cycles;
 INTERNAL bool rank_profiled;
 
@@ -31,7 +31,7 @@ uint64_t rank_add_chore(uint64_t start_ticks);
 /* Sets an enum jm_rank_flag, from any thread. */
 void rank_set_flag(uint32_t flag);
 
-/* Copies `length` bytes into the page's text, from any thread. Returns their
+/* Copies `length` bytes into the segment's text, from any thread. Returns their
  * offset, or -1 if that would leave fewer than `spare_bytes`.
  */
 int rank_add_text(const char *text, size_t length, size_t spare_bytes);
@@ -45,7 +45,7 @@ HOT uint64_t rank_ticks(void)
 {
     if (UNLIKELY(!rank_counts_cycles))
         return rank_monotonic_ns();
-    return jm_page_cycles();
+    return jm_segment_cycles();
 }
 
 /* The counters of two CPUs may differ by a few ticks. */

@@ -20,7 +20,7 @@ static struct counter {
     int fd;
     uint64_t id;
     struct jm_perf_reading last;
-} list[JM_WELCOME_COUNTERS_MAX];
+} list[JM_HANDSHAKE_COUNTERS_MAX];
 
 static unsigned count;
 
@@ -43,9 +43,9 @@ void readings_start(const struct join_counters *counters)
         list[i].fd = counters->fds[i];
         if (ioctl(list[i].fd, PERF_EVENT_IOC_ID, &list[i].id) < 0
             || !read_counter(&list[i], &list[i].last))
-            rank_page->counter_qualities[i] = JM_QUALITY_MISSING;
+            rank_segment->counter_qualities[i] = JM_QUALITY_MISSING;
     }
-    rank_page->header.counter_count = count;
+    rank_segment->header.counter_count = count;
     if (count == 0)
         readings_unread.due_ticks = UINT64_MAX;
 }
@@ -87,7 +87,7 @@ static void share_out(const double *increases)
         all_ticks += (double)unread->ticks[unread->phases[i]];
     while (unread->phase_count > 0) {
         unsigned phase = unread->phases[--unread->phase_count];
-        struct jm_page_counts *counts = &rank_page->counts[phase];
+        struct jm_segment_counts *counts = &rank_segment->counts[phase];
         double share = (double)unread->ticks[phase] / all_ticks;
 
         for (unsigned i = 0; i < count; i++)
@@ -117,7 +117,7 @@ static void plan_next(uint64_t now, uint64_t took_ticks)
 
 void readings_read(void)
 {
-    double increases[JM_WELCOME_COUNTERS_MAX];
+    double increases[JM_HANDSHAKE_COUNTERS_MAX];
     uint64_t start_ticks = rank_ticks();
     int saved_errno = errno;
 
@@ -125,7 +125,7 @@ void readings_read(void)
         return;
     for (unsigned i = 0; i < count; i++)
         increases[i] =
-            take_increase(&list[i], &rank_page->counter_qualities[i]);
+            take_increase(&list[i], &rank_segment->counter_qualities[i]);
     share_out(increases);
     plan_next(start_ticks, rank_add_chore(start_ticks));
     errno = saved_errno;

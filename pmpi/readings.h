@@ -12,8 +12,8 @@
 struct readings_unread {
     uint64_t due_ticks; /* of the next reading */
     unsigned phase_count;
-    uint16_t phases[JM_PAGE_PHASES_MAX];
-    uint64_t ticks[JM_PAGE_PHASES_MAX]; /* by the phase's row */
+    uint16_t phases[JM_SEGMENT_PHASES_MAX];
+    uint64_t ticks[JM_SEGMENT_PHASES_MAX]; /* by the phase's row */
 };
 
 INTERNAL struct readings_unread readings_unread;

@@ -34,7 +34,8 @@ __attribute__((destructor)) static void flag_static_mpi(void)
 {
     bool found = false;
 
-    if ((rank_page && (!rank_profiled || rank_page->header.call_count > 0))
+    if ((rank_segment
+         && (!rank_profiled || rank_segment->header.call_count > 0))
         || !(getenv("PMI_RANK") || getenv("PMIX_RANK")))
         return;
     dl_iterate_phdr(search_program, &found);

@@ -32,10 +32,10 @@ HOT void stretch_do_due_work(uint64_t now)
         readings_read();
 }
 
-/* Shows a boundary in the page. Returns the ticks since the last one. */
+/* Shows a boundary in the segment. Returns the ticks since the last one. */
 HOT uint64_t stretch_show_end(uint32_t phase, uint64_t now)
 {
-    struct jm_page_header *header = &rank_page->header;
+    struct jm_segment_header *header = &rank_segment->header;
     uint64_t ticks = rank_ticks_between(header->last_stretch_end_ticks, now);
 
     header->last_stretch_end_ticks = now;

@@ -16,22 +16,22 @@ struct sync_habit {
     _Alignas(64) word caller;
     uint64_t bytes;
     uint32_t call;
-    struct jm_page_sync *kind;
+    struct jm_segment_sync *kind;
 
-    /* The automatic phase that it ends, and the call's cell in that. In a
+    /* The automatic phase that it ends, and the call's record in that. In a
      * program that marks its phases, `phase` is NULL.
      */
-    struct jm_page_phase *phase;
-    struct jm_page_cell *cell;
+    struct jm_segment_phase *phase;
+    struct jm_counter_record *record;
     uint32_t phase_row;
-    uint32_t cell_index;
+    uint32_t record_index;
 };
 
 INTERNAL struct sync_habit sync_habits[CALL_NO_ROW + 1][1 << SYNC_HABIT_BITS];
 
 /* For a call that has just succeeded under a known ABI, and took `ticks`. */
-void sync_record(struct jm_page_cell *cell, unsigned call, uint64_t bytes,
-                 word comm, uint64_t ticks, word caller);
+void sync_record(struct jm_counter_record *record, unsigned call,
+                 uint64_t bytes, word comm, uint64_t ticks, word caller);
 
 HOT struct sync_habit *sync_habit_slot(word caller, uint64_t bytes)
 {
@@ -54,7 +54,7 @@ HOT const struct sync_habit *sync_find_habit(unsigned call, uint64_t bytes,
     return habit;
 }
 
-HOT void sync_add_to_kind(struct jm_page_sync *kind, uint64_t ticks)
+HOT void sync_add_to_kind(struct jm_segment_sync *kind, uint64_t ticks)
 {
     kind->count++;
     kind->ticks += ticks;
@@ -64,34 +64,34 @@ HOT void sync_add_to_kind(struct jm_page_sync *kind, uint64_t ticks)
 
 /* The plain case of a call that succeeded, after call_stop_plain(). */
 HOT void sync_follow_habit(const struct sync_habit *habit,
-                           struct jm_page_cell *cell, uint64_t ticks)
+                           struct jm_counter_record *record, uint64_t ticks)
 {
-    cell->bytes += habit->bytes;
+    record->bytes += habit->bytes;
     sync_add_to_kind(habit->kind, ticks);
 }
 
 /* As call_start_plain(), for a call that ends its habit's automatic phase. */
-HOT bool sync_start_ending(struct jm_page_thread *shown,
+HOT bool sync_start_ending(struct jm_segment_thread *shown,
                            const struct sync_habit *habit, word frame)
 {
     if (UNLIKELY(shown->frame != CALL_OUTSIDE) || !automatic_is_plain())
         return false;
-    if (shown->cell != call_self.last_ending_cell)
+    if (shown->record != call_self.last_ending_record)
         automatic_due_ticks = 0; /* there were other calls */
-    call_self.last_ending_cell = habit->cell_index;
-    call_start_in(shown, habit->cell, habit->cell_index, JM_NONE, frame);
+    call_self.last_ending_record = habit->record_index;
+    call_start_in(shown, habit->record, habit->record_index, JM_NONE, frame);
     return true;
 }
 
-HOT int sync_stop_ending(struct jm_page_thread *shown,
+HOT int sync_stop_ending(struct jm_segment_thread *shown,
                          const struct sync_habit *habit, int result)
 {
-    uint64_t now = jm_page_cycles();
-    uint64_t ticks = call_stop_plain(shown, habit->cell, now);
+    uint64_t now = jm_segment_cycles();
+    uint64_t ticks = call_stop_plain(shown, habit->record, now);
 
     if (UNLIKELY(result != 0))
         return result;
-    sync_follow_habit(habit, habit->cell, ticks);
+    sync_follow_habit(habit, habit->record, ticks);
     automatic_count_visit(habit->phase, habit->phase_row, now);
     if (now >= automatic_due_ticks)
         automatic_follow_visit();

@@ -1,5 +1,5 @@
-/* The page's timeline. It has a span for each stretch until it fills. From then
- * on spans have a least length, and show the phase that took most of them.
+/* The segment's timeline. It has a span for each stretch until it fills. From
+ * then on spans have a least length, and show the phase that took most of them.
  */
 #ifndef PMPI_TIMELINE_H
 #define PMPI_TIMELINE_H
@@ -19,7 +19,7 @@ void timeline_close_span(uint64_t now);
 /* A majority vote, which needs no memory for the losers. */
 HOT void timeline_vote(uint32_t phase, uint64_t ticks)
 {
-    uint32_t *leader = &rank_page->header.open_span_phase;
+    uint32_t *leader = &rank_segment->header.open_span_phase;
 
     if (phase == *leader) {
         timeline.lead_ticks += ticks;

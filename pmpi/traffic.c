@@ -1,6 +1,6 @@
 #include "pmpi/traffic.h"
 
-static uint64_t weight(const struct jm_page_peer *row)
+static uint64_t weight(const struct jm_segment_peer *row)
 {
     return row->bytes + row->head_start_bytes;
 }
@@ -9,17 +9,17 @@ static uint64_t weight(const struct jm_page_peer *row)
  * newcomer as a head start (the "space-saving" algorithm). So a peer that gets
  * over 1/64 of the bytes is sure to stay, however late it comes.
  */
-static struct jm_page_peer *find_peer(int peer)
+static struct jm_segment_peer *find_peer(int peer)
 {
-    struct jm_page_traffic *traffic = call_self.traffic;
-    struct jm_page_peer *lightest = traffic->peers;
+    struct jm_segment_traffic *traffic = call_self.traffic;
+    struct jm_segment_peer *lightest = traffic->peers;
     unsigned first = traffic_first_slot(peer);
 
     if (peer < 0)
         return &traffic->other_peers;
-    for (unsigned i = 0; i < JM_PAGE_PEERS_MAX; i++) {
-        struct jm_page_peer *row =
-            &traffic->peers[(first + i) % JM_PAGE_PEERS_MAX];
+    for (unsigned i = 0; i < JM_SEGMENT_PEERS_MAX; i++) {
+        struct jm_segment_peer *row =
+            &traffic->peers[(first + i) % JM_SEGMENT_PEERS_MAX];
 
         if (row->count == 0 || row->rank == peer) {
             row->rank = peer;
@@ -30,8 +30,8 @@ static struct jm_page_peer *find_peer(int peer)
     }
     traffic->other_peers.count += lightest->count;
     traffic->other_peers.bytes += lightest->bytes;
-    *lightest = (struct jm_page_peer){.rank = peer,
-                                      .head_start_bytes = weight(lightest)};
+    *lightest = (struct jm_segment_peer){.rank = peer,
+                                         .head_start_bytes = weight(lightest)};
     return lightest;
 }
 
@@ -43,7 +43,7 @@ int traffic_add_to_peer(int peer, uint64_t bytes)
 
 void traffic_add_shared(uint64_t bytes)
 {
-    struct jm_page_traffic *shared = &rank_page->shared_traffic;
+    struct jm_segment_traffic *shared = &rank_segment->shared_traffic;
 
     __atomic_fetch_add(&shared->sizes[traffic_size_class(bytes)], 1,
                        __ATOMIC_RELAXED);

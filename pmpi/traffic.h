@@ -4,7 +4,7 @@
 
 #include "pmpi/call.h"
 
-/* The index into the page's sizes: how many bits the number has. A double's
+/* The index into the segment's sizes: how many bits the number has. A double's
  * exponent says so sooner than BSR, which is microcode in AMD's processors.
  */
 HOT unsigned traffic_size_class(uint64_t bytes)
@@ -14,8 +14,8 @@ HOT unsigned traffic_size_class(uint64_t bytes)
         uint64_t bits;
     } number;
 
-    if (UNLIKELY(bytes >> (JM_PAGE_SIZES - 1)))
-        return JM_PAGE_SIZES - 1;
+    if (UNLIKELY(bytes >> (JM_SEGMENT_SIZES - 1)))
+        return JM_SEGMENT_SIZES - 1;
     number.value = (double)(int64_t)(2 * bytes + 1);
     return (unsigned)(number.bits >> 52) - 1023;
 }
@@ -23,7 +23,7 @@ HOT unsigned traffic_size_class(uint64_t bytes)
 /* Grids have neighbours at strides of a power of two. */
 HOT unsigned traffic_first_slot(int peer)
 {
-    return hash_bits((unsigned)peer, __builtin_ctz(JM_PAGE_PEERS_MAX));
+    return hash_bits((unsigned)peer, __builtin_ctz(JM_SEGMENT_PEERS_MAX));
 }
 
 /* Adds a message to the peer's row, which it finds or takes. Returns 0, so that
@@ -33,7 +33,7 @@ int traffic_add_to_peer(int peer, uint64_t bytes);
 
 __attribute__((cold)) void traffic_add_shared(uint64_t bytes);
 
-HOT void traffic_add_to_row(struct jm_page_peer *row, uint64_t bytes)
+HOT void traffic_add_to_row(struct jm_segment_peer *row, uint64_t bytes)
 {
     row->count++;
     __atomic_store_n(&row->bytes, row->bytes + bytes, __ATOMIC_RELAXED);
@@ -42,8 +42,8 @@ HOT void traffic_add_to_row(struct jm_page_peer *row, uint64_t bytes)
 /* For a thread that has a row. Returns 0. */
 HOT int traffic_add_own(int peer, uint64_t bytes)
 {
-    struct jm_page_traffic *traffic = call_self.traffic;
-    struct jm_page_peer *row = &traffic->peers[traffic_first_slot(peer)];
+    struct jm_segment_traffic *traffic = call_self.traffic;
+    struct jm_segment_peer *row = &traffic->peers[traffic_first_slot(peer)];
 
     __asm__("" : "+r"(row)); /* or its address is worked out for each field */
     traffic->sizes[traffic_size_class(bytes)]++;
@@ -53,11 +53,11 @@ HOT int traffic_add_own(int peer, uint64_t bytes)
     return 0;
 }
 
-/* Adds a message to the call's cell too. `peer` may be JM_NONE. */
-HOT void traffic_add_message(struct jm_page_cell *cell, int peer,
+/* Adds a message to the call's record too. `peer` may be JM_NONE. */
+HOT void traffic_add_message(struct jm_counter_record *record, int peer,
                              uint64_t bytes)
 {
-    call_add(cell, &cell->bytes, bytes);
+    call_add(record, &record->bytes, bytes);
     if (LIKELY(call_self.traffic))
         traffic_add_own(peer, bytes);
     else
@@ -65,11 +65,12 @@ HOT void traffic_add_message(struct jm_page_cell *cell, int peer,
 }
 
 /* The same after call_stop_plain(). Returns 0. */
-HOT int traffic_add_plain(struct jm_page_cell *cell, int peer, uint64_t bytes)
+HOT int traffic_add_plain(struct jm_counter_record *record, int peer,
+                          uint64_t bytes)
 {
     if (bytes >> 48) /* an int of elements, each under 64 kB */
         __builtin_unreachable();
-    cell->bytes += bytes;
+    record->bytes += bytes;
     return traffic_add_own(peer, bytes);
 }
 

@@ -51,7 +51,7 @@ static int32_t first_number(const char *const *variables)
 
 static void name_world(void)
 {
-    struct jm_page_header *header = &rank_page->header;
+    struct jm_segment_header *header = &rank_segment->header;
 
     if (!header->world_name[0])
         snprintf(header->world_name, sizeof(header->world_name), "%s",
@@ -84,7 +84,7 @@ bool world_get_group(word *group)
 
 static void find_own_rank(void)
 {
-    struct jm_page_header *header = &rank_page->header;
+    struct jm_segment_header *header = &rank_segment->header;
     word group = 0;
 
     if (abi.known && world_get_group(&group)) {
@@ -110,7 +110,7 @@ void world_after_init(word session_address)
     else if (abi.known)
         newest_session = abi_handle_at(session_address, 0);
     if (is_first) {
-        __atomic_fetch_and(&rank_page->header.flags, ~JM_RANK_FINALIZED,
+        __atomic_fetch_and(&rank_segment->header.flags, ~JM_RANK_FINALIZED,
                            __ATOMIC_RELAXED);
         if (!abi.known)
             rank_set_flag(JM_RANK_BYTES_UNKNOWN);
@@ -140,9 +140,9 @@ static void note_scheduling(void)
 
     if (now.on_cpu_ns > after_init.on_cpu_ns
         && now.cpu_wait_ns >= after_init.cpu_wait_ns) {
-        rank_page->header.cpu_wait_ns =
+        rank_segment->header.cpu_wait_ns =
             now.cpu_wait_ns - after_init.cpu_wait_ns;
-        rank_page->header.on_cpu_ns = now.on_cpu_ns - after_init.on_cpu_ns;
+        rank_segment->header.on_cpu_ns = now.on_cpu_ns - after_init.on_cpu_ns;
     }
     errno = saved_errno;
 }
@@ -158,8 +158,8 @@ void world_after_finalize(bool of_session)
     abi.known = false; /* MPI takes no more queries */
     plain_end();
     peer_forget_all();
-    rank_page->header.end_ticks = rank_ticks();
-    automatic_end_shutdown(rank_page->header.end_ticks);
+    rank_segment->header.end_ticks = rank_ticks();
+    automatic_end_shutdown(rank_segment->header.end_ticks);
     rank_set_flag(JM_RANK_FINALIZED);
     note_scheduling();
     rank_note_peak_memory();

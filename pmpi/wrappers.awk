@@ -80,11 +80,11 @@ function takes(call, parameter) {
 function flags(call,    list) {
     list = traits[call]
     if (has(list, "sync"))
-        return "JM_PAGE_CALL_COLLECTIVE | JM_PAGE_CALL_SYNCHRONISES"
+        return "JM_SEGMENT_CALL_COLLECTIVE | JM_SEGMENT_CALL_SYNCHRONISES"
     if (has(list, "collective"))
-        return "JM_PAGE_CALL_COLLECTIVE"
+        return "JM_SEGMENT_CALL_COLLECTIVE"
     if (has(list, "init") || has(list, "finalize"))
-        return "JM_PAGE_CALL_SETUP"
+        return "JM_SEGMENT_CALL_SETUP"
     return "0"
 }
 
@@ -164,7 +164,7 @@ function write_forgetting(call) {
 function write_accounting(call,    to) {
     to = receiver(call)
     if (is(call, "starts")) {
-        print "        persistent_start(cell, " \
+        print "        persistent_start(record, " \
               (takes(call, "request") ? "1, request" : "(int)length, requests") \
               ");"
     } else if (is(call, "persistent")) {
@@ -174,13 +174,13 @@ function write_accounting(call,    to) {
         print "        plain_note_copy(comm, copy);"
     } else if (to) {
         print "        if ((int)" to " >= 0)"
-        print "            traffic_add_message(cell, " receiver_in_world(call) \
+        print "            traffic_add_message(record, " receiver_in_world(call) \
               ", " bytes(call) ");"
     } else if (is(call, "sync")) {
-        print "        sync_record(cell, " call ", " bytes(call) \
+        print "        sync_record(record, " call ", " bytes(call) \
               ", comm, ticks, caller);"
     } else {
-        print "        call_add(cell, &cell->bytes, " bytes(call) ");"
+        print "        call_add(record, &record->bytes, " bytes(call) ");"
     }
 }
 
@@ -189,20 +189,20 @@ function write_recording(call, real_call) {
         print "    world_before_init(calls, COUNT_OF(calls));"
     if (is(call, "finalize"))
         print "    world_before_finalize(caller, frame);"
-    print "    struct jm_page_cell *cell = call_enter(" call ", frame);"
-    print "    if (!cell)\n        return " real_call ";"
+    print "    struct jm_counter_record *record = call_enter(" call ", frame);"
+    print "    if (!record)\n        return " real_call ";"
     print "    int peer = " peer(call, "peer_world_rank") ";"
     if (is(call, "poll")) {
-        print "    if (call_skips_poll(cell, peer))"
+        print "    if (call_skips_poll(record, peer))"
         print "        return call_leave(" real_call ");"
     }
     print "    call_start(peer);"
     print "    int result = " real_call ";"
     if (is(call, "poll"))
-        print "    call_stop_poll(cell);"
+        print "    call_stop_poll(record);"
     else
         print "    " (is(call, "sync") ? "uint64_t ticks = " : "") \
-              "call_stop(cell);"
+              "call_stop(record);"
     if (rules[call] != "" || traits[call] ~ /sync|starts|persistent/ ||
         takes(call, "copy")) {
         print "    if (result == 0 && abi.known) {"
@@ -247,11 +247,11 @@ function write_head(type, symbol, list) {
 
 # `done` is what follows a call that succeeded.
 function write_plain_call(call, real_call, indent, done) {
-    print indent "if ((cell = call_start_plain(shown, " call ", " \
+    print indent "if ((record = call_start_plain(shown, " call ", " \
           (peer_parameter(call) ? "peer" : "JM_NONE") ", CALL_FRAME))) {"
     print indent "    int result = " real_call ";"
     print indent "    " (is(call, "sync") ? "uint64_t ticks = " : "") \
-          "call_stop_plain(shown, cell, jm_page_cycles());"
+          "call_stop_plain(shown, record, jm_segment_cycles());"
     if (done)
         print indent "    if (LIKELY(result == 0))\n" indent "        " done ";"
     print indent "    return result;\n" indent "}"
@@ -282,7 +282,7 @@ function write_plain_sync(call, real_call) {
           call ", bytes, CALL_CALLER))) {"
     print "            if (!habit->phase) {"
     write_plain_call(call, real_call, "                ",
-                     "sync_follow_habit(habit, cell, ticks)")
+                     "sync_follow_habit(habit, record, ticks)")
     print "            } else if (sync_start_ending(shown, habit, CALL_FRAME)) {"
     print "                return sync_stop_ending(shown, habit, " real_call ");"
     print "            }\n        }"
@@ -297,11 +297,11 @@ function plain_condition(call,    text) {
     return text
 }
 
-# Reading a receiver back from the page saves a register, where it is shown.
+# Reading a receiver back from the segment saves a register, where it is shown.
 function write_plain_case(call, real_call,    rule) {
     rule = before_parenthesis(rules[call])
-    print "    struct jm_page_thread *shown = call_self.shown;"
-    print "    struct jm_page_cell *cell;"
+    print "    struct jm_segment_thread *shown = call_self.shown;"
+    print "    struct jm_counter_record *record;"
     if (peer_parameter(call))
         print "    int peer;"
     if (receiver(call) && takes(call, "source"))
@@ -313,14 +313,14 @@ function write_plain_case(call, real_call,    rule) {
         write_plain_call(call, real_call, "        ")
     else if (receiver(call))
         write_plain_block(call, real_call, "UNLIKELY((int)dest < 0)",
-                          "return traffic_add_plain(cell, " \
+                          "return traffic_add_plain(record, " \
                           (takes(call, "source") ? "to" : "shown->peer") \
                           ", bytes)")
     else if (rule == "bcast")
         write_plain_block(call, real_call, "peer != plain_own_rank",
-                          "cell->bytes += bytes")
+                          "record->bytes += bytes")
     else if (rule == "message" || rule == "block")
-        write_plain_block(call, real_call, "false", "cell->bytes += bytes")
+        write_plain_block(call, real_call, "false", "record->bytes += bytes")
     else
         fail(names[call] " cannot be hot: no plain case counts its bytes")
     print "    }"
@@ -337,7 +337,7 @@ function write_wrapper(call, is_pmpi,    list, known) {
         write_plain_case(call, "((int (*)(" declared(list) "))" known ")(" \
                          join(list) ")")
     if (is(call, "poll")) {
-        print "    struct jm_page_thread *shown = call_self.shown;"
+        print "    struct jm_segment_thread *shown = call_self.shown;"
         print "    int (*real)(" declared(list) ") = chain_known(&" known ");"
         print "    if (LIKELY(real) && call_enter_untimed(shown, " call ", " \
               peer(call, "peer_if_in_world") ", CALL_FRAME))"
@@ -379,7 +379,7 @@ function write_descriptions(    call) {
     for (call = 0; call < call_count; call++)
         print "    {\"MPI_" names[call] "\", " flags(call) "},"
     print "};"
-    print "_Static_assert(COUNT_OF(calls) <= JM_PAGE_CALLS_MAX, \"too many\");"
+    print "_Static_assert(COUNT_OF(calls) <= JM_SEGMENT_CALLS_MAX, \"too many\");"
     print "static void *next[COUNT_OF(calls)][2];"
 }
 

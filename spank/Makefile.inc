@@ -64,18 +64,18 @@ spank_libsensors_la_SOURCES = \
 	spank/sensors/meters/accumulator.c spank/sensors/meters/accumulator.h
 spank_libsensors_la_LIBADD = common/libcommon.la -lm -ldl
 
-page_decoder_sources = \
-	spank/collector/page/page.c spank/collector/page/page.h \
-	spank/collector/page/calls.c \
-	spank/collector/page/clock.c \
-	spank/collector/page/counters.c \
-	spank/collector/page/decoder.h \
-	spank/collector/page/names.c \
-	spank/collector/page/phases.c \
-	spank/collector/page/traffic.c
+segment_decoder_sources = \
+	spank/collector/segment/segment.c spank/collector/segment/segment.h \
+	spank/collector/segment/calls.c \
+	spank/collector/segment/clock.c \
+	spank/collector/segment/counters.c \
+	spank/collector/segment/decoder.h \
+	spank/collector/segment/names.c \
+	spank/collector/segment/phases.c \
+	spank/collector/segment/traffic.c
 
 spank_libcollector_la_SOURCES = \
-	$(page_decoder_sources) \
+	$(segment_decoder_sources) \
 	spank/system/cgroup.c spank/system/cgroup.h \
 	spank/collector/client.c \
 	spank/collector/collector.c spank/collector/collector.h \

@@ -12,7 +12,7 @@
 #include "jm/config.h"
 #include "jm/record.h"
 #include "jm/session.h"
-#include "jm/welcome.h"
+#include "jm/handshake.h"
 
 /* As in a shell. */
 #define EXIT_CANNOT_EXECUTE 126

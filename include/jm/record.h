@@ -78,8 +78,8 @@ enum jm_record_type {
     JM_RECORD_TASK = 40,        /* one struct jm_task */
     JM_RECORD_TASK_POINTS = 41, /* struct jm_task_point */
 
-    /* Of a TASK that has a rank page. NAMES comes first, and the fields called
-     * `name` below are indexes into it.
+    /* Of a TASK that has a shared segment. NAMES comes first, and the fields
+     * called `name` below are indexes into it.
      */
     JM_RECORD_NAMES = 50,          /* bytes: "text\0" repeated */
     JM_RECORD_RANK = 51,           /* one struct jm_rank */
@@ -269,7 +269,7 @@ struct jm_counter {
 #define JM_COUNTER_MBM_BYTES "mbm_bytes"
 
 /* A task that Slurm or `joulemark run` started, or a descendant of one that
- * asked for a rank page.
+ * asked for a shared segment.
  */
 struct jm_task {
     int32_t id; /* in the step; a descendant has its ancestor's */

@@ -1,4 +1,4 @@
-/* The collector's side of jm/welcome.h. */
+/* The collector's side of jm/handshake.h. */
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -81,7 +81,7 @@ void ranks_accept(void *context)
 
         if (!task)
             task = adopt(collector, peer.pid);
-        if (task && task_welcome(task, fd) == 0)
+        if (task && task_handshake(task, fd) == 0)
             task_sample(task, &collector->machine, task->step->used_cpus);
     }
     close(fd);

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "jm/handshake.h"
 #include "jm/record.h"
-#include "jm/welcome.h"
 #include "spank/plugin/flags.h"
 #include "spank/plugin/identity.h"
 #include "spank/plugin/plugin.h"

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "jm/rank_page.h"
+#include "jm/segment.h"
 
 #define WORLD MPI_COMM_WORLD
 #define BATCH 1024
@@ -125,11 +125,11 @@ static void mark_phase(const struct mpi *mpi)
 
 static double batch_ns(void (*work)(const struct mpi *), const struct mpi *mpi)
 {
-    uint64_t start_ns = jm_page_monotonic_ns();
+    uint64_t start_ns = jm_segment_monotonic_ns();
 
     for (int i = 0; i < BATCH; i++)
         work(mpi);
-    return (double)(jm_page_monotonic_ns() - start_ns) / BATCH;
+    return (double)(jm_segment_monotonic_ns() - start_ns) / BATCH;
 }
 
 static void measure(const char *name, void (*work)(const struct mpi *))
@@ -158,12 +158,12 @@ static void time_all_polls(void)
     for (int i = 1; i < PENDING; i++)
         MPI_Irecv(&data, 1, MPI_DOUBLE, 0, 1, WORLD, &pending[i]);
     for (int i = 0; i < 2000000; i++) {
-        start_ns = jm_page_monotonic_ns();
+        start_ns = jm_segment_monotonic_ns();
         MPI_Testany(i % 8 ? 256 : PENDING, pending, &which, &flag,
                     MPI_STATUS_IGNORE);
-        polls_ns += jm_page_monotonic_ns() - start_ns;
-        start_ns = jm_page_monotonic_ns();
-        clock_ns += jm_page_monotonic_ns() - start_ns;
+        polls_ns += jm_segment_monotonic_ns() - start_ns;
+        start_ns = jm_segment_monotonic_ns();
+        clock_ns += jm_segment_monotonic_ns() - start_ns;
     }
     printf("%.6f\n", (double)(polls_ns - clock_ns) * 1e-9);
 }

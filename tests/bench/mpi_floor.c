@@ -3,17 +3,17 @@
  */
 #include <mpi.h>
 
-#include "jm/rank_page.h"
+#include "jm/segment.h"
 
 uint64_t floor_cycles;
 
 #define TIMED(name, parameters, arguments)                                     \
     int MPI_##name parameters                                                  \
     {                                                                          \
-        uint64_t start = jm_page_cycles();                                     \
+        uint64_t start = jm_segment_cycles();                                  \
         int result = PMPI_##name arguments;                                    \
                                                                                \
-        floor_cycles += jm_page_cycles() - start;                              \
+        floor_cycles += jm_segment_cycles() - start;                           \
         return result;                                                         \
     }
 

@@ -7,12 +7,12 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "jm/rank_page.h"
+#include "jm/segment.h"
 
 static double life_ms(char *variable)
 {
     char path[] = "/bin/true";
-    uint64_t start_ns = jm_page_monotonic_ns();
+    uint64_t start_ns = jm_segment_monotonic_ns();
     pid_t pid;
 
     if (posix_spawn(&pid, path, NULL, NULL, (char *[]){path, NULL},
@@ -20,7 +20,7 @@ static double life_ms(char *variable)
         != 0)
         abort();
     waitpid(pid, NULL, 0);
-    return (double)(jm_page_monotonic_ns() - start_ns) * 1e-6;
+    return (double)(jm_segment_monotonic_ns() - start_ns) * 1e-6;
 }
 
 int main(int argc, char **argv)

@@ -1,5 +1,5 @@
-/* Fills its rank page with phases, calls and peers, and then rests, so that a
- * small machine can hold many ranks.
+/* Fills its shared segment with phases, calls and peers, and then rests, so
+ * that a small machine can hold many ranks.
  *
  * usage: resting_rank READY END
  *

@@ -1,7 +1,7 @@
 # libFuzzer needs clang and objects of its own, whatever builds the product.
 FUZZ_CC = clang
 FUZZ_SECONDS = 0
-FUZZ_TARGETS = merge report page messages options events
+FUZZ_TARGETS = merge report segment messages options events
 
 fuzz_sanitizers = -fsanitize=address,undefined -fno-sanitize-recover=all
 fuzz_shared_sources = tests/fuzz/fuzz.c agg/merge/part.c \
@@ -29,7 +29,7 @@ fuzzers/%.a:
 	$(AM_V_AR)rm -f $@ && $(AR) qcs $@ $^
 
 fuzzers/merge fuzzers/report: fuzzers/agg.a
-fuzzers/page fuzzers/messages fuzzers/options fuzzers/events: fuzzers/spank.a
+fuzzers/segment fuzzers/messages fuzzers/options fuzzers/events: fuzzers/spank.a
 $(fuzz_programs): fuzzers/%: fuzzers/tests/fuzz/%.o
 	$(AM_V_CCLD)$(fuzz_link) -fsanitize=fuzzer
 
@@ -47,5 +47,5 @@ clean-local:
 
 EXTRA_DIST += tests/fuzz/events.c tests/fuzz/fuzz.c tests/fuzz/fuzz.h \
 	tests/fuzz/merge.c tests/fuzz/messages.c tests/fuzz/options.c \
-	tests/fuzz/page.c tests/fuzz/parts.c tests/fuzz/report.c \
+	tests/fuzz/segment.c tests/fuzz/parts.c tests/fuzz/report.c \
 	tests/fuzz/run tests/fuzz/seeds.c

@@ -6,21 +6,21 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "jm/rank_page.h"
+#include "jm/segment.h"
 
 #define WINDOW(field, count)                                                   \
     {                                                                          \
-        offsetof(struct jm_page, field),                                       \
-            (count) * sizeof(((struct jm_page *)0)->field)                     \
+        offsetof(struct jm_segment, field),                                    \
+            (count) * sizeof(((struct jm_segment *)0)->field)                  \
     }
 
-const struct fuzz_window fuzz_page_windows[] = {
+const struct fuzz_window fuzz_segment_windows[] = {
     WINDOW(header, 1),
     WINDOW(threads[0], 2),
     WINDOW(calls[0], 4),
     WINDOW(phases[0], 6),
-    WINDOW(cells[0], 6),
-    WINDOW(cells[JM_PAGE_CELLS_MAX], 1),
+    WINDOW(records[0], 6),
+    WINDOW(records[JM_SEGMENT_RECORDS_MAX], 1),
     WINDOW(traffic[0].sizes[0], 4),
     WINDOW(traffic[0].other_peers, 3),
     WINDOW(traffic[0].syncs[0], 2),
@@ -30,7 +30,7 @@ const struct fuzz_window fuzz_page_windows[] = {
     WINDOW(spans[0], 4),
     WINDOW(text[0], 512),
 };
-const size_t fuzz_page_window_count = JM_COUNT(fuzz_page_windows);
+const size_t fuzz_segment_window_count = JM_COUNT(fuzz_segment_windows);
 
 void fuzz_take(struct fuzz_input *input, void *bytes, size_t size)
 {

@@ -35,15 +35,15 @@ bool fuzz_merge(const uint8_t *data, size_t size);
  */
 void fuzz_check_records(struct records *records);
 
-/* The page is too large for an input, so an input is these stretches of it, in
- * a row.
+/* The segment is too large for an input, so an input is these stretches of it,
+ * in a row.
  */
 struct fuzz_window {
     size_t offset;
     size_t size;
 };
 
-extern const struct fuzz_window fuzz_page_windows[];
-extern const size_t fuzz_page_window_count;
+extern const struct fuzz_window fuzz_segment_windows[];
+extern const size_t fuzz_segment_window_count;
 
 #endif

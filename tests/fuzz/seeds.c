@@ -3,7 +3,7 @@
  */
 #include <string.h>
 
-#include "jm/rank_page.h"
+#include "jm/segment.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/parts/synthetic.h"
 
@@ -62,54 +62,58 @@ static void write_parts(void)
 }
 
 /* A rank in MPI_Send, in the second of two nested phases. */
-static void fill_page(struct jm_page *page)
+static void fill_segment(struct jm_segment *segment)
 {
     static const char names[] = "\0MPI_Send\0outer\0inner";
 
-    memcpy(page->text, names, sizeof(names));
-    page->header = (struct jm_page_header){
-        .version = JM_PAGE_VERSION,
+    memcpy(segment->text, names, sizeof(names));
+    segment->header = (struct jm_segment_header){
+        .version = JM_SEGMENT_VERSION,
         .world_size = 2,
         .phase = 2,
         .thread_count = 1,
         .call_count = 1,
         .phase_count = 3,
-        .cell_count = 2,
+        .record_count = 2,
         .span_count = 1,
         .counter_count = 3,
         .text_bytes = sizeof(names),
         .start_ticks = SECOND_NS,
         .world_name = "world",
     };
-    page->threads[0] = (struct jm_page_thread){4 * SECOND_NS, 1, 1};
-    page->calls[0] = (struct jm_page_call){1, JM_PAGE_CALL_SYNCHRONISES};
-    page->phases[1] = (struct jm_page_phase){0, 10, 1, 0, 2 * SECOND_NS};
-    page->phases[2] = (struct jm_page_phase){1, 16, 2, 1000, 3 * SECOND_NS};
-    page->cells[1] = (struct jm_page_cell){3, 24, 5000, .phase = 2};
-    page->traffic[0].sizes[3] = 3;
-    page->traffic[0].peers[0] = (struct jm_page_peer){3, 24, .rank = 1};
-    page->traffic[0].syncs[0] = (struct jm_page_sync){0, 3, 2, 3, 5000, 100};
-    page->counts[2] = (struct jm_page_counts){1000, 0, {5, 6, 7}};
-    page->spans[0] = (struct jm_page_span){3 * SECOND_NS, 1};
+    segment->threads[0] = (struct jm_segment_thread){4 * SECOND_NS, 1, 1};
+    segment->calls[0] =
+        (struct jm_segment_call){1, JM_SEGMENT_CALL_SYNCHRONISES};
+    segment->phases[1] = (struct jm_segment_phase){0, 10, 1, 0, 2 * SECOND_NS};
+    segment->phases[2] =
+        (struct jm_segment_phase){1, 16, 2, 1000, 3 * SECOND_NS};
+    segment->records[1] = (struct jm_counter_record){3, 24, 5000, .phase = 2};
+    segment->traffic[0].sizes[3] = 3;
+    segment->traffic[0].peers[0] = (struct jm_segment_peer){3, 24, .rank = 1};
+    segment->traffic[0].syncs[0] =
+        (struct jm_segment_sync){0, 3, 2, 3, 5000, 100};
+    segment->counts[2] = (struct jm_segment_counts){1000, 0, {5, 6, 7}};
+    segment->spans[0] = (struct jm_segment_span){3 * SECOND_NS, 1};
 }
 
-static void write_pages(void)
+static void write_segments(void)
 {
-    static struct jm_page page;
+    static struct jm_segment segment;
     const uint32_t cut_bytes = 0;
 
-    fill_page(&page);
+    fill_segment(&segment);
     for (int marked = 0; marked < 2; marked++) {
         struct records bytes = {0};
 
-        page.header.marks_phases = (uint32_t)marked;
-        page.phases[1].origin = marked ? JM_PHASE_MARKED : JM_PHASE_AUTOMATIC;
+        segment.header.marks_phases = (uint32_t)marked;
+        segment.phases[1].origin =
+            marked ? JM_PHASE_MARKED : JM_PHASE_AUTOMATIC;
         records_add_bytes(&bytes, &cut_bytes, sizeof(cut_bytes));
-        for (size_t i = 0; i < fuzz_page_window_count; i++)
+        for (size_t i = 0; i < fuzz_segment_window_count; i++)
             records_add_bytes(&bytes,
-                              (char *)&page + fuzz_page_windows[i].offset,
-                              fuzz_page_windows[i].size);
-        save("page", marked, &bytes);
+                              (char *)&segment + fuzz_segment_windows[i].offset,
+                              fuzz_segment_windows[i].size);
+        save("segment", marked, &bytes);
         records_release(&bytes);
     }
 }
@@ -117,6 +121,6 @@ static void write_pages(void)
 int main(void)
 {
     write_parts();
-    write_pages();
+    write_segments();
     return 0;
 }

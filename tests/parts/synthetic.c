@@ -319,20 +319,21 @@ static void add_messages(struct records *records,
     ADD(records, JM_RECORD_PEERS, peers, far ? 2 : 1);
 }
 
-static void leave_hanging(struct jm_rank *page)
+static void leave_hanging(struct jm_rank *segment)
 {
-    page->flags = 0;
-    if (page->rank == SLOW_RANK)
-        page->collective_count -= page->collective_count > 0;
+    segment->flags = 0;
+    if (segment->rank == SLOW_RANK)
+        segment->collective_count -= segment->collective_count > 0;
     else
-        page->in_call_s = HANG_S;
+        segment->in_call_s = HANG_S;
 }
 
-static void add_page(struct records *records, const struct synthetic_job *job,
-                     int rank, unsigned short *seed)
+static void add_segment(struct records *records,
+                        const struct synthetic_job *job, int rank,
+                        unsigned short *seed)
 {
     int world_size = job->node_count * job->ranks_per_node;
-    struct jm_rank page = {
+    struct jm_rank segment = {
         .rank = rank,
         .world_size = world_size,
         .world_name = NAME_WORLD,
@@ -349,9 +350,9 @@ static void add_page(struct records *records, const struct synthetic_job *job,
     };
 
     if (job->killed)
-        leave_hanging(&page);
+        leave_hanging(&segment);
     add_names(records, job);
-    ADD(records, JM_RECORD_RANK, &page, 1);
+    ADD(records, JM_RECORD_RANK, &segment, 1);
     add_phases(records, job->phase_count, wait_of(job, rank), seed);
     if (job->traffic)
         add_phase_fills(records, job, rank);
@@ -378,7 +379,7 @@ void synthetic_part(struct records *records, const struct synthetic_job *job,
         add_fills(records, cpu, node * job->ranks_per_node + cpu);
     for (int i = 0; i < job->ranks_per_node; i++) {
         add_task(records, job, node * job->ranks_per_node + i, seed);
-        add_page(records, job, node * job->ranks_per_node + i, seed);
+        add_segment(records, job, node * job->ranks_per_node + i, seed);
     }
     add_sampler(records, job, node, seed);
 }

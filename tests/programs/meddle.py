@@ -1,7 +1,7 @@
-"""Plays a rank that does not keep to jm/welcome.h.
+"""Plays a rank that does not keep to jm/handshake.h.
 
-meddle.py join [SOCKET]   print what each descriptor of the welcome is
-meddle.py spoil           write noise into pages, resize them, and flood the socket
+meddle.py join [SOCKET]   print what each descriptor of the handshake is
+meddle.py spoil           write noise into segments, resize them, and flood the socket
 """
 
 import contextlib
@@ -32,16 +32,16 @@ def spoil(path):
     for _ in range(200):
         with connect(path) as connection, contextlib.suppress(OSError):
             connection.send(noise.randbytes(1000))
-    page, *counters = join(path)
-    size = os.fstat(page).st_size
+    segment, *counters = join(path)
+    size = os.fstat(segment).st_size
     for counter in counters:
         fcntl.ioctl(counter, PERF_EVENT_IOC_DISABLE)
     for new_size in (0, 1 << 40):
         with contextlib.suppress(PermissionError):
-            os.ftruncate(page, new_size)
-    assert os.fstat(page).st_size == size
+            os.ftruncate(segment, new_size)
+    assert os.fstat(segment).st_size == size
     for _ in range(10):
-        os.pwrite(page, noise.randbytes(size), 0)
+        os.pwrite(segment, noise.randbytes(size), 0)
         time.sleep(0.1)
 
 

@@ -105,19 +105,19 @@ teardown() {
     holds 'map(.node) == ["n1"]' nodes "$(the_report)"
 }
 
-@test "a task inherits no descriptor of ours, and its welcome has only its own" {
+@test "a task inherits no descriptor of ours, and its handshake has only its own" {
     look='ls -l /proc/self/fd/ | grep -cE "socket|perf_event|memfd|spool"; :'
     [[ $(as_user srun --joulemark sh -c "$look") == "$(as_user srun sh -c "$look")" ]]
     make_zone root intel-rapl:0 package-0
     write_config "sysroot = $WORKDIR/root"
     run --separate-stderr -0 as_user srun --joulemark --joulemark-scope=cpu \
         /usr/bin/python3 meddle.py join
-    # The page, and at most the task's own clock: nothing that counts a CPU.
+    # The segment, and at most the task's own clock: nothing that counts a CPU.
     [[ ${lines[0]} == /memfd:* ]]
     ((${#lines[@]} <= 2))
 }
 
-@test "whatever a job does to its page and socket, its energy is the meter's" {
+@test "whatever a job does to its segment and socket, its energy is the meter's" {
     make_zone root intel-rapl:0 package-0
     make_burner
     write_config "sysroot = $WORKDIR/root"

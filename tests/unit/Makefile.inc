@@ -82,12 +82,12 @@ tests_unit_test_pmu_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_pmu_LDFLAGS = $(fake_node_ldflags)
 tests_unit_test_pmu_LDADD = tests/unit/libfakenode.la
 
-# The MPI library, whose pages the collector's code decodes.
+# The MPI library, whose segments the collector's code decodes.
 decoded_sources = tests/unit/decoded.c tests/unit/decoded.h
 pmpi_unit_libs = $(collector_unit_libs) -lpthread
 check_LTLIBRARIES += tests/unit/libscene.la
 tests_unit_libscene_la_SOURCES = tests/unit/scene.c tests/unit/scene.h \
-	$(decoded_sources) $(pmpi_page_sources)
+	$(decoded_sources) $(pmpi_segment_sources)
 tests_unit_libscene_la_CFLAGS = $(UNIT_CFLAGS)
 
 units += tests/unit/test_join
@@ -96,11 +96,11 @@ tests_unit_test_join_SOURCES = tests/unit/test_join.c \
 tests_unit_test_join_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_join_LDADD = $(pmpi_unit_libs)
 
-units += tests/unit/test_page
-tests_unit_test_page_SOURCES = tests/unit/test_page.c \
+units += tests/unit/test_segment
+tests_unit_test_segment_SOURCES = tests/unit/test_segment.c \
 	$(decoded_sources)
-tests_unit_test_page_CFLAGS = $(UNIT_CFLAGS)
-tests_unit_test_page_LDADD = $(pmpi_unit_libs)
+tests_unit_test_segment_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_segment_LDADD = $(pmpi_unit_libs)
 
 units += tests/unit/test_rank
 tests_unit_test_rank_CFLAGS = $(UNIT_CFLAGS)

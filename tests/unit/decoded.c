@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "jm/rank_page.h"
+#include "jm/segment.h"
 
 static struct decoded decoded;
 static size_t read_offset;
@@ -78,7 +78,7 @@ static bool is_row_or_none(int32_t index, size_t count)
     return index == JM_NONE || is_row(index, count);
 }
 
-static void check_rank(const struct page_owner *owner)
+static void check_rank(const struct segment_owner *owner)
 {
     const struct jm_rank *rank = decoded.rank;
     double run_s = rank->end_time_s - rank->start_time_s;
@@ -137,7 +137,7 @@ static void check_details(void)
                         ? isnan(counter->value)
                         : counter->value >= 0);
     }
-    assert_true(decoded.peer_count <= JM_PAGE_PEERS_MAX + 1);
+    assert_true(decoded.peer_count <= JM_SEGMENT_PEERS_MAX + 1);
     for (size_t i = 0; i < decoded.peer_count; i++)
         assert_true(decoded.peers[i].rank == JM_NONE
                     || decoded.peers[i].rank < decoded.rank->world_size);
@@ -150,10 +150,11 @@ static void check_details(void)
     }
 }
 
-const struct decoded *decode_page(int page_fd, double age_s, double ended_s)
+const struct decoded *decode_segment(int segment_fd, double age_s,
+                                     double ended_s)
 {
-    struct page_owner owner = {.counters = {{DECODED_COUNTER, 1e-9}},
-                               .counter_count = 1};
+    struct segment_owner owner = {.counters = {{DECODED_COUNTER, 1e-9}},
+                                  .counter_count = 1};
     struct timespec now;
     double now_s;
 
@@ -164,7 +165,7 @@ const struct decoded *decode_page(int page_fd, double age_s, double ended_s)
     decoded = (struct decoded){0};
     read_offset = 0;
     records_clear(&records);
-    page_add_records(page_fd, &owner, &records);
+    segment_add_records(segment_fd, &owner, &records);
     if (records.size > 0) {
         take_records();
         check_rank(&owner);

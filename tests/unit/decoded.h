@@ -1,8 +1,9 @@
-/* Decodes a rank page for a test, and checks all that jm/record.h promises. */
+/* Decodes a shared segment for a test, and checks all that jm/record.h
+ * promises. */
 #ifndef TESTS_UNIT_DECODED_H
 #define TESTS_UNIT_DECODED_H
 
-#include "spank/collector/page/page.h"
+#include "spank/collector/segment/segment.h"
 
 struct decoded {
     const char *names[4096];
@@ -22,13 +23,14 @@ struct decoded {
     size_t span_count;
 };
 
-/* The welcome is taken to have had this one counter, in seconds. */
+/* The handshake is taken to have had this one counter, in seconds. */
 #define DECODED_COUNTER "cpu_time"
 
 /* For a rank that started `age_s` ago and ended `ended_s` ago. The result is
  * good until the next call.
  */
-const struct decoded *decode_page(int page_fd, double age_s, double ended_s);
+const struct decoded *decode_segment(int segment_fd, double age_s,
+                                     double ended_s);
 
 /* Phases are given as "outer/inner", and "" is outside them. A row that is
  * absent fails the test.

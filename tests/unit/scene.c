@@ -16,7 +16,7 @@
 static const struct call_description calls[CALL_KINDS] = {
     {"a"}, {"b"}, {"c"}, {"d"}, {"e"}, {"f"}, {"g"}, {"h"}};
 
-int page_fd = -1;
+int segment_fd = -1;
 bool cycles_are_trusted = true;
 int counter_fd = -1;
 
@@ -30,11 +30,11 @@ uint64_t kernel_peak_rss_bytes(void)
     return 0;
 }
 
-struct jm_page *join_collector(struct join_counters *counters)
+struct jm_segment *join_collector(struct join_counters *counters)
 {
     *counters = (struct join_counters){counter_fd >= 0, {counter_fd}};
-    return mmap(NULL, sizeof(struct jm_page), PROT_READ | PROT_WRITE,
-                MAP_SHARED, page_fd, 0);
+    return mmap(NULL, sizeof(struct jm_segment), PROT_READ | PROT_WRITE,
+                MAP_SHARED, segment_fd, 0);
 }
 
 const struct decoded *play(void (*scene)(void))
@@ -42,9 +42,9 @@ const struct decoded *play(void (*scene)(void))
     int status;
     pid_t child;
 
-    if (page_fd >= 0)
-        close(page_fd);
-    page_fd = page_create();
+    if (segment_fd >= 0)
+        close(segment_fd);
+    segment_fd = segment_create();
     fflush(NULL);
     child = fork();
     if (child == 0) {
@@ -53,7 +53,7 @@ const struct decoded *play(void (*scene)(void))
     }
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);
-    return decode_page(page_fd, 1000, 0);
+    return decode_segment(segment_fd, 1000, 0);
 }
 
 void start_mpi(void)
@@ -64,14 +64,14 @@ void start_mpi(void)
 
 void make_call(unsigned call, void (*inside)(void))
 {
-    struct jm_page_cell *cell = call_enter(call, CALL_FRAME);
+    struct jm_counter_record *record = call_enter(call, CALL_FRAME);
 
-    if (!cell)
+    if (!record)
         return;
     call_start(JM_NONE);
     if (inside)
         inside();
-    call_stop(cell);
-    call_add(cell, &cell->bytes, 8);
+    call_stop(record);
+    call_add(record, &record->bytes, 8);
     call_leave(0);
 }

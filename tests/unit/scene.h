@@ -1,4 +1,4 @@
-/* Plays a scene in a child, as a rank of its own, and decodes its page. */
+/* Plays a scene in a child, as a rank of its own, and decodes its segment. */
 #ifndef TESTS_UNIT_SCENE_H
 #define TESTS_UNIT_SCENE_H
 
@@ -8,9 +8,9 @@
 /* The calls are named "a", "b" and so on. */
 #define CALL_KINDS 8
 
-extern int page_fd; /* of the last scene */
+extern int segment_fd; /* of the last scene */
 extern bool cycles_are_trusted;
-extern int counter_fd; /* what the welcome brings, or -1 */
+extern int counter_fd; /* what the handshake brings, or -1 */
 
 /* The test fails unless the child exits with 0. */
 const struct decoded *play(void (*scene)(void));

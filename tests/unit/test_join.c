@@ -1,4 +1,4 @@
-/* The rank's side of the welcome, against collectors that misbehave. */
+/* The rank's side of the handshake, against collectors that misbehave. */
 #include <fcntl.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -15,7 +15,7 @@
 #include <cmocka.h>
 
 #include "pmpi/join.h"
-#include "spank/collector/page/page.h"
+#include "spank/collector/segment/segment.h"
 
 #define SOCKET_NAME "socket"
 
@@ -51,12 +51,12 @@ static int stop_listening(void **state)
 }
 
 /* Version 0 stands for a refusal. */
-static void welcome_one(uint32_t version)
+static void handshake_one(uint32_t version)
 {
-    int fds[2] = {page_create(), listener};
+    int fds[2] = {segment_create(), listener};
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(fds))] = {0};
-    struct jm_welcome welcome = {version, 1};
-    struct iovec data = {&welcome, sizeof(welcome)};
+    struct jm_handshake handshake = {version, 1};
+    struct iovec data = {&handshake, sizeof(handshake)};
     struct msghdr message = {.msg_iov = &data,
                              .msg_iovlen = 1,
                              .msg_control = control,
@@ -81,33 +81,33 @@ static int open_descriptor_count(void)
     return count;
 }
 
-static struct jm_page *join_with(uint32_t version)
+static struct jm_segment *join_with(uint32_t version)
 {
     int descriptor_count = open_descriptor_count();
     pid_t collector = fork();
-    struct jm_page *page;
+    struct jm_segment *segment;
 
     if (collector == 0) {
-        welcome_one(version);
+        handshake_one(version);
         _exit(0);
     }
-    page = join_collector(&counters);
+    segment = join_collector(&counters);
     kill(collector, SIGKILL);
     waitpid(collector, NULL, 0);
-    assert_int_equal(counters.count, page != NULL);
-    if (page) {
+    assert_int_equal(counters.count, segment != NULL);
+    if (segment) {
         assert_int_equal(fcntl(counters.fds[0], F_GETFD), FD_CLOEXEC);
         close(counters.fds[0]);
     }
     assert_int_equal(open_descriptor_count(), descriptor_count);
-    return page;
+    return segment;
 }
 
-static void takes_only_a_page_of_its_version(void **state)
+static void takes_only_a_segment_of_its_version(void **state)
 {
     (void)state;
-    assert_non_null(join_with(JM_PAGE_VERSION));
-    assert_null(join_with(JM_PAGE_VERSION + 1));
+    assert_non_null(join_with(JM_SEGMENT_VERSION));
+    assert_null(join_with(JM_SEGMENT_VERSION + 1));
     assert_null(join_with(0));
 }
 
@@ -139,7 +139,7 @@ static void gives_up_on_a_stopped_collector_despite_signals(void **state)
     (void)state;
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = count_tick}, NULL);
     setitimer(ITIMER_REAL, &often, NULL);
-    assert_null(join_collector(&counters)); /* waits for the welcome */
+    assert_null(join_collector(&counters)); /* waits for the handshake */
     assert_null(join_collector(&counters)); /* waits for room in the backlog */
     setitimer(ITIMER_REAL, &never, NULL);
 }
@@ -150,7 +150,7 @@ static void gives_up_on_a_stopped_collector_despite_signals(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(takes_only_a_page_of_its_version),
+        TEST(takes_only_a_segment_of_its_version),
         TEST(does_without_a_dead_collector),
         TEST(gives_up_on_a_stopped_collector_despite_signals),
     };

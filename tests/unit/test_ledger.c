@@ -173,7 +173,8 @@ static void random_steps_share_out_the_charge(void **state)
     }
 }
 
-/* The times are as a hostile page may give them: children can outlast parents.
+/* The times are as a hostile segment may give them: children can outlast
+ * parents.
  */
 static void random_phases_stay_within_their_rank(void **state)
 {

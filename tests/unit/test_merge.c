@@ -60,7 +60,7 @@ static void task(int id, int pid, uint32_t flags, int status, double cpu_s)
         {id, pid, flags | JM_TASK_ENDED, status, 0, 0, 0, 10, cpu_s, 1});
 }
 
-static void page(int rank, uint32_t flags)
+static void segment(int rank, uint32_t flags)
 {
     static const char names[] = "world\0outer\0in\xffner\0MPI_Send";
 
@@ -80,7 +80,7 @@ static void phases_nest_and_share_the_energy(void **state)
     step(0, 1, 0, 0, 10);
     for (int rank = 1; rank >= 0; rank--) {
         task(rank, 100 + rank, 0, 0, rank ? 6 : 2);
-        page(rank, 0);
+        segment(rank, 0);
         ADD(PHASES, struct jm_phase, {JM_NONE, 1, .count = 1, .time_s = 8},
             {0, 2, .count = 5, .time_s = 4 + rank});
         ADD(CALLS, struct jm_call, {JM_NONE, 3, 0, 0, 1, 10, 0.5},
@@ -122,7 +122,7 @@ static void what_was_not_measured_is_missing(void **state)
     begin("n1");
     step(0, 1, 0, 0, 10);
     task(0, 100, 0, 0, 1);
-    page(0, JM_RANK_BYTES_UNKNOWN);
+    segment(0, JM_RANK_BYTES_UNKNOWN);
     ADD(CALLS, struct jm_call, {JM_NONE, 3, 0, 0, 1, 0, 0.5});
     task(5, 101, 0, 0, 1);
     sampler(0, 10, 0);
@@ -147,13 +147,13 @@ static void launchers_are_not_ranks(void **state)
     task(0, 100, JM_TASK_LAUNCHER, EXITED(2), 9);
     for (int rank = 0; rank < 2; rank++) {
         task(0, 101 + rank, JM_TASK_DESCENDANT, JM_NONE, 4);
-        page(rank, 0);
+        segment(rank, 0);
     }
     end();
     begin("n2");
     step(0, 1, EXITED(7), 0, 10);
     task(0, 201, JM_TASK_DESCENDANT, JM_NONE, 4);
-    page(2, 0);
+    segment(2, 0);
     task(0, 200, JM_TASK_LAUNCHER, EXITED(7), 5);
     end();
     assert_int_equal(merge()->ending.exit_code, 2);
@@ -223,7 +223,7 @@ static void a_step_outlives_its_collector(void **state)
     begin("n1");
     step(0, 1, JM_NONE, 0, 4);
     task(0, 100, 0, JM_NONE, 4);
-    page(0, 0);
+    segment(0, 0);
     step(0, 1, 0, 0, 10);
     task(0, 100, 0, 0, 10);
     sampler(6, 10, 0);

@@ -1,4 +1,4 @@
-/* Phases and cells. */
+/* Phases and records. */
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -13,7 +13,7 @@
 #include "joulemark.h"
 #include "tests/unit/scene.h"
 
-#define THREADS (JM_PAGE_THREADS_MAX + 8)
+#define THREADS (JM_SEGMENT_THREADS_MAX + 8)
 #define CALLS_PER_THREAD 5000
 #define POLLS 200000
 
@@ -72,12 +72,12 @@ static void either_clock_gives_seconds(void **state)
 {
     (void)state;
     for (int trusted = 0; trusted <= 1; trusted++) {
-        uint64_t start_ns = jm_page_monotonic_ns();
+        uint64_t start_ns = jm_segment_monotonic_ns();
         double most_s;
 
         cycles_are_trusted = trusted;
         play(sleep_in_a_phase);
-        most_s = (double)(jm_page_monotonic_ns() - start_ns) * 1e-9 - 0.05;
+        most_s = (double)(jm_segment_monotonic_ns() - start_ns) * 1e-9 - 0.05;
         assert_true(decoded_phase("sleep")->time_s > 0.05 * 0.99);
         assert_true(decoded_phase("sleep")->time_s < most_s * 1.01);
     }
@@ -166,7 +166,7 @@ static void full_tables_lose_no_count(void **state)
         assert_int_equal(visits, 1 + 3000);
         assert_true(decoded_phase("loop/(other)")->count > 0);
         assert_int_equal(total_calls(decoded), 3000 * CALL_KINDS);
-        assert_int_equal(fstat(page_fd, &status), 0);
+        assert_int_equal(fstat(segment_fd, &status), 0);
         assert_true(status.st_blocks * 512 < 700 * 1024);
     }
 }
@@ -243,20 +243,20 @@ static void poll_often(void)
 
     start_mpi();
     for (int i = 0; i < POLLS + 10; i++) {
-        struct jm_page_cell *cell = call_enter(i >= POLLS, CALL_FRAME);
+        struct jm_counter_record *record = call_enter(i >= POLLS, CALL_FRAME);
 
-        if (!call_skips_poll(cell, JM_NONE)) {
+        if (!call_skips_poll(record, JM_NONE)) {
             call_start(JM_NONE);
-            call_stop_poll(cell);
+            call_stop_poll(record);
             timed_count++;
         }
         call_leave(0);
     }
     /* A poll that lost the CPU makes all look slow, and so worth timing. */
     if ((timed_count > POLLS / 4
-         && rank_page->cells[1].ticks
-                < 4ULL * POLLS * (rank_page->header.clock_read_ticks + 1))
-        || timed_count + rank_page->cells[1].untimed_count < POLLS * 0.999)
+         && rank_segment->records[1].ticks
+                < 4ULL * POLLS * (rank_segment->header.clock_read_ticks + 1))
+        || timed_count + rank_segment->records[1].untimed_count < POLLS * 0.999)
         exit(1);
 }
 

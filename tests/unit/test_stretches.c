@@ -30,8 +30,8 @@ static void start_and_finish(void (*middle)(void))
     start_mpi();
     automatic_end_startup();
     middle();
-    rank_page->header.end_ticks = rank_ticks();
-    automatic_end_shutdown(rank_page->header.end_ticks);
+    rank_segment->header.end_ticks = rank_ticks();
+    automatic_end_shutdown(rank_segment->header.end_ticks);
     rank_set_flag(JM_RANK_FINALIZED);
 }
 
@@ -56,8 +56,9 @@ static void places_past_the_limit_go_to_other(void **state)
     (void)state;
     assert_true(decoded->rank->flags & JM_RANK_TABLE_FULL);
     assert_int_equal(decoded_call("cut_at_many_places+0x1", "a")->count, 1);
-    assert_int_equal(decoded_phase(JM_PAGE_OTHER)->count, 300 - 256);
-    assert_int_equal(decoded_call(JM_PAGE_OTHER, "a")->bytes, 8 * (300 - 256));
+    assert_int_equal(decoded_phase(JM_SEGMENT_OTHER)->count, 300 - 256);
+    assert_int_equal(decoded_call(JM_SEGMENT_OTHER, "a")->bytes,
+                     8 * (300 - 256));
     assert_float_equal(total_s(decoded), run_s, 0.001 * run_s + 1e-6);
 }
 
@@ -115,7 +116,7 @@ static double shown_s(const struct decoded *decoded, const char *path)
 {
     double sum_s = 0;
 
-    assert_in_range(decoded->span_count, 2, JM_PAGE_SPANS_MAX + 1);
+    assert_in_range(decoded->span_count, 2, JM_SEGMENT_SPANS_MAX + 1);
     for (size_t i = 0; i < decoded->span_count; i++) {
         if (&decoded->phases[decoded->spans[i].phase] == decoded_phase(path))
             sum_s += decoded->spans[i].duration_s;
@@ -258,16 +259,16 @@ static void a_reused_descriptor_is_left_alone(void **state)
 /* Two heavy peers come late, by turns, in messages lighter than the first. */
 static void send_to_all_then_to_two(void)
 {
-    struct jm_page_cell *cell;
+    struct jm_counter_record *record;
 
     start_mpi();
-    rank_page->header.world_size = WORLD_SIZE;
-    cell = call_enter(0, CALL_FRAME);
+    rank_segment->header.world_size = WORLD_SIZE;
+    record = call_enter(0, CALL_FRAME);
     for (int peer = 0; peer < WORLD_SIZE; peer++)
-        traffic_add_message(cell, peer, 64);
+        traffic_add_message(record, peer, 64);
     for (int i = 0; i < 4000; i++)
-        traffic_add_message(cell, i % 2 ? 5 : 517, 7 + i % 2);
-    traffic_add_message(cell, JM_NONE, 0);
+        traffic_add_message(record, i % 2 ? 5 : 517, 7 + i % 2);
+    traffic_add_message(record, JM_NONE, 0);
 }
 
 static void heavy_peers_stay_and_no_byte_is_lost(void **state)
@@ -278,10 +279,10 @@ static void heavy_peers_stay_and_no_byte_is_lost(void **state)
     uint64_t count = 0, bytes = 0;
 
     (void)state;
-    assert_int_equal(decoded->peer_count, JM_PAGE_PEERS_MAX + 1);
+    assert_int_equal(decoded->peer_count, JM_SEGMENT_PEERS_MAX + 1);
     assert_int_equal(decoded->peers[0].rank, 5);
     assert_int_equal(decoded->peers[1].rank, 517);
-    assert_int_equal(decoded->peers[JM_PAGE_PEERS_MAX].rank, JM_NONE);
+    assert_int_equal(decoded->peers[JM_SEGMENT_PEERS_MAX].rank, JM_NONE);
     for (size_t i = 0; i < decoded->peer_count; i++) {
         count += decoded->peers[i].count;
         bytes += decoded->peers[i].bytes;

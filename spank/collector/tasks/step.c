@@ -12,7 +12,7 @@
 #define SYS_pidfd_open 434
 #endif
 
-/* Any process of the job may ask for a page, and each costs root memory. */
+/* Any process of the job may ask for a segment, and each costs root memory. */
 #define DESCENDANTS_MAX 4096
 
 static const struct jm_request unknown_end = {
@@ -218,7 +218,7 @@ struct task *step_add_descendant(struct step *step, struct task *ancestor,
     }
     loop_add(&task->exit);
     step->descendant_count++;
-    if (ancestor->page_fd < 0)
+    if (ancestor->segment_fd < 0)
         ancestor->row.flags |= JM_TASK_LAUNCHER;
     return task;
 }

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "jm/rank_page.h"
+#include "jm/segment.h"
 #include "spank/system/sockets.h"
 
 #define POINTS_MAX 128
@@ -43,7 +43,7 @@ struct task *task_create(struct jm_task row, int process_fd,
     task->row = row;
     task->process_fd = process_fd;
     task->oom = oom_count_open(process_fd);
-    task->page_fd = task->exit.fd = -1;
+    task->segment_fd = task->exit.fd = -1;
     counters_open(&task->counters, events, target, notes);
     return task;
 }
@@ -54,8 +54,8 @@ void task_destroy(struct task *task)
         loop_remove(&task->exit);
         close(task->exit.fd);
     }
-    if (task->page_fd >= 0)
-        close(task->page_fd);
+    if (task->segment_fd >= 0)
+        close(task->segment_fd);
     close(task->process_fd);
     oom_count_close(&task->oom);
     counters_close(&task->counters);
@@ -137,7 +137,7 @@ struct shared_term {
 
 /* A rank gets whole events, only its own, and as many of the first as fit. */
 static size_t find_shared(const struct task *task,
-                          struct shared_term shared[JM_WELCOME_COUNTERS_MAX])
+                          struct shared_term shared[JM_HANDSHAKE_COUNTERS_MAX])
 {
     const struct events *events = task->counters.events;
     size_t count = 0;
@@ -146,7 +146,7 @@ static size_t find_shared(const struct task *task,
         const struct event *event = &events->list[i];
 
         if (event->reach != EVENT_OWN || !counters_have(&task->counters, i)
-            || count + event->term_count > JM_WELCOME_COUNTERS_MAX)
+            || count + event->term_count > JM_HANDSHAKE_COUNTERS_MAX)
             continue;
         for (size_t j = 0; j < event->term_count; j++)
             shared[count++] = (struct shared_term){event, &event->terms[j]};
@@ -154,24 +154,24 @@ static size_t find_shared(const struct task *task,
     return count;
 }
 
-int task_welcome(struct task *task, int socket_fd)
+int task_handshake(struct task *task, int socket_fd)
 {
-    struct shared_term shared[JM_WELCOME_COUNTERS_MAX];
-    struct jm_welcome welcome = {
-        .page_version = JM_PAGE_VERSION,
+    struct shared_term shared[JM_HANDSHAKE_COUNTERS_MAX];
+    struct jm_handshake handshake = {
+        .segment_version = JM_SEGMENT_VERSION,
         .counter_count = (uint32_t)find_shared(task, shared),
     };
-    int fds[1 + JM_WELCOME_COUNTERS_MAX] = {page_create()};
+    int fds[1 + JM_HANDSHAKE_COUNTERS_MAX] = {segment_create()};
 
     if (fds[0] < 0)
         return -1;
-    if (task->page_fd >= 0)
-        close(task->page_fd);
-    task->page_fd = fds[0];
-    for (size_t i = 0; i < welcome.counter_count; i++)
+    if (task->segment_fd >= 0)
+        close(task->segment_fd);
+    task->segment_fd = fds[0];
+    for (size_t i = 0; i < handshake.counter_count; i++)
         fds[1 + i] = counters_find(&task->counters, &shared[i].term->code)->fd;
-    return sockets_send(socket_fd, &welcome, sizeof(welcome), fds,
-                        1 + welcome.counter_count);
+    return sockets_send(socket_fd, &handshake, sizeof(handshake), fds,
+                        1 + handshake.counter_count);
 }
 
 void task_end(struct task *task, const struct jm_request *ended)
@@ -227,21 +227,21 @@ static void add_points(const struct task *task, struct records *records)
                 task->series.count);
 }
 
-static void add_page(const struct task *task, struct records *records)
+static void add_segment(const struct task *task, struct records *records)
 {
-    struct shared_term shared[JM_WELCOME_COUNTERS_MAX];
-    struct page_owner owner = {
+    struct shared_term shared[JM_HANDSHAKE_COUNTERS_MAX];
+    struct segment_owner owner = {
         .start_time_s = task->row.start_time_s,
         .end_time_s = task->row.end_time_s,
         .counter_count = find_shared(task, shared),
     };
 
     for (size_t i = 0; i < owner.counter_count; i++)
-        owner.counters[i] = (struct page_counter){
+        owner.counters[i] = (struct segment_counter){
             shared[i].event->name,
             counters_phase_weight(&task->counters, shared[i].event,
                                   shared[i].term)};
-    page_add_records(task->page_fd, &owner, records);
+    segment_add_records(task->segment_fd, &owner, records);
 }
 
 void task_add_records(const struct task *task, struct records *records)
@@ -250,6 +250,6 @@ void task_add_records(const struct task *task, struct records *records)
     records_add_attribute(records, JM_KEY_CPU_LIST, "%s", task->cpu_list);
     add_counters(task, records);
     add_points(task, records);
-    if (task->page_fd >= 0)
-        add_page(task, records);
+    if (task->segment_fd >= 0)
+        add_segment(task, records);
 }

@@ -1,4 +1,4 @@
-/* One followed process: its counters, memory, binding and rank page. */
+/* One followed process: its counters, memory, binding and shared segment. */
 #ifndef SPANK_COLLECTOR_TASKS_TASK_H
 #define SPANK_COLLECTOR_TASKS_TASK_H
 
@@ -6,7 +6,7 @@
 
 #include "common/series.h"
 #include "jm/control.h"
-#include "spank/collector/page/page.h"
+#include "spank/collector/segment/segment.h"
 #include "spank/collector/tasks/oom.h"
 #include "spank/sensors/counters/counters.h"
 #include "spank/sensors/counters/resctrl.h"
@@ -21,7 +21,7 @@ struct task {
     struct step *step;
     struct jm_task row;
     int process_fd;
-    int page_fd;
+    int segment_fd;
     bool is_static;          /* its program, so nothing was preloaded */
     struct loop_source exit; /* a descendant's pidfd */
     struct oom_count oom;
@@ -42,8 +42,8 @@ void task_destroy(struct task *task);
 void task_sample(struct task *task, const struct machine *machine,
                  struct cpu_list *used_cpus);
 
-/* Sends the process a new rank page and its own counters. */
-int task_welcome(struct task *task, int socket_fd);
+/* Sends the process a new shared segment and its own counters. */
+int task_handshake(struct task *task, int socket_fd);
 
 /* Takes the last readings. Of `ended`, NaN and JM_NONE mean unknown. */
 void task_end(struct task *task, const struct jm_request *ended);

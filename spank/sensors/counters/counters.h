@@ -4,8 +4,8 @@
 
 #include <sys/types.h>
 
+#include "jm/handshake.h"
 #include "jm/record.h"
-#include "jm/welcome.h"
 #include "spank/sensors/counters/events.h"
 
 struct counter_target {

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "spank/collector/page/decoder.h"
+#include "spank/collector/segment/decoder.h"
 
 /* A figure is an estimate if more than this share of its time is in doubt. */
 #define DOUBT_MAX 0.01
@@ -10,22 +10,22 @@
 static struct sum {
     double counted_s;
     double shared_s;
-    double values[JM_WELCOME_COUNTERS_MAX];
+    double values[JM_HANDSHAKE_COUNTERS_MAX];
 } sums[DECODER_PHASES_MAX];
 
 static void add_sum(struct sum *sum, const struct sum *term)
 {
     sum->counted_s += term->counted_s;
     sum->shared_s += term->shared_s;
-    for (size_t i = 0; i < JM_WELCOME_COUNTERS_MAX; i++)
+    for (size_t i = 0; i < JM_HANDSHAKE_COUNTERS_MAX; i++)
         sum->values[i] += term->values[i];
 }
 
 static void sum_phases(const struct decoder *decoder)
 {
     memset(sums, 0, decoder->phase_count * sizeof(sums[0]));
-    for (uint32_t i = 1; i < decoder->page.header.phase_count; i++) {
-        const struct jm_page_counts *counts = &decoder->page.counts[i];
+    for (uint32_t i = 1; i < decoder->segment.header.phase_count; i++) {
+        const struct jm_segment_counts *counts = &decoder->segment.counts[i];
         int32_t row = decoder_phase_row(decoder, i);
         struct sum term = {
             .counted_s = (double)counts->ticks * decoder->tick_s,
@@ -60,9 +60,11 @@ static void allow_for_doubt(struct jm_phase_counter *row, double time_s)
     }
 }
 
-/* `names` are those of the welcome's counters, of which several may be one. */
-static void add_counter(struct decoder *decoder, const struct page_owner *owner,
-                        const int32_t *names, size_t name_count, size_t first)
+/* `names` are those of the handshake's counters, of which several may be one.
+ */
+static void add_counter(struct decoder *decoder,
+                        const struct segment_owner *owner, const int32_t *names,
+                        size_t name_count, size_t first)
 {
     for (size_t phase = 0; phase < decoder->phase_count; phase++) {
         struct jm_phase_counter row = {.phase = (int32_t)phase,
@@ -72,8 +74,8 @@ static void add_counter(struct decoder *decoder, const struct page_owner *owner,
             if (names[i] != row.name)
                 continue;
             row.value += sums[phase].values[i] * owner->counters[i].weight;
-            if (decoder->page.counter_qualities[i] > row.quality)
-                row.quality = decoder->page.counter_qualities[i];
+            if (decoder->segment.counter_qualities[i] > row.quality)
+                row.quality = decoder->segment.counter_qualities[i];
         }
         allow_for_doubt(&row, decoder->phases[phase].time_s);
         decoder->counters[decoder->counter_count++] = row;
@@ -81,19 +83,19 @@ static void add_counter(struct decoder *decoder, const struct page_owner *owner,
 }
 
 void decoder_find_counters(struct decoder *decoder,
-                           const struct page_owner *owner)
+                           const struct segment_owner *owner)
 {
-    int32_t names[JM_WELCOME_COUNTERS_MAX];
+    int32_t names[JM_HANDSHAKE_COUNTERS_MAX];
     size_t count = owner->counter_count;
 
     decoder->counter_count = 0;
     /* With fewer, the rank ran out of descriptors. */
-    if (decoder->page.header.counter_count != count)
+    if (decoder->segment.header.counter_count != count)
         return;
     sum_phases(decoder);
     for (size_t i = 0; i < count; i++)
-        names[i] =
-            decoder_name(decoder, owner->counters[i].name, JM_PAGE_NAME_BYTES);
+        names[i] = decoder_name(decoder, owner->counters[i].name,
+                                JM_SEGMENT_NAME_BYTES);
     for (size_t i = 0; i < count; i++) {
         size_t first = 0;
 

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "spank/collector/page/decoder.h"
+#include "spank/collector/segment/decoder.h"
 
 /* The most rows of one rank, lest its threads multiply them. */
 #define SYNCS_MAX 256
@@ -12,15 +12,15 @@ static uint64_t min_bytes_of(unsigned size)
 
 void decoder_add_sizes(const struct decoder *decoder, struct records *records)
 {
-    const struct jm_page *page = &decoder->page;
-    struct jm_message_size rows[JM_PAGE_SIZES];
+    const struct jm_segment *segment = &decoder->segment;
+    struct jm_message_size rows[JM_SEGMENT_SIZES];
     size_t row_count = 0;
 
-    for (unsigned size = 0; size < JM_PAGE_SIZES; size++) {
-        uint64_t count = page->shared_traffic.sizes[size];
+    for (unsigned size = 0; size < JM_SEGMENT_SIZES; size++) {
+        uint64_t count = segment->shared_traffic.sizes[size];
 
-        for (uint32_t i = 0; i < page->header.thread_count; i++)
-            count += page->traffic[i].sizes[size];
+        for (uint32_t i = 0; i < segment->header.thread_count; i++)
+            count += segment->traffic[i].sizes[size];
         if (count > 0)
             rows[row_count++] =
                 (struct jm_message_size){min_bytes_of(size), count};
@@ -57,13 +57,13 @@ static size_t list_peers(const struct decoder *decoder, struct jm_peer *rows,
 {
     size_t count = 0;
 
-    for (uint32_t i = 0; i < decoder->page.header.thread_count; i++) {
-        const struct jm_page_traffic *traffic = &decoder->page.traffic[i];
+    for (uint32_t i = 0; i < decoder->segment.header.thread_count; i++) {
+        const struct jm_segment_traffic *traffic = &decoder->segment.traffic[i];
 
         add_to_peer(other, traffic->other_peers.count,
                     traffic->other_peers.bytes);
-        for (unsigned slot = 0; slot < JM_PAGE_PEERS_MAX; slot++) {
-            const struct jm_page_peer *peer = &traffic->peers[slot];
+        for (unsigned slot = 0; slot < JM_SEGMENT_PEERS_MAX; slot++) {
+            const struct jm_segment_peer *peer = &traffic->peers[slot];
 
             if (peer->rank < 0 || peer->rank >= decoder->rank.world_size)
                 add_to_peer(other, peer->count, peer->bytes);
@@ -77,9 +77,9 @@ static size_t list_peers(const struct decoder *decoder, struct jm_peer *rows,
 
 void decoder_add_peers(const struct decoder *decoder, struct records *records)
 {
-    static struct jm_peer rows[JM_PAGE_THREADS_MAX * JM_PAGE_PEERS_MAX];
-    const struct jm_page_peer *shared =
-        &decoder->page.shared_traffic.other_peers;
+    static struct jm_peer rows[JM_SEGMENT_THREADS_MAX * JM_SEGMENT_PEERS_MAX];
+    const struct jm_segment_peer *shared =
+        &decoder->segment.shared_traffic.other_peers;
     struct jm_peer other = {JM_NONE, 0, shared->count, shared->bytes};
     size_t count = list_peers(decoder, rows, &other);
     size_t kept = 0;
@@ -92,7 +92,7 @@ void decoder_add_peers(const struct decoder *decoder, struct records *records)
             rows[kept++] = rows[i];
     }
     qsort(rows, kept, sizeof(rows[0]), heaviest_first);
-    for (; kept > JM_PAGE_PEERS_MAX; kept--)
+    for (; kept > JM_SEGMENT_PEERS_MAX; kept--)
         add_to_peer(&other, rows[kept - 1].count, rows[kept - 1].bytes);
     if (other.count > 0)
         rows[kept++] = other;
@@ -100,10 +100,10 @@ void decoder_add_peers(const struct decoder *decoder, struct records *records)
 }
 
 static bool decode_sync(const struct decoder *decoder,
-                        const struct jm_page_sync *sync, struct jm_sync *row)
+                        const struct jm_segment_sync *sync, struct jm_sync *row)
 {
-    if (sync->count == 0 || sync->size >= JM_PAGE_SIZES
-        || sync->call >= decoder->page.header.call_count)
+    if (sync->count == 0 || sync->size >= JM_SEGMENT_SIZES
+        || sync->call >= decoder->segment.header.call_count)
         return false;
     *row = (struct jm_sync){
         .name = decoder->call_names[sync->call],
@@ -122,10 +122,10 @@ void decoder_add_syncs(const struct decoder *decoder, struct records *records)
     struct jm_sync rows[SYNCS_MAX];
     size_t count = 0;
 
-    for (uint32_t i = 0; i < decoder->page.header.thread_count; i++) {
-        const struct jm_page_sync *syncs = decoder->page.traffic[i].syncs;
+    for (uint32_t i = 0; i < decoder->segment.header.thread_count; i++) {
+        const struct jm_segment_sync *syncs = decoder->segment.traffic[i].syncs;
 
-        for (unsigned j = 0; j < JM_PAGE_SYNCS_MAX && count < SYNCS_MAX; j++)
+        for (unsigned j = 0; j < JM_SEGMENT_SYNCS_MAX && count < SYNCS_MAX; j++)
             count += decode_sync(decoder, &syncs[j], &rows[count]);
     }
     records_add(records, JM_RECORD_SYNCS, rows, sizeof(rows[0]), count);

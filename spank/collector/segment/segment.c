@@ -1,7 +1,7 @@
-/* Reads a rank page into memory of our own, once, and checks every number in
- * that copy before using it. The page is never mapped here.
+/* Reads a shared segment into memory of our own, once, and checks every number
+ * in that copy before using it. The segment is never mapped here.
  */
-#include "spank/collector/page/page.h"
+#include "spank/collector/segment/segment.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,13 +9,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "spank/collector/page/decoder.h"
+#include "spank/collector/segment/decoder.h"
 
 #define KNOWN_RANK_FLAGS                                                       \
     (JM_RANK_FINALIZED | JM_RANK_BYTES_UNKNOWN | JM_RANK_TABLE_FULL            \
      | JM_RANK_UNBALANCED_PHASES | JM_RANK_STATIC_MPI)
 
-static bool read_part(int fd, struct jm_page *copy, void *part, size_t size)
+static bool read_part(int fd, struct jm_segment *copy, void *part, size_t size)
 {
     return size == 0
            || pread(fd, part, size, (char *)part - (char *)copy)
@@ -23,7 +23,7 @@ static bool read_part(int fd, struct jm_page *copy, void *part, size_t size)
 }
 
 /* Cuts the count down to what the table holds. */
-static bool read_table(int fd, struct jm_page *copy, void *table,
+static bool read_table(int fd, struct jm_segment *copy, void *table,
                        size_t row_size, uint32_t *count, uint32_t count_max)
 {
     if (*count > count_max)
@@ -32,55 +32,59 @@ static bool read_table(int fd, struct jm_page *copy, void *table,
 }
 
 /* After the tables whose counts these share. */
-static bool read_details(int fd, struct jm_page *page)
+static bool read_details(int fd, struct jm_segment *segment)
 {
-    struct jm_page_header *header = &page->header;
+    struct jm_segment_header *header = &segment->header;
 
-    return read_part(fd, page, page->traffic,
-                     header->thread_count * sizeof(page->traffic[0]))
-           && read_part(fd, page, &page->shared_traffic,
-                        sizeof(page->shared_traffic))
-           && read_part(fd, page, page->counts,
-                        header->phase_count * sizeof(page->counts[0]))
-           && read_table(fd, page, page->counter_qualities,
-                         sizeof(page->counter_qualities[0]),
-                         &header->counter_count, JM_WELCOME_COUNTERS_MAX)
-           && read_table(fd, page, page->spans, sizeof(page->spans[0]),
-                         &header->span_count, JM_PAGE_SPANS_MAX);
+    return read_part(fd, segment, segment->traffic,
+                     header->thread_count * sizeof(segment->traffic[0]))
+           && read_part(fd, segment, &segment->shared_traffic,
+                        sizeof(segment->shared_traffic))
+           && read_part(fd, segment, segment->counts,
+                        header->phase_count * sizeof(segment->counts[0]))
+           && read_table(fd, segment, segment->counter_qualities,
+                         sizeof(segment->counter_qualities[0]),
+                         &header->counter_count, JM_HANDSHAKE_COUNTERS_MAX)
+           && read_table(fd, segment, segment->spans, sizeof(segment->spans[0]),
+                         &header->span_count, JM_SEGMENT_SPANS_MAX);
 }
 
-/* Threads come after cells: a call that ends in between is then missed for
+/* Threads come after records: a call that ends in between is then missed for
  * this once, and not counted twice.
  */
-static bool read_page(int fd, struct decoder *decoder)
+static bool read_segment(int fd, struct decoder *decoder)
 {
-    struct jm_page *page = &decoder->page;
-    struct jm_page_header *header = &page->header;
+    struct jm_segment *segment = &decoder->segment;
+    struct jm_segment_header *header = &segment->header;
 
-    if (!read_part(fd, page, header, sizeof(*header))
-        || header->version != JM_PAGE_VERSION
-        || !read_table(fd, page, page->calls, sizeof(page->calls[0]),
-                       &header->call_count, JM_PAGE_CALLS_MAX))
+    if (!read_part(fd, segment, header, sizeof(*header))
+        || header->version != JM_SEGMENT_VERSION
+        || !read_table(fd, segment, segment->calls, sizeof(segment->calls[0]),
+                       &header->call_count, JM_SEGMENT_CALLS_MAX))
         return false;
-    decoder->shared_cell_count =
+    decoder->shared_record_count =
         header->flags & JM_RANK_TABLE_FULL ? header->call_count : 0;
-    return read_table(fd, page, page->text, 1, &header->text_bytes,
-                      JM_PAGE_TEXT_BYTES)
-           && read_table(fd, page, page->phases, sizeof(page->phases[0]),
-                         &header->phase_count, JM_PAGE_PHASES_MAX)
-           && read_table(fd, page, page->cells, sizeof(page->cells[0]),
-                         &header->cell_count, JM_PAGE_CELLS_MAX)
-           && read_part(fd, page, &page->cells[JM_PAGE_CELLS_MAX],
-                        decoder->shared_cell_count * sizeof(page->cells[0]))
-           && read_table(fd, page, page->threads, sizeof(page->threads[0]),
-                         &header->thread_count, JM_PAGE_THREADS_MAX)
-           && read_details(fd, page);
+    return read_table(fd, segment, segment->text, 1, &header->text_bytes,
+                      JM_SEGMENT_TEXT_BYTES)
+           && read_table(fd, segment, segment->phases,
+                         sizeof(segment->phases[0]), &header->phase_count,
+                         JM_SEGMENT_PHASES_MAX)
+           && read_table(fd, segment, segment->records,
+                         sizeof(segment->records[0]), &header->record_count,
+                         JM_SEGMENT_RECORDS_MAX)
+           && read_part(fd, segment, &segment->records[JM_SEGMENT_RECORDS_MAX],
+                        decoder->shared_record_count
+                            * sizeof(segment->records[0]))
+           && read_table(fd, segment, segment->threads,
+                         sizeof(segment->threads[0]), &header->thread_count,
+                         JM_SEGMENT_THREADS_MAX)
+           && read_details(fd, segment);
 }
 
 static void decode_header(struct decoder *decoder,
-                          const struct page_owner *owner)
+                          const struct segment_owner *owner)
 {
-    const struct jm_page_header *header = &decoder->page.header;
+    const struct jm_segment_header *header = &decoder->segment.header;
     struct jm_rank *rank = &decoder->rank;
     double end_time_s =
         decoder_within(owner->end_time_s, owner->start_time_s, INFINITY);
@@ -105,15 +109,16 @@ static void decode_header(struct decoder *decoder,
     };
     if (rank->world_size != JM_NONE && rank->rank >= rank->world_size)
         rank->rank = JM_NONE;
-    if (header->flags & JM_RANK_FINALIZED && header->phase == JM_PAGE_NO_PHASE)
+    if (header->flags & JM_RANK_FINALIZED
+        && header->phase == JM_SEGMENT_NO_PHASE)
         rank->end_time_s =
             decoder_within(decoder_time_s(decoder, header->end_ticks),
                            rank->start_time_s, end_time_s);
 }
 
-static void decode(struct decoder *decoder, const struct page_owner *owner)
+static void decode(struct decoder *decoder, const struct segment_owner *owner)
 {
-    const struct jm_page_header *header = &decoder->page.header;
+    const struct jm_segment_header *header = &decoder->segment.header;
     double overhead_ticks;
 
     decoder->clock_reads = 0;
@@ -135,13 +140,13 @@ static void decode(struct decoder *decoder, const struct page_owner *owner)
                                                decoder_run_s(decoder));
 }
 
-int page_create(void)
+int segment_create(void)
 {
-    int fd = memfd_create("joulemark-page", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int fd = memfd_create("joulemark-segment", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 
     if (fd < 0)
         return -1;
-    if (ftruncate(fd, sizeof(struct jm_page)) < 0
+    if (ftruncate(fd, sizeof(struct jm_segment)) < 0
         || fcntl(fd, F_ADD_SEALS, F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL)
                < 0) {
         int saved_errno = errno;
@@ -154,13 +159,13 @@ int page_create(void)
     return fd;
 }
 
-void page_add_records(int page_fd, const struct page_owner *owner,
-                      struct records *records)
+void segment_add_records(int segment_fd, const struct segment_owner *owner,
+                         struct records *records)
 {
     /* Kept, so that a checkpoint of many ranks faults its memory in once. */
     static struct decoder decoder;
 
-    if (!read_page(page_fd, &decoder))
+    if (!read_segment(segment_fd, &decoder))
         return;
     decode(&decoder, owner);
     records_add(records, JM_RECORD_NAMES, decoder.names.text, 1,

@@ -1,51 +1,51 @@
-/* The rank page: the memory in which a rank keeps its figures, and from which
- * the collector reads them at any moment, even after the rank was killed.
+/* The shared segment: the memory in which a rank keeps its figures, and from
+ * which the collector reads them at any moment, even after the rank was killed.
  *
- * It is never stored, so its layout may change freely with JM_PAGE_VERSION.
+ * It is never stored, so its layout may change freely with JM_SEGMENT_VERSION.
  * Each table fills from its start, and the header says how far, so that unused
  * rows are neither resident nor read. The collector trusts none of it.
  *
- * Times are ticks of the page's clock, which the collector calibrates.
+ * Times are ticks of the segment's clock, which the collector calibrates.
  */
-#ifndef JM_RANK_PAGE_H
-#define JM_RANK_PAGE_H
+#ifndef JM_SEGMENT_H
+#define JM_SEGMENT_H
 
 #include <stdint.h>
 #include <time.h>
 
-#include "jm/welcome.h"
+#include "jm/handshake.h"
 
-#define JM_PAGE_VERSION 3
+#define JM_SEGMENT_VERSION 3
 
-#define JM_PAGE_THREADS_MAX 128
-#define JM_PAGE_CALLS_MAX 512
-#define JM_PAGE_PHASES_MAX 2304
-#define JM_PAGE_CELLS_MAX 6144
-#define JM_PAGE_SPANS_MAX 256
-#define JM_PAGE_SIZES 56
-#define JM_PAGE_PEERS_MAX 64
-#define JM_PAGE_SYNCS_MAX 48
-#define JM_PAGE_TEXT_BYTES 98304
-#define JM_PAGE_NAME_BYTES 256 /* with the terminator */
+#define JM_SEGMENT_THREADS_MAX 128
+#define JM_SEGMENT_CALLS_MAX 512
+#define JM_SEGMENT_PHASES_MAX 2304
+#define JM_SEGMENT_RECORDS_MAX 6144
+#define JM_SEGMENT_SPANS_MAX 256
+#define JM_SEGMENT_SIZES 56
+#define JM_SEGMENT_PEERS_MAX 64
+#define JM_SEGMENT_SYNCS_MAX 48
+#define JM_SEGMENT_TEXT_BYTES 98304
+#define JM_SEGMENT_NAME_BYTES 256 /* with the terminator */
 
 /* The first row of the phases stands for all that is outside them. */
-#define JM_PAGE_NO_PHASE 0
-/* The first cell is never used. */
-#define JM_PAGE_NO_CELL 0
+#define JM_SEGMENT_NO_PHASE 0
+/* The first record is never used. */
+#define JM_SEGMENT_NO_RECORD 0
 /* The name of a phase that takes what did not fit. */
-#define JM_PAGE_OTHER "(other)"
+#define JM_SEGMENT_OTHER "(other)"
 /* The automatic phases that are MPI's own start and end. */
-#define JM_PAGE_STARTUP "startup"
-#define JM_PAGE_SHUTDOWN "shutdown"
-/* In place of a thread's row: see struct jm_page_cell. */
-#define JM_PAGE_COPY UINT16_MAX
+#define JM_SEGMENT_STARTUP "startup"
+#define JM_SEGMENT_SHUTDOWN "shutdown"
+/* In place of a thread's row: see struct jm_counter_record. */
+#define JM_SEGMENT_COPY UINT16_MAX
 
-enum jm_page_clock {
-    JM_PAGE_CLOCK_MONOTONIC = 0, /* nanoseconds */
-    JM_PAGE_CLOCK_CYCLES = 1,
+enum jm_segment_clock {
+    JM_SEGMENT_CLOCK_MONOTONIC = 0, /* nanoseconds */
+    JM_SEGMENT_CLOCK_CYCLES = 1,
 };
 
-struct jm_page_header {
+struct jm_segment_header {
     uint32_t version; /* written last */
     uint32_t clock;
     uint32_t flags; /* enum jm_rank_flag */
@@ -59,7 +59,7 @@ struct jm_page_header {
     uint32_t thread_count;
     uint32_t call_count;
     uint32_t phase_count;
-    uint32_t cell_count;
+    uint32_t record_count;
     uint32_t span_count;
     uint32_t counter_count;
     uint32_t text_bytes;
@@ -76,26 +76,26 @@ struct jm_page_header {
     uint64_t peak_rss_bytes; /* 0 until the rank ends */
     uint64_t on_cpu_ns;      /* these two are 0 until MPI_Finalize */
     uint64_t cpu_wait_ns;
-    char world_name[JM_PAGE_NAME_BYTES];
+    char world_name[JM_SEGMENT_NAME_BYTES];
 };
 
 /* A thread's current or last call. A new thread may take over an ended one's
- * row, and its cells with it.
+ * row, and its records with it.
  */
-struct jm_page_thread {
-    /* When it entered a timed call whose time is not in its cell yet. Else not
-     * above 0: minus the time at which it left the last one.
+struct jm_segment_thread {
+    /* When it entered a timed call whose time is not in its record yet. Else
+     * not above 0: minus the time at which it left the last one.
      */
     _Alignas(64) int64_t entry_ticks;
-    uint32_t cell;
-    int32_t peer; /* a world rank, or JM_NONE; stored together with `cell` */
+    uint32_t record;
+    int32_t peer; /* a world rank, or JM_NONE; stored together with `record` */
     /* For the rank's own use: of the recorded call under way. Stores to one
      * cache line cost less than as many to two.
      */
     uintptr_t frame;
 };
 
-struct jm_page_peer {
+struct jm_segment_peer {
     uint64_t count; /* 0 if the row is free */
     uint64_t bytes;
     uint64_t head_start_bytes; /* for the rank's own use */
@@ -105,7 +105,7 @@ struct jm_page_peer {
 /* The calls of a synchronising function that should all take the same time if
  * no rank were late.
  */
-struct jm_page_sync {
+struct jm_segment_sync {
     uint16_t call;
     uint16_t size; /* as the index into `sizes` */
     int32_t comm_size;
@@ -115,28 +115,28 @@ struct jm_page_sync {
 };
 
 /* What one thread has sent. */
-struct jm_page_traffic {
-    _Alignas(64) struct jm_page_peer peers[JM_PAGE_PEERS_MAX];
-    struct jm_page_peer other_peers;
+struct jm_segment_traffic {
+    _Alignas(64) struct jm_segment_peer peers[JM_SEGMENT_PEERS_MAX];
+    struct jm_segment_peer other_peers;
     /* How many messages had a size of as many bits as the index. */
-    uint64_t sizes[JM_PAGE_SIZES];
-    struct jm_page_sync syncs[JM_PAGE_SYNCS_MAX];
+    uint64_t sizes[JM_SEGMENT_SIZES];
+    struct jm_segment_sync syncs[JM_SEGMENT_SYNCS_MAX];
 };
 
-enum jm_page_call_flag {
-    JM_PAGE_CALL_SYNCHRONISES = 1 << 0,
-    JM_PAGE_CALL_SETUP = 1 << 1,
-    JM_PAGE_CALL_COLLECTIVE = 1 << 2,
+enum jm_segment_call_flag {
+    JM_SEGMENT_CALL_SYNCHRONISES = 1 << 0,
+    JM_SEGMENT_CALL_SETUP = 1 << 1,
+    JM_SEGMENT_CALL_COLLECTIVE = 1 << 2,
 };
 
 /* An MPI function. */
-struct jm_page_call {
+struct jm_segment_call {
     uint32_t name; /* an offset into the text */
     uint32_t flags;
 };
 
 /* A parent precedes its children. */
-struct jm_page_phase {
+struct jm_segment_phase {
     uint32_t parent;
     uint32_t name;
     uint64_t count;
@@ -145,15 +145,15 @@ struct jm_page_phase {
     uint32_t origin;      /* enum jm_phase_origin */
 };
 
-/* What the welcome's counters counted in a phase, without its children. */
-struct jm_page_counts {
+/* What the handshake's counters counted in a phase, without its children. */
+struct jm_segment_counts {
     uint64_t ticks;        /* for how long */
     uint64_t shared_ticks; /* the part between readings that others shared */
-    double values[JM_WELCOME_COUNTERS_MAX];
+    double values[JM_HANDSHAKE_COUNTERS_MAX];
 };
 
 /* A piece of the timeline. It starts where the one before it ends. */
-struct jm_page_span {
+struct jm_segment_span {
     uint64_t end_ticks;
     uint32_t phase;
 };
@@ -162,10 +162,11 @@ struct jm_page_span {
  * cache line to itself, so that exact counts need no atomic instruction.
  *
  * An automatic phase is known only at its end. So its calls are counted in
- * JM_PAGE_NO_PHASE, and then once more in a cell whose thread is JM_PAGE_COPY.
- * Only the call that ends the phase may be counted straight in it.
+ * JM_SEGMENT_NO_PHASE, and then once more in a record whose thread is
+ * JM_SEGMENT_COPY. Only the call that ends the phase may be counted straight in
+ * it.
  */
-struct jm_page_cell {
+struct jm_counter_record {
     _Alignas(64) uint64_t count; /* of calls entered */
     uint64_t bytes;
     uint64_t ticks;         /* with an estimate for the untimed calls */
@@ -180,24 +181,26 @@ struct jm_page_cell {
     uint32_t shared;
 };
 
-struct jm_page {
-    struct jm_page_header header;
-    struct jm_page_thread threads[JM_PAGE_THREADS_MAX];
-    struct jm_page_call calls[JM_PAGE_CALLS_MAX];
-    struct jm_page_phase phases[JM_PAGE_PHASES_MAX];
-    /* When cells or threads run out, JM_RANK_TABLE_FULL is set and a call goes
-     * to the cell JM_PAGE_CELLS_MAX + call, shared by all threads and phases.
+struct jm_segment {
+    struct jm_segment_header header;
+    struct jm_segment_thread threads[JM_SEGMENT_THREADS_MAX];
+    struct jm_segment_call calls[JM_SEGMENT_CALLS_MAX];
+    struct jm_segment_phase phases[JM_SEGMENT_PHASES_MAX];
+    /* When records or threads run out, JM_RANK_TABLE_FULL is set and a call
+     * goes to the record JM_SEGMENT_RECORDS_MAX + call, shared by all threads
+     * and phases.
      */
-    struct jm_page_cell cells[JM_PAGE_CELLS_MAX + JM_PAGE_CALLS_MAX];
-    struct jm_page_traffic traffic[JM_PAGE_THREADS_MAX];
-    struct jm_page_traffic shared_traffic; /* of the threads without a row */
-    struct jm_page_counts counts[JM_PAGE_PHASES_MAX];
-    uint32_t counter_qualities[JM_WELCOME_COUNTERS_MAX];
-    struct jm_page_span spans[JM_PAGE_SPANS_MAX];
-    char text[JM_PAGE_TEXT_BYTES];
+    struct jm_counter_record
+        records[JM_SEGMENT_RECORDS_MAX + JM_SEGMENT_CALLS_MAX];
+    struct jm_segment_traffic traffic[JM_SEGMENT_THREADS_MAX];
+    struct jm_segment_traffic shared_traffic; /* of the threads without a row */
+    struct jm_segment_counts counts[JM_SEGMENT_PHASES_MAX];
+    uint32_t counter_qualities[JM_HANDSHAKE_COUNTERS_MAX];
+    struct jm_segment_span spans[JM_SEGMENT_SPANS_MAX];
+    char text[JM_SEGMENT_TEXT_BYTES];
 };
 
-static inline uint64_t jm_page_monotonic_ns(void)
+static inline uint64_t jm_segment_monotonic_ns(void)
 {
     struct timespec now;
 
@@ -205,7 +208,7 @@ static inline uint64_t jm_page_monotonic_ns(void)
     return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
 }
 
-static inline uint64_t jm_page_cycles(void)
+static inline uint64_t jm_segment_cycles(void)
 {
 #if defined(__x86_64__)
     return __builtin_ia32_rdtsc();
@@ -215,7 +218,7 @@ static inline uint64_t jm_page_cycles(void)
     __asm__ volatile("mrs %0, cntvct_el0" : "=r"(cycles));
     return cycles;
 #else
-    return jm_page_monotonic_ns();
+    return jm_segment_monotonic_ns();
 #endif
 }
 

@@ -1,9 +1,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "spank/collector/page/decoder.h"
+#include "spank/collector/segment/decoder.h"
 
-/* What one or more cells have counted of one function. */
+/* What one or more records have counted of one function. */
 struct tally {
     uint64_t count;
     uint64_t bytes;
@@ -11,20 +11,21 @@ struct tally {
     bool sampled;
 };
 
-/* Returns the call that a cell counts, or UINT32_MAX if it was not read. */
-static uint32_t call_of_cell(const struct decoder *decoder, uint32_t index)
+/* Returns the call that a record counts, or UINT32_MAX if it was not read. */
+static uint32_t call_of_record(const struct decoder *decoder, uint32_t index)
 {
-    if (index != JM_PAGE_NO_CELL && index < decoder->page.header.cell_count)
-        return decoder->page.cells[index].call;
-    if (index >= JM_PAGE_CELLS_MAX
-        && index - JM_PAGE_CELLS_MAX < decoder->shared_cell_count)
-        return index - JM_PAGE_CELLS_MAX;
+    if (index != JM_SEGMENT_NO_RECORD
+        && index < decoder->segment.header.record_count)
+        return decoder->segment.records[index].call;
+    if (index >= JM_SEGMENT_RECORDS_MAX
+        && index - JM_SEGMENT_RECORDS_MAX < decoder->shared_record_count)
+        return index - JM_SEGMENT_RECORDS_MAX;
     return UINT32_MAX;
 }
 
 /* The thread that has waited longest says most about a hang. */
-static bool says_more(const struct jm_page_thread *thread,
-                      const struct jm_page_thread *other)
+static bool says_more(const struct jm_segment_thread *thread,
+                      const struct jm_segment_thread *other)
 {
     bool waits = thread->entry_ticks > 0;
 
@@ -46,29 +47,30 @@ static uint64_t take(uint64_t *from, uint64_t wanted)
  * has.
  */
 static void add_call_under_way(struct decoder *decoder,
-                               struct jm_page_cell *cell, double time_s,
+                               struct jm_counter_record *record, double time_s,
                                struct tally *outside)
 {
     uint64_t ticks =
         (uint64_t)decoder_at_most(time_s / decoder->tick_s, 0x1p63);
 
-    if (decoder->page.header.marks_phases || cell->phase == JM_PAGE_NO_PHASE) {
-        cell->ticks += ticks;
+    if (decoder->segment.header.marks_phases
+        || record->phase == JM_SEGMENT_NO_PHASE) {
+        record->ticks += ticks;
         return;
     }
     outside->ticks += ticks;
-    outside->count += take(&cell->count, 1);
+    outside->count += take(&record->count, 1);
 }
 
 /* Finds the last call, and adds the calls under way. */
 static void decode_threads(struct decoder *decoder, struct tally *outside)
 {
-    const struct jm_page_thread *last = NULL;
+    const struct jm_segment_thread *last = NULL;
     struct jm_rank *rank = &decoder->rank;
 
-    for (uint32_t i = 0; i < decoder->page.header.thread_count; i++) {
-        const struct jm_page_thread *thread = &decoder->page.threads[i];
-        uint32_t call = call_of_cell(decoder, thread->cell);
+    for (uint32_t i = 0; i < decoder->segment.header.thread_count; i++) {
+        const struct jm_segment_thread *thread = &decoder->segment.threads[i];
+        uint32_t call = call_of_record(decoder, thread->record);
         int32_t name = decoder_call_name(decoder, call);
         double in_call_s = NAN;
 
@@ -76,7 +78,8 @@ static void decode_threads(struct decoder *decoder, struct tally *outside)
             continue;
         if (thread->entry_ticks > 0) {
             in_call_s = decoder_open_s(decoder, (uint64_t)thread->entry_ticks);
-            add_call_under_way(decoder, &decoder->page.cells[thread->cell],
+            add_call_under_way(decoder,
+                               &decoder->segment.records[thread->record],
                                in_call_s, &outside[call]);
         }
         if (last && !says_more(thread, last))
@@ -95,7 +98,7 @@ static struct jm_call *add_row(struct decoder *decoder, uint32_t number,
                                int32_t phase, struct tally tally)
 {
     struct jm_call *call = &decoder->calls[decoder->call_count];
-    uint32_t flags = decoder->page.calls[number].flags;
+    uint32_t flags = decoder->segment.calls[number].flags;
 
     if (!(tally.count || tally.bytes || tally.ticks)
         || decoder_call_name(decoder, number) == JM_NONE)
@@ -107,46 +110,50 @@ static struct jm_call *add_row(struct decoder *decoder, uint32_t number,
             tally.sampled ? JM_QUALITY_ESTIMATED : JM_QUALITY_MEASURED,
         .count = tally.count,
         .bytes = tally.bytes,
-        .time_s = decoder_at_most((double)tally.ticks * decoder->tick_s,
-                                  decoder_run_s(decoder) * JM_PAGE_THREADS_MAX),
+        .time_s =
+            decoder_at_most((double)tally.ticks * decoder->tick_s,
+                            decoder_run_s(decoder) * JM_SEGMENT_THREADS_MAX),
     };
-    if (flags & JM_PAGE_CALL_SYNCHRONISES)
+    if (flags & JM_SEGMENT_CALL_SYNCHRONISES)
         call->flags |= JM_CALL_SYNCHRONISES;
-    if (flags & JM_PAGE_CALL_SETUP)
+    if (flags & JM_SEGMENT_CALL_SETUP)
         call->flags |= JM_CALL_SETUP;
-    if (flags & JM_PAGE_CALL_COLLECTIVE)
+    if (flags & JM_SEGMENT_CALL_COLLECTIVE)
         decoder->rank.collective_count += tally.count;
     decoder->call_count++;
     return call;
 }
 
 /* One interrupted poll in the sample can make too high an estimate. */
-static struct tally read_cell(struct decoder *decoder,
-                              const struct jm_page_cell *cell, double most_s)
+static struct tally read_record(struct decoder *decoder,
+                                const struct jm_counter_record *record,
+                                double most_s)
 {
-    struct tally tally = {cell->count, cell->bytes, cell->ticks,
-                          cell->untimed_count > 0};
+    struct tally tally = {record->count, record->bytes, record->ticks,
+                          record->untimed_count > 0};
 
     if ((double)tally.ticks * decoder->tick_s > most_s)
         tally.ticks =
             (uint64_t)decoder_at_most(most_s / decoder->tick_s, 0x1p63);
-    if (cell->count > cell->untimed_count)
-        decoder->clock_reads += 2 * (double)(cell->count - cell->untimed_count);
+    if (record->count > record->untimed_count)
+        decoder->clock_reads +=
+            2 * (double)(record->count - record->untimed_count);
     return tally;
 }
 
 /* Calls outside the marked phases are only summed, in `outside`. */
-static void decode_cell(struct decoder *decoder,
-                        const struct jm_page_cell *cell, struct tally *outside)
+static void decode_record(struct decoder *decoder,
+                          const struct jm_counter_record *record,
+                          struct tally *outside)
 {
-    int32_t phase = decoder_phase_row(decoder, cell->phase);
-    struct tally tally = read_cell(decoder, cell,
-                                   phase != JM_NONE && cell->untimed_count
-                                       ? decoder->phases[phase].time_s
-                                       : decoder_run_s(decoder));
+    int32_t phase = decoder_phase_row(decoder, record->phase);
+    struct tally tally = read_record(decoder, record,
+                                     phase != JM_NONE && record->untimed_count
+                                         ? decoder->phases[phase].time_s
+                                         : decoder_run_s(decoder));
 
     if (phase != JM_NONE) {
-        add_row(decoder, cell->call, phase, tally);
+        add_row(decoder, record->call, phase, tally);
         return;
     }
     outside->count += tally.count;
@@ -157,49 +164,51 @@ static void decode_cell(struct decoder *decoder,
 
 /* Moves calls into their automatic phase, and never changes a total. */
 static void decode_copy(struct decoder *decoder,
-                        const struct jm_page_cell *cell, struct tally *outside)
+                        const struct jm_counter_record *record,
+                        struct tally *outside)
 {
-    int32_t phase = decoder_phase_row(decoder, cell->phase);
+    int32_t phase = decoder_phase_row(decoder, record->phase);
 
     if (phase != JM_NONE)
-        add_row(decoder, cell->call, phase,
-                (struct tally){take(&outside->count, cell->count),
-                               take(&outside->bytes, cell->bytes),
-                               take(&outside->ticks, cell->ticks),
+        add_row(decoder, record->call, phase,
+                (struct tally){take(&outside->count, record->count),
+                               take(&outside->bytes, record->bytes),
+                               take(&outside->ticks, record->ticks),
                                outside->sampled});
 }
 
-/* Calls in a shared cell have lost their phase, and get one of their own. */
-static void decode_shared_cell(struct decoder *decoder, uint32_t number)
+/* Calls in a shared record have lost their phase, and get one of their own. */
+static void decode_shared_record(struct decoder *decoder, uint32_t number)
 {
     struct jm_call *call = add_row(
         decoder, number, JM_NONE,
-        read_cell(decoder, &decoder->page.cells[JM_PAGE_CELLS_MAX + number],
-                  INFINITY));
+        read_record(decoder,
+                    &decoder->segment.records[JM_SEGMENT_RECORDS_MAX + number],
+                    INFINITY));
 
     if (call)
         call->phase = decoder_add_to_other(decoder, call->time_s);
 }
 
-static void decode_cells(struct decoder *decoder, struct tally *outside)
+static void decode_records(struct decoder *decoder, struct tally *outside)
 {
-    const struct jm_page_header *header = &decoder->page.header;
-    const struct jm_page_cell *cells = decoder->page.cells;
+    const struct jm_segment_header *header = &decoder->segment.header;
+    const struct jm_counter_record *records = decoder->segment.records;
 
-    for (uint32_t i = 1; i < header->cell_count; i++) {
-        if (cells[i].call < header->call_count
-            && cells[i].thread != JM_PAGE_COPY)
-            decode_cell(decoder, &cells[i], &outside[cells[i].call]);
+    for (uint32_t i = 1; i < header->record_count; i++) {
+        if (records[i].call < header->call_count
+            && records[i].thread != JM_SEGMENT_COPY)
+            decode_record(decoder, &records[i], &outside[records[i].call]);
     }
-    for (uint32_t i = 1; i < header->cell_count; i++) {
-        if (cells[i].call < header->call_count
-            && cells[i].thread == JM_PAGE_COPY)
-            decode_copy(decoder, &cells[i], &outside[cells[i].call]);
+    for (uint32_t i = 1; i < header->record_count; i++) {
+        if (records[i].call < header->call_count
+            && records[i].thread == JM_SEGMENT_COPY)
+            decode_copy(decoder, &records[i], &outside[records[i].call]);
     }
     for (uint32_t i = 0; i < header->call_count; i++)
         add_row(decoder, i, decoder->open_automatic_phase, outside[i]);
-    for (uint32_t i = 0; i < decoder->shared_cell_count; i++)
-        decode_shared_cell(decoder, i);
+    for (uint32_t i = 0; i < decoder->shared_record_count; i++)
+        decode_shared_record(decoder, i);
 }
 
 static int compare_calls(const void *left, const void *right)
@@ -210,15 +219,15 @@ static int compare_calls(const void *left, const void *right)
     return a->phase != b->phase ? a->phase - b->phase : a->name - b->name;
 }
 
-/* Sums the threads' cells into one row for each phase and call. */
+/* Sums the threads' records into one row for each phase and call. */
 void decoder_find_calls(struct decoder *decoder)
 {
     struct jm_call *calls = decoder->calls;
-    struct tally outside[JM_PAGE_CALLS_MAX] = {0}; /* the marked phases */
+    struct tally outside[JM_SEGMENT_CALLS_MAX] = {0}; /* the marked phases */
     size_t kept = 0;
 
     decode_threads(decoder, outside);
-    decode_cells(decoder, outside);
+    decode_records(decoder, outside);
     qsort(calls, decoder->call_count, sizeof(*calls), compare_calls);
     for (size_t i = 0; i < decoder->call_count; i++) {
         if (kept == 0 || compare_calls(&calls[kept - 1], &calls[i]) != 0) {

@@ -1,10 +1,10 @@
 #include <stdio.h>
 
-#include "spank/collector/page/decoder.h"
+#include "spank/collector/segment/decoder.h"
 
 static bool is_automatic(const struct decoder *decoder)
 {
-    return !decoder->page.header.marks_phases;
+    return !decoder->segment.header.marks_phases;
 }
 
 /* Finds or adds a row. */
@@ -25,12 +25,12 @@ static int32_t phase_named(struct decoder *decoder, int32_t parent,
     return (int32_t)decoder->phase_count++;
 }
 
-int32_t decoder_phase_row(const struct decoder *decoder, uint32_t page_row)
+int32_t decoder_phase_row(const struct decoder *decoder, uint32_t segment_row)
 {
-    if (page_row == JM_PAGE_NO_PHASE
-        || page_row >= decoder->page.header.phase_count)
+    if (segment_row == JM_SEGMENT_NO_PHASE
+        || segment_row >= decoder->segment.header.phase_count)
         return JM_NONE;
-    return decoder->phase_rows[page_row];
+    return decoder->phase_rows[segment_row];
 }
 
 static void add_to_phase(struct decoder *decoder, int32_t row, uint64_t count,
@@ -47,7 +47,7 @@ int32_t decoder_add_to_other(struct decoder *decoder, double time_s)
 {
     int32_t row = phase_named(
         decoder, JM_NONE,
-        decoder_name(decoder, JM_PAGE_OTHER, sizeof(JM_PAGE_OTHER)));
+        decoder_name(decoder, JM_SEGMENT_OTHER, sizeof(JM_SEGMENT_OTHER)));
 
     if (row != JM_NONE)
         add_to_phase(decoder, row, 0, time_s);
@@ -57,13 +57,13 @@ int32_t decoder_add_to_other(struct decoder *decoder, double time_s)
 /* The call that would have named it has not ended. */
 static int32_t name_open_phase(struct decoder *decoder)
 {
-    const struct jm_page_header *header = &decoder->page.header;
+    const struct jm_segment_header *header = &decoder->segment.header;
     int32_t last = decoder_phase_row(decoder, header->last_stretch_phase);
-    char name[JM_PAGE_NAME_BYTES];
+    char name[JM_SEGMENT_NAME_BYTES];
 
     if (last == JM_NONE || header->shutting_down)
         snprintf(name, sizeof(name), "%s",
-                 last == JM_NONE ? JM_PAGE_STARTUP : JM_PAGE_SHUTDOWN);
+                 last == JM_NONE ? JM_SEGMENT_STARTUP : JM_SEGMENT_SHUTDOWN);
     else
         snprintf(name, sizeof(name), "after %s",
                  decoder->names.text
@@ -73,7 +73,7 @@ static int32_t name_open_phase(struct decoder *decoder)
 
 static int32_t add_open_automatic_phase(struct decoder *decoder)
 {
-    const struct jm_page_header *header = &decoder->page.header;
+    const struct jm_segment_header *header = &decoder->segment.header;
     int32_t row;
 
     if (!is_automatic(decoder) || header->call_count == 0
@@ -88,8 +88,8 @@ static int32_t add_open_automatic_phase(struct decoder *decoder)
 
 void decoder_find_phases(struct decoder *decoder)
 {
-    for (uint32_t i = 1; i < decoder->page.header.phase_count; i++) {
-        const struct jm_page_phase *phase = &decoder->page.phases[i];
+    for (uint32_t i = 1; i < decoder->segment.header.phase_count; i++) {
+        const struct jm_segment_phase *phase = &decoder->segment.phases[i];
         double time_s = (double)phase->ticks * decoder->tick_s;
         int32_t row = JM_NONE;
 
@@ -97,7 +97,7 @@ void decoder_find_phases(struct decoder *decoder)
             && (phase->origin == JM_PHASE_AUTOMATIC) == is_automatic(decoder))
             row =
                 phase_named(decoder, decoder_phase_row(decoder, phase->parent),
-                            decoder_page_name(decoder, phase->name));
+                            decoder_segment_name(decoder, phase->name));
         decoder->phase_rows[i] = row;
         if (row == JM_NONE)
             continue;
@@ -111,11 +111,11 @@ void decoder_find_phases(struct decoder *decoder)
     decoder->rank.last_phase =
         is_automatic(decoder)
             ? decoder->open_automatic_phase
-            : decoder_phase_row(decoder, decoder->page.header.phase);
+            : decoder_phase_row(decoder, decoder->segment.header.phase);
 }
 
 struct timeline {
-    struct jm_span spans[JM_PAGE_SPANS_MAX + 2];
+    struct jm_span spans[JM_SEGMENT_SPANS_MAX + 2];
     size_t count;
     double end_s;
 };
@@ -136,8 +136,8 @@ static void extend(struct timeline *timeline, const struct decoder *decoder,
 void decoder_add_timeline(const struct decoder *decoder,
                           struct records *records)
 {
-    const struct jm_page_header *header = &decoder->page.header;
-    const struct jm_page_span *spans = decoder->page.spans;
+    const struct jm_segment_header *header = &decoder->segment.header;
+    const struct jm_segment_span *spans = decoder->segment.spans;
     struct timeline timeline = {0};
 
     for (uint32_t i = 0; i < header->span_count; i++)

@@ -1,13 +1,13 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "spank/collector/page/decoder.h"
+#include "spank/collector/segment/decoder.h"
 
 int32_t decoder_name(struct decoder *decoder, const char *text, size_t size)
 {
     struct decoder_names *names = &decoder->names;
     size_t length = strnlen(
-        text, size < JM_PAGE_NAME_BYTES ? size : JM_PAGE_NAME_BYTES - 1);
+        text, size < JM_SEGMENT_NAME_BYTES ? size : JM_SEGMENT_NAME_BYTES - 1);
     uint32_t checksum = (uint32_t)crc32_z(0, (const Bytef *)text, length);
 
     for (size_t i = 0; i < names->count; i++) {
@@ -28,21 +28,21 @@ int32_t decoder_name(struct decoder *decoder, const char *text, size_t size)
     return (int32_t)names->count++;
 }
 
-int32_t decoder_page_name(struct decoder *decoder, uint32_t offset)
+int32_t decoder_segment_name(struct decoder *decoder, uint32_t offset)
 {
-    uint32_t size = decoder->page.header.text_bytes;
+    uint32_t size = decoder->segment.header.text_bytes;
 
     if (offset >= size)
         return JM_NONE;
-    return decoder_name(decoder, decoder->page.text + offset, size - offset);
+    return decoder_name(decoder, decoder->segment.text + offset, size - offset);
 }
 
 int32_t decoder_call_name(struct decoder *decoder, uint32_t call)
 {
-    if (call >= decoder->page.header.call_count)
+    if (call >= decoder->segment.header.call_count)
         return JM_NONE;
     if (decoder->call_names[call] == JM_NONE)
         decoder->call_names[call] =
-            decoder_page_name(decoder, decoder->page.calls[call].name);
+            decoder_segment_name(decoder, decoder->segment.calls[call].name);
     return decoder->call_names[call];
 }

@@ -1,4 +1,4 @@
-#include "spank/collector/page/decoder.h"
+#include "spank/collector/segment/decoder.h"
 
 #define CALIBRATION_MIN_NS 100000
 
@@ -16,9 +16,9 @@ static struct clock_pair read_clock_pair(void)
 
     /* The quickest try is one that was not interrupted. */
     for (int i = 0; i < 4; i++) {
-        uint64_t before_ns = jm_page_monotonic_ns();
-        uint64_t cycles = jm_page_cycles();
-        uint64_t took_ns = jm_page_monotonic_ns() - before_ns;
+        uint64_t before_ns = jm_segment_monotonic_ns();
+        uint64_t cycles = jm_segment_cycles();
+        uint64_t took_ns = jm_segment_monotonic_ns() - before_ns;
 
         if (took_ns < least_ns) {
             least_ns = took_ns;
@@ -47,7 +47,7 @@ void decoder_read_clocks(struct decoder *decoder)
     decoder->now_time_s = (double)wall.tv_sec + (double)wall.tv_nsec * 1e-9;
     decoder->now_ticks = now.ns;
     decoder->tick_s = 1e-9;
-    if (decoder->page.header.clock == JM_PAGE_CLOCK_CYCLES
+    if (decoder->segment.header.clock == JM_SEGMENT_CLOCK_CYCLES
         && now.cycles > start.cycles) {
         decoder->now_ticks = now.cycles;
         decoder->tick_s *=

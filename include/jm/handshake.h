@@ -1,0 +1,34 @@
+/* How a rank joins the collector.
+ *
+ * The rank connects to the SOCK_SEQPACKET socket that JM_SOCKET_VARIABLE
+ * names. The collector identifies it by SO_PEERCRED, sends one handshake and
+ * closes. It never reads from this socket: all that a rank has to say goes
+ * into its segment. A connection that is closed without a handshake was
+ * refused.
+ */
+#ifndef JM_HANDSHAKE_H
+#define JM_HANDSHAKE_H
+
+#include <stdint.h>
+
+/* The path may be longer than sun_path. */
+#define JM_SOCKET_VARIABLE "JOULEMARK_SOCKET"
+
+#define JM_HANDSHAKE_COUNTERS_MAX 8
+
+/* Comes with 1 + counter_count descriptors: the shared segment, a zeroed memfd
+ * that is sealed against growing and shrinking, then perf events that count
+ * this rank alone. Each of those reads as a struct jm_perf_reading.
+ */
+struct jm_handshake {
+    uint32_t segment_version;
+    uint32_t counter_count;
+};
+
+struct jm_perf_reading {
+    uint64_t count;
+    uint64_t enabled_ns;
+    uint64_t running_ns;
+};
+
+#endif
