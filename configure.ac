@@ -20,9 +20,10 @@ AC_ARG_WITH([slurm],
          everything else])],
     [], [with_slurm=yes])
 
+dnl Build scripts may still give --disable-static-hdf5, which has no effect.
 AC_ARG_ENABLE([static-hdf5],
     [AS_HELP_STRING([--disable-static-hdf5],
-        [link HDF5 dynamically into the merge that srun waits for, too])])
+        [no effect: HDF5 is always linked dynamically])])
 
 dnl Off by default: a newer compiler's warning must not break a site's build.
 AC_ARG_ENABLE([werror],
@@ -99,29 +100,6 @@ AS_IF([test -n "$missing"], [AC_MSG_ERROR([missing: $missing
     RHEL, Fedora:    dnf install$missing_rpms$slurm_advice])])
 
 dnl ---- What may be absent
-
-dnl A shared HDF5 may bring curl and thirty more libraries, whose loading takes
-dnl longer than the merge of a small job.
-AC_MSG_CHECKING([for a static HDF5])
-static_hdf5=no MERGER_HDF5_LIBS=$HDF5_LIBS
-saved_LIBS=$LIBS
-saved_CPPFLAGS=$CPPFLAGS
-CPPFLAGS="$HDF5_CFLAGS $CPPFLAGS"
-archive_libs=$(echo "$HDF5_LIBS " | sed -n 's/-lhdf5 /-l:libhdf5.a /p')
-AS_IF([test "$enable_static_hdf5" != no && test -n "$archive_libs"], [
-    for filters in -lz "-lsz -lz"; do
-        LIBS="-pie $archive_libs $filters -ldl -lm -lpthread"
-        dnl The archive that the linker finds may be another HDF5's.
-        AC_RUN_IFELSE([AC_LANG_PROGRAM([[#include <hdf5.h>]], [[
-            unsigned major, minor, release;
-            H5get_libversion(&major, &minor, &release);
-            return major != H5_VERS_MAJOR || minor != H5_VERS_MINOR
-                || release != H5_VERS_RELEASE;]])],
-            [static_hdf5=yes MERGER_HDF5_LIBS=${LIBS#-pie }; break], [], [:])
-    done])
-LIBS=$saved_LIBS CPPFLAGS=$saved_CPPFLAGS
-AC_MSG_RESULT([$static_hdf5])
-AC_SUBST([MERGER_HDF5_LIBS])
 
 AC_ARG_VAR([GFORTRAN], [the compiler that makes joulemark.mod])
 AC_CHECK_PROG([GFORTRAN], [gfortran], [gfortran])
@@ -202,7 +180,6 @@ AC_MSG_NOTICE([Joulemark $VERSION is ready for make:
     Slurm plugin:    $say_plugin
     plugstack.conf:  $say_line
     collector:       $say_collector
-    static HDF5:     $static_hdf5 (for a quicker report at a job's end)
     Fortran module:  $say_fortran
     unit tests:      $say_units
     compiler:        $CC $CFLAGS

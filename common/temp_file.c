@@ -93,24 +93,16 @@ int temp_file_create(struct temp_file *temp, const char *target)
     return -1;
 }
 
-int temp_file_rename(struct temp_file *temp, const char *target)
+int temp_file_commit(struct temp_file *temp, const char *target)
 {
-    if (rename(temp->path, target) < 0) {
+    /* The parts may be removed next, and NFS reports a full disk only now. */
+    if ((fsync(temp->fd) < 0 && errno != EINVAL)
+        || rename(temp->path, target) < 0) {
         temp_file_discard(temp);
         return -1;
     }
     close(temp->fd);
     return 0;
-}
-
-int temp_file_commit(struct temp_file *temp, const char *target)
-{
-    /* The parts may be removed next, and NFS reports a full disk only now. */
-    if (fsync(temp->fd) < 0 && errno != EINVAL) {
-        temp_file_discard(temp);
-        return -1;
-    }
-    return temp_file_rename(temp, target);
 }
 
 void temp_file_discard(struct temp_file *temp)

@@ -15,10 +15,9 @@ struct temp_file {
  */
 int temp_file_create(struct temp_file *temp, const char *target);
 
-/* Each ends the temp. A failure discards it, and keeps errno. Only a commit
- * waits for the disk.
+/* Each closes the file. A commit waits for the disk and then renames the file.
+ * If it fails, it discards the file and returns -1 with errno.
  */
-int temp_file_rename(struct temp_file *temp, const char *target);
 int temp_file_commit(struct temp_file *temp, const char *target);
 void temp_file_discard(struct temp_file *temp);
 

@@ -68,7 +68,7 @@ agg_joulemark_LDADD = $(command_libs) $(HDF5_LIBS)
 # they cannot read.
 pkglibexec_PROGRAMS += agg/joulemark-merge
 agg_joulemark_merge_SOURCES = agg/cli/merger.c $(merge_command_sources)
-agg_joulemark_merge_LDADD = $(command_libs) $(MERGER_HDF5_LIBS)
+agg_joulemark_merge_LDADD = $(command_libs) $(HDF5_LIBS)
 
 install-exec-hook:
 	chmod 711 '$(DESTDIR)$(pkglibexecdir)/joulemark-merge'

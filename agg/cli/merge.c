@@ -10,8 +10,6 @@ enum {
     OPTION_SUMMARY = JM_OPTION_LONG_ONLY,
 };
 
-static bool caller_syncs;
-
 static int print_help(void)
 {
     puts(
@@ -67,19 +65,15 @@ static char *find_parts(const char *text, struct jm_error *error)
     return parts;
 }
 
-/* `copy` is for a summary, which has its own line for what the merge skipped.
- */
+/* A summary has its own line for what the merge skipped. */
 static enum merge_result merge_operands(char **operands, size_t count,
-                                        const char *output,
-                                        struct report **copy,
+                                        const char *output, bool with_summary,
                                         struct jm_error *error)
 {
     char **inputs = calloc(count, sizeof(*inputs));
     struct merge_request request = {.inputs = (const char *const *)inputs,
                                     .input_count = count,
-                                    .output = output,
-                                    .caller_syncs = caller_syncs,
-                                    .copy = copy};
+                                    .output = output};
     enum merge_result result = MERGE_FAILED;
     size_t found = 0;
 
@@ -91,7 +85,7 @@ static enum merge_result merge_operands(char **operands, size_t count,
            && (inputs[found] = find_parts(operands[found], error)))
         found++;
     if (found == count)
-        result = jm_merge(request, copy != NULL, error);
+        result = jm_merge(request, with_summary, error);
     for (size_t i = 0; i < found; i++)
         free(inputs[i]);
     free(inputs);
@@ -103,17 +97,13 @@ static int merge(char **operands, size_t count, const char *wanted_output,
 {
     char output[PATH_MAX];
     struct jm_error error;
-    struct report *copy = NULL;
     enum merge_result result;
 
     if (name_output(wanted_output, operands[0], output, &error) < 0)
         return jm_command_failed(&error);
-    result = merge_operands(operands, count, output,
-                            with_summary ? &copy : NULL, &error);
-    if (result != MERGE_DONE)
-        report_close(copy);
+    result = merge_operands(operands, count, output, with_summary, &error);
     if (result == MERGE_DONE
-        && jm_summary_announce(output, copy, with_summary, stdout, &error) == 0)
+        && jm_summary_announce(output, with_summary, stdout, &error) == 0)
         return EXIT_SUCCESS;
     jm_command_failed(&error);
     return result == MERGE_CANNOT_WRITE ? JM_EXIT_CANNOT_WRITE : EXIT_FAILURE;
@@ -149,12 +139,6 @@ static int run(int argc, char **argv)
         return jm_command_misused(argv[0],
                                   "a parts directory or a job id is needed");
     return merge(argv + optind, (size_t)(argc - optind), output, with_summary);
-}
-
-int jm_command_merge_unsynced(int argc, char **argv)
-{
-    caller_syncs = true;
-    return run(argc, argv);
 }
 
 const struct jm_command jm_command_merge = {

@@ -1,9 +1,9 @@
-/* joulemark-merge: `joulemark merge` alone, which starts sooner without the
- * other commands' libraries. It is called with the same arguments.
+/* joulemark-merge: `joulemark merge` as a program of its own, which the
+ * collector runs with the same arguments. Users may run it but not read it.
  */
 #include "agg/cli/common/command.h"
 
 int main(int argc, char **argv)
 {
-    return jm_command_main(jm_command_merge_unsynced, argc, argv);
+    return jm_command_main(jm_command_merge.run, argc, argv);
 }

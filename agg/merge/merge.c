@@ -47,7 +47,7 @@ static enum merge_result write_report(struct job_tables *job,
     if (!job->writer)
         return fail_write(job->request->output, error);
     status = merge_nodes(job, inputs, error);
-    if (writer_close(job->writer, job->request->copy) < 0 && status == 0)
+    if (writer_close(job->writer) < 0 && status == 0)
         return fail_write(job->request->output, error);
     return status == 0 ? MERGE_DONE : MERGE_FAILED;
 }
@@ -65,8 +65,7 @@ static enum merge_result publish(struct job_tables *job,
     result = write_report(job, inputs, temp.path, error);
     if (result != MERGE_DONE)
         temp_file_discard(&temp);
-    else if (job->request->caller_syncs ? temp_file_rename(&temp, output) < 0
-                                        : temp_file_commit(&temp, output) < 0)
+    else if (temp_file_commit(&temp, output) < 0)
         result = fail_write(output, error);
     return result;
 }

@@ -14,11 +14,6 @@ struct merge_request {
     /* Optional. Told of each part that was skipped or is damaged. */
     void (*warn)(const char *text, void *context);
     void *context;
-    /* Optional. Gets a small report, open, or else NULL. The caller closes it,
-     * whatever the result.
-     */
-    struct report **copy;
-    bool caller_syncs; /* so the output need not be on the disk yet */
 };
 
 enum merge_result {

@@ -19,13 +19,10 @@ agg_libreport_la_SOURCES = \
 	agg/merge/traffic.c agg/merge/traffic.h \
 	agg/merge/worlds.c agg/merge/worlds.h \
 	agg/report/columns.c agg/report/columns.h \
-	agg/report/copy.c \
 	agg/report/h5.c agg/report/h5.h \
-	agg/report/open_report.h \
 	agg/report/reader.c agg/report/reader.h \
 	agg/report/schema.c agg/report/schema.h \
 	agg/report/source.c agg/report/source.h \
 	agg/report/writer.c agg/report/writer.h
 agg_libreport_la_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CFLAGS)
-# Its users add HDF5, which not all link in the same way.
 agg_libreport_la_LIBADD = common/libcommon.la $(ZLIB_LIBS) -ldl -lm

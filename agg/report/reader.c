@@ -6,12 +6,32 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agg/report/open_report.h"
+#include "agg/report/h5.h"
+#include "common/array.h"
 
 /* Deflate shrinks nothing by more than this, so a column that claims more was
  * made to exhaust its reader's memory.
  */
 #define EXPANSION_MAX 1100
+#define SLICE_BYTES ((size_t)H5_CHUNK_ROWS * sizeof(double))
+#define UNOPENED 0
+#define ABSENT (-1)
+
+struct table_reader {
+    hid_t group;
+    hid_t *datasets; /* or UNOPENED, or ABSENT */
+    size_t count;
+    void *rows;
+};
+
+struct report {
+    char *path;
+    hid_t file;
+    off_t file_bytes;
+    struct array texts; /* char *, each allocated */
+    struct table_reader tables[REPORT_TABLE_COUNT];
+    char slice[SLICE_BYTES];
+};
 
 static int fail_memory(const char *path, struct jm_error *error)
 {
@@ -121,7 +141,8 @@ static int open_table(struct report *report, enum report_table id)
     return table->datasets ? open_column(report, id, 0) : -1;
 }
 
-int report_keep_text(struct report *report, const char *value, size_t width,
+/* Points `field` at a copy of at most `width` bytes, which the report owns. */
+static int keep_text(struct report *report, const char *value, size_t width,
                      const char **field)
 {
     char *text = strndup(value, width);
@@ -141,7 +162,7 @@ static int unpack_checked(struct report *report, const struct column *column,
     int32_t number;
 
     if (column->type == COLUMN_TEXT)
-        return report_keep_text(report, value, width, field);
+        return keep_text(report, value, width, field);
     if (column->type == COLUMN_BOOL) {
         *(bool *)field = *value != 0;
         return 0;
@@ -242,12 +263,6 @@ int report_read(struct report *report, enum report_table table, size_t first,
         return jm_fail(error, "%s has only %zu rows in /%s", report->path,
                        total, layout->name);
     }
-    if (report->tables[table].is_copy) {
-        memcpy(rows,
-               (char *)report->tables[table].rows + first * layout->row_size,
-               count * layout->row_size);
-        return 0;
-    }
     errno = 0;
     for (size_t i = 0; count > 0 && i < layout->column_count; i++)
         if (read_column(report, table, i, first, count, rows) < 0)
@@ -284,13 +299,8 @@ static int seek_owner(const struct report *report, enum report_table id,
         size_t middle = *low + (high - *low) / 2;
         int32_t owner;
 
-        if (table->is_copy)
-            memcpy(&owner,
-                   (char *)table->rows + middle * column_tables[id].row_size,
-                   sizeof(owner));
-        else if (h5_read(table->datasets[0], H5T_NATIVE_INT32, middle, 1,
-                         &owner)
-                 < 0)
+        if (h5_read(table->datasets[0], H5T_NATIVE_INT32, middle, 1, &owner)
+            < 0)
             return -1;
         if (owner < owner_row)
             *low = middle + 1;

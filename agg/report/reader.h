@@ -16,10 +16,6 @@ struct report;
 /* Returns NULL on failure, with errno ENOENT if there is no such file. */
 struct report *report_open(const char *path, struct jm_error *error);
 
-/* A report in memory, of copies of these rows. NULL if memory ran out. */
-struct report *
-report_copy_rows(const struct array *const tables[REPORT_TABLE_COUNT]);
-
 void report_close(struct report *report);
 
 const struct report_job *report_job(const struct report *report);

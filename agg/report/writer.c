@@ -335,24 +335,10 @@ static void close_table(struct writer *writer, enum report_table id)
     array_release(&table->pending);
 }
 
-static struct report *copy_if_small(const struct writer *writer)
-{
-    const struct array *tables[REPORT_TABLE_COUNT];
-
-    for (enum report_table id = 0; id < REPORT_TABLE_COUNT; id++) {
-        tables[id] = &writer->tables[id].pending;
-        if (writer->tables[id].written > 0 || tables[id]->count > H5_CHUNK_ROWS)
-            return NULL;
-    }
-    return report_copy_rows(tables);
-}
-
-int writer_close(struct writer *writer, struct report **copy)
+int writer_close(struct writer *writer)
 {
     int error;
 
-    if (copy)
-        *copy = copy_if_small(writer);
     for (enum report_table id = 0; id < REPORT_TABLE_COUNT; id++)
         close_table(writer, id);
     h5_release(writer->scalar);

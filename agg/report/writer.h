@@ -19,11 +19,7 @@ bool writer_failed(const struct writer *writer);
 
 /* Finishes the file and frees the writer. Returns -1, with the errno of the
  * first failure, if the file is not whole.
- *
- * A small report's rows are all still in memory, and reading them back would
- * take as long as writing them did. If `copy` is not NULL it gets such a
- * report, open, for the caller to close; of a larger one it gets NULL.
  */
-int writer_close(struct writer *writer, struct report **copy);
+int writer_close(struct writer *writer);
 
 #endif

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "spank/collector/billing/job_cpu.h"
 #include "spank/collector/job_state.h"
 #include "spank/system/cgroup.h"
 #include "spank/system/sockets.h"
@@ -328,8 +327,6 @@ int collector_run(struct collector *collector, enum jm_role role,
         client_end_job(collector, -1);
     else
         client_accept(collector, JM_CONTROL_FD);
-    if (role == JM_ROLE_PROLOG || role == JM_ROLE_STEP)
-        job_cpu_warm_up();
     while (!collector->terminated) {
         double next_time_s = tick(collector);
 

@@ -54,7 +54,7 @@ bool writer_failed(const struct writer *writer)
     return false;
 }
 
-int writer_close(struct writer *writer, struct report **copy)
+int writer_close(struct writer *writer)
 {
     for (int id = 0; id < REPORT_TABLE_COUNT; id++)
         assert(writer->needed[id] <= writer->counts[id]);

@@ -154,7 +154,7 @@ static const char *verdict(void)
                        (char *)tables[i].items
                            + row * column_tables[i].row_size);
     write_phases(writer);
-    assert_int_equal(writer_close(writer, NULL), 0);
+    assert_int_equal(writer_close(writer), 0);
     assert_int_equal(
         jm_source_load(&source, report_open("report.h5", &error), &error), 0);
     findings_release(&diagnosis);

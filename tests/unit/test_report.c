@@ -41,7 +41,7 @@ static void write_sample(int32_t node_row)
             writer_add(writer, REPORT_PEERS,
                        &(struct report_peer){i, peer, 1, INT64_MAX});
     }
-    assert_int_equal(writer_close(writer, NULL), 0);
+    assert_int_equal(writer_close(writer), 0);
 }
 
 static hid_t edit_without(const char *path)

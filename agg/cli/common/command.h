@@ -47,9 +47,6 @@ extern const struct jm_command jm_command_site;
 extern const struct jm_command jm_command_steps;
 extern const struct jm_command jm_command_traffic;
 
-/* `merge`, for a caller that sees the report to the disk itself. */
-int jm_command_merge_unsynced(int argc, char **argv);
-
 /* A program's main(), which passes `run` all but the program's name. */
 int jm_command_main(int (*run)(int argc, char **argv), int argc, char **argv);
 

@@ -348,15 +348,14 @@ static int write_brief(struct report *report, FILE *out, struct jm_error *error)
     return result;
 }
 
-int jm_summary_announce(const char *path, struct report *copy,
-                        bool with_summary, FILE *out, struct jm_error *error)
+int jm_summary_announce(const char *path, bool with_summary, FILE *out,
+                        struct jm_error *error)
 {
     char absolute[PATH_MAX];
     char *line;
     int result;
 
-    if (with_summary
-        && write_brief(copy ? copy : report_open(path, error), out, error) < 0)
+    if (with_summary && write_brief(report_open(path, error), out, error) < 0)
         return -1;
     if (!realpath(path, absolute))
         return jm_fail(error, "cannot find %s again: %s", path,

@@ -23,9 +23,9 @@ void jm_summary_add_saving(struct jm_sheet *sheet, const char *before,
                            const struct finding *finding);
 
 /* What follows a merge: the brief summary of the report at `path`, if wanted,
- * and a line with its absolute path. It takes the merge's `copy`, if any.
+ * and a line with its absolute path.
  */
-int jm_summary_announce(const char *path, struct report *copy,
-                        bool with_summary, FILE *out, struct jm_error *error);
+int jm_summary_announce(const char *path, bool with_summary, FILE *out,
+                        struct jm_error *error);
 
 #endif

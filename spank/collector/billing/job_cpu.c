@@ -118,11 +118,6 @@ static int open_counter(pid_t pid)
                         PERF_FLAG_FD_CLOEXEC);
 }
 
-void job_cpu_warm_up(void)
-{
-    open_counter(0); /* held until the process ends */
-}
-
 struct job_cpu *job_cpu_create(void)
 {
     struct job_cpu *cpu = calloc(1, sizeof(*cpu));

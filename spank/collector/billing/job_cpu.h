@@ -9,11 +9,6 @@
 
 struct job_cpu;
 
-/* The first counter on a node that had none waits some 10 ms for the kernel.
- * This takes that wait while Slurm is still setting up, and not from a task.
- */
-void job_cpu_warm_up(void);
-
 /* NULL if memory ran out. */
 struct job_cpu *job_cpu_create(void);
 void job_cpu_destroy(struct job_cpu *cpu);

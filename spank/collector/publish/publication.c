@@ -121,23 +121,6 @@ static void tell_merge(const struct delivery *delivery,
         reply_text(fd, merge->summary);
 }
 
-/* srun need not wait for the disk where the parts stay until the epilog. Once
- * it has returned, its user may move the report.
- */
-static int sync_report(const struct delivery *delivery, const char *report)
-{
-    int fd = open(report, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    int result;
-
-    if (fd < 0)
-        return -1;
-    if (delivery->publication->kind == PUBLISH_STEP_REPORT)
-        close(delivery->task->reply_fd);
-    result = fsync(fd) < 0 && errno != EINVAL ? -1 : 0;
-    close(fd);
-    return result;
-}
-
 static bool merge_unless_done(const struct delivery *delivery)
 {
     const int fd = delivery->meeting_fd;
@@ -151,7 +134,7 @@ static bool merge_unless_done(const struct delivery *delivery)
     files_create_mark(fd, MERGING_MARK);
     merge_call(&delivery->destination, &merge);
     tell_merge(delivery, &merge);
-    if (!merge.place || sync_report(delivery, merge.place->report) < 0)
+    if (!merge.place)
         return false;
     renameat(fd, MERGING_MARK, fd, MERGED_MARK);
     return true;
