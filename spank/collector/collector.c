@@ -9,7 +9,6 @@
 
 #include "common/clock.h"
 #include "spank/collector/job_state.h"
-#include "spank/system/cgroup.h"
 #include "spank/system/sockets.h"
 
 /* A checkpoint of many tasks is put off until it costs no more than this share
@@ -319,8 +318,6 @@ static void finish(struct collector *collector)
 int collector_run(struct collector *collector, enum jm_role role,
                   struct jm_error *error)
 {
-    if (!collector->job.without_slurm)
-        cgroup_leave_job();
     if (start(collector, role, error) < 0)
         return -1;
     if (role == JM_ROLE_NODE_START)

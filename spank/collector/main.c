@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <syslog.h>
 #include <unistd.h>
 
 #include "common/files.h"
@@ -17,6 +18,7 @@
 #include "spank/collector/level.h"
 #include "spank/collector/recovery.h"
 #include "spank/collector/reply.h"
+#include "spank/system/cgroup.h"
 #include "spank/system/sockets.h"
 
 #define JOIN_TRIES 400
@@ -200,6 +202,8 @@ int main(void)
     }
     if (detach(open.role) < 0)
         return EXIT_FAILURE;
+    if (open.role != JM_ROLE_COMMAND && cgroup_leave_slurm(&error) < 0)
+        syslog(LOG_DAEMON | LOG_WARNING, "%s", error.text);
     configure(&collector.config, &open);
     gpu_allocation_handle(&collector.config, &open);
     if (open.role == JM_ROLE_EPILOG || open.role == JM_ROLE_NODE_START)

@@ -1,15 +1,37 @@
 #include "spank/system/cgroup.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <glob.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/text_file.h"
-#include "jm/error.h"
 
 #define MOUNT "/sys/fs/cgroup"
+#define NAMED "name="
 #define LIST_BYTES_MAX 4096
+
+/* A line of /proc/PID/cgroup, which is NUMBER:CONTROLLERS:PATH. */
+struct membership {
+    char *controllers; /* empty for v2 */
+    const char *path;
+};
+
+static bool next_membership(char **lines, struct membership *member)
+{
+    char *line;
+
+    while ((line = strsep(lines, "\n"))) {
+        strsep(&line, ":");
+        member->controllers = strsep(&line, ":");
+        member->path = line;
+        if (line)
+            return true;
+    }
+    return false;
+}
 
 static bool lists(char *controllers, const char *wanted)
 {
@@ -24,22 +46,16 @@ static bool lists(char *controllers, const char *wanted)
 int cgroup_parse(struct cgroup *cgroup, const char *cgroups,
                  const char *controller)
 {
-    char copy[LIST_BYTES_MAX], *rest = copy, *line;
+    char copy[LIST_BYTES_MAX], *rest = copy;
+    struct membership member;
     const char *path = NULL;
 
     snprintf(copy, sizeof(copy), "%s", cgroups);
     cgroup->is_v2 = true;
-    /* Each line is NUMBER:CONTROLLERS:PATH, and v2 names no controller. */
-    while (cgroup->is_v2 && (line = strsep(&rest, "\n"))) {
-        char *controllers;
-
-        strsep(&line, ":");
-        controllers = strsep(&line, ":");
-        if (!line)
-            continue;
-        cgroup->is_v2 = !lists(controllers, controller);
-        if (!*controllers || !cgroup->is_v2)
-            path = line;
+    while (cgroup->is_v2 && next_membership(&rest, &member)) {
+        cgroup->is_v2 = !lists(member.controllers, controller);
+        if (!*member.controllers || !cgroup->is_v2)
+            path = member.path;
     }
     if (!path || strstr(path, "/.."))
         return -1;
@@ -75,40 +91,123 @@ int cgroup_open(const struct cgroup *cgroup, const char *file, int flags)
     return open(path, flags | O_CLOEXEC);
 }
 
-/* v2 takes processes only in leaves, and Slurm keeps one beside the jobs. */
-static int open_way_out(struct cgroup *cgroup, const char *controller)
+/* slurmd's is that of its systemd unit, a leaf called slurmd on v2, or the one
+ * for specialised cores and memory on v1.
+ */
+static bool belongs_to_slurm(const char *path)
 {
-    if (cgroup->is_v2)
-        return cgroup_ascend_to_job(cgroup) < 0
-                   ? -1
-                   : cgroup_open(cgroup, "../system/cgroup.procs", O_WRONLY);
-    if (!strstr(cgroup->directory, "/job_"))
-        return -1;
-    snprintf(cgroup->directory, sizeof(cgroup->directory), MOUNT "/%s",
-             controller);
-    return cgroup_open(cgroup, "cgroup.procs", O_WRONLY);
+    static const char *const patterns[] = {
+        "*/slurmd*.service",
+        "*/slurmd*.service/*",
+        "*/slurmd",
+        "*/slurm/system",
+        "*/slurm_*/system",
+        "*/uid_*/job_*",
+        "*slurmstepd.scope/*/step_*",
+    };
+
+    for (size_t i = 0; i < JM_COUNT(patterns); i++)
+        if (fnmatch(patterns[i], path, 0) == 0)
+            return true;
+    return false;
 }
 
-void cgroup_leave_job(void)
+int cgroup_find_slurm(int process_fd, char path[PATH_MAX])
 {
-    static const char *const controllers[] = {"freezer", "cpuset", "memory",
-                                              "devices", "cpuacct"};
-    char cgroups[LIST_BYTES_MAX];
+    char cgroups[LIST_BYTES_MAX], *rest = cgroups;
+    struct membership member;
 
+    if (text_file_read(process_fd, "cgroup", cgroups, sizeof(cgroups)) < 0)
+        return -1;
+    while (next_membership(&rest, &member))
+        if (belongs_to_slurm(member.path)) {
+            snprintf(path, PATH_MAX, "%s", member.path);
+            return 1;
+        }
+    return 0;
+}
+
+/* The kernel reads 0 as the writer, whatever its PID namespace. */
+static int enter(const char *directory)
+{
+    char path[PATH_MAX];
+    int fd, failure;
+
+    snprintf(path, sizeof(path), "%s/cgroup.procs", directory);
+    fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd < 0)
+        return -1;
+    failure = write(fd, "0", 1) == 1 ? 0 : errno;
+    close(fd);
+    errno = failure;
+    return failure ? -1 : 0;
+}
+
+/* Slurm keeps the leaf "system" in the scope of its steps for as long as the
+ * node is up. The scope may have the node's name in front, and be in another
+ * slice than slurmd, so this takes the nearest to the cgroup at `path`.
+ */
+static int enter_system_leaf(char *path)
+{
+    char pattern[PATH_MAX], *slash;
+    int result = -1;
+
+    while (result < 0 && (slash = strrchr(path, '/'))) {
+        glob_t found;
+
+        *slash = '\0';
+        snprintf(pattern, sizeof(pattern),
+                 MOUNT "%s/{,*.slice/}*slurmstepd.scope/system", path);
+        if (glob(pattern, GLOB_BRACE | GLOB_NOESCAPE, NULL, &found) == 0)
+            result = enter(found.gl_pathv[0]);
+        globfree(&found);
+    }
+    return result;
+}
+
+/* A process in any other inner cgroup than the true root would keep systemd
+ * from enabling controllers there. Only the true root has no cgroup.type.
+ */
+static int leave_v2(char *path)
+{
+    if (access(MOUNT "/cgroup.procs", F_OK) < 0)
+        return enter(MOUNT "/unified");
+    if (enter_system_leaf(path) == 0)
+        return 0;
+    errno = EBUSY;
+    return access(MOUNT "/cgroup.type", F_OK) == 0 ? -1 : enter(MOUNT);
+}
+
+/* A hierarchy is mounted, or linked, under the name of each controller. */
+static int leave_v1(const char *controllers)
+{
+    char root[PATH_MAX];
+
+    if (strncmp(controllers, NAMED, strlen(NAMED)) == 0)
+        controllers += strlen(NAMED);
+    snprintf(root, sizeof(root), MOUNT "/%.*s", (int)strcspn(controllers, ","),
+             controllers);
+    return enter(root);
+}
+
+int cgroup_leave_slurm(struct jm_error *error)
+{
+    char cgroups[LIST_BYTES_MAX], path[PATH_MAX], *rest = cgroups;
+    struct membership member;
+    int result = 0;
+
+    /* A kernel without cgroups has no such file. */
     if (text_file_read(AT_FDCWD, "/proc/self/cgroup", cgroups, sizeof(cgroups))
         < 0)
-        return;
-    for (size_t i = 0; i < JM_COUNT(controllers); i++) {
-        struct cgroup cgroup;
-        int fd = cgroup_parse(&cgroup, cgroups, controllers[i]) < 0
-                     ? -1
-                     : open_way_out(&cgroup, controllers[i]);
-
-        if (fd < 0)
-            continue;
-        dprintf(fd, "%d", (int)getpid());
-        close(fd);
-        if (cgroup.is_v2)
-            return;
+        return 0;
+    while (next_membership(&rest, &member)) {
+        snprintf(path, sizeof(path), "%s", member.path);
+        if (belongs_to_slurm(path)
+            && (*member.controllers ? leave_v1(member.controllers)
+                                    : leave_v2(path))
+                   < 0)
+            result = jm_fail(error, "cannot leave Slurm's cgroup %s: %s",
+                             member.path, strerror(errno));
     }
+    return result;
 }

@@ -9,6 +9,8 @@
 #include <limits.h>
 #include <stdbool.h>
 
+#include "jm/error.h"
+
 struct cgroup {
     bool is_v2;
     char directory[PATH_MAX];
@@ -30,10 +32,20 @@ int cgroup_ascend_to_job(struct cgroup *cgroup);
 /* Opens one of its files. */
 int cgroup_open(const struct cgroup *cgroup, const char *file, int flags);
 
-/* A process that slurmstepd starts is born in the job's cgroups. There its
- * memory would count against the job's limit, and Slurm could not remove them
- * while it lives. This moves the caller to where slurmstepd goes at its end.
+/* For an open /proc/PID: returns 1, with the cgroup's path, if in any hierarchy
+ * the process is in slurmd's cgroup or in a job's. Else 0, or -1 on failure.
  */
-void cgroup_leave_job(void);
+int cgroup_find_slurm(int process_fd, char path[PATH_MAX]);
+
+/* A process that a hook starts is born in slurmd's cgroups or in a job's, and
+ * its memory counts against their limits. While it lives there, Slurm cannot
+ * remove a job's, and systemd cannot restart a slurmd of 25.11.3 or later.
+ *
+ * This moves the caller to where slurmstepd goes at its end: the root on v1,
+ * and the scope's leaf "system" on v2, or the root if Slurm has made no scope.
+ * A hierarchy in which its cgroup is not Slurm's is left alone. Fails if it is
+ * still in one of Slurm's.
+ */
+int cgroup_leave_slurm(struct jm_error *error);
 
 #endif

@@ -26,6 +26,7 @@
 
 #define BURN_MS 100
 #define TASK "job_7/step_0/user/task_0"
+#define SYSTEM_LEAF "system.slice/n1_slurmstepd.scope/system"
 
 /* Stands for Slurm's top directory. Empty until it is made. */
 static char scope[PATH_MAX];
@@ -227,29 +228,83 @@ static void v2_bills_all_of_the_job_and_no_other(void **state)
 
 static void leave_and_stop(void)
 {
+    struct jm_error error;
     char path[64];
 
-    cgroup_leave_job();
+    if (cgroup_leave_slurm(&error) < 0)
+        _exit(EXIT_FAILURE);
     snprintf(path, sizeof(path), "/proc/%d/cgroup", (int)getpid());
     umount(path);
     raise(SIGSTOP);
 }
 
-static void v2_lets_a_collector_out_of_the_job(void **state)
+/* A process starts in the cgroup `from` and ends up in `to`. Both are below the
+ * scope, and NULL is the root.
+ */
+static void check_leaving(bool is_v2, const char *from, const char *to)
 {
-    struct cgroup system;
-    char job[PATH_MAX];
+    struct cgroup ended;
+    char path[PATH_MAX], expected[PATH_MAX];
+    int status;
+
+    task = start_in(from, leave_and_stop);
+    if (is_v2)
+        hide_v1(task);
+    kill(task, SIGCONT);
+    assert_int_equal(waitpid(task, &status, WUNTRACED), task);
+    assert_true(WIFSTOPPED(status));
+    ended = cgroup_of(task, is_v2 ? "v2" : "cpuacct");
+    if (to)
+        snprintf(path, sizeof(path), "%s/%s", scope, to);
+    else
+        snprintf(path, sizeof(path), "/sys/fs/cgroup/%s",
+                 is_v2 ? "" : "cpuacct");
+    assert_non_null(realpath(path, expected));
+    assert_non_null(realpath(ended.directory, path));
+    assert_string_equal(path, expected);
+    end_task();
+}
+
+static void v2_lets_a_collector_into_the_system_leaf(void **state)
+{
+    static const char *const origins[] = {
+        "system.slice/n1_slurmstepd.scope/job_7/step_0/slurm",
+        "system.slice/n1_slurmstepd.scope/s5K1KKYAYG5D00/step_batch/slurm",
+        "system.slice/n1_slurmstepd.scope/slurmd",
+        SYSTEM_LEAF,
+        "system.slice/slurmd.service",
+        "system.slice/slurmd.service/slurmd",
+        "system.slice/renamed.service/slurmd",
+        "system.slice/system-slurmd.slice/slurmd@n\\x2d1.service",
+        "other.slice/slurmd.service",
+    };
+    struct cgroup leaf;
 
     make_scope(true);
-    make_cgroup("system", &system);
-    task = start_in("job_7/step_0/slurm", leave_and_stop);
-    hide_v1(task);
-    kill(task, SIGCONT);
-    assert_int_equal(waitpid(task, NULL, WUNTRACED), task);
-    system = cgroup_of(task, "v2");
-    assert_string_equal(strrchr(system.directory, '/'), "/system");
-    snprintf(job, sizeof(job), "%s/job_7", scope);
-    assert_int_equal(remove_cgroups(job), 0);
+    make_cgroup(SYSTEM_LEAF, &leaf);
+    for (size_t i = 0; i < JM_COUNT(origins); i++)
+        check_leaving(true, origins[i], SYSTEM_LEAF);
+    check_leaving(true, "system.slice/ci.service", "system.slice/ci.service");
+}
+
+static void v2_without_a_scope_lets_a_collector_into_the_root(void **state)
+{
+    make_scope(true);
+    /* In a container the root is not the true one. */
+    if (access("/sys/fs/cgroup/cgroup.type", F_OK) == 0
+        || access("/sys/fs/cgroup/system.slice/slurmstepd.scope", F_OK) == 0)
+        skip();
+    check_leaving(true, "system.slice/slurmd.service", NULL);
+}
+
+static void v1_lets_a_collector_into_the_root(void **state)
+{
+    make_scope(false);
+    check_leaving(false, "slurm/uid_1/job_7/step_0", NULL);
+    check_leaving(false, "slurm/system", NULL);
+    check_leaving(false, "slurm_n1/system", NULL);
+    check_leaving(false, "system.slice/slurmd.service", NULL);
+    check_leaving(false, "runner/job_7", "runner/job_7");
 }
 
 int main(void)
@@ -258,10 +313,14 @@ int main(void)
         cmocka_unit_test(the_job_is_the_cgroup_above_the_step),
         cmocka_unit_test_teardown(v1_bills_all_of_the_job_and_no_other,
                                   remove_scope),
+        cmocka_unit_test_teardown(v1_lets_a_collector_into_the_root,
+                                  remove_scope),
         cmocka_unit_test_teardown(v2_bills_all_of_the_job_and_no_other,
                                   remove_scope),
-        cmocka_unit_test_teardown(v2_lets_a_collector_out_of_the_job,
+        cmocka_unit_test_teardown(v2_lets_a_collector_into_the_system_leaf,
                                   remove_scope),
+        cmocka_unit_test_teardown(
+            v2_without_a_scope_lets_a_collector_into_the_root, remove_scope),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
