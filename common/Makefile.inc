@@ -19,6 +19,8 @@ common_libcommon_la_SOURCES = \
 	common/dict.c common/dict.h \
 	common/dir_list.c common/dir_list.h \
 	common/files.c common/files.h \
+	common/hostlist.c common/hostlist.h \
+	common/limits.c common/limits.h \
 	common/records.c common/records.h \
 	common/series.c common/series.h \
 	common/spelling.c include/jm/spelling.h \

@@ -24,7 +24,6 @@ agg_libsite_la_SOURCES = \
 	agg/site/query/overview_page.c \
 	agg/site/query/overview_text.c \
 	agg/site/query/periods.c agg/site/query/periods.h \
-	agg/site/query/ranges.c agg/site/query/ranges.h \
 	agg/site/query/usage.c agg/site/query/usage.h
 nodist_agg_libsite_la_SOURCES = agg/site/site_script.c
 agg_libsite_la_CFLAGS = $(AM_CFLAGS) $(ACL_CFLAGS) $(JANSSON_CFLAGS) \

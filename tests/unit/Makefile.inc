@@ -3,6 +3,14 @@ if HAVE_CMOCKA
 UNIT_CFLAGS = $(BASE_CFLAGS) -Wall $(CMOCKA_CFLAGS)
 units =
 
+units += tests/unit/test_hostlist
+tests_unit_test_hostlist_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_hostlist_LDADD = common/libcommon.la $(CMOCKA_LIBS)
+
+units += tests/unit/test_limits
+tests_unit_test_limits_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_limits_LDADD = common/libcommon.la $(CMOCKA_LIBS)
+
 # The collector.
 collector_unit_libs = spank/libcollector.la $(CMOCKA_LIBS)
 
@@ -150,7 +158,8 @@ tests_unit_test_findings_LDADD = agg/libanalysis.la agg/libview.la \
 
 units += tests/unit/test_site_input
 tests_unit_test_site_input_CFLAGS = $(UNIT_CFLAGS)
-tests_unit_test_site_input_LDADD = agg/libsite.la $(CMOCKA_LIBS)
+tests_unit_test_site_input_LDADD = agg/libsite.la common/libcommon.la \
+	$(CMOCKA_LIBS)
 
 units += tests/unit/test_view
 tests_unit_test_view_CFLAGS = $(UNIT_CFLAGS)

@@ -1,4 +1,4 @@
-/* Times and lists as people type them for `acct`. */
+/* Times as people type them for `acct`. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -9,7 +9,6 @@
 #include <cmocka.h>
 
 #include "agg/site/query/moment.h"
-#include "agg/site/query/ranges.h"
 
 #define NOW 1800000000 /* 2027-01-15T09:00:00 in the zone below */
 
@@ -62,45 +61,10 @@ static void times_are_read_as_by_sacct(void **state)
     }
 }
 
-static int append(const char *name, void *context, struct jm_error *error)
-{
-    char *text = context;
-
-    snprintf(text + strlen(text), 100 - strlen(text), "%s ", name);
-    return 0;
-}
-
-static void lists_expand(void **state)
-{
-    static const char *const cases[][2] = {
-        {"a, b,,c", "a b c "},
-        {"n[08-10, 3],m", "n08 n09 n10 n3 m "},
-        {"r[1-2]n[1-2]x", "r1n1x r1n2x r2n1x r2n2x "},
-        {"n[", NULL},
-        {"n[]", NULL},
-        {"n[1,", NULL},
-        {"n]", NULL},
-        {"n[3-1]", NULL},
-        {"n[1-x]", NULL},
-        {"n[1-999999999999]", NULL},
-    };
-
-    for (size_t i = 0; i < JM_COUNT(cases); i++) {
-        struct jm_error error;
-        char text[100] = "";
-
-        assert_int_equal(ranges_expand(cases[i][0], append, text, &error),
-                         cases[i][1] ? 0 : -1);
-        if (cases[i][1])
-            assert_string_equal(text, cases[i][1]);
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(times_are_read_as_by_sacct),
-        cmocka_unit_test(lists_expand),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

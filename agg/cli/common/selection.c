@@ -1,11 +1,11 @@
 #include "agg/cli/common/selection.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "common/hostlist.h"
 #include "jm/spelling.h"
 
 #define ITEM_BYTES 1024
@@ -13,11 +13,6 @@
 
 static const char *const filter_names[JM_FILTER_COUNT] = {"step", "rank",
                                                           "node", "phase"};
-
-struct range {
-    double first;
-    double last;
-};
 
 static int fail_memory(struct jm_error *error)
 {
@@ -32,30 +27,6 @@ static bool take_word(const char **text, const char *word)
     return found;
 }
 
-static bool take_number(const char **text, double *number)
-{
-    char *end;
-
-    *text += strspn(*text, " ");
-    if (!isdigit((unsigned char)**text))
-        return false;
-    *number = (double)strtoull(*text, &end, 10);
-    *text = end + strspn(end, " ");
-    return true;
-}
-
-/* "3", "0-7" or, for all from there on, "8-". */
-static bool take_range(const char **text, struct range *range)
-{
-    *text += strspn(*text, SEPARATORS);
-    if (!take_number(text, &range->first))
-        return false;
-    range->last = range->first;
-    if (take_word(text, "-") && !take_number(text, &range->last))
-        range->last = INFINITY;
-    return range->first <= range->last;
-}
-
 static int parse_ranges(struct array *ranges, enum jm_filter filter,
                         const char *text, struct jm_error *error)
 {
@@ -63,13 +34,13 @@ static int parse_ranges(struct array *ranges, enum jm_filter filter,
     const char *rest = text + strspn(text, SEPARATORS);
 
     do {
-        struct range range;
+        struct hostlist_range range;
 
         if (steps && take_word(&rest, "batch"))
             range.first = range.last = JM_STEP_BATCH;
         else if (steps && take_word(&rest, "interactive"))
             range.first = range.last = JM_STEP_INTERACTIVE;
-        else if (!take_range(&rest, &range))
+        else if (!hostlist_read_range(&rest, &range))
             return jm_fail(error, "--%s '%s' is not a list such as 0-3,8%s",
                            filter_names[filter], text, steps ? ",batch" : "");
         if (!array_append(ranges, &range, sizeof(range), 1))
@@ -108,32 +79,6 @@ const char *jm_selection_unfit(const struct jm_selection *selection,
     return NULL;
 }
 
-/* Slurm's host lists, such as n[01-04,7]. They are matched and not expanded, as
- * the job's names are at hand: so n[1-4] finds n01, and n[8-] has no end.
- */
-static bool matches_host(const char *pattern, const char *name)
-{
-    for (; *pattern; pattern++) {
-        struct range range;
-        double number;
-        bool within = false;
-
-        if (*pattern != '[') {
-            if (tolower((unsigned char)*pattern)
-                != tolower((unsigned char)*name++))
-                return false;
-            continue;
-        }
-        if (!take_number(&name, &number))
-            return false;
-        for (pattern++; take_range(&pattern, &range);)
-            within |= number >= range.first && number <= range.last;
-        if (!within || *pattern != ']')
-            return false;
-    }
-    return !*name;
-}
-
 /* Each is tried only if the one before matched nothing. */
 enum leniency {
     EXACT,
@@ -152,7 +97,7 @@ static bool matches(enum jm_filter filter, enum leniency leniency,
     if (leniency == LAST_PART)
         return strcasecmp(item, last_part) == 0;
     if (filter == JM_FILTER_NODE && strchr(item, '['))
-        return matches_host(item, name);
+        return hostlist_matches(item, name);
     return fnmatch(item, name, FNM_CASEFOLD) == 0;
 }
 
@@ -259,10 +204,11 @@ static bool *choose_names(struct jm_selection *selection, enum jm_filter filter,
 static bool has_number(const struct jm_selection *selection,
                        enum jm_filter filter, double number)
 {
-    const struct range *ranges = selection->chosen[filter].items;
+    const struct hostlist_range *ranges = selection->chosen[filter].items;
 
     for (size_t i = 0; i < selection->chosen[filter].count; i++)
-        if (number >= ranges[i].first && number <= ranges[i].last)
+        if (number >= (double)ranges[i].first
+            && number <= (double)ranges[i].last)
             return true;
     return !selection->texts[filter];
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "agg/site/query/ranges.h"
+#include "common/hostlist.h"
 #include "jm/spelling.h"
 
 #define BLANKS " \t\r\n"
@@ -169,11 +169,12 @@ int choice_add(struct choice *choice, enum selector selector, const char *list,
         return jm_fail(error, "a list of what to select is empty");
     switch (selector) {
     case SELECT_JOB:
-        return ranges_expand(list, add_job, choice, error);
+        return hostlist_expand(list, CHOICE_NAMES_MAX, add_job, choice, error);
     case SELECT_NODE:
-        return ranges_expand(list, add_node, choice, error);
+        return hostlist_expand(list, CHOICE_NAMES_MAX, add_node, choice, error);
     case SELECT_STATE:
-        return ranges_expand(list, add_state, choice, error);
+        return hostlist_expand(list, CHOICE_NAMES_MAX, add_state, choice,
+                               error);
     default:
         return add_names(choice, selector, list, error);
     }

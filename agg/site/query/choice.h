@@ -5,6 +5,9 @@
 #include "agg/site/index/database.h"
 #include "common/array.h"
 
+/* The most names that one list may expand to. */
+#define CHOICE_NAMES_MAX 200000
+
 enum selector {
     SELECT_JOB,
     SELECT_USER,

@@ -3,8 +3,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "agg/site/query/ranges.h"
+#include "common/hostlist.h"
 
+#define KEYS_LISTED_MAX 100
 #define KWH " / 3.6e6"
 /* Zero beside energy of the other quality, and missing beside none. */
 #define SUM_OF(quality) "sum(used_j * (quality = '" quality "'))"
@@ -157,7 +158,7 @@ int usage_describe(struct usage *usage, const char *keys,
         stpcpy(end, "job,job_name,user,account,state,nodes,elapsed,energy");
         return 0;
     }
-    if (ranges_expand(keys, add_key, usage, error) < 0)
+    if (hostlist_expand(keys, KEYS_LISTED_MAX, add_key, usage, error) < 0)
         return -1;
     usage_add_sums(&usage->answer);
     for (size_t i = 0; i < usage->key_count; i++)
