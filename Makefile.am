@@ -54,11 +54,7 @@ include common/Makefile.inc
 include spank/Makefile.inc
 include spank/probe/Makefile.inc
 include pmpi/Makefile.inc
-include agg/report/Makefile.inc
-include agg/analysis/Makefile.inc
-include agg/html/Makefile.inc
-include agg/site/Makefile.inc
-include agg/cli/Makefile.inc
+include agg/Makefile.inc
 include tests/parts/Makefile.inc
 include tests/unit/Makefile.inc
 include tests/fuzz/Makefile.inc

@@ -15,7 +15,7 @@
 
 /* The sockets whose traffic is shared out together, and their tasks. */
 struct pool {
-    struct ledger_meter *meters;
+    struct charge_meter *meters;
     size_t meter_count;
     struct bandwidth_task *tasks;
     size_t task_count;
@@ -42,7 +42,7 @@ bool bandwidth_is_socket_meter(const struct report_meter *meter)
                || meter->kind == JM_METER_BYTES);
 }
 
-static bool has_meter(const struct pool *pool, const struct ledger_meter *meter)
+static bool has_meter(const struct pool *pool, const struct charge_meter *meter)
 {
     return bandwidth_is_socket_meter(&meter->row)
            && (pool->package == JM_NONE || pool->package == meter->row.index);
@@ -119,10 +119,10 @@ static double fills_until(const struct array *curve, double time_s)
 /* What a meter counted between its samples around a time, which is widened to
  * them. Lost readings are made up for. NaN if there were none.
  */
-static double count_around(const struct ledger_meter *meter, double *from_s,
+static double count_around(const struct charge_meter *meter, double *from_s,
                            double *to_s)
 {
-    const struct ledger_point *points = meter->points.items, *first, *last;
+    const struct charge_point *points = meter->points.items, *first, *last;
     size_t before = count_until(&meter->points, sizeof(*points), *from_s);
     size_t within = count_until(&meter->points, sizeof(*points), *to_s);
     double measured_s;
@@ -150,7 +150,7 @@ static struct traffic traffic_around(const struct pool *pool, double *from_s,
     size_t count = 0;
 
     for (size_t i = 0; i < pool->meter_count; i++) {
-        const struct ledger_meter *meter = &pool->meters[i];
+        const struct charge_meter *meter = &pool->meters[i];
         double bytes;
 
         if (!has_meter(pool, meter))
@@ -230,7 +230,7 @@ static int share_pool(const struct pool *pool)
     return result;
 }
 
-static bool leads_socket(const struct ledger_meter *meter)
+static bool leads_socket(const struct charge_meter *meter)
 {
     return bandwidth_is_socket_meter(&meter->row)
            && meter->row.kind != JM_METER_WRITE_BYTES;
@@ -268,7 +268,7 @@ static void take_own_count(struct bandwidth_task *task)
                                             : JM_QUALITY_ESTIMATED;
 }
 
-int bandwidth_share(struct ledger_meter *meters, size_t meter_count,
+int bandwidth_share(struct charge_meter *meters, size_t meter_count,
                     struct bandwidth_task *tasks, size_t task_count)
 {
     struct pool pool = {meters, meter_count, tasks, task_count, JM_NONE};

@@ -4,7 +4,7 @@
 #ifndef AGG_ANALYSIS_BANDWIDTH_H
 #define AGG_ANALYSIS_BANDWIDTH_H
 
-#include "agg/analysis/ledger.h"
+#include "agg/analysis/charge.h"
 
 /* A rank of one node. */
 struct bandwidth_task {
@@ -29,7 +29,7 @@ bool bandwidth_is_socket_meter(const struct report_meter *meter);
 /* Gives each task its traffic by the best method that it has, and sets
  * job_bytes in the meters of whole sockets. Returns -1 without memory.
  */
-int bandwidth_share(struct ledger_meter *meters, size_t meter_count,
+int bandwidth_share(struct charge_meter *meters, size_t meter_count,
                     struct bandwidth_task *tasks, size_t task_count);
 
 /* The part of a task's traffic that goes with some of its fills. */

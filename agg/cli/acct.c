@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "agg/cli/common/acct_fields.h"
-#include "agg/cli/common/acct_request.h"
+#include "agg/cli/support/acct_fields.h"
+#include "agg/cli/support/acct_request.h"
 #include "agg/site/query/usage.h"
 
 #define PARSABLE_FORMAT                                                        \
@@ -16,7 +16,7 @@ enum {
     OPTION_TOTAL,
 };
 
-struct listing {
+struct acct {
     struct jm_acct_request request;
     struct usage usage;
     struct jm_view view;
@@ -87,94 +87,92 @@ static int print_help(void)
     return EXIT_SUCCESS;
 }
 
-static int set_form(struct listing *listing, const char *command, int form)
+static int set_form(struct acct *acct, const char *command, int form)
 {
-    if (listing->form && listing->form != form) {
+    if (acct->form && acct->form != form) {
         jm_command_misused(command, "choose one of -p, -P, --csv and --json");
         return -1;
     }
-    listing->form = form;
-    listing->fields.ends_with_delimiter = form == 'p';
+    acct->form = form;
+    acct->fields.ends_with_delimiter = form == 'p';
     return 0;
 }
 
-static int take_option(struct listing *listing, const char *command, int code)
+static int take_option(struct acct *acct, const char *command, int code)
 {
     if (code == 'p' || code == 'P' || code == OPTION_CSV || code == OPTION_JSON)
-        return set_form(listing, command, code);
+        return set_form(acct, command, code);
     if (code == 'h' || code == 'e')
-        listing->help = code;
+        acct->help = code;
     else if (code == 'o')
-        listing->format = optarg;
+        acct->format = optarg;
     else if (code == 'b')
-        listing->format = "JobID,State,ExitCode";
+        acct->format = "JobID,State,ExitCode";
     else if (code == 'l')
-        listing->format = "all";
+        acct->format = "all";
     else if (code == 'n')
-        listing->view.no_heading = true;
+        acct->view.no_heading = true;
     else if (code == OPTION_BY)
-        listing->group_keys = optarg;
+        acct->group_keys = optarg;
     else if (code == OPTION_TOTAL)
-        listing->group_keys = "";
+        acct->group_keys = "";
     else if (code == OPTION_SORT)
-        listing->sort_keys = optarg;
+        acct->sort_keys = optarg;
     else if (code == OPTION_DELIMITER && *optarg)
-        listing->fields.delimiter = optarg;
+        acct->fields.delimiter = optarg;
     else
-        return jm_acct_take_option(&listing->request, command, code);
+        return jm_acct_take_option(&acct->request, command, code);
     return 0;
 }
 
-static int choose(struct listing *listing, struct jm_error *error)
+static int choose(struct acct *acct, struct jm_error *error)
 {
-    struct usage *usage = &listing->usage;
-    const char *format = listing->format;
+    struct usage *usage = &acct->usage;
+    const char *format = acct->format;
 
-    if (usage_describe(usage, listing->group_keys, error) < 0)
+    if (usage_describe(usage, acct->group_keys, error) < 0)
         return -1;
-    listing->view.table = &usage->answer.table;
-    if (!format
-        && (listing->form == OPTION_CSV || listing->form == OPTION_JSON))
+    acct->view.table = &usage->rows.table;
+    if (!format && (acct->form == OPTION_CSV || acct->form == OPTION_JSON))
         format = "all";
     if (!format)
-        format = listing->form && !usage->is_grouped ? PARSABLE_FORMAT
-                                                     : usage->brief_format;
+        format = acct->form && !usage->is_grouped ? PARSABLE_FORMAT
+                                                  : usage->brief_format;
     /* SQL would put n10 before n2. */
     for (size_t i = 0; i < usage->key_count; i++)
-        listing->view.keys[listing->view.key_count++].column = i;
-    if (listing->sort_keys
-        && jm_acct_choose_keys(&listing->view, listing->sort_keys, error) < 0)
+        acct->view.keys[acct->view.key_count++].column = i;
+    if (acct->sort_keys
+        && jm_acct_choose_keys(&acct->view, acct->sort_keys, error) < 0)
         return -1;
-    return jm_acct_choose_columns(&listing->view, &listing->fields, format,
-                                  error);
+    return jm_acct_choose_columns(&acct->view, &acct->fields, format, error);
 }
 
-static int ask(struct database *database, void *context)
+static int query(struct database *database, void *context)
 {
-    struct listing *listing = context;
-    const struct jm_view *view = &listing->view;
+    struct acct *acct = context;
+    const struct jm_view *view = &acct->view;
     uint64_t wanted = 0;
 
     for (size_t i = 0; i < view->field_count; i++)
         wanted |= UINT64_C(1) << view->fields[i].column;
     for (size_t i = 0; i < view->key_count; i++)
         wanted |= UINT64_C(1) << view->keys[i].column;
-    return usage_fill(&listing->usage, database, wanted);
+    return usage_fill(&acct->usage, database, wanted);
 }
 
-static int write_listing(struct listing *listing)
+static int write_listing(struct acct *acct)
 {
-    const struct jm_acct_request *request = &listing->request;
-    struct jm_view *view = &listing->view;
+    const struct jm_acct_request *request = &acct->request;
+    struct jm_view *view = &acct->view;
 
     if (jm_view_sort(view) < 0)
         return -1;
-    if (listing->form == OPTION_CSV)
+    if (acct->form == OPTION_CSV)
         return jm_view_write_csv(view, stdout);
-    if (listing->form == OPTION_JSON)
+    if (acct->form == OPTION_JSON)
         return jm_view_write_json(view, stdout);
-    if (listing->form)
-        return jm_acct_write_parsable(view, &listing->fields, stdout);
+    if (acct->form)
+        return jm_acct_write_parsable(view, &acct->fields, stdout);
     if (view->table->row_count == 0 && !view->no_heading)
         jm_command_say("no such job%s is in the archive%s%s",
                        request->is_own_only ? " of yours" : "",
@@ -183,7 +181,7 @@ static int write_listing(struct listing *listing)
     return jm_view_write_text(view, stdout);
 }
 
-static int list(struct listing *listing, int argc, char **argv)
+static int list(struct acct *acct, int argc, char **argv)
 {
     struct jm_error error;
     int code;
@@ -191,22 +189,22 @@ static int list(struct listing *listing, int argc, char **argv)
     while ((code = jm_command_option(argc, argv, ":behlno:pP" JM_ACCT_LETTERS,
                                      options))
            != -1)
-        if (take_option(listing, argv[0], code) < 0)
+        if (take_option(acct, argv[0], code) < 0)
             return JM_EXIT_USAGE;
-    if (listing->help == 'h')
+    if (acct->help == 'h')
         return print_help();
-    if (choose(listing, &error) < 0)
+    if (choose(acct, &error) < 0)
         return jm_command_misused(argv[0], "%s", error.text);
-    if (listing->help) {
-        for (size_t i = 0; i < listing->view.table->column_count; i++)
-            puts(listing->view.table->columns[i].name);
+    if (acct->help) {
+        for (size_t i = 0; i < acct->view.table->column_count; i++)
+            puts(acct->view.table->columns[i].name);
         return EXIT_SUCCESS;
     }
-    if (jm_acct_settle(&listing->request, "midnight", argc, argv) < 0)
+    if (jm_acct_check_request(&acct->request, "midnight", argc, argv) < 0)
         return JM_EXIT_USAGE;
-    if (jm_acct_ask(&listing->request, ask, listing, &error) < 0)
+    if (jm_acct_query(&acct->request, query, acct, &error) < 0)
         return jm_command_failed(&error);
-    if (write_listing(listing) == 0)
+    if (write_listing(acct) == 0)
         return EXIT_SUCCESS;
     jm_fail_output(&error);
     return jm_command_failed(&error);
@@ -214,12 +212,12 @@ static int list(struct listing *listing, int argc, char **argv)
 
 static int run(int argc, char **argv)
 {
-    struct listing listing = {.fields.delimiter = "|"};
-    int status = list(&listing, argc, argv);
+    struct acct acct = {.fields.delimiter = "|"};
+    int status = list(&acct, argc, argv);
 
-    jm_view_clear(&listing.view);
-    answer_release(&listing.usage.answer);
-    choice_release(&listing.request.choice);
+    jm_view_clear(&acct.view);
+    result_set_release(&acct.usage.rows);
+    job_filter_release(&acct.request.filter);
     return status;
 }
 

@@ -2,12 +2,12 @@
 #include <string.h>
 #include <strings.h>
 
-#include "agg/cli/common/command.h"
-#include "agg/site/archive/filing.h"
+#include "agg/cli/support/command.h"
+#include "agg/site/archive/ingest.h"
 #include "agg/site/archive/prune.h"
-#include "agg/site/archive/shelf.h"
+#include "agg/site/archive/tree.h"
 #include "agg/site/index/index.h"
-#include "agg/site/query/moment.h"
+#include "agg/site/query/time_spec.h"
 #include "agg/view/value.h"
 #include "jm/record.h"
 
@@ -18,7 +18,7 @@ enum {
     OPTION_DRY_RUN,
 };
 
-struct upkeep {
+struct request {
     struct archive archive;
     const char *operand; /* may be NULL */
     bool dry_run;
@@ -27,7 +27,7 @@ struct upkeep {
 };
 
 /* Returns -1, 0, or 1 if it has warned of something that it left undone. */
-typedef int task_function(struct upkeep *upkeep);
+typedef int task_function(struct request *request);
 
 struct task {
     const char *name;
@@ -69,12 +69,12 @@ static int print_help(void)
 }
 
 /* The directory is removed, so nothing outside the archive will do. */
-static int add(struct upkeep *upkeep)
+static int add(struct request *request)
 {
     char path[PATH_MAX], incoming[PATH_MAX], name[NAME_MAX + 1];
     struct stat wanted, given;
     size_t length =
-        (size_t)snprintf(path, sizeof(path) - 1, "%.4000s", upkeep->operand);
+        (size_t)snprintf(path, sizeof(path) - 1, "%.4000s", request->operand);
     char *last;
 
     while (length > 1 && path[length - 1] == '/')
@@ -82,28 +82,28 @@ static int add(struct upkeep *upkeep)
     last = basename(path);
     snprintf(name, sizeof(name), "%s", last);
     stpcpy(last, ".");
-    archive_path(&upkeep->archive, incoming, JM_ARCHIVE_INBOX);
-    if (!shelf_is_named(name, JM_PARTS_SUFFIX) || stat(path, &given) < 0
+    archive_path(&request->archive, incoming, JM_ARCHIVE_INBOX);
+    if (!tree_has_suffix(name, JM_PARTS_SUFFIX) || stat(path, &given) < 0
         || stat(incoming, &wanted) < 0 || given.st_dev != wanted.st_dev
         || given.st_ino != wanted.st_ino)
-        return jm_fail(&upkeep->error,
+        return jm_fail(&request->error,
                        "%s is not a " JM_PARTS_SUFFIX
                        " directory in %s: copy it "
                        "there, as the archive's user",
-                       upkeep->operand, incoming);
-    return filing_add(&upkeep->archive, name, &upkeep->error);
+                       request->operand, incoming);
+    return ingest_job(&request->archive, name, &request->error);
 }
 
-static int update(struct upkeep *upkeep)
+static int update(struct request *request)
 {
     struct index index;
 
-    if (index_open(&index, &upkeep->archive, upkeep->start, -INFINITY,
-                   &upkeep->error)
+    if (index_open(&index, &request->archive, request->start, -INFINITY,
+                   &request->error)
         < 0)
         return -1;
     index_close(&index);
-    if (upkeep->start == INDEX_WITH_SHARDS)
+    if (request->start == INDEX_WITH_SHARDS)
         printf("%zu shard%s combined, ", index.shard_count,
                JM_PLURAL(index.shard_count));
     printf("%zu job%s indexed, %zu skipped\n", index.update.added_count,
@@ -141,22 +141,22 @@ static void find_slurm_shard(long *shard, long *count)
     *count = getenv("SLURM_JOB_ID") ? elements * tasks : 0;
 }
 
-static int shard(struct upkeep *upkeep)
+static int shard(struct request *request)
 {
-    const char *slash = upkeep->operand ? strchr(upkeep->operand, '/') : NULL;
-    long number = read_number(upkeep->operand, '/');
+    const char *slash = request->operand ? strchr(request->operand, '/') : NULL;
+    long number = read_number(request->operand, '/');
     long count = read_number(slash ? slash + 1 : NULL, '\0');
     struct update share = {.depth = UPDATE_FROM_REPORTS};
 
-    if (!upkeep->operand)
+    if (!request->operand)
         find_slurm_shard(&number, &count);
     if (number < 1 || number > count || count > SHARDS_MAX)
-        return jm_fail(&upkeep->error,
+        return jm_fail(&request->error,
                        "which shard? Name one from 1/N to N/N, or run under "
                        "srun or in a job array without gaps");
     share.shard = (unsigned)number - 1;
     share.shard_count = (unsigned)count;
-    if (index_write_shard(&upkeep->archive, &share, &upkeep->error) < 0)
+    if (index_write_shard(&request->archive, &share, &request->error) < 0)
         return -1;
     printf("shard %ld/%ld: %zu job%s indexed, %zu skipped\n", number, count,
            share.added_count, JM_PLURAL(share.added_count),
@@ -164,19 +164,19 @@ static int shard(struct upkeep *upkeep)
     return share.skipped_count > 0;
 }
 
-static int prune(struct upkeep *upkeep)
+static int prune(struct request *request)
 {
-    struct prune pruning = {.dry_run = upkeep->dry_run};
+    struct prune pruning = {.dry_run = request->dry_run};
 
-    if (moment_parse(upkeep->operand, time(NULL), &pruning.before_time_s,
-                     &upkeep->error)
+    if (time_spec_parse(request->operand, time(NULL), &pruning.before_time_s,
+                        &request->error)
             < 0
-        || prune_run(&pruning, &upkeep->archive, &upkeep->error) < 0)
+        || prune_run(&pruning, &request->archive, &request->error) < 0)
         return -1;
     printf("%zu report%s (%s) from before %s %s, %zu skipped\n",
            pruning.removed_count, JM_PLURAL(pruning.removed_count),
-           JM_SPELL(JM_KIND_BYTES, pruning.removed_bytes),
-           JM_SPELL(JM_KIND_TIME, pruning.before_time_s),
+           JM_FORMAT(JM_KIND_BYTES, pruning.removed_bytes),
+           JM_FORMAT(JM_KIND_TIME, pruning.before_time_s),
            pruning.dry_run ? "would be removed" : "removed",
            pruning.skipped_count);
     return pruning.skipped_count > 0;
@@ -191,27 +191,27 @@ static const struct task tasks[] = {
     {"update", update, .start = INDEX_CHECKED},
 };
 
-static int perform(const struct task *task, struct upkeep *upkeep,
+static int perform(const struct task *task, struct request *request,
                    const char *directory)
 {
-    struct jm_error *error = &upkeep->error;
+    struct jm_error *error = &request->error;
     int result;
 
-    upkeep->start = task->start;
+    request->start = task->start;
     if (!directory)
         jm_command_config();
-    if (archive_open(&upkeep->archive, directory, jm_command_warn, error) < 0)
+    if (archive_open(&request->archive, directory, jm_command_warn, error) < 0)
         return jm_command_failed(error);
     result =
-        upkeep->archive.is_keeper
-            ? task->run(upkeep)
+        request->archive.is_owner
+            ? task->run(request)
             : jm_fail(error, "only root and the user who owns %s can change it",
-                      upkeep->archive.root);
-    archive_close(&upkeep->archive);
+                      request->archive.root);
+    archive_close(&request->archive);
     return result < 0 ? jm_command_failed(error) : result;
 }
 
-static int dispatch(struct upkeep *upkeep, const char *directory, int argc,
+static int dispatch(struct request *request, const char *directory, int argc,
                     char **argv)
 {
     const struct task *task = NULL;
@@ -229,10 +229,10 @@ static int dispatch(struct upkeep *upkeep, const char *directory, int argc,
     if (operand_count == 0 && task->needs && *task->needs)
         return jm_command_misused(argv[0], "%s needs %s", task->name,
                                   task->needs);
-    if (upkeep->dry_run && task->run != prune)
+    if (request->dry_run && task->run != prune)
         return jm_command_misused(argv[0], "only prune takes --dry-run");
-    upkeep->operand = argv[optind + 1];
-    return perform(task, upkeep, directory);
+    request->operand = argv[optind + 1];
+    return perform(task, request, directory);
 }
 
 static int run(int argc, char **argv)
@@ -243,7 +243,7 @@ static int run(int argc, char **argv)
         {"help", no_argument, NULL, 'h'},
         {0},
     };
-    struct upkeep upkeep = {0};
+    struct request request = {0};
     const char *directory = NULL;
     int code;
 
@@ -253,11 +253,11 @@ static int run(int argc, char **argv)
         if (code == OPTION_ARCHIVE)
             directory = optarg;
         else if (code == OPTION_DRY_RUN)
-            upkeep.dry_run = true;
+            request.dry_run = true;
         else
             return JM_EXIT_USAGE;
     }
-    return dispatch(&upkeep, directory, argc, argv);
+    return dispatch(&request, directory, argc, argv);
 }
 
 const struct jm_command jm_command_archive = {

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "agg/cli/common/table_command.h"
+#include "agg/cli/support/table_command.h"
 #include "common/array.h"
 
 #define NO_BANDWIDTH                                                           \

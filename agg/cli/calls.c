@@ -1,5 +1,5 @@
-#include "agg/cli/common/call_sums.h"
-#include "agg/cli/common/table_command.h"
+#include "agg/cli/support/call_sums.h"
+#include "agg/cli/support/table_command.h"
 
 #define NO_CALLS "the report has no MPI calls"
 

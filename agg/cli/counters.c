@@ -1,4 +1,4 @@
-#include "agg/cli/common/table_command.h"
+#include "agg/cli/support/table_command.h"
 
 #define NO_COUNTERS "the report has no such counters"
 

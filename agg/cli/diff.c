@@ -3,10 +3,10 @@
 #include <strings.h>
 
 #include "agg/analysis/comparison.h"
-#include "agg/analysis/findings.h"
-#include "agg/cli/common/command.h"
-#include "agg/cli/common/opening.h"
-#include "agg/view/sheet.h"
+#include "agg/cli/support/command.h"
+#include "agg/cli/support/opening.h"
+#include "agg/findings/findings.h"
+#include "agg/view/text_layout.h"
 #include "agg/view/view.h"
 
 #define EXIT_CANNOT_CHECK 3
@@ -113,7 +113,8 @@ static int parse_limits(char *list, struct request *request,
     return 0;
 }
 
-static void write_totals(struct jm_sheet *sheet, const struct request *request,
+static void write_totals(struct text_layout *layout,
+                         const struct request *request,
                          const struct jm_source runs[2])
 {
     struct jm_value values[JM_COUNT(columns)];
@@ -121,13 +122,14 @@ static void write_totals(struct jm_sheet *sheet, const struct request *request,
     for (size_t side = 0; side < 2; side++) {
         const struct report_job *job = runs[side].job;
 
-        jm_sheet_add(sheet, "%s: %s on %d node%s",
-                     jm_sheet_name(sheet, basename(request->operands[side]),
-                                   JM_SHEET_NAME_WIDTH_MAX)
-                         .text,
-                     report_state_name(job->ending.state), job->node_count,
-                     JM_PLURAL(job->node_count));
-        jm_sheet_end_line(sheet, side ? "B" : "A");
+        text_layout_add(layout, "%s: %s on %d node%s",
+                        text_layout_name(layout,
+                                         basename(request->operands[side]),
+                                         TEXT_LAYOUT_NAME_WIDTH_MAX)
+                            .text,
+                        report_state_name(job->ending.state), job->node_count,
+                        JM_PLURAL(job->node_count));
+        text_layout_end_line(layout, side ? "B" : "A");
     }
     get_row(request->table.source, 0, values);
     for (size_t i = 0; i < METRIC_COUNT; i++) {
@@ -135,13 +137,13 @@ static void write_totals(struct jm_sheet *sheet, const struct request *request,
         enum jm_kind kind = columns[1 + 3 * i].kind;
 
         if (jm_value_is_missing(three[0]) && jm_value_is_missing(three[1]))
-            jm_sheet_add(sheet, "missing in both");
+            text_layout_add(layout, "missing in both");
         else
-            jm_sheet_add(sheet, "%10s -> %-10s %7s",
-                         jm_value_spell(kind, three[0]).text,
-                         jm_value_spell(kind, three[1]).text,
-                         jm_value_spell(JM_KIND_CHANGE, three[2]).text);
-        jm_sheet_end_line(sheet, metric_labels[i]);
+            text_layout_add(layout, "%10s -> %-10s %7s",
+                            jm_value_format(kind, three[0]).text,
+                            jm_value_format(kind, three[1]).text,
+                            jm_value_format(JM_KIND_CHANGE, three[2]).text);
+        text_layout_end_line(layout, metric_labels[i]);
     }
 }
 
@@ -154,7 +156,7 @@ static bool is_phase(const void *context, const struct jm_value *values)
 static int write_rows(struct request *request, const struct jm_source runs[2])
 {
     struct jm_view *view = &request->view;
-    struct jm_sheet sheet = {.out = stdout};
+    struct text_layout layout = {.out = stdout};
 
     view->keep = request->form ? NULL : is_phase;
     if (jm_view_sort(view) < 0)
@@ -163,9 +165,9 @@ static int write_rows(struct request *request, const struct jm_source runs[2])
         return jm_view_write_csv(view, stdout);
     if (request->form == OPTION_JSON)
         return jm_view_write_json(view, stdout);
-    write_totals(&sheet, request, runs);
+    write_totals(&layout, request, runs);
     fputs(jm_view_row_count(view) ? "\n" : "", stdout);
-    return sheet.failed ? -1 : jm_view_write_text(view, stdout);
+    return layout.failed ? -1 : jm_view_write_text(view, stdout);
 }
 
 /* Returns the exit status. A limit that cannot be checked does not pass. */

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agg/cli/common/probe_rows.h"
+#include "agg/cli/support/probe_rows.h"
 #include "agg/view/text.h"
 
 enum {

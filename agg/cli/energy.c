@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "agg/analysis/ledger.h"
-#include "agg/cli/common/energy_rows.h"
+#include "agg/analysis/charge.h"
+#include "agg/cli/support/energy_rows.h"
 #include "agg/report/columns.h"
 
 static const struct jm_column columns[] = {
@@ -27,7 +27,7 @@ static const struct jm_column columns[] = {
 static int32_t job_quality(const struct report_meter *meter, double shared_s)
 {
     return shared_s > 0 && meter->domain != JM_DOMAIN_GPU
-               ? (int32_t)ledger_share_quality(meter->job_j)
+               ? (int32_t)charge_share_quality(meter->job_j)
                : meter->quality;
 }
 
@@ -51,7 +51,7 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values++ = jm_figure(meter->job_j, quality);
     *values++ = jm_figure(meter->others_j, quality);
     *values++ = jm_figure(meter->idle_j, quality);
-    *values++ = jm_figure(meter->job_j / LEDGER_JOULES_PER_KWH, quality);
+    *values++ = jm_figure(meter->job_j / CHARGE_JOULES_PER_KWH, quality);
     *values++ = jm_figure(meter->total / meter->measured_s, meter->quality);
     *values++ = jm_number(meter->measured_s);
     *values++ = jm_number(unmeasured_s < 0 ? 0 : unmeasured_s);

@@ -1,4 +1,4 @@
-#include "agg/cli/common/probe_rows.h"
+#include "agg/cli/support/probe_rows.h"
 
 #define OPTION_ALL (JM_OPTION_SYSROOT + 1)
 

@@ -2,11 +2,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agg/cli/common/command.h"
-#include "agg/cli/common/opening.h"
-#include "agg/cli/common/operand.h"
-#include "agg/cli/common/selection.h"
-#include "agg/cli/common/trace.h"
+#include "agg/cli/support/command.h"
+#include "agg/cli/support/opening.h"
+#include "agg/cli/support/operand.h"
+#include "agg/cli/support/selection.h"
+#include "agg/cli/support/trace.h"
 
 static int print_help(void)
 {

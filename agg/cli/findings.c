@@ -1,7 +1,7 @@
-#include "agg/analysis/findings.h"
+#include "agg/findings/findings.h"
 
-#include "agg/cli/common/table_command.h"
 #include "agg/cli/summary/summary.h"
+#include "agg/cli/support/table_command.h"
 
 static const struct jm_column columns[] = {
     {"rule", JM_KIND_TEXT},       {"step", JM_KIND_INTEGER},
@@ -42,23 +42,23 @@ static void *diagnose(const struct jm_source *source, size_t *count,
 static int write_prose(const struct jm_view *view, FILE *out)
 {
     const struct jm_rows *rows = view->table->source;
-    struct jm_sheet sheet = {.out = out};
+    struct text_layout layout = {.out = out};
 
     for (size_t i = 0; i < jm_view_row_count(view); i++) {
         const struct finding *finding =
             (const struct finding *)rows->rows + jm_view_row_at(view, i);
 
         fputs(i ? "\n" : "", out);
-        jm_sheet_add(&sheet, "%s: %s", finding->rule, finding->message);
-        jm_sheet_end_paragraph(&sheet, "Finding", SIZE_MAX);
-        jm_sheet_add(&sheet, "%s", finding->evidence);
-        jm_sheet_end_paragraph(&sheet, "Evidence", SIZE_MAX);
-        jm_sheet_add(&sheet, "%s", finding->action);
-        jm_sheet_end_paragraph(&sheet, "Action", SIZE_MAX);
-        jm_summary_add_saving(&sheet, "", finding);
-        jm_sheet_end_line(&sheet, "Saving");
+        text_layout_add(&layout, "%s: %s", finding->rule, finding->message);
+        text_layout_end_paragraph(&layout, "Finding", SIZE_MAX);
+        text_layout_add(&layout, "%s", finding->evidence);
+        text_layout_end_paragraph(&layout, "Evidence", SIZE_MAX);
+        text_layout_add(&layout, "%s", finding->action);
+        text_layout_end_paragraph(&layout, "Action", SIZE_MAX);
+        jm_summary_add_saving(&layout, "", finding);
+        text_layout_end_line(&layout, "Saving");
     }
-    return sheet.failed ? -1 : 0;
+    return layout.failed ? -1 : 0;
 }
 
 static const struct jm_table_spec spec = {

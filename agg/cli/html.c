@@ -1,10 +1,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agg/cli/common/command.h"
-#include "agg/cli/common/opening.h"
-#include "agg/cli/common/operand.h"
 #include "agg/cli/summary/summary.h"
+#include "agg/cli/support/command.h"
+#include "agg/cli/support/opening.h"
+#include "agg/cli/support/operand.h"
 #include "agg/html/job/job.h"
 
 #define PAGE_SUFFIX ".html"

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "agg/cli/common/command.h"
+#include "agg/cli/support/command.h"
 #include "jm/spelling.h"
 
 static const struct jm_command *const commands[] = {

@@ -2,9 +2,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "agg/cli/common/command.h"
-#include "agg/cli/common/operand.h"
 #include "agg/cli/summary/summary.h"
+#include "agg/cli/support/command.h"
+#include "agg/cli/support/operand.h"
 
 enum {
     OPTION_SUMMARY = JM_OPTION_LONG_ONLY,

@@ -1,7 +1,7 @@
 /* joulemark-merge: `joulemark merge` as a program of its own, which the
  * collector runs with the same arguments. Users may run it but not read it.
  */
-#include "agg/cli/common/command.h"
+#include "agg/cli/support/command.h"
 
 int main(int argc, char **argv)
 {

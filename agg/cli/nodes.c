@@ -1,4 +1,4 @@
-#include "agg/cli/common/table_command.h"
+#include "agg/cli/support/table_command.h"
 
 static const struct jm_column columns[] = {
     {"node", JM_KIND_TEXT},           {"ranks", JM_KIND_INTEGER},

@@ -1,4 +1,4 @@
-#include "agg/cli/common/table_command.h"
+#include "agg/cli/support/table_command.h"
 
 #define NO_PHASES                                                              \
     "the report has no phases; a program marks them with "                     \

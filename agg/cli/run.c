@@ -8,11 +8,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "agg/cli/common/command.h"
+#include "agg/cli/support/command.h"
 #include "jm/config.h"
+#include "jm/handshake.h"
 #include "jm/record.h"
 #include "jm/session.h"
-#include "jm/handshake.h"
 
 /* As in a shell. */
 #define EXIT_CANNOT_EXECUTE 126

@@ -1,10 +1,10 @@
 #include <stdlib.h>
 
-#include "agg/analysis/digest.h"
-#include "agg/analysis/ledger.h"
-#include "agg/cli/common/command.h"
-#include "agg/cli/common/opening.h"
+#include "agg/analysis/charge.h"
+#include "agg/analysis/highlights.h"
 #include "agg/cli/summary/summary.h"
+#include "agg/cli/support/command.h"
+#include "agg/cli/support/opening.h"
 #include "agg/view/view.h"
 
 enum {
@@ -75,8 +75,8 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     const struct jm_source *source = &shown->source;
     const struct diagnosis *diagnosis = &shown->diagnosis;
     const struct report_job *job = source->job;
-    const struct report_note *note = jm_digest_note(source, JM_TOPIC_ENERGY);
-    const struct report_rank *largest = jm_digest_largest_rank(source);
+    const struct report_note *note = highlight_note(source, JM_TOPIC_ENERGY);
+    const struct report_rank *largest = highlight_largest_rank(source);
 
     (void)row;
 
@@ -95,7 +95,7 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values++ = jm_string(note ? note->remedy : NULL);
     *values++ =
         jm_figure(job->energy.joules / job->elapsed_s, job->energy.quality);
-    *values++ = jm_number(job->energy.joules / LEDGER_JOULES_PER_KWH);
+    *values++ = jm_number(job->energy.joules / CHARGE_JOULES_PER_KWH);
     *values++ = jm_estimate(job->mpi_energy_j, true);
     *values++ = jm_number(job->cost);
     *values++ = jm_string(job->currency);
@@ -103,7 +103,7 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values++ = jm_number(job->pue);
     *values++ = jm_natural(job->shared_node_count);
     *values++ = jm_natural(job->node_count);
-    *values++ = jm_natural(jm_digest_rank_count(source));
+    *values++ = jm_natural(highlight_rank_count(source));
     *values++ = jm_number((double)report_count(source->report, REPORT_STEPS));
     *values++ = jm_number(job->cpu_s);
     *values++ = jm_number(job->compute_s);

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "agg/cli/common/acct_request.h"
+#include "agg/cli/support/acct_request.h"
 #include "agg/site/query/metrics.h"
 #include "agg/site/query/overview.h"
 
@@ -44,7 +44,7 @@ static bool wants_overview(const struct site *site)
     return site->page_path || site->json || !site->metrics_path;
 }
 
-static int ask(struct database *database, void *context)
+static int query(struct database *database, void *context)
 {
     struct site *site = context;
 
@@ -97,9 +97,9 @@ static int survey(struct site *site, int argc, char **argv)
         else if (jm_acct_take_option(&site->request, argv[0], code) < 0)
             return JM_EXIT_USAGE;
     }
-    if (jm_acct_settle(&site->request, "now-30days", argc, argv) < 0)
+    if (jm_acct_check_request(&site->request, "now-30days", argc, argv) < 0)
         return JM_EXIT_USAGE;
-    if (jm_acct_ask(&site->request, ask, site, &error) < 0)
+    if (jm_acct_query(&site->request, query, site, &error) < 0)
         return jm_command_failed(&error);
     site->overview.is_own_only = site->request.is_own_only;
     return write_all(site, &error) < 0 ? jm_command_failed(&error)
@@ -108,12 +108,12 @@ static int survey(struct site *site, int argc, char **argv)
 
 static int run(int argc, char **argv)
 {
-    struct site site = {.request.choice.truncate = true};
+    struct site site = {.request.filter.truncate = true};
     int status = survey(&site, argc, argv);
 
     metrics_release(&site.metrics);
     overview_release(&site.overview);
-    choice_release(&site.request.choice);
+    job_filter_release(&site.request.filter);
     return status;
 }
 

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "agg/cli/common/table_command.h"
+#include "agg/cli/support/table_command.h"
 
 #define NO_MESSAGES "the report has no point-to-point or one-sided messages"
 #define CLASSES 64

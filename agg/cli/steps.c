@@ -1,4 +1,4 @@
-#include "agg/cli/common/table_command.h"
+#include "agg/cli/support/table_command.h"
 
 static const struct jm_column columns[] = {
     {"step", JM_KIND_INTEGER},      {"state", JM_KIND_TEXT},

@@ -32,24 +32,28 @@ agg/html/job_script.c: agg/html/embed.awk $(html_job_modules)
 agg/html/kit_style.c: agg/html/embed.awk $(html_styles)
 	$(HTML_EMBED)
 
-noinst_LTLIBRARIES += agg/libhtml.la
-agg_libhtml_la_SOURCES = \
+noinst_LTLIBRARIES += agg/libjobpage.la
+agg_libjobpage_la_SOURCES = \
 	agg/html/job/bands.c \
 	agg/html/job/bandwidth.c \
 	agg/html/job/data.c agg/html/job/data.h \
+	agg/html/job/groups.c \
 	agg/html/job/heat_map.c \
 	agg/html/job/job.c agg/html/job/job.h \
 	agg/html/job/messages.c \
 	agg/html/job/meters.c \
 	agg/html/job/tables.c \
-	agg/html/job/groups.c \
-	agg/html/job/timeline.c \
+	agg/html/job/timeline.c
+agg_libjobpage_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
+nodist_agg_libjobpage_la_SOURCES = agg/html/job_script.c
+
+noinst_LTLIBRARIES += agg/libhtml.la
+agg_libhtml_la_SOURCES = \
 	agg/html/page.c agg/html/page.h
-nodist_agg_libhtml_la_SOURCES = \
-	agg/html/job_script.c agg/html/kit_script.c agg/html/kit_style.c
+nodist_agg_libhtml_la_SOURCES = agg/html/kit_script.c agg/html/kit_style.c
 agg_libhtml_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
 agg_libhtml_la_LIBADD = $(JANSSON_LIBS) -lm
 
-CLEANFILES += $(nodist_agg_libhtml_la_SOURCES)
+CLEANFILES += $(nodist_agg_libjobpage_la_SOURCES) $(nodist_agg_libhtml_la_SOURCES)
 EXTRA_DIST += agg/html/embed.awk \
 	$(html_job_modules) $(html_kit_modules) $(html_styles)

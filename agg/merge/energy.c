@@ -9,19 +9,19 @@ static int spread_steps(struct node *node)
 {
     struct node_step *steps = node->steps.rows.items;
     size_t count = node->steps.rows.count;
-    struct ledger_step *shares = calloc(count + 1, sizeof(*shares));
+    struct charge_step *shares = calloc(count + 1, sizeof(*shares));
     int result;
 
     if (!shares)
         return -1;
     for (size_t i = 0; i < count; i++)
-        shares[i] = (struct ledger_step){
+        shares[i] = (struct charge_step){
             .start_time_s = steps[i].row.start_time_s,
             .end_time_s = steps[i].row.end_time_s,
             .cpu_s = steps[i].row.cpu_s,
             .background = steps[i].row.step < 0 && !steps[i].has_mpi,
         };
-    result = ledger_spread_steps(&node->charge, shares, count);
+    result = charge_spread_steps(&node->charge, shares, count);
     for (size_t i = 0; i < count; i++)
         steps[i].row.energy_j = shares[i].joules;
     free(shares);
@@ -30,28 +30,28 @@ static int spread_steps(struct node *node)
 
 void energy_charge_node(struct node *node)
 {
-    struct ledger_meter *meters = node->meters.rows.items;
+    struct charge_meter *meters = node->meters.rows.items;
     size_t count = node->meters.rows.count;
     struct report_node *row = &node->row;
 
-    row->shared_s = ledger_shared_s(meters, count);
+    row->shared_s = charge_shared_s(meters, count);
     row->energy =
-        ledger_charge_node(meters, count, row->end_time_s - row->start_time_s,
-                           &node->job->energy_domains);
+        charge_node(meters, count, row->end_time_s - row->start_time_s,
+                    &node->job->energy_domains);
     if (row->energy.partial && row->complete)
         job_note(node->job, node->index, JM_TOPIC_ENERGY,
                  "a meter, or some of the job's time, was not measured",
                  "'joulemark energy' says which; a flag on sbatch or salloc "
                  "covers the time between steps");
     row->energy.partial |= !row->complete && !isnan(row->energy.joules);
-    if (ledger_trace(meters, count, row->energy.joules, &node->charge) < 0
+    if (charge_trace(meters, count, row->energy.joules, &node->charge) < 0
         || spread_steps(node) < 0)
         node->job->out_of_memory = true;
 }
 
 static void trace_phases(const struct node *node, double rank_start_s,
                          const struct array *timeline,
-                         struct ledger_phase *phases, size_t count)
+                         struct charge_phase *phases, size_t count)
 {
     const struct jm_span *spans = timeline->items;
 
@@ -64,12 +64,12 @@ static void trace_phases(const struct node *node, double rank_start_s,
             continue;
         phases[spans[i].phase].traced_s += duration_s;
         phases[spans[i].phase].traced_j +=
-            ledger_between(&node->charge, start_s, start_s + duration_s);
+            charge_between(&node->charge, start_s, start_s + duration_s);
     }
 }
 
 /* A rank's energy is that of its process, which is older than its MPI_Init. */
-static struct ledger_phase describe_life(const struct node *node,
+static struct charge_phase describe_life(const struct node *node,
                                          const struct jm_task *task,
                                          const struct report_rank *rank)
 {
@@ -77,11 +77,11 @@ static struct ledger_phase describe_life(const struct node *node,
     double end_s = fmax(part_amount(task->end_time_s),
                         rank->start_time_s + rank->elapsed_s);
 
-    return (struct ledger_phase){
+    return (struct charge_phase){
         .time_s = end_s - start_s,
         .own_mpi_s = rank->mpi_s,
         .traced_s = end_s - start_s,
-        .traced_j = ledger_between(&node->charge, start_s, end_s),
+        .traced_j = charge_between(&node->charge, start_s, end_s),
         .joules = rank->energy_j,
     };
 }
@@ -92,8 +92,8 @@ void energy_spread_rank(struct node *node, const struct node_task *task,
 {
     const struct jm_phase *origins = records[JM_RECORD_PHASES].items;
     struct node_step *step = dict_at(&node->steps, (size_t)task->step_index);
-    struct ledger_phase life = describe_life(node, &task->task, rank);
-    struct ledger_phase *shares = calloc(phases->count + 1, sizeof(*shares));
+    struct charge_phase life = describe_life(node, &task->task, rank);
+    struct charge_phase *shares = calloc(phases->count + 1, sizeof(*shares));
     struct report_rank_phase *rows = phases->items;
 
     if (!shares) {
@@ -110,7 +110,7 @@ void energy_spread_rank(struct node *node, const struct node_task *task,
         life.own_mpi_s = 0;
     trace_phases(node, rank->start_time_s, &records[JM_RECORD_TIMELINE], shares,
                  phases->count);
-    if (ledger_spread_phases(&life, shares, phases->count) < 0)
+    if (charge_spread_phases(&life, shares, phases->count) < 0)
         node->job->out_of_memory = true;
     for (size_t i = 0; i < phases->count; i++) {
         rows[i].energy_j = shares[i].joules;

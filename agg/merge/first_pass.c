@@ -16,7 +16,7 @@ struct first_pass {
     struct jm_sampler sampler;
     double last_sampler_end_s;
     struct array sample_times;
-    struct ledger_meter *meter; /* if it may still get its points */
+    struct charge_meter *meter; /* if it may still get its points */
     struct node_step *step;
     off_t step_offset;
     struct node_task *task;
@@ -123,15 +123,15 @@ static void take_cpus(struct first_pass *pass, const struct jm_cpu *cpus,
 static void add_increase(struct first_pass *pass, double time_s, double total,
                          double measured_s)
 {
-    struct ledger_point point = {time_s, total, measured_s};
+    struct charge_point point = {time_s, total, measured_s};
 
     job_append(pass->job, &pass->meter->points, &point, sizeof(point), 1);
 }
 
-static struct ledger_meter *find_meter(struct first_pass *pass,
+static struct charge_meter *find_meter(struct first_pass *pass,
                                        struct jm_meter *meter)
 {
-    struct ledger_meter *found;
+    struct charge_meter *found;
     const char *is_new;
     char key[64];
 
@@ -162,7 +162,7 @@ static void take_meter(struct first_pass *pass, struct jm_meter *meter)
     double start_s = part_amount(pass->sampler.start_time_s);
     double end_s = part_amount(pass->sampler.end_time_s);
     double measured_s = part_amount(meter->measured_s);
-    struct ledger_meter *found;
+    struct charge_meter *found;
 
     pass->meter = NULL;
     if (meter->kind > JM_METER_OTHERS_ENERGY
@@ -206,15 +206,15 @@ static void take_meter_points(struct first_pass *pass,
 
 static int compare_points(const void *left, const void *right)
 {
-    const struct ledger_point *a = left, *b = right;
+    const struct charge_point *a = left, *b = right;
 
     return a->time_s != b->time_s ? ARRAY_ORDER(a->time_s, b->time_s)
                                   : ARRAY_ORDER(b->total, a->total);
 }
 
-static void accumulate_points(struct ledger_meter *meter)
+static void accumulate_points(struct charge_meter *meter)
 {
-    struct ledger_point *points = meter->points.items;
+    struct charge_point *points = meter->points.items;
 
     array_sort(&meter->points, sizeof(*points), compare_points);
     for (size_t i = 1; i < meter->points.count; i++) {

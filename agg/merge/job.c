@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agg/analysis/charge.h"
 #include "agg/analysis/known.h"
-#include "agg/analysis/ledger.h"
 #include "agg/merge/part.h"
 #include "agg/report/columns.h"
 
@@ -237,7 +237,7 @@ static void finish_step(struct job_tables *job, struct job_step *step)
     struct report_step *row = &step->row;
 
     row->elapsed_s = part_amount(row->end_time_s - row->start_time_s);
-    row->energy_quality = ledger_share_quality(row->energy_j);
+    row->energy_quality = charge_share_quality(row->energy_j);
     if (row->node_count > job->row.node_count)
         job->row.node_count = row->node_count;
     if (row->nodes_seen < row->node_count) {
@@ -303,9 +303,9 @@ static void finish_nodes(struct job_tables *job)
     if (row->node_count < (int32_t)job->nodes.count)
         row->node_count = (int32_t)job->nodes.count;
     row->energy =
-        ledger_sum_nodes(nodes, job->nodes.count, (size_t)row->node_count);
+        charge_sum_nodes(nodes, job->nodes.count, (size_t)row->node_count);
     row->energy.partial |= !row->complete && !isnan(row->energy.joules);
-    ledger_name_domains(job->energy_domains, covers, sizeof(covers));
+    charge_name_domains(job->energy_domains, covers, sizeof(covers));
     row->energy_covers = job_text(job, covers);
 }
 
@@ -328,8 +328,8 @@ static void finish_energy(struct job_tables *job)
     }
     if (!isnan(row->energy.joules))
         row->outside_steps_j = fmax(row->energy.joules - steps_j, 0);
-    row->cost = ledger_cost(row, row->energy.joules);
-    row->co2_kg = ledger_co2_kg(row, row->energy.joules);
+    row->cost = charge_cost(row, row->energy.joules);
+    row->co2_kg = charge_co2_kg(row, row->energy.joules);
 }
 
 static void write_dict(struct job_tables *job, enum report_table table,

@@ -58,9 +58,9 @@ static void count_ranks(struct node *node)
     }
 }
 
-static void write_meter(struct node *node, const struct ledger_meter *meter)
+static void write_meter(struct node *node, const struct charge_meter *meter)
 {
-    const struct ledger_point *points = meter->points.items;
+    const struct charge_point *points = meter->points.items;
     struct job_tables *job = node->job;
 
     writer_add(job->writer, REPORT_METERS, &meter->row);
@@ -95,7 +95,7 @@ static void release_node(struct node *node)
 {
     for (size_t i = 0; i < node->meters.rows.count; i++)
         array_release(
-            &((struct ledger_meter *)dict_at(&node->meters, i))->points);
+            &((struct charge_meter *)dict_at(&node->meters, i))->points);
     array_release(&node->charge);
     dict_release(&node->meters);
     dict_release(&node->cpus);
@@ -110,7 +110,7 @@ int node_merge(struct job_tables *job, const struct input *input,
     struct node node = {
         .job = job,
         .index = (int32_t)job->nodes.count,
-        .meters.row_size = sizeof(struct ledger_meter),
+        .meters.row_size = sizeof(struct charge_meter),
         .cpus.row_size = sizeof(struct report_cpu),
         .steps.row_size = sizeof(struct node_step),
     };

@@ -5,7 +5,7 @@
 #define AGG_MERGE_NODE_H
 
 #include "agg/analysis/bandwidth.h"
-#include "agg/analysis/ledger.h"
+#include "agg/analysis/charge.h"
 #include "agg/merge/inputs.h"
 #include "agg/merge/job.h"
 #include "agg/merge/part.h"
@@ -35,11 +35,11 @@ struct node {
     struct report_node row;
     bool cut_short;      /* in any sampler */
     bool end_lost;       /* in the last one, or by damage */
-    struct dict meters;  /* struct ledger_meter */
+    struct dict meters;  /* struct charge_meter */
     struct dict cpus;    /* struct report_cpu */
     struct dict steps;   /* struct node_step */
     struct array tasks;  /* struct node_task */
-    struct array charge; /* struct ledger_point: the job's joules so far */
+    struct array charge; /* struct charge_point: the job's joules so far */
 };
 
 /* Adds one part to the report. */

@@ -138,11 +138,11 @@ static void describe_task(struct report_rank *row, const struct jm_task *task,
     row->ending = ending_of_status(task->wait_status, running);
     if (step->cpu_unknown || step->row.cpu_s == 0)
         row->energy_j =
-            ledger_share(step->row.energy_j, 1, step->row.rank_count);
+            charge_share(step->row.energy_j, 1, step->row.rank_count);
     else
         row->energy_j =
-            ledger_share(step->row.energy_j, row->cpu_s, step->row.cpu_s);
-    row->energy_quality = ledger_share_quality(row->energy_j);
+            charge_share(step->row.energy_j, row->cpu_s, step->row.cpu_s);
+    row->energy_quality = charge_share_quality(row->energy_j);
 }
 
 static void write_rank(struct rank *rank, struct node *node,

@@ -113,7 +113,7 @@ static void add_to_phase(struct job_tables *job,
     known_add(&sum->mpi_s, part->mpi_s);
     known_add(&sum->energy_j, part->energy_j);
     known_add(&sum->mpi_energy_j, part->mpi_energy_j);
-    sum->energy_quality = ledger_share_quality(sum->energy_j);
+    sum->energy_quality = charge_share_quality(sum->energy_j);
     if (part->time_s > sum->time_max_s || isnan(sum->time_max_s))
         sum->slowest_rank_row = part->rank_row;
     sum->time_min_s = fmin(sum->time_min_s, part->time_s);

@@ -10,8 +10,8 @@ struct jm_value jm_step_value(int32_t step);
 struct jm_value jm_quality_value(int32_t quality);
 /* A figure that is marked if its quality is doubtful. */
 struct jm_value jm_figure(double number, int32_t quality);
-#define JM_SPELL_FIGURE(kind, number, quality)                                 \
-    jm_value_spell(kind, jm_figure(number, quality)).text
+#define JM_FORMAT_FIGURE(kind, number, quality)                                \
+    jm_value_format(kind, jm_figure(number, quality)).text
 
 /* These are missing for JM_NONE. */
 struct jm_value jm_node_value(const struct jm_source *source, int32_t row);

@@ -14,8 +14,8 @@
 void jm_text_use_utf8(void);
 
 /* Returns valid UTF-8 that cannot steer a terminal: each byte of a control
- * character or of a broken sequence is spelt \xNN. The caller frees it. NULL if
- * memory ran out.
+ * character or of a broken sequence is written \xNN. The caller frees it. NULL
+ * if memory ran out.
  */
 char *jm_text_harmless(const char *text);
 

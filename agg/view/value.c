@@ -27,8 +27,8 @@ static const struct scale joules = {
 static const struct scale watts = {1000, 1, {" W", " kW", " MW"}};
 
 /* Three significant digits, in the largest unit that keeps them above 1. */
-static void spell_scaled(char *text, size_t size, double number,
-                         const struct scale *scale)
+static void format_scaled(char *text, size_t size, double number,
+                          const struct scale *scale)
 {
     const char *const *unit = scale->units;
     double magnitude;
@@ -50,7 +50,7 @@ static void spell_scaled(char *text, size_t size, double number,
     memcpy(text, *unit, strlen(*unit) + 1);
 }
 
-static void spell_duration(char *text, size_t size, double duration_s)
+static void format_duration(char *text, size_t size, double duration_s)
 {
     long whole_s;
 
@@ -59,7 +59,7 @@ static void spell_duration(char *text, size_t size, double duration_s)
         return;
     }
     if (duration_s < 2 * MINUTE_S || duration_s > TIME_MAX_S) {
-        spell_scaled(text, size, duration_s, &seconds);
+        format_scaled(text, size, duration_s, &seconds);
         return;
     }
     whole_s = lround(duration_s);
@@ -75,7 +75,7 @@ static void spell_duration(char *text, size_t size, double duration_s)
 }
 
 /* Local time, as Slurm writes it. */
-static void spell_time(char *text, size_t size, double time_s)
+static void format_time(char *text, size_t size, double time_s)
 {
     time_t whole_s = fabs(time_s) < TIME_MAX_S ? (time_t)time_s : -1;
     struct tm parts;
@@ -85,7 +85,8 @@ static void spell_time(char *text, size_t size, double time_s)
         snprintf(text, size, "%g", time_s);
 }
 
-static void spell(char *text, size_t size, enum jm_kind kind, double number)
+static void format_number(char *text, size_t size, enum jm_kind kind,
+                          double number)
 {
     switch (kind) {
     case JM_KIND_FLAG:
@@ -99,7 +100,7 @@ static void spell(char *text, size_t size, enum jm_kind kind, double number)
             snprintf(text, size, "%.18g", number);
         break;
     case JM_KIND_NUMBER:
-        spell_scaled(text, size, number, &plain);
+        format_scaled(text, size, number, &plain);
         break;
     case JM_KIND_SHARE:
         snprintf(text, size, fabs(number) < 0.0995 ? "%.1f%%" : "%.0f%%",
@@ -110,36 +111,36 @@ static void spell(char *text, size_t size, enum jm_kind kind, double number)
                  100 * number);
         break;
     case JM_KIND_SECONDS:
-        spell_duration(text, size, number);
+        format_duration(text, size, number);
         break;
     case JM_KIND_TIME:
-        spell_time(text, size, number);
+        format_time(text, size, number);
         break;
     case JM_KIND_BYTES:
-        spell_scaled(text, size, number, &bytes);
+        format_scaled(text, size, number, &bytes);
         break;
     case JM_KIND_BYTES_PER_S:
-        spell_scaled(text, size, number, &bytes_per_s);
+        format_scaled(text, size, number, &bytes_per_s);
         break;
     case JM_KIND_JOULES:
-        spell_scaled(text, size, number, &joules);
+        format_scaled(text, size, number, &joules);
         break;
     case JM_KIND_WATTS:
-        spell_scaled(text, size, number, &watts);
+        format_scaled(text, size, number, &watts);
         break;
     }
 }
 
-struct jm_spelling jm_value_spell(enum jm_kind kind, struct jm_value value)
+struct jm_formatted jm_value_format(enum jm_kind kind, struct jm_value value)
 {
-    struct jm_spelling spelling = {"~"};
+    struct jm_formatted formatted = {"~"};
     size_t mark_bytes = value.estimated ? 1 : 0;
 
     if (!isfinite(value.number))
-        return (struct jm_spelling){"-"};
-    spell(spelling.text + mark_bytes, sizeof(spelling.text) - mark_bytes, kind,
-          value.number);
-    return spelling;
+        return (struct jm_formatted){"-"};
+    format_number(formatted.text + mark_bytes,
+                  sizeof(formatted.text) - mark_bytes, kind, value.number);
+    return formatted;
 }
 
 const char *jm_value_exactly(enum jm_kind kind, double number,

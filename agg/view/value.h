@@ -1,4 +1,4 @@
-/* One cell of a table, and how it is spelt for people and for programs. */
+/* One cell of a table, and how it is written for people and for programs. */
 #ifndef AGG_VIEW_VALUE_H
 #define AGG_VIEW_VALUE_H
 
@@ -60,17 +60,17 @@ static inline bool jm_value_is_missing(struct jm_value value)
 }
 
 /* Returned by value, so that it can be an argument of printf(). */
-struct jm_spelling {
+struct jm_formatted {
     char text[40];
 };
 
 /* The number of `value` as people read it: "1.25 kJ", "~1.25 kJ" if it is an
  * estimate, "-" if it is missing.
  */
-struct jm_spelling jm_value_spell(enum jm_kind kind, struct jm_value value);
+struct jm_formatted jm_value_format(enum jm_kind kind, struct jm_value value);
 
 #define JM_PLURAL(count) ((count) == 1 ? "" : "s")
-#define JM_SPELL(kind, number) jm_value_spell(kind, jm_number(number)).text
+#define JM_FORMAT(kind, number) jm_value_format(kind, jm_number(number)).text
 
 /* A finite number as programs get it. Returns `digits` or a constant. */
 const char *jm_value_exactly(enum jm_kind kind, double number,

@@ -13,7 +13,7 @@
 struct cell {
     const char *text;
     size_t width;
-    struct jm_spelling spelling;
+    struct jm_formatted formatted;
     char *allocated;
 };
 
@@ -22,8 +22,8 @@ static int make_cell(struct cell *cell, const struct jm_field *field,
                      enum jm_kind kind, struct jm_value value)
 {
     if (!value.text)
-        cell->spelling = jm_value_spell(kind, value);
-    cell->text = value.text ? value.text : cell->spelling.text;
+        cell->formatted = jm_value_format(kind, value);
+    cell->text = value.text ? value.text : cell->formatted.text;
     cell->width = jm_text_plain_length(cell->text);
     cell->allocated = NULL;
     if (!cell->text[cell->width]
@@ -74,7 +74,7 @@ static int pass_row(const struct jm_view *view, const struct jm_value *values,
 
 static int pass_headings(const struct jm_view *view, size_t *widths, FILE *out)
 {
-    struct jm_spelling headings[JM_COLUMNS_MAX];
+    struct jm_formatted headings[JM_COLUMNS_MAX];
     struct jm_value values[JM_COLUMNS_MAX];
 
     /* Cells carry their own units, so headings drop theirs. */

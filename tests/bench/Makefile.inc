@@ -1,6 +1,5 @@
 check_PROGRAMS += tests/bench/rows
-tests_bench_rows_LDADD = agg/libsite.la agg/libanalysis.la agg/libview.la \
-	agg/libreport.la $(HDF5_LIBS)
+tests_bench_rows_LDADD = $(agg_libs)
 
 bench_files = $(filter-out %/rows %.o, $(wildcard $(srcdir)/tests/bench/*))
 EXTRA_DIST += $(bench_files)

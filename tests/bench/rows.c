@@ -5,9 +5,9 @@
  */
 #include <stdlib.h>
 
-#include "agg/site/index/row.h"
+#include "agg/site/archive/row.h"
 
-#define YEAR_S (365.0 * SHELF_DAY_S)
+#define YEAR_S (365.0 * ARCHIVE_DAY_S)
 #define USER_COUNT 500
 #define USERS_A_DAY 100
 #define ACCOUNT_COUNT 50
@@ -22,8 +22,9 @@ static void vary(json_t *row, long id, double end_time_s)
 {
     json_t *job = json_object_get(row, "job");
     json_t *nodes = json_object_get(row, "nodes");
-    long user = ((long)(end_time_s / SHELF_DAY_S) * 7 + lrand48() % USERS_A_DAY)
-                % USER_COUNT;
+    long user =
+        ((long)(end_time_s / ARCHIVE_DAY_S) * 7 + lrand48() % USERS_A_DAY)
+        % USER_COUNT;
     double elapsed_s = 60 + 7200 * drand48();
 
     json_object_set_new(job, "job_id", json_integer(id));
@@ -42,18 +43,18 @@ static void vary(json_t *row, long id, double end_time_s)
 static int store(const struct archive *archive, const json_t *row,
                  struct jm_error *error)
 {
-    struct shelf_owner owner = {row_text(row, "cluster"),
-                                row_integer(row, "uid"),
-                                row_number(row, "end_time_s")};
-    char directory[SHELF_PATH_MAX], path[PATH_MAX];
+    struct tree_location owner = {row_text(row, "cluster"),
+                                  row_integer(row, "uid"),
+                                  row_number(row, "end_time_s")};
+    char directory[TREE_PATH_MAX], path[PATH_MAX];
 
-    if (shelf_name(archive, &owner, directory, error) < 0)
+    if (tree_name_directory(archive, &owner, directory, error) < 0)
         return -1;
     archive_path(archive, path, "%s/joulemark-%lld.1" ARCHIVE_ROW_SUFFIX,
                  directory, row_integer(row, "job_id"));
     if (json_dump_file(row, path, JSON_COMPACT) == 0)
         return 0;
-    if (shelf_make(archive, &owner, directory, error) < 0)
+    if (tree_make_directory(archive, &owner, directory, error) < 0)
         return -1;
     return json_dump_file(row, path, JSON_COMPACT) < 0
                ? archive_fail(error, "write", path)

@@ -22,6 +22,7 @@ fuzzers/%.o: $(top_srcdir)/%.c
 
 # The merge and the collector are never in one program, and share names.
 fuzzers/agg.a: $(call fuzz_objects, $(agg_libreport_la_SOURCES) \
+	$(agg_libanalysis_la_SOURCES) $(agg_libmerge_la_SOURCES) \
 	tests/fuzz/parts.c tests/parts/synthetic.c)
 fuzzers/spank.a: $(call fuzz_objects, $(spank_libcollector_la_SOURCES) \
 	$(spank_libsensors_la_SOURCES))

@@ -49,8 +49,7 @@ tests_unit_test_spool_files_LDADD = $(collector_unit_libs)
 
 units += tests/unit/test_ending
 tests_unit_test_ending_CFLAGS = $(UNIT_CFLAGS)
-tests_unit_test_ending_LDADD = agg/libreport.la $(HDF5_LIBS) \
-	$(collector_unit_libs)
+tests_unit_test_ending_LDADD = $(agg_libs) $(collector_unit_libs)
 
 # The sensors, on a node whose perf_event_open is the test's own.
 check_LTLIBRARIES += tests/unit/libfakenode.la
@@ -119,7 +118,7 @@ tests_unit_test_stretches_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_stretches_LDADD = tests/unit/libscene.la $(pmpi_unit_libs)
 
 # The report, and what reads it.
-report_unit_libs = agg/libreport.la $(HDF5_LIBS) $(CMOCKA_LIBS)
+report_unit_libs = $(agg_libs) $(CMOCKA_LIBS)
 
 units += tests/unit/test_bandwidth
 tests_unit_test_bandwidth_CFLAGS = $(UNIT_CFLAGS)
@@ -129,9 +128,9 @@ units += tests/unit/test_demangle
 tests_unit_test_demangle_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_demangle_LDADD = $(report_unit_libs)
 
-units += tests/unit/test_ledger
-tests_unit_test_ledger_CFLAGS = $(UNIT_CFLAGS)
-tests_unit_test_ledger_LDADD = $(report_unit_libs)
+units += tests/unit/test_charge
+tests_unit_test_charge_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_charge_LDADD = $(report_unit_libs)
 
 units += tests/unit/test_merge
 tests_unit_test_merge_SOURCES = tests/unit/test_merge.c \
@@ -153,17 +152,15 @@ tests_unit_test_report_LDADD = $(report_unit_libs)
 
 units += tests/unit/test_findings
 tests_unit_test_findings_CFLAGS = $(UNIT_CFLAGS)
-tests_unit_test_findings_LDADD = agg/libanalysis.la agg/libview.la \
-	$(report_unit_libs)
+tests_unit_test_findings_LDADD = $(report_unit_libs)
 
 units += tests/unit/test_site_input
 tests_unit_test_site_input_CFLAGS = $(UNIT_CFLAGS)
-tests_unit_test_site_input_LDADD = agg/libsite.la common/libcommon.la \
-	$(CMOCKA_LIBS)
+tests_unit_test_site_input_LDADD = $(report_unit_libs)
 
 units += tests/unit/test_view
 tests_unit_test_view_CFLAGS = $(UNIT_CFLAGS)
-tests_unit_test_view_LDADD = agg/libview.la $(CMOCKA_LIBS)
+tests_unit_test_view_LDADD = $(report_unit_libs)
 
 check_PROGRAMS += $(units)
 TESTS += $(units)

@@ -13,14 +13,14 @@
     assert_true(fabs((value) - (expected)) < 1e-6)
 
 /* A socket's meter, with its running sum at 0, 10 and 20 s. */
-static struct ledger_meter meter(struct ledger_point points[3],
+static struct charge_meter meter(struct charge_point points[3],
                                  enum jm_meter_kind kind, int32_t socket,
                                  double halfway, double total)
 {
-    points[0] = (struct ledger_point){0, 0, 0};
-    points[1] = (struct ledger_point){10, halfway, 10};
-    points[2] = (struct ledger_point){20, total, 20};
-    return (struct ledger_meter){
+    points[0] = (struct charge_point){0, 0, 0};
+    points[1] = (struct charge_point){10, halfway, 10};
+    points[2] = (struct charge_point){20, total, 20};
+    return (struct charge_meter){
         .row = {.kind = kind,
                 .index = socket,
                 .channel = JM_NONE,
@@ -48,8 +48,8 @@ static struct bandwidth_task task(int32_t package, double start_s, double end_s,
 
 static void reads_that_no_rank_made_are_not_the_jobs(void **state)
 {
-    struct ledger_point points[2][3];
-    struct ledger_meter meters[] = {
+    struct charge_point points[2][3];
+    struct charge_meter meters[] = {
         meter(points[0], JM_METER_READ_BYTES, 0, 500, 1000),
         meter(points[1], JM_METER_WRITE_BYTES, 0, 250, 500)};
     struct bandwidth_task tasks[] = {task(0, 0, 20, 100), task(0, 0, 20, 300)};
@@ -67,8 +67,8 @@ static void reads_that_no_rank_made_are_not_the_jobs(void **state)
 
 static void each_step_has_the_writes_of_its_own_time(void **state)
 {
-    struct ledger_point points[2][3];
-    struct ledger_meter meters[] = {
+    struct charge_point points[2][3];
+    struct charge_meter meters[] = {
         meter(points[0], JM_METER_READ_BYTES, 0, 100, 200),
         meter(points[1], JM_METER_WRITE_BYTES, 0, 0, 100)};
     struct bandwidth_task tasks[] = {task(0, 1, 10, 100), task(0, 11, 19, 100)};
@@ -80,8 +80,8 @@ static void each_step_has_the_writes_of_its_own_time(void **state)
 
 static void a_merged_meter_is_the_jobs_if_its_fills_explain_it(void **state)
 {
-    struct ledger_point points[2][3];
-    struct ledger_meter meters[] = {
+    struct charge_point points[2][3];
+    struct charge_meter meters[] = {
         meter(points[0], JM_METER_BYTES, 0, 90, 180),
         meter(points[1], JM_METER_BYTES, 1, 500, 1000)};
     struct bandwidth_task tasks[] = {task(0, 0, 20, 100), task(1, 0, 20, 100)};
@@ -95,8 +95,8 @@ static void a_merged_meter_is_the_jobs_if_its_fills_explain_it(void **state)
 static void remote_memory_and_unbound_ranks_pool_the_sockets(void **state)
 {
     for (int32_t package = JM_NONE; package <= 0; package++) {
-        struct ledger_point points[2][3];
-        struct ledger_meter meters[] = {
+        struct charge_point points[2][3];
+        struct charge_meter meters[] = {
             meter(points[0], JM_METER_BYTES, 0, 10, 20),
             meter(points[1], JM_METER_BYTES, 1, 50, 100)};
         struct bandwidth_task tasks[] = {task(package, 0, 20, 100)};
@@ -109,8 +109,8 @@ static void remote_memory_and_unbound_ranks_pool_the_sockets(void **state)
 
 static void each_rank_takes_the_best_method_that_it_has(void **state)
 {
-    struct ledger_point points[3];
-    struct ledger_meter meters[] = {meter(points, JM_METER_BYTES, 0, 0, NAN)};
+    struct charge_point points[3];
+    struct charge_meter meters[] = {meter(points, JM_METER_BYTES, 0, 0, NAN)};
     struct bandwidth_task tasks[] = {task(0, 0, 20, 10), task(0, 0, 20, 10),
                                      task(0, 0, 20, NAN)};
 
@@ -126,8 +126,8 @@ static void each_rank_takes_the_best_method_that_it_has(void **state)
 
 static void a_socket_figure_alone_gives_no_rank_a_zero(void **state)
 {
-    struct ledger_point points[3];
-    struct ledger_meter meters[] = {meter(points, JM_METER_BYTES, 0, 50, 100)};
+    struct charge_point points[3];
+    struct charge_meter meters[] = {meter(points, JM_METER_BYTES, 0, 50, 100)};
     struct bandwidth_task tasks[] = {task(0, 0, 20, NAN), task(0, 0, 20, NAN)};
 
     SHARE(meters, tasks);

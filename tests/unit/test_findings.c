@@ -3,7 +3,7 @@
  */
 #include <signal.h>
 
-#include "agg/analysis/findings.h"
+#include "agg/findings/findings.h"
 #include "agg/report/columns.h"
 #include "agg/report/writer.h"
 #include "common/array.h"

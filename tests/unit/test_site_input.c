@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "agg/site/query/moment.h"
+#include "agg/site/query/time_spec.h"
 
 #define NOW 1800000000 /* 2027-01-15T09:00:00 in the zone below */
 
@@ -53,7 +53,7 @@ static void times_are_read_as_by_sacct(void **state)
         char text[32] = "refused";
         double time_s;
 
-        if (moment_parse(cases[i][0], NOW, &time_s, &error) == 0)
+        if (time_spec_parse(cases[i][0], NOW, &time_s, &error) == 0)
             strftime(text, sizeof(text), "%F %T",
                      localtime(&(time_t){(time_t)time_s}));
         if (strcmp(text, cases[i][1] ? cases[i][1] : "refused") != 0)

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agg/view/sheet.h"
 #include "agg/view/text.h"
+#include "agg/view/text_layout.h"
 #include "agg/view/view.h"
 
 struct row {
@@ -105,7 +105,7 @@ static void spells_units(void **state)
     (void)state;
     for (size_t i = 0; i < JM_COUNT(cases); i++)
         assert_string_equal(
-            jm_value_spell(cases[i].kind, jm_number(cases[i].number)).text,
+            jm_value_format(cases[i].kind, jm_number(cases[i].number)).text,
             cases[i].text);
 }
 
@@ -242,20 +242,20 @@ static void aligns_rows_of_all_batches(void **state)
     free(text);
 }
 
-static void sheet_lines_fit(void **state)
+static void layout_lines_fit(void **state)
 {
     char *text = NULL;
     size_t size;
-    struct jm_sheet sheet = {.out = open_memstream(&text, &size)};
+    struct text_layout layout = {.out = open_memstream(&text, &size)};
 
     (void)state;
-    jm_sheet_end_line(&sheet, "Empty");
-    assert_true(jm_sheet_add_if_room(&sheet, "a\n"));
-    assert_false(jm_sheet_add_if_room(&sheet, "%65s", "b"));
-    jm_sheet_add(&sheet, "%0100d", 0);
-    jm_sheet_end_line(&sheet, "Label");
-    fclose(sheet.out);
-    assert_int_equal(size, JM_SHEET_WIDTH + 1);
+    text_layout_end_line(&layout, "Empty");
+    assert_true(text_layout_add_if_room(&layout, "a\n"));
+    assert_false(text_layout_add_if_room(&layout, "%65s", "b"));
+    text_layout_add(&layout, "%0100d", 0);
+    text_layout_end_line(&layout, "Label");
+    fclose(layout.out);
+    assert_int_equal(size, TEXT_LAYOUT_WIDTH + 1);
     assert_memory_equal(text, "Label      a\\x0a00", 18);
     assert_string_equal(text + size - 3, "0+\n");
     free(text);
@@ -294,7 +294,7 @@ int main(void)
         cmocka_unit_test(keeps_text_harmless),
         cmocka_unit_test(cuts_between_characters),
         cmocka_unit_test(aligns_rows_of_all_batches),
-        cmocka_unit_test(sheet_lines_fit),
+        cmocka_unit_test(layout_lines_fit),
     };
 
     jm_text_use_utf8();

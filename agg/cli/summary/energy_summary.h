@@ -3,9 +3,10 @@
 #define AGG_CLI_SUMMARY_ENERGY_SUMMARY_H
 
 #include "agg/report/schema.h"
-#include "agg/view/sheet.h"
+#include "agg/view/text_layout.h"
 
 /* Writes the lines that follow the job's total in its summary. */
-void jm_energy_summarise(struct jm_sheet *sheet, const struct report_job *job);
+void jm_energy_summarise(struct text_layout *layout,
+                         const struct report_job *job);
 
 #endif

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agg/analysis/digest.h"
-#include "agg/analysis/ledger.h"
-#include "agg/cli/common/command.h"
+#include "agg/analysis/charge.h"
+#include "agg/analysis/highlights.h"
 #include "agg/cli/summary/energy_summary.h"
 #include "agg/cli/summary/summary_work.h"
+#include "agg/cli/support/command.h"
 #include "agg/view/text.h"
 
 #define SHORT_NAME_WIDTH 16
@@ -41,7 +41,7 @@ static size_t count_of(const struct jm_source *source, enum report_table table)
     return report_count(source->report, table);
 }
 
-static void add_ending(struct jm_sheet *sheet, const struct report_job *job)
+static void add_ending(struct text_layout *layout, const struct report_job *job)
 {
     static const char *const endings[] = {
         [REPORT_STATE_UNKNOWN] = "last seen",
@@ -59,82 +59,86 @@ static void add_ending(struct jm_sheet *sheet, const struct report_job *job)
     const char *elapsed_after =
         state == REPORT_STATE_COMPLETED ? "in" : "after";
 
-    jm_sheet_add(sheet, "%s",
-                 state < JM_COUNT(endings)
-                     ? endings[state]
-                     : report_state_name(job->ending.state));
+    text_layout_add(layout, "%s",
+                    state < JM_COUNT(endings)
+                        ? endings[state]
+                        : report_state_name(job->ending.state));
     if (job->ending.signal > 0)
-        jm_sheet_add(sheet, " (signal %d)", job->ending.signal);
+        text_layout_add(layout, " (signal %d)", job->ending.signal);
     else if (job->ending.exit_code > 0)
-        jm_sheet_add(sheet, " (exit %d)", job->ending.exit_code);
+        text_layout_add(layout, " (exit %d)", job->ending.exit_code);
     if (isfinite(job->elapsed_s))
-        jm_sheet_add(sheet, " %s %s", elapsed_after,
-                     JM_SPELL(JM_KIND_SECONDS, job->elapsed_s));
+        text_layout_add(layout, " %s %s", elapsed_after,
+                        JM_FORMAT(JM_KIND_SECONDS, job->elapsed_s));
 }
 
-static void write_headline(struct jm_sheet *sheet,
+static void write_headline(struct text_layout *layout,
                            const struct jm_source *source)
 {
     const struct report_job *job = source->job;
-    int32_t ranks = jm_digest_rank_count(source);
+    int32_t ranks = highlight_rank_count(source);
     size_t steps = count_of(source, REPORT_STEPS);
 
     if (job->job_id >= 0)
-        jm_sheet_add(sheet, "job %" PRId64 " ", job->job_id);
-    add_ending(sheet, job);
+        text_layout_add(layout, "job %" PRId64 " ", job->job_id);
+    add_ending(layout, job);
     if (job->node_count > 0)
-        jm_sheet_add(sheet, ", %d node%s", job->node_count,
-                     JM_PLURAL(job->node_count));
+        text_layout_add(layout, ", %d node%s", job->node_count,
+                        JM_PLURAL(job->node_count));
     if (ranks > 0)
-        jm_sheet_add(sheet, ", %d %s%s", ranks,
-                     count_of(source, REPORT_WORLDS) ? "rank" : "task",
-                     JM_PLURAL(ranks));
+        text_layout_add(layout, ", %d %s%s", ranks,
+                        count_of(source, REPORT_WORLDS) ? "rank" : "task",
+                        JM_PLURAL(ranks));
     if (steps > 1)
-        jm_sheet_add_if_room(sheet, ", %zu steps", steps);
+        text_layout_add_if_room(layout, ", %zu steps", steps);
     if (*job->name)
-        jm_sheet_add_if_room(
-            sheet, " (%s)",
-            jm_sheet_name(sheet, job->name, SHORT_NAME_WIDTH).text);
-    jm_sheet_end_line(sheet, "Joulemark");
+        text_layout_add_if_room(
+            layout, " (%s)",
+            text_layout_name(layout, job->name, SHORT_NAME_WIDTH).text);
+    text_layout_end_line(layout, "Joulemark");
 }
 
-static void write_identity(struct jm_sheet *sheet, const struct report_job *job)
+static void write_identity(struct text_layout *layout,
+                           const struct report_job *job)
 {
-    jm_sheet_add(sheet, "%s", job->command);
-    jm_sheet_end_line(sheet, "Command");
+    text_layout_add(layout, "%s", job->command);
+    text_layout_end_line(layout, "Command");
     if (isfinite(job->start_time_s)) {
-        jm_sheet_add(sheet, "%s", JM_SPELL(JM_KIND_TIME, job->start_time_s));
+        text_layout_add(layout, "%s",
+                        JM_FORMAT(JM_KIND_TIME, job->start_time_s));
         if (*job->user)
-            jm_sheet_add(sheet, " by %s", job->user);
+            text_layout_add(layout, " by %s", job->user);
         if (*job->account)
-            jm_sheet_add(sheet, ", account %s", job->account);
+            text_layout_add(layout, ", account %s", job->account);
         if (*job->partition)
-            jm_sheet_add_if_room(sheet, ", partition %s", job->partition);
+            text_layout_add_if_room(layout, ", partition %s", job->partition);
         if (*job->node_list)
-            jm_sheet_add_if_room(sheet, ", on %s", job->node_list);
-        jm_sheet_end_line(sheet, "Started");
+            text_layout_add_if_room(layout, ", on %s", job->node_list);
+        text_layout_end_line(layout, "Started");
     }
 }
 
-void jm_summary_add_saving(struct jm_sheet *sheet, const char *before,
+void jm_summary_add_saving(struct text_layout *layout, const char *before,
                            const struct finding *finding)
 {
     bool in_hours = finding->core_hours >= 0.1;
 
     if (!isfinite(finding->core_hours) && !isfinite(finding->joules))
         return;
-    jm_sheet_add(sheet, "%s", before);
+    text_layout_add(layout, "%s", before);
     if (isfinite(finding->core_hours))
-        jm_sheet_add(sheet, "~%s core-%s%s",
-                     JM_SPELL(JM_KIND_NUMBER,
-                              finding->core_hours * (in_hours ? 1 : HOUR_S)),
-                     in_hours ? "hours" : "seconds",
-                     isfinite(finding->joules) ? " and " : "");
+        text_layout_add(
+            layout, "~%s core-%s%s",
+            JM_FORMAT(JM_KIND_NUMBER,
+                      finding->core_hours * (in_hours ? 1 : HOUR_S)),
+            in_hours ? "hours" : "seconds",
+            isfinite(finding->joules) ? " and " : "");
     if (isfinite(finding->joules))
-        jm_sheet_add(sheet, "~%s", JM_SPELL(JM_KIND_JOULES, finding->joules));
+        text_layout_add(layout, "~%s",
+                        JM_FORMAT(JM_KIND_JOULES, finding->joules));
 }
 
-static void write_findings(struct jm_sheet *sheet,
+static void write_findings(struct text_layout *layout,
                            const struct diagnosis *diagnosis,
                            const struct detail *detail)
 {
@@ -146,112 +150,116 @@ static void write_findings(struct jm_sheet *sheet,
                || (shown < 2 && diagnosis->findings[shown].fatal))) {
         const struct finding *finding = &diagnosis->findings[shown++];
 
-        jm_sheet_add(sheet, "%s: %s", finding->rule, finding->message);
-        jm_sheet_end_paragraph(sheet, "Finding", detail->text_lines);
+        text_layout_add(layout, "%s: %s", finding->rule, finding->message);
+        text_layout_end_paragraph(layout, "Finding", detail->text_lines);
         if (shown > detail->actions)
             continue;
-        jm_sheet_add(sheet, "%s", finding->action);
+        text_layout_add(layout, "%s", finding->action);
         if (detail != &brief)
-            jm_summary_add_saving(sheet, "; could save ", finding);
-        jm_sheet_end_paragraph(sheet, "Action", detail->text_lines);
+            jm_summary_add_saving(layout, "; could save ", finding);
+        text_layout_end_paragraph(layout, "Action", detail->text_lines);
     }
     if (detail == &brief)
         return;
     if (count == 0)
-        jm_sheet_add(sheet, "none");
+        text_layout_add(layout, "none");
     else if (shown < count)
-        jm_sheet_add(sheet, "%zu more: see joulemark findings", count - shown);
-    jm_sheet_end_line(sheet, "Findings");
+        text_layout_add(layout, "%zu more: see joulemark findings",
+                        count - shown);
+    text_layout_end_line(layout, "Findings");
 }
 
-static void add_note(struct jm_sheet *sheet, const struct report_note *note)
+static void add_note(struct text_layout *layout, const struct report_note *note)
 {
-    jm_sheet_add(sheet, "%s%s%s", note->cause, *note->remedy ? "; " : "",
-                 note->remedy);
+    text_layout_add(layout, "%s%s%s", note->cause, *note->remedy ? "; " : "",
+                    note->remedy);
 }
 
-static void write_incomplete(struct jm_sheet *sheet,
+static void write_incomplete(struct text_layout *layout,
                              const struct jm_source *source,
                              const struct detail *detail)
 {
     const struct report_note *note =
-        jm_digest_note(source, REPORT_TOPIC_REPORT);
+        highlight_note(source, REPORT_TOPIC_REPORT);
 
     if (source->job->complete)
         return;
-    jm_sheet_add(sheet, "incomplete%s", note ? ": " : "");
+    text_layout_add(layout, "incomplete%s", note ? ": " : "");
     if (note && detail != &brief) {
-        add_note(sheet, note);
-        jm_sheet_end_paragraph(sheet, "Report", detail->text_lines);
+        add_note(layout, note);
+        text_layout_end_paragraph(layout, "Report", detail->text_lines);
         return;
     }
-    jm_sheet_add(sheet, "%s", note ? note->cause : "");
-    jm_sheet_end_line(sheet, "Report");
+    text_layout_add(layout, "%s", note ? note->cause : "");
+    text_layout_end_line(layout, "Report");
 }
 
-static void write_missing_energy(struct jm_sheet *sheet,
+static void write_missing_energy(struct text_layout *layout,
                                  const struct jm_source *source,
                                  const struct detail *detail)
 {
-    const struct report_note *note = jm_digest_note(source, JM_TOPIC_ENERGY);
+    const struct report_note *note = highlight_note(source, JM_TOPIC_ENERGY);
 
-    jm_sheet_add(sheet, "missing: ");
+    text_layout_add(layout, "missing: ");
     if (note)
-        add_note(sheet, note);
+        add_note(layout, note);
     else
-        jm_sheet_add(sheet, "no meter was read; ask the administrator whether "
-                            "the nodes have one");
+        text_layout_add(layout,
+                        "no meter was read; ask the administrator whether "
+                        "the nodes have one");
     if (detail == &brief)
-        jm_sheet_end_long_line(sheet, "Energy");
+        text_layout_end_long_line(layout, "Energy");
     else
-        jm_sheet_end_paragraph(sheet, "Energy", SIZE_MAX);
+        text_layout_end_paragraph(layout, "Energy", SIZE_MAX);
 }
 
-static void write_energy(struct jm_sheet *sheet, const struct jm_source *source)
+static void write_energy(struct text_layout *layout,
+                         const struct jm_source *source)
 {
     const struct report_job *job = source->job;
     struct report_energy energy = job->energy;
 
-    jm_sheet_add(
-        sheet, "%s%s", energy.partial ? "at least " : "",
-        JM_SPELL_FIGURE(JM_KIND_JOULES, energy.joules, energy.quality));
-    if (energy.joules >= LEDGER_JOULES_PER_KWH / 10)
-        jm_sheet_add(
-            sheet, " (%s kWh)",
-            JM_SPELL(JM_KIND_NUMBER, energy.joules / LEDGER_JOULES_PER_KWH));
+    text_layout_add(
+        layout, "%s%s", energy.partial ? "at least " : "",
+        JM_FORMAT_FIGURE(JM_KIND_JOULES, energy.joules, energy.quality));
+    if (energy.joules >= CHARGE_JOULES_PER_KWH / 10)
+        text_layout_add(
+            layout, " (%s kWh)",
+            JM_FORMAT(JM_KIND_NUMBER, energy.joules / CHARGE_JOULES_PER_KWH));
     if (job->elapsed_s > 0)
-        jm_sheet_add(sheet, ", mean %s",
-                     JM_SPELL_FIGURE(JM_KIND_WATTS,
-                                     energy.joules / job->elapsed_s,
-                                     energy.quality));
+        text_layout_add(layout, ", mean %s",
+                        JM_FORMAT_FIGURE(JM_KIND_WATTS,
+                                         energy.joules / job->elapsed_s,
+                                         energy.quality));
     if (*job->energy_covers)
-        jm_sheet_add(sheet, ", covers %s", job->energy_covers);
+        text_layout_add(layout, ", covers %s", job->energy_covers);
     if (energy.quality != JM_QUALITY_MEASURED)
-        jm_sheet_add_if_room(sheet, " (%s)",
-                             report_quality_name(energy.quality));
-    jm_sheet_end_line(sheet, "Energy");
-    jm_energy_summarise(sheet, job);
+        text_layout_add_if_room(layout, " (%s)",
+                                report_quality_name(energy.quality));
+    text_layout_end_line(layout, "Energy");
+    jm_energy_summarise(layout, job);
 }
 
-static void write_sysroot(struct jm_sheet *sheet, const struct report_job *job)
+static void write_sysroot(struct text_layout *layout,
+                          const struct report_job *job)
 {
     if (!*job->sysroot)
         return;
-    jm_sheet_add(sheet, "not this machine's, but from the sysroot %s",
-                 job->sysroot);
-    jm_sheet_end_line(sheet, "Readings");
+    text_layout_add(layout, "not this machine's, but from the sysroot %s",
+                    job->sysroot);
+    text_layout_end_line(layout, "Readings");
 }
 
 static bool has_own_line(const struct jm_source *source,
                          const struct report_note *note)
 {
     return (!isfinite(source->job->energy.joules)
-            && note == jm_digest_note(source, JM_TOPIC_ENERGY))
+            && note == highlight_note(source, JM_TOPIC_ENERGY))
            || (!source->job->complete
-               && note == jm_digest_note(source, REPORT_TOPIC_REPORT));
+               && note == highlight_note(source, REPORT_TOPIC_REPORT));
 }
 
-static void write_other_notes(struct jm_sheet *sheet,
+static void write_other_notes(struct text_layout *layout,
                               const struct jm_source *source,
                               const struct detail *detail)
 {
@@ -262,37 +270,38 @@ static void write_other_notes(struct jm_sheet *sheet,
 
         if (has_own_line(source, note) || ++count > detail->notes)
             continue;
-        jm_sheet_add(sheet, "%s: ", note->topic);
-        add_note(sheet, note);
-        jm_sheet_end_paragraph(sheet, "Note", SIZE_MAX);
+        text_layout_add(layout, "%s: ", note->topic);
+        add_note(layout, note);
+        text_layout_end_paragraph(layout, "Note", SIZE_MAX);
     }
     if (count > detail->notes)
-        jm_sheet_add(sheet,
-                     "%zu%s on what is missing or doubtful: see "
-                     "joulemark show --all",
-                     count - detail->notes, detail->notes ? " more" : "");
-    jm_sheet_end_line(sheet, "Notes");
+        text_layout_add(layout,
+                        "%zu%s on what is missing or doubtful: see "
+                        "joulemark show --all",
+                        count - detail->notes, detail->notes ? " more" : "");
+    text_layout_end_line(layout, "Notes");
 }
 
 /* What matters most comes first, as a limit on lines drops the end. */
-static void write_lines(struct jm_sheet *sheet, const struct jm_source *source,
+static void write_lines(struct text_layout *layout,
+                        const struct jm_source *source,
                         const struct diagnosis *diagnosis,
                         const struct detail *detail)
 {
-    write_headline(sheet, source);
+    write_headline(layout, source);
     if (detail->identity)
-        write_identity(sheet, source->job);
-    write_findings(sheet, diagnosis, detail);
-    write_incomplete(sheet, source, detail);
-    write_sysroot(sheet, source->job);
+        write_identity(layout, source->job);
+    write_findings(layout, diagnosis, detail);
+    write_incomplete(layout, source, detail);
+    write_sysroot(layout, source->job);
     if (isfinite(source->job->energy.joules))
-        write_energy(sheet, source);
+        write_energy(layout, source);
     else
-        write_missing_energy(sheet, source, detail);
-    jm_summary_write_work(sheet, source, diagnosis->efficiency,
+        write_missing_energy(layout, source, detail);
+    jm_summary_write_work(layout, source, diagnosis->efficiency,
                           detail->list_lines);
     if (detail != &brief)
-        write_other_notes(sheet, source, detail);
+        write_other_notes(layout, source, detail);
 }
 
 static const struct detail *fit_screen(const struct jm_source *source,
@@ -301,7 +310,7 @@ static const struct detail *fit_screen(const struct jm_source *source,
     const struct detail *detail = screens;
 
     for (; detail < screens + JM_COUNT(screens) - 1; detail++) {
-        struct jm_sheet trial = {0};
+        struct text_layout trial = {0};
 
         write_lines(&trial, source, diagnosis, detail);
         if (trial.line_count <= SCREEN_LINES)
@@ -314,18 +323,18 @@ int jm_summary_write(const struct jm_source *source,
                      const struct diagnosis *diagnosis,
                      enum jm_summary_size size, FILE *out)
 {
-    struct jm_sheet sheet = {.out = out};
+    struct text_layout layout = {.out = out};
     const struct detail *detail = &everything;
 
     if (size == JM_SUMMARY_BRIEF) {
-        sheet.line_max = BRIEF_LINES;
+        layout.line_max = BRIEF_LINES;
         detail = &brief;
     } else if (size == JM_SUMMARY_SCREEN) {
-        sheet.line_max = SCREEN_LINES;
+        layout.line_max = SCREEN_LINES;
         detail = fit_screen(source, diagnosis);
     }
-    write_lines(&sheet, source, diagnosis, detail);
-    return sheet.failed ? -1 : 0;
+    write_lines(&layout, source, diagnosis, detail);
+    return layout.failed ? -1 : 0;
 }
 
 static int write_brief(struct report *report, FILE *out, struct jm_error *error)

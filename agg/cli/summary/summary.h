@@ -2,9 +2,9 @@
 #ifndef AGG_CLI_SUMMARY_SUMMARY_H
 #define AGG_CLI_SUMMARY_SUMMARY_H
 
-#include "agg/analysis/findings.h"
+#include "agg/findings/findings.h"
 #include "agg/view/cells.h"
-#include "agg/view/sheet.h"
+#include "agg/view/text_layout.h"
 
 enum jm_summary_size {
     /* At most 10 lines. Only the one on missing energy may pass 80 columns. */
@@ -19,7 +19,7 @@ int jm_summary_write(const struct jm_source *source,
                      enum jm_summary_size size, FILE *out);
 
 /* Adds `before` and what the finding could save, if that is known. */
-void jm_summary_add_saving(struct jm_sheet *sheet, const char *before,
+void jm_summary_add_saving(struct text_layout *layout, const char *before,
                            const struct finding *finding);
 
 /* What follows a merge: the brief summary of the report at `path`, if wanted,

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "agg/analysis/digest.h"
+#include "agg/analysis/highlights.h"
 
 #define TOP_COUNT 4
 #define SHORT_NAME_WIDTH 16
@@ -14,7 +14,8 @@ static double share_of_time(const struct report_job *job, double time_s)
     return time_s / (job->compute_s + job->mpi_s);
 }
 
-static void write_time(struct jm_sheet *sheet, const struct jm_source *source)
+static void write_time(struct text_layout *layout,
+                       const struct jm_source *source)
 {
     const struct report_job *job = source->job;
     double setup_s = 0;
@@ -26,31 +27,33 @@ static void write_time(struct jm_sheet *sheet, const struct jm_source *source)
         if (source->calls[i].setup)
             setup_s += source->calls[i].time_s;
     }
-    jm_sheet_add(sheet, "%s compute, %s MPI",
-                 JM_SPELL(JM_KIND_SHARE, share_of_time(job, job->compute_s)),
-                 JM_SPELL(JM_KIND_SHARE, share_of_time(job, job->mpi_s)));
+    text_layout_add(
+        layout, "%s compute, %s MPI",
+        JM_FORMAT(JM_KIND_SHARE, share_of_time(job, job->compute_s)),
+        JM_FORMAT(JM_KIND_SHARE, share_of_time(job, job->mpi_s)));
     if (share_of_time(job, setup_s) >= 0.01)
-        jm_sheet_add(sheet, " (including %s to start and end MPI)",
-                     JM_SPELL(JM_KIND_SHARE, share_of_time(job, setup_s)));
-    jm_sheet_end_line(sheet, "Time");
+        text_layout_add(layout, " (including %s to start and end MPI)",
+                        JM_FORMAT(JM_KIND_SHARE, share_of_time(job, setup_s)));
+    text_layout_end_line(layout, "Time");
 }
 
-static void add_rank(struct jm_sheet *sheet, const struct jm_source *source,
+static void add_rank(struct text_layout *layout, const struct jm_source *source,
                      const struct report_rank *rank)
 {
     struct jm_value step = jm_step_value(rank->step);
 
-    jm_sheet_add(sheet, "%s %d", rank->world_row < 0 ? "task" : "rank",
-                 rank->rank);
+    text_layout_add(layout, "%s %d", rank->world_row < 0 ? "task" : "rank",
+                    rank->rank);
     if (report_count(source->report, REPORT_STEPS) > 1)
-        jm_sheet_add(sheet, " of step %s",
-                     step.text ? step.text
-                               : JM_SPELL(JM_KIND_INTEGER, step.number));
+        text_layout_add(layout, " of step %s",
+                        step.text ? step.text
+                                  : JM_FORMAT(JM_KIND_INTEGER, step.number));
     if (report_count(source->report, REPORT_NODES) > 1)
-        jm_sheet_add(sheet, " on %s",
-                     jm_sheet_name(sheet, source->nodes[rank->node_row].name,
-                                   SHORT_NAME_WIDTH)
-                         .text);
+        text_layout_add(layout, " on %s",
+                        text_layout_name(layout,
+                                         source->nodes[rank->node_row].name,
+                                         SHORT_NAME_WIDTH)
+                            .text);
 }
 
 static size_t top_count(size_t list_lines)
@@ -58,54 +61,57 @@ static size_t top_count(size_t list_lines)
     return list_lines > 0 && list_lines < TOP_COUNT ? list_lines : TOP_COUNT;
 }
 
-static void write_calls(struct jm_sheet *sheet, const struct jm_source *source,
-                        size_t list_lines)
+static void write_calls(struct text_layout *layout,
+                        const struct jm_source *source, size_t list_lines)
 {
     size_t rows[TOP_COUNT];
-    size_t count = jm_digest_top_calls(source, rows, top_count(list_lines));
+    size_t count = highlight_top_calls(source, rows, top_count(list_lines));
 
     for (size_t i = 0; i < count; i++) {
         const struct report_call *call = &source->calls[rows[i]];
-        struct jm_name name = jm_sheet_name(sheet, call->name, LONG_NAME_WIDTH);
-        struct jm_spelling share = jm_value_spell(
+        struct jm_name name =
+            text_layout_name(layout, call->name, LONG_NAME_WIDTH);
+        struct jm_formatted share = jm_value_format(
             JM_KIND_SHARE, jm_figure(share_of_time(source->job, call->time_s),
                                      call->time_quality));
 
         if (list_lines == 0) {
-            if (!jm_sheet_add_if_room(sheet, "%s%s %s", i ? ", " : "",
-                                      name.text, share.text))
+            if (!text_layout_add_if_room(layout, "%s%s %s", i ? ", " : "",
+                                         name.text, share.text))
                 break;
             continue;
         }
-        jm_sheet_add(sheet, "%5s  %s: %" PRId64 " call%s", share.text,
-                     name.text, call->count, JM_PLURAL(call->count));
+        text_layout_add(layout, "%5s  %s: %" PRId64 " call%s", share.text,
+                        name.text, call->count, JM_PLURAL(call->count));
         if (call->bytes > 0)
-            jm_sheet_add(sheet, ", %s sent",
-                         JM_SPELL(JM_KIND_BYTES, (double)call->bytes));
-        jm_sheet_end_line(sheet, i ? "" : "MPI calls");
+            text_layout_add(layout, ", %s sent",
+                            JM_FORMAT(JM_KIND_BYTES, (double)call->bytes));
+        text_layout_end_line(layout, i ? "" : "MPI calls");
     }
-    jm_sheet_end_line(sheet, "MPI calls");
+    text_layout_end_line(layout, "MPI calls");
 }
 
-static void add_phase_details(struct jm_sheet *sheet,
+static void add_phase_details(struct text_layout *layout,
                               const struct report_phase *phase)
 {
-    jm_sheet_add(sheet, ": %s a rank",
-                 JM_SPELL(JM_KIND_SECONDS, phase->time_s / phase->rank_count));
+    text_layout_add(
+        layout, ": %s a rank",
+        JM_FORMAT(JM_KIND_SECONDS, phase->time_s / phase->rank_count));
     if (phase->mpi_s > 0)
-        jm_sheet_add(sheet, ", %s in MPI",
-                     JM_SPELL(JM_KIND_SHARE, phase->mpi_s / phase->time_s));
+        text_layout_add(layout, ", %s in MPI",
+                        JM_FORMAT(JM_KIND_SHARE, phase->mpi_s / phase->time_s));
     if (isfinite(phase->energy_j))
-        jm_sheet_add_if_room(sheet, ", %s",
-                             JM_SPELL_FIGURE(JM_KIND_JOULES, phase->energy_j,
-                                             phase->energy_quality));
+        text_layout_add_if_room(layout, ", %s",
+                                JM_FORMAT_FIGURE(JM_KIND_JOULES,
+                                                 phase->energy_j,
+                                                 phase->energy_quality));
 }
 
-static void write_phases(struct jm_sheet *sheet, const struct jm_source *source,
-                         size_t list_lines)
+static void write_phases(struct text_layout *layout,
+                         const struct jm_source *source, size_t list_lines)
 {
     size_t rows[TOP_COUNT];
-    size_t count = jm_digest_top_phases(source, rows, top_count(list_lines));
+    size_t count = highlight_top_phases(source, rows, top_count(list_lines));
     double ranks_time_s = 0;
 
     for (size_t i = 0; i < report_count(source->report, REPORT_RANKS); i++) {
@@ -115,21 +121,21 @@ static void write_phases(struct jm_sheet *sheet, const struct jm_source *source,
     for (size_t i = 0; i < count; i++) {
         const struct report_phase *phase = &source->phases[rows[i]];
         struct jm_name name =
-            jm_sheet_name(sheet, phase->path, LONG_NAME_WIDTH);
-        struct jm_spelling share = jm_value_spell(
+            text_layout_name(layout, phase->path, LONG_NAME_WIDTH);
+        struct jm_formatted share = jm_value_format(
             JM_KIND_SHARE, jm_number(phase->time_s / ranks_time_s));
 
         if (list_lines == 0) {
-            if (!jm_sheet_add_if_room(sheet, "%s%s %s", i ? ", " : "",
-                                      name.text, share.text))
+            if (!text_layout_add_if_room(layout, "%s%s %s", i ? ", " : "",
+                                         name.text, share.text))
                 break;
             continue;
         }
-        jm_sheet_add(sheet, "%5s  %s", share.text, name.text);
-        add_phase_details(sheet, phase);
-        jm_sheet_end_line(sheet, i ? "" : "Phases");
+        text_layout_add(layout, "%5s  %s", share.text, name.text);
+        add_phase_details(layout, phase);
+        text_layout_end_line(layout, i ? "" : "Phases");
     }
-    jm_sheet_end_line(sheet, "Phases");
+    text_layout_end_line(layout, "Phases");
 }
 
 /* 0 unless every node of the job has told. */
@@ -148,7 +154,8 @@ static int64_t count_allocated_cpus(const struct jm_source *source)
     return cpus;
 }
 
-static void write_cpu(struct jm_sheet *sheet, const struct jm_source *source)
+static void write_cpu(struct text_layout *layout,
+                      const struct jm_source *source)
 {
     const struct report_job *job = source->job;
     double busy_cpus = job->cpu_s / job->elapsed_s;
@@ -156,80 +163,83 @@ static void write_cpu(struct jm_sheet *sheet, const struct jm_source *source)
 
     if (!isfinite(busy_cpus))
         return;
-    jm_sheet_add(sheet, "%s used, ", JM_SPELL(JM_KIND_SECONDS, job->cpu_s));
+    text_layout_add(layout, "%s used, ",
+                    JM_FORMAT(JM_KIND_SECONDS, job->cpu_s));
     if (cpus > 0)
-        jm_sheet_add(sheet, "%s of %" PRId64 " CPU%s",
-                     JM_SPELL(JM_KIND_SHARE, busy_cpus / (double)cpus), cpus,
-                     JM_PLURAL(cpus));
+        text_layout_add(layout, "%s of %" PRId64 " CPU%s",
+                        JM_FORMAT(JM_KIND_SHARE, busy_cpus / (double)cpus),
+                        cpus, JM_PLURAL(cpus));
     else
-        jm_sheet_add(sheet, "%.1f CPUs busy on average", busy_cpus);
-    jm_sheet_end_line(sheet, "CPU");
+        text_layout_add(layout, "%.1f CPUs busy on average", busy_cpus);
+    text_layout_end_line(layout, "CPU");
 }
 
-static void write_memory(struct jm_sheet *sheet, const struct jm_source *source)
+static void write_memory(struct text_layout *layout,
+                         const struct jm_source *source)
 {
-    const struct report_rank *rank = jm_digest_largest_rank(source);
+    const struct report_rank *rank = highlight_largest_rank(source);
 
     if (!rank)
         return;
-    jm_sheet_add(sheet, "peak %s",
-                 JM_SPELL(JM_KIND_BYTES, rank->peak_rss_bytes));
+    text_layout_add(layout, "peak %s",
+                    JM_FORMAT(JM_KIND_BYTES, rank->peak_rss_bytes));
     if (report_count(source->report, REPORT_RANKS) > 1) {
-        jm_sheet_add(sheet, " in ");
-        add_rank(sheet, source, rank);
+        text_layout_add(layout, " in ");
+        add_rank(layout, source, rank);
     }
-    jm_sheet_end_line(sheet, "Memory");
+    text_layout_end_line(layout, "Memory");
 }
 
-static void write_efficiency(struct jm_sheet *sheet, struct efficiency pop)
+static void write_efficiency(struct text_layout *layout, struct efficiency pop)
 {
     if (!isfinite(pop.parallel + pop.load_balance))
         return;
-    jm_sheet_add(sheet, "%s parallel = %s load balance x %s communication",
-                 JM_SPELL(JM_KIND_SHARE, pop.parallel),
-                 JM_SPELL(JM_KIND_SHARE, pop.load_balance),
-                 JM_SPELL(JM_KIND_SHARE, pop.communication));
-    jm_sheet_end_line(sheet, "Efficiency");
+    text_layout_add(layout, "%s parallel = %s load balance x %s communication",
+                    JM_FORMAT(JM_KIND_SHARE, pop.parallel),
+                    JM_FORMAT(JM_KIND_SHARE, pop.load_balance),
+                    JM_FORMAT(JM_KIND_SHARE, pop.communication));
+    text_layout_end_line(layout, "Efficiency");
 }
 
-static struct jm_spelling spell_bandwidth(const struct report_rank *rank)
+static struct jm_formatted spell_bandwidth(const struct report_rank *rank)
 {
-    return jm_value_spell(
+    return jm_value_format(
         JM_KIND_BYTES_PER_S,
         jm_figure(rank->mem_bw_bytes_per_s, rank->mem_bw_quality));
 }
 
-static void write_bandwidth(struct jm_sheet *sheet,
+static void write_bandwidth(struct text_layout *layout,
                             const struct jm_source *source, bool with_outliers)
 {
-    struct jm_spread spread = jm_digest_bandwidth(source);
+    struct jm_spread spread = highlight_bandwidth(source);
 
     if (!spread.median)
         return;
-    jm_sheet_add(sheet, "%s to memory", spell_bandwidth(spread.median).text);
+    text_layout_add(layout, "%s to memory",
+                    spell_bandwidth(spread.median).text);
     if (spread.least != spread.most)
-        jm_sheet_add(sheet, " a rank (median), from %s to %s",
-                     spell_bandwidth(spread.least).text,
-                     spell_bandwidth(spread.most).text);
-    jm_sheet_end_line(sheet, "Bandwidth");
+        text_layout_add(layout, " a rank (median), from %s to %s",
+                        spell_bandwidth(spread.least).text,
+                        spell_bandwidth(spread.most).text);
+    text_layout_end_line(layout, "Bandwidth");
     if (spread.least == spread.most || !with_outliers)
         return;
-    jm_sheet_add(sheet, "least in ");
-    add_rank(sheet, source, spread.least);
-    jm_sheet_add(sheet, ", most in ");
-    add_rank(sheet, source, spread.most);
-    jm_sheet_end_line(sheet, "");
+    text_layout_add(layout, "least in ");
+    add_rank(layout, source, spread.least);
+    text_layout_add(layout, ", most in ");
+    add_rank(layout, source, spread.most);
+    text_layout_end_line(layout, "");
 }
 
-void jm_summary_write_work(struct jm_sheet *sheet,
+void jm_summary_write_work(struct text_layout *layout,
                            const struct jm_source *source,
                            struct efficiency efficiency, size_t list_lines)
 {
-    write_time(sheet, source);
-    write_efficiency(sheet, efficiency);
-    write_phases(sheet, source, list_lines);
-    write_calls(sheet, source, list_lines);
-    write_bandwidth(sheet, source, list_lines > 0);
-    write_cpu(sheet, source);
-    write_memory(sheet, source);
+    write_time(layout, source);
+    write_efficiency(layout, efficiency);
+    write_phases(layout, source, list_lines);
+    write_calls(layout, source, list_lines);
+    write_bandwidth(layout, source, list_lines > 0);
+    write_cpu(layout, source);
+    write_memory(layout, source);
 }

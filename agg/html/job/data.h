@@ -4,7 +4,7 @@
 #ifndef AGG_HTML_JOB_DATA_H
 #define AGG_HTML_JOB_DATA_H
 
-#include "agg/analysis/findings.h"
+#include "agg/findings/findings.h"
 #include "agg/html/page.h"
 #include "agg/view/cells.h"
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "agg/analysis/digest.h"
+#include "agg/analysis/highlights.h"
 #include "agg/html/job/data.h"
 
 #define NOTES_MAX 50
@@ -36,7 +36,7 @@ static json_t *describe_job(const struct page *page)
         {"nodeList", jm_string(job->node_list)},
         {"sysroot", jm_string(job->sysroot)},
         {"nodes", jm_natural(job->node_count)},
-        {"ranks", jm_natural(jm_digest_rank_count(page->source))},
+        {"ranks", jm_natural(highlight_rank_count(page->source))},
         {"start", jm_number(round(job->start_time_s))},
         {"elapsed", jm_number(job->elapsed_s)},
         {"state", jm_string(report_state_name(job->ending.state))},

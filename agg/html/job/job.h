@@ -2,7 +2,7 @@
 #ifndef AGG_HTML_JOB_JOB_H
 #define AGG_HTML_JOB_JOB_H
 
-#include "agg/analysis/findings.h"
+#include "agg/findings/findings.h"
 
 /* `summary` is the job in plain text, and `path` is as for html_page_save(). */
 int html_job_save(const struct jm_source *source,

@@ -31,8 +31,8 @@ static const char *find_configured(struct jm_error *error)
     return NULL;
 }
 
-static int become_keeper(struct archive *archive, const struct stat *owned,
-                         struct jm_error *error)
+static int become_owner(struct archive *archive, const struct stat *owned,
+                        struct jm_error *error)
 {
     const struct passwd *user = getpwuid(owned->st_uid);
     gid_t gid = user ? user->pw_gid : owned->st_gid;
@@ -76,9 +76,9 @@ int archive_open(struct archive *archive, const char *directory,
     /* Without ACLs, this is all that keeps others out. */
     archive->caller_umask = umask(077);
     if (geteuid() == 0 && owned.st_uid != 0
-        && become_keeper(archive, &owned, error) < 0)
+        && become_owner(archive, &owned, error) < 0)
         return -1;
-    archive->is_keeper = geteuid() == owned.st_uid;
+    archive->is_owner = geteuid() == owned.st_uid;
     return 0;
 }
 

@@ -6,7 +6,7 @@
  *   .keys/UID                             KEY, for that user's eyes only
  *   .index/                               the index, its lock and its shards
  *
- * One user, the keeper, owns all of it. Others cannot list a day's directory,
+ * One user, the owner, owns all of it. Others cannot list a day's directory,
  * nor guess the name of a directory in it that is not theirs.
  */
 #ifndef AGG_SITE_ARCHIVE_ARCHIVE_H
@@ -27,8 +27,7 @@
 
 struct archive {
     char root[ARCHIVE_ROOT_MAX];
-    bool
-        is_keeper; /* else the caller sees their own jobs, and writes nothing */
+    bool is_owner; /* else the caller sees their own jobs, and writes nothing */
     bool was_root;
     gid_t root_gid;
     mode_t caller_umask;
@@ -37,8 +36,8 @@ struct archive {
 };
 
 /* `directory` is NULL for the configuration's, and errno is ENOTSUP if that has
- * none. Until archive_close(), root is the keeper: root may be squashed, and
- * must leave no file that the keeper cannot change.
+ * none. Until archive_close(), root is the owner: root may be squashed, and
+ * must leave no file that the owner cannot change.
  */
 int archive_open(struct archive *archive, const char *directory,
                  void (*warn)(const char *text), struct jm_error *error);
@@ -58,7 +57,7 @@ int archive_make_directory(const char *path, mode_t mode,
  */
 int archive_lock(const char *path, bool needed);
 
-/* Lets `uid` read a file or directory of the keeper's, and nobody else. Does
+/* Lets `uid` read a file or directory of the owner's, and nobody else. Does
  * nothing for a negative uid, or where the file system has no ACLs.
  */
 int archive_grant(const char *path, long long uid, struct jm_error *error);

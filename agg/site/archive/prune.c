@@ -2,14 +2,14 @@
 
 #include <unistd.h>
 
-#include "agg/site/archive/filing.h"
-#include "agg/site/index/progress.h"
-#include "agg/site/index/row.h"
+#include "agg/site/archive/ingest.h"
+#include "agg/site/archive/row.h"
+#include "agg/site/workers/progress.h"
 #include "jm/record.h"
 
 /* A report goes only when a row that was made of it is safely stored. */
 static int prune_item(struct prune *prune, const struct archive *archive,
-                      const struct shelf_item *item, struct jm_error *error)
+                      const struct tree_item *item, struct jm_error *error)
 {
     json_t *stored = row_stored(archive, item, error);
     json_t *row = stored ? stored : row_of(archive, item, error);
@@ -28,7 +28,7 @@ static int prune_item(struct prune *prune, const struct archive *archive,
         if (!prune->dry_run && result == 0)
             result = unlink(path) < 0 && errno != ENOENT
                          ? archive_fail(error, "remove", path)
-                         : shelf_announce(archive, item->stem, error);
+                         : tree_touch_day(archive, item->stem, error);
         prune->removed_count++;
         prune->removed_bytes += (double)status.st_size;
     }
@@ -37,13 +37,13 @@ static int prune_item(struct prune *prune, const struct archive *archive,
 }
 
 static int prune_day(struct prune *prune, const struct archive *archive,
-                     const struct shelf_day *day, struct jm_error *error)
+                     const struct tree_day *day, struct jm_error *error)
 {
     struct array items = {0};
-    int result = shelf_day_items(archive, day->path, &items, error);
+    int result = tree_list_day(archive, day->path, &items, error);
 
     for (size_t i = 0; i < items.count && result == 0; i++) {
-        const struct shelf_item *item = (struct shelf_item *)items.items + i;
+        const struct tree_item *item = (struct tree_item *)items.items + i;
 
         if (item->has_report)
             result = prune_item(prune, archive, item, error);
@@ -57,8 +57,8 @@ int prune_run(struct prune *prune, const struct archive *archive,
 {
     struct progress progress = {.what = "days pruned"};
     struct array days = {0};
-    int result = shelf_days(archive, &days, error);
-    const struct shelf_day *all = days.items;
+    int result = tree_list_days(archive, &days, error);
+    const struct tree_day *all = days.items;
 
     while (progress.total < days.count
            && all[progress.total].start_time_s < prune->before_time_s)
@@ -71,5 +71,5 @@ int prune_run(struct prune *prune, const struct archive *archive,
     array_release(&days);
     if (result < 0 || prune->dry_run)
         return result;
-    return filing_expire(archive, prune->before_time_s, error);
+    return ingest_expire(archive, prune->before_time_s, error);
 }

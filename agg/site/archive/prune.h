@@ -1,4 +1,4 @@
-/* Removes old reports, and keeps their accounting rows. For the keeper only. */
+/* Removes old reports, and keeps their accounting rows. For the owner only. */
 #ifndef AGG_SITE_ARCHIVE_PRUNE_H
 #define AGG_SITE_ARCHIVE_PRUNE_H
 

@@ -36,10 +36,11 @@ static int check(struct database *database, int code)
 {
     if (code != SQLITE_OK && !database->failed) {
         database->failed = true;
-        database->is_spoilt = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
+        database->is_unusable = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
         jm_fail(database->error, "cannot use the index %s: %s%s",
                 database->path, sqlite3_errmsg(database->handle),
-                database->is_spoilt ? "; run 'joulemark archive rebuild'" : "");
+                database->is_unusable ? "; run 'joulemark archive rebuild'"
+                                      : "");
     }
     return database->failed ? -1 : 0;
 }
@@ -131,7 +132,7 @@ int database_open(struct database *database, const char *path,
     if (version == 0)
         return database_run(database, schema);
     if (!database->failed && version != SCHEMA_VERSION) {
-        database->failed = database->is_spoilt = true;
+        database->failed = database->is_unusable = true;
         jm_fail(error, "the index %s is of another release", path);
     }
     return database->failed ? -1 : 0;

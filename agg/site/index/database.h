@@ -36,7 +36,7 @@ struct database {
     sqlite3 *handle;
     char path[PATH_MAX];
     bool failed;
-    bool is_spoilt; /* damaged, or of another release: it must be made anew */
+    bool is_unusable; /* damaged, or of another release: it must be made anew */
     struct jm_error *error;
 };
 

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "agg/site/archive/filing.h"
-#include "agg/site/archive/shelf.h"
-#include "agg/site/index/progress.h"
+#include "agg/site/archive/ingest.h"
+#include "agg/site/archive/tree.h"
+#include "agg/site/workers/progress.h"
 #include "common/temp_file.h"
 
 #define INDEX_FILE ARCHIVE_INDEX "/index.sqlite"
@@ -37,7 +37,7 @@ static const char take_shard_sql[] =
 
 static int is_shard(const struct dirent *entry)
 {
-    return shelf_is_named(entry->d_name, SHARD_SUFFIX);
+    return tree_has_suffix(entry->d_name, SHARD_SUFFIX);
 }
 
 static void take_shard(struct index *index, const struct archive *archive,
@@ -55,7 +55,7 @@ static void take_shard(struct index *index, const struct archive *archive,
         index->shard_count +=
             database_run(&index->database, take_shard_sql) == 0;
     }
-    if (!index->database.failed || index->database.is_spoilt)
+    if (!index->database.failed || index->database.is_unusable)
         database_remove(path);
 }
 
@@ -89,7 +89,7 @@ static int open_shared(struct index *index, const struct archive *archive,
         .depth = start == INDEX_REBUILT   ? UPDATE_FROM_REPORTS
                  : start == INDEX_CHECKED ? UPDATE_CHANGED_FILES
                                           : UPDATE_CHANGED_DAYS};
-    if (start == INDEX_REBUILT || index->database.is_spoilt)
+    if (start == INDEX_REBUILT || index->database.is_unusable)
         database_remove(path);
     if (database_open(&index->database, path, error) == 0
         && start == INDEX_WITH_SHARDS)
@@ -106,10 +106,10 @@ static int make_index_directory(const struct archive *archive,
                                   0700, error);
 }
 
-static int open_as_keeper(struct index *index, const struct archive *archive,
-                          enum index_start start, struct jm_error *error)
+static int open_as_owner(struct index *index, const struct archive *archive,
+                         enum index_start start, struct jm_error *error)
 {
-    int unfiled_count = filing_sweep(archive, error);
+    int unfiled_count = ingest_all(archive, error);
     char path[PATH_MAX];
     int result;
 
@@ -122,7 +122,7 @@ static int open_as_keeper(struct index *index, const struct archive *archive,
                        "writable and has locks",
                        path, strerror(errno));
     result = open_shared(index, archive, start, error);
-    if (result < 0 && index->database.is_spoilt) {
+    if (result < 0 && index->database.is_unusable) {
         database_close(&index->database);
         result = open_shared(index, archive, start, error);
     }
@@ -137,8 +137,8 @@ int index_open(struct index *index, const struct archive *archive,
     int result;
 
     *index = (struct index){.lock_fd = -1};
-    if (archive->is_keeper) {
-        result = open_as_keeper(index, archive, start, error);
+    if (archive->is_owner) {
+        result = open_as_owner(index, archive, start, error);
     } else {
         index->update.from_time_s = from_time_s;
         database_open(&index->database, DATABASE_IN_MEMORY, error);
@@ -155,7 +155,7 @@ void index_close(struct index *index)
     if (index->lock_fd < 0)
         return;
     /* Damage that only a query found: the next command starts afresh. */
-    if (index->database.is_spoilt)
+    if (index->database.is_unusable)
         database_remove(index->database.path);
     close(index->lock_fd);
 }

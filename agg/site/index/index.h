@@ -1,6 +1,6 @@
 /* The jobs that the caller may see, as a database that is up to date.
  *
- * The keeper's is the archive's index, which one process has open at a time.
+ * The owner's is the archive's index, which one process has open at a time.
  * Anyone else's is made in memory from their own accounting rows.
  */
 #ifndef AGG_SITE_INDEX_INDEX_H
@@ -22,7 +22,7 @@ enum index_start {
     INDEX_WITH_SHARDS, /* takes them in, and removes them */
 };
 
-/* For the keeper, first files what nodes have left. Jobs that ended before
+/* For the owner, first files what nodes have left. Jobs that ended before
  * `from_time_s` may be absent. After a success the caller closes the index, and
  * until then its failures go to `error`.
  */

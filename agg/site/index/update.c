@@ -4,8 +4,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "agg/site/index/pool.h"
-#include "agg/site/index/row.h"
+#include "agg/site/archive/row.h"
+#include "agg/site/workers/pool.h"
 #include "jm/record.h"
 
 /* A directory that changed this lately may change again within one tick of its
@@ -20,13 +20,13 @@ struct updater {
     const struct archive *archive;
     struct database *database;
     sqlite3_stmt *add_job, *add_node, *add_finding;
-    struct array unread; /* struct shelf_item: the day's reports to open */
+    struct array unread; /* struct tree_item: the day's reports to open */
 };
 
 static int compare_items(const void *left, const void *right)
 {
-    return strcmp(((const struct shelf_item *)left)->stem,
-                  ((const struct shelf_item *)right)->stem);
+    return strcmp(((const struct tree_item *)left)->stem,
+                  ((const struct tree_item *)right)->stem);
 }
 
 static void run_out_of_memory(struct updater *updater)
@@ -44,7 +44,7 @@ static void add_each(struct updater *updater, sqlite3_stmt *statement,
 }
 
 /* Takes `row` over. */
-static void add_row(struct updater *updater, const struct shelf_item *item,
+static void add_row(struct updater *updater, const struct tree_item *item,
                     json_t *row)
 {
     json_t *job = json_object_get(row, "job");
@@ -74,11 +74,11 @@ static void skip(struct updater *updater, const char *cause)
     updater->update->skipped_count++;
 }
 
-static const struct shelf_item *unread_item(const struct updater *updater,
-                                            size_t index, char report[PATH_MAX])
+static const struct tree_item *unread_item(const struct updater *updater,
+                                           size_t index, char report[PATH_MAX])
 {
-    const struct shelf_item *item =
-        (const struct shelf_item *)updater->unread.items + index;
+    const struct tree_item *item =
+        (const struct tree_item *)updater->unread.items + index;
 
     archive_path(updater->archive, report, "%s" JM_REPORT_SUFFIX, item->stem);
     return item;
@@ -105,7 +105,7 @@ static int take_report(size_t index, const char *text, void *context)
 {
     struct updater *updater = context;
     char path[PATH_MAX];
-    const struct shelf_item *item = unread_item(updater, index, path);
+    const struct tree_item *item = unread_item(updater, index, path);
     struct jm_error cause;
 
     if (!text) {
@@ -119,7 +119,7 @@ static int take_report(size_t index, const char *text, void *context)
     return updater->database->failed ? -1 : 0;
 }
 
-static void add_item(struct updater *updater, const struct shelf_item *item)
+static void add_item(struct updater *updater, const struct tree_item *item)
 {
     struct jm_error cause;
     json_t *row = NULL;
@@ -149,7 +149,7 @@ static void compare_day(struct updater *updater, const char *day,
 
     sqlite3_bind_text(known, 1, day, -1, SQLITE_STATIC);
     while (database_step(database, known)) {
-        struct shelf_item key, *item = NULL;
+        struct tree_item key, *item = NULL;
 
         snprintf(key.stem, sizeof(key.stem), "%s",
                  sqlite3_column_text(known, 0));
@@ -169,7 +169,7 @@ static void compare_day(struct updater *updater, const char *day,
 
 static void add_items(struct updater *updater, const struct array *items)
 {
-    const struct shelf_item *all = items->items;
+    const struct tree_item *all = items->items;
     struct progress progress = {.what = "reports of one day"};
     struct pool_work work = {.make = read_report,
                              .take = take_report,
@@ -189,16 +189,16 @@ static void add_items(struct updater *updater, const struct array *items)
     array_release(&updater->unread);
 }
 
-static int64_t stamp_of_day(const struct shelf_day *day)
+static int64_t stamp_of_day(const struct tree_day *day)
 {
     if (day->changed.tv_sec + SETTLING_S > time(NULL))
         return UNSETTLED;
-    return shelf_stamp(&(struct stat){.st_mtim = day->changed});
+    return tree_stamp(&(struct stat){.st_mtim = day->changed});
 }
 
 /* A day with a damaged file stays unsettled, so that each run names the file.
  */
-static void update_day(struct updater *updater, const struct shelf_day *day,
+static void update_day(struct updater *updater, const struct tree_day *day,
                        int64_t stamp)
 {
     struct database *database = updater->database;
@@ -206,10 +206,9 @@ static void update_day(struct updater *updater, const struct shelf_day *day,
     struct array items = {0};
     sqlite3_stmt *note;
 
-    if (shelf_day_items(updater->archive, day->path, &items, database->error)
-        < 0)
+    if (tree_list_day(updater->archive, day->path, &items, database->error) < 0)
         database->failed = true;
-    array_sort(&items, sizeof(struct shelf_item), compare_items);
+    array_sort(&items, sizeof(struct tree_item), compare_items);
     database_run(database, "BEGIN");
     compare_day(updater, day->path, &items);
     add_items(updater, &items);
@@ -226,15 +225,15 @@ static void update_day(struct updater *updater, const struct shelf_day *day,
     array_release(&items);
 }
 
-static bool is_wanted(const struct update *update, const struct shelf_day *day)
+static bool is_wanted(const struct update *update, const struct tree_day *day)
 {
-    long long number = (long long)(day->start_time_s / SHELF_DAY_S);
+    long long number = (long long)(day->start_time_s / ARCHIVE_DAY_S);
     /* A job is filed after its end, though perhaps under an earlier day. */
     double latest_s = day->start_time_s > (double)day->changed.tv_sec
                           ? day->start_time_s
                           : (double)day->changed.tv_sec;
 
-    if (latest_s + 2 * SHELF_DAY_S < update->from_time_s)
+    if (latest_s + 2 * ARCHIVE_DAY_S < update->from_time_s)
         return false;
     return update->shard_count == 0
            || llabs(number) % update->shard_count == update->shard;
@@ -250,8 +249,8 @@ static void update_days(struct updater *updater, const struct array *days)
         database, "SELECT 1 FROM days WHERE path = ?1 AND stamp = ?2");
 
     for (; progress.done < days->count && !database->failed; progress.done++) {
-        const struct shelf_day *day =
-            (const struct shelf_day *)days->items + progress.done;
+        const struct tree_day *day =
+            (const struct tree_day *)days->items + progress.done;
         int64_t stamp = stamp_of_day(day);
         bool is_current;
 
@@ -298,7 +297,7 @@ int update_run(struct update *update, const struct archive *archive,
     struct array days = {0};
 
     if (database_run(database, "CREATE TEMP TABLE seen_days (path TEXT)") == 0
-        && shelf_days(archive, &days, database->error) < 0)
+        && tree_list_days(archive, &days, database->error) < 0)
         database->failed = true;
     updater.add_job = database_prepare(database, add_job_sql);
     updater.add_node = database_prepare(database, add_node_sql);

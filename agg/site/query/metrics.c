@@ -19,7 +19,7 @@ struct gauge {
     const char *name;
     const char *help;
     const char *from;
-    struct answer_column columns[1 + LABELS_MAX]; /* the value comes first */
+    struct result_column columns[1 + LABELS_MAX]; /* the value comes first */
 };
 
 static const struct gauge gauges[METRICS_COUNT] = {
@@ -59,7 +59,7 @@ static const struct gauge gauges[METRICS_COUNT] = {
      {VALUE("avg(compute_ratio)"), LABEL(cluster), LABEL(node)}},
     {"hungry_node_power_ratio",
      "Power of a node that keeps drawing more, against its peers'.",
-     OVERVIEW_OF_HUNGRY_NODES,
+     OVERVIEW_OF_HIGH_POWER_NODES,
      {VALUE("avg(power_ratio)"), LABEL(cluster), LABEL(node)}},
     {"last_job_timestamp_seconds",
      "When the latest of the jobs ended.",
@@ -70,12 +70,12 @@ static const struct gauge gauges[METRICS_COUNT] = {
 int metrics_fill(struct metrics *metrics, struct database *database)
 {
     for (size_t i = 0; i < METRICS_COUNT; i++) {
-        const struct answer_column *columns = gauges[i].columns;
+        const struct result_column *columns = gauges[i].columns;
 
         for (size_t j = 0; j <= LABELS_MAX && columns[j].name; j++)
-            answer_add_columns(&metrics->gauges[i], &columns[j], 1);
-        if (answer_fill(&metrics->gauges[i], database, ANSWER_ALL_COLUMNS, "0",
-                        gauges[i].from)
+            result_set_add_columns(&metrics->gauges[i], &columns[j], 1);
+        if (result_set_fill(&metrics->gauges[i], database, RESULT_ALL_COLUMNS,
+                            "0", gauges[i].from)
             < 0)
             return -1;
     }
@@ -85,7 +85,7 @@ int metrics_fill(struct metrics *metrics, struct database *database)
 void metrics_release(struct metrics *metrics)
 {
     for (size_t i = 0; i < METRICS_COUNT; i++)
-        answer_release(&metrics->gauges[i]);
+        result_set_release(&metrics->gauges[i]);
 }
 
 static int write_label(const char *name, const char *untrusted, FILE *out)

@@ -2,16 +2,16 @@
 #ifndef AGG_SITE_QUERY_METRICS_H
 #define AGG_SITE_QUERY_METRICS_H
 
-#include "agg/site/query/answer.h"
+#include "agg/site/query/result_set.h"
 
 #define METRICS_COUNT 10
 
 /* Starts zeroed, and must not move. */
 struct metrics {
-    struct answer gauges[METRICS_COUNT];
+    struct result_set gauges[METRICS_COUNT];
 };
 
-/* From the views of choice_apply(). */
+/* From the views of job_filter_apply(). */
 int metrics_fill(struct metrics *metrics, struct database *database);
 void metrics_release(struct metrics *metrics);
 

@@ -13,10 +13,10 @@
     " ORDER BY f.wasted_j DESC, f.rowid)"
 
 struct query {
-    const struct answer_column *keys;
+    const struct result_column *keys;
     size_t key_count;
     bool has_sums;
-    const char *doubt;
+    const char *is_estimated_sql;
     const char *from;
 };
 
@@ -29,24 +29,24 @@ const char *const overview_names[OVERVIEW_PART_COUNT] = {
     [OVERVIEW_APPLICATIONS] = "applications",
     [OVERVIEW_USERS] = "users",
     [OVERVIEW_SLOW_NODES] = "slow_nodes",
-    [OVERVIEW_HUNGRY_NODES] = "hungry_nodes",
+    [OVERVIEW_HIGH_POWER_NODES] = "hungry_nodes",
 };
 
-static const struct answer_column total[] = {
+static const struct result_column total[] = {
     EXACT(start_time_s, TIME, "min(from_s)"),
     EXACT(end_time_s, TIME, "max(to_s)"),
     EXACT(clusters, TEXT, "group_concat(DISTINCT cluster)"),
 };
 
-static const struct answer_column accounts[] = {STORED(account, TEXT)};
-static const struct answer_column losses[] = {
+static const struct result_column accounts[] = {STORED(account, TEXT)};
+static const struct result_column losses[] = {
     EXACT(outcome, TEXT, OVERVIEW_OUTCOME),
 };
-static const struct answer_column users[] = {
+static const struct result_column users[] = {
     EXACT(user, TEXT, "ifnull(user, uid)"),
 };
 
-static const struct answer_column jobs[] = {
+static const struct result_column jobs[] = {
     EXACT(job, TEXT, USAGE_JOB_SQL),
     STORED(cluster, TEXT),
     EXACT(user, TEXT, "ifnull(user, uid)"),
@@ -62,14 +62,14 @@ static const struct answer_column jobs[] = {
 };
 
 /* An application's finding is that of its worst job. */
-static const struct answer_column applications[] = {
+static const struct result_column applications[] = {
     STORED(application, TEXT),
     EXACT(rule, TEXT, FINDING("rule", "worst")),
     EXACT(message, TEXT, FINDING("message", "worst")),
     EXACT(action, TEXT, FINDING("\"action\"", "worst")),
 };
 
-static const struct answer_column slow_nodes[] = {
+static const struct result_column slow_nodes[] = {
     STORED(node, TEXT),
     STORED(cluster, TEXT),
     EXACT(jobs, INTEGER, "count(*)"),
@@ -77,7 +77,7 @@ static const struct answer_column slow_nodes[] = {
     EXACT(extra_compute, SHARE, "avg(compute_ratio) - 1"),
 };
 
-static const struct answer_column hungry_nodes[] = {
+static const struct result_column hungry_nodes[] = {
     STORED(node, TEXT),
     STORED(cluster, TEXT),
     EXACT(jobs, INTEGER, "count(*)"),
@@ -86,7 +86,7 @@ static const struct answer_column hungry_nodes[] = {
 };
 
 #define KEYS(columns) columns, JM_COUNT(columns)
-#define SUMS true, USAGE_SUM_DOUBT
+#define SUMS true, USAGE_SUM_IS_ESTIMATED
 
 static const struct query queries[OVERVIEW_PART_COUNT] = {
     [OVERVIEW_TOTAL] = {KEYS(total), SUMS, "usage"},
@@ -97,7 +97,7 @@ static const struct query queries[OVERVIEW_PART_COUNT] = {
                          "usage WHERE " OVERVIEW_OUTCOME " IS NOT NULL"
                          " GROUP BY " OVERVIEW_OUTCOME
                          " ORDER BY sum(used_j) DESC, sum(node_hours) DESC"},
-    [OVERVIEW_JOBS] = {KEYS(jobs), false, USAGE_JOB_DOUBT,
+    [OVERVIEW_JOBS] = {KEYS(jobs), false, USAGE_JOB_IS_ESTIMATED,
                        "usage WHERE ifnull(wasted_j, wasted_core_hours) > 0"
                        " ORDER BY wasted_j * share DESC,"
                        " wasted_core_hours * share DESC" TOP},
@@ -111,37 +111,37 @@ static const struct query queries[OVERVIEW_PART_COUNT] = {
     [OVERVIEW_SLOW_NODES] = {KEYS(slow_nodes), false, "0",
                              OVERVIEW_OF_SLOW_NODES
                              " ORDER BY avg(compute_ratio) DESC" TOP},
-    [OVERVIEW_HUNGRY_NODES] = {KEYS(hungry_nodes), false, "0",
-                               OVERVIEW_OF_HUNGRY_NODES
-                               " ORDER BY avg(power_ratio) DESC" TOP},
+    [OVERVIEW_HIGH_POWER_NODES] = {KEYS(hungry_nodes), false, "0",
+                                   OVERVIEW_OF_HIGH_POWER_NODES
+                                   " ORDER BY avg(power_ratio) DESC" TOP},
 };
 
 int overview_fill(struct overview *overview, struct database *database)
 {
-    const struct answer *sum = &overview->parts[OVERVIEW_TOTAL];
+    const struct result_set *sum = &overview->parts[OVERVIEW_TOTAL];
 
     for (int part = 0; part < OVERVIEW_PART_COUNT; part++) {
         const struct query *query = &queries[part];
-        struct answer *answer = &overview->parts[part];
+        struct result_set *rows = &overview->parts[part];
 
         if (part == OVERVIEW_PERIODS)
             continue;
-        answer_add_columns(answer, query->keys, query->key_count);
+        result_set_add_columns(rows, query->keys, query->key_count);
         if (query->has_sums)
-            usage_add_sums(answer);
-        if (answer_fill(answer, database, ANSWER_ALL_COLUMNS, query->doubt,
-                        query->from)
+            usage_add_sums(rows);
+        if (result_set_fill(rows, database, RESULT_ALL_COLUMNS,
+                            query->is_estimated_sql, query->from)
             < 0)
             return -1;
     }
     return periods_fill(&overview->parts[OVERVIEW_PERIODS], database,
-                        answer_cell(sum, 0, "start_time_s").number,
-                        answer_cell(sum, 0, "end_time_s").number,
+                        result_set_cell(sum, 0, "start_time_s").number,
+                        result_set_cell(sum, 0, "end_time_s").number,
                         &overview->period);
 }
 
 void overview_release(struct overview *overview)
 {
     for (int part = 0; part < OVERVIEW_PART_COUNT; part++)
-        answer_release(&overview->parts[part]);
+        result_set_release(&overview->parts[part]);
 }

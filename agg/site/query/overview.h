@@ -1,4 +1,4 @@
-/* The tables of `site`, from the views of choice_apply(). */
+/* The tables of `site`, from the views of job_filter_apply(). */
 #ifndef AGG_SITE_QUERY_OVERVIEW_H
 #define AGG_SITE_QUERY_OVERVIEW_H
 
@@ -13,13 +13,13 @@ enum overview_part {
     OVERVIEW_APPLICATIONS,
     OVERVIEW_USERS,
     OVERVIEW_SLOW_NODES,
-    OVERVIEW_HUNGRY_NODES,
+    OVERVIEW_HIGH_POWER_NODES,
     OVERVIEW_PART_COUNT,
 };
 
 /* Starts zeroed, and must not move. Each list has its worst first. */
 struct overview {
-    struct answer parts[OVERVIEW_PART_COUNT];
+    struct result_set parts[OVERVIEW_PART_COUNT];
     const char *period; /* "hour", "day" or "month" */
     bool is_own_only;
 };
@@ -50,7 +50,7 @@ int overview_save_page(const struct overview *overview, const char *path,
 #define OVERVIEW_OF_SLOW_NODES                                                 \
     "node_usage WHERE compute_ratio IS NOT NULL GROUP BY cluster, node"        \
     " HAVING " OVERVIEW_SLOW_JOBS " >= max(2, count(*) / 3.0)"
-#define OVERVIEW_OF_HUNGRY_NODES                                               \
+#define OVERVIEW_OF_HIGH_POWER_NODES                                           \
     "node_usage WHERE power_ratio IS NOT NULL GROUP BY cluster, node"          \
     " HAVING count(*) >= 2 AND avg(power_ratio) >= 1.05"
 

@@ -1,6 +1,6 @@
 /* The overview as text and as JSON. */
 #include "agg/site/query/overview.h"
-#include "agg/view/sheet.h"
+#include "agg/view/text_layout.h"
 #include "agg/view/view.h"
 
 #define ROWS_MAX 10
@@ -37,119 +37,128 @@ static const struct section sections[OVERVIEW_PART_COUNT] = {
                         "none"},
     [OVERVIEW_SLOW_NODES] = {"Nodes that keep straggling", "all",
                              "none, among the nodes of profiled MPI jobs"},
-    [OVERVIEW_HUNGRY_NODES] = {"Nodes that draw more power than their peers",
-                               "all",
-                               "none, among metered nodes that jobs had whole"},
+    [OVERVIEW_HIGH_POWER_NODES] =
+        {"Nodes that draw more power than their peers", "all",
+         "none, among metered nodes that jobs had whole"},
 };
 
-static struct jm_spelling spell(const struct answer *total, enum jm_kind kind,
-                                const char *column)
+static struct jm_formatted spell(const struct result_set *total,
+                                 enum jm_kind kind, const char *column)
 {
-    return jm_value_spell(kind, answer_cell(total, 0, column));
+    return jm_value_format(kind, result_set_cell(total, 0, column));
 }
 
-static double number(const struct answer *total, const char *column)
+static double number(const struct result_set *total, const char *column)
 {
-    return answer_cell(total, 0, column).number;
+    return result_set_cell(total, 0, column).number;
 }
 
-static void write_coverage(struct jm_sheet *sheet, const struct answer *total)
+static void write_coverage(struct text_layout *layout,
+                           const struct result_set *total)
 {
     double node_hours = number(total, "node_hours");
 
-    jm_sheet_add(sheet, "%s of %s node-hours; %s estimated, %s without energy",
-                 JM_SPELL(JM_KIND_SHARE,
-                          number(total, "measured_node_hours") / node_hours),
-                 JM_SPELL(JM_KIND_NUMBER, node_hours),
-                 JM_SPELL(JM_KIND_SHARE,
-                          number(total, "estimated_node_hours") / node_hours),
-                 JM_SPELL(JM_KIND_SHARE,
-                          number(total, "missing_node_hours") / node_hours));
-    jm_sheet_end_line(sheet, "Measured");
+    text_layout_add(
+        layout, "%s of %s node-hours; %s estimated, %s without energy",
+        JM_FORMAT(JM_KIND_SHARE,
+                  number(total, "measured_node_hours") / node_hours),
+        JM_FORMAT(JM_KIND_NUMBER, node_hours),
+        JM_FORMAT(JM_KIND_SHARE,
+                  number(total, "estimated_node_hours") / node_hours),
+        JM_FORMAT(JM_KIND_SHARE,
+                  number(total, "missing_node_hours") / node_hours));
+    text_layout_end_line(layout, "Measured");
     if (number(total, "partial_jobs") > 0)
-        jm_sheet_add(sheet, "%.0f of the jobs lack some nodes, meters or time",
-                     number(total, "partial_jobs"));
-    jm_sheet_end_line(sheet, "");
+        text_layout_add(layout,
+                        "%.0f of the jobs lack some nodes, meters or time",
+                        number(total, "partial_jobs"));
+    text_layout_end_line(layout, "");
     if (number(total, "simulated_jobs") > 0)
-        jm_sheet_add(sheet, "%.0f of the jobs read a sysroot, not real meters",
-                     number(total, "simulated_jobs"));
-    jm_sheet_end_line(sheet, "");
+        text_layout_add(layout,
+                        "%.0f of the jobs read a sysroot, not real meters",
+                        number(total, "simulated_jobs"));
+    text_layout_end_line(layout, "");
 }
 
-static void write_head(struct jm_sheet *sheet, const struct overview *overview)
+static void write_head(struct text_layout *layout,
+                       const struct overview *overview)
 {
-    const struct answer *total = &overview->parts[OVERVIEW_TOTAL];
-    const char *currency = answer_cell(total, 0, "currency").text;
+    const struct result_set *total = &overview->parts[OVERVIEW_TOTAL];
+    const char *currency = result_set_cell(total, 0, "currency").text;
 
-    jm_sheet_add(sheet, "%.0f%s from %s to %s", number(total, "jobs"),
-                 overview->is_own_only ? " of yours" : "",
-                 spell(total, JM_KIND_TIME, "start_time_s").text,
-                 spell(total, JM_KIND_TIME, "end_time_s").text);
-    jm_sheet_end_line(sheet, "Jobs");
+    text_layout_add(layout, "%.0f%s from %s to %s", number(total, "jobs"),
+                    overview->is_own_only ? " of yours" : "",
+                    spell(total, JM_KIND_TIME, "start_time_s").text,
+                    spell(total, JM_KIND_TIME, "end_time_s").text);
+    text_layout_end_line(layout, "Jobs");
     if (isnan(number(total, "energy_j")))
-        jm_sheet_add(sheet, "not measured: run 'joulemark doctor' on a node");
+        text_layout_add(layout,
+                        "not measured: run 'joulemark doctor' on a node");
     else
-        jm_sheet_add(sheet, "%s kWh: %s measured, %s estimated",
-                     spell(total, JM_KIND_NUMBER, "energy_kwh").text,
-                     spell(total, JM_KIND_NUMBER, "measured_kwh").text,
-                     spell(total, JM_KIND_NUMBER, "estimated_kwh").text);
-    jm_sheet_end_line(sheet, "Energy");
+        text_layout_add(layout, "%s kWh: %s measured, %s estimated",
+                        spell(total, JM_KIND_NUMBER, "energy_kwh").text,
+                        spell(total, JM_KIND_NUMBER, "measured_kwh").text,
+                        spell(total, JM_KIND_NUMBER, "estimated_kwh").text);
+    text_layout_end_line(layout, "Energy");
     if (isfinite(number(total, "cost")))
-        jm_sheet_add(sheet, "%s %s", spell(total, JM_KIND_NUMBER, "cost").text,
-                     currency ? currency : "");
-    jm_sheet_end_line(sheet, "Cost");
+        text_layout_add(layout, "%s %s",
+                        spell(total, JM_KIND_NUMBER, "cost").text,
+                        currency ? currency : "");
+    text_layout_end_line(layout, "Cost");
     if (isfinite(number(total, "co2_kg")))
-        jm_sheet_add(sheet, "%s kg",
-                     spell(total, JM_KIND_NUMBER, "co2_kg").text);
-    jm_sheet_end_line(sheet, "CO2");
-    write_coverage(sheet, total);
+        text_layout_add(layout, "%s kg",
+                        spell(total, JM_KIND_NUMBER, "co2_kg").text);
+    text_layout_end_line(layout, "CO2");
+    write_coverage(layout, total);
 }
 
-static void write_findings(struct jm_sheet *sheet, const struct answer *answer,
+static void write_findings(struct text_layout *layout,
+                           const struct result_set *rows,
                            const char *label_column)
 {
-    for (size_t row = 0; row < answer->table.row_count && row < FINDINGS_MAX;
+    for (size_t row = 0; row < rows->table.row_count && row < FINDINGS_MAX;
          row++) {
-        const char *label = answer_cell(answer, row, label_column).text;
-        const char *message = answer_cell(answer, row, "message").text;
-        const char *action = answer_cell(answer, row, "action").text;
+        const char *label = result_set_cell(rows, row, label_column).text;
+        const char *message = result_set_cell(rows, row, "message").text;
+        const char *action = result_set_cell(rows, row, "action").text;
 
         if (message && action)
-            jm_sheet_add(sheet, "%s: %s", message, action);
-        jm_sheet_end_paragraph(
-            sheet, jm_sheet_name(sheet, label ? label : "-", NAME_WIDTH).text,
+            text_layout_add(layout, "%s: %s", message, action);
+        text_layout_end_paragraph(
+            layout,
+            text_layout_name(layout, label ? label : "-", NAME_WIDTH).text,
             FINDING_LINES_MAX);
     }
 }
 
 int overview_write_text(const struct overview *overview, FILE *out)
 {
-    struct jm_sheet sheet = {.out = out};
+    struct text_layout layout = {.out = out};
     struct jm_error error;
 
     if (number(&overview->parts[OVERVIEW_TOTAL], "jobs") == 0)
         return fputs("No job in the archive ran in this window.\n", out);
-    write_head(&sheet, overview);
+    write_head(&layout, overview);
     for (int part = OVERVIEW_PERIODS; part < OVERVIEW_PART_COUNT; part++) {
         const struct section *section = &sections[part];
-        const struct answer *answer = &overview->parts[part];
-        struct jm_view view = {.table = &answer->table,
+        const struct result_set *rows = &overview->parts[part];
+        struct jm_view view = {.table = &rows->table,
                                .limit =
                                    part == OVERVIEW_PERIODS ? 0 : ROWS_MAX};
 
         fprintf(out, "\n%s", section->title);
-        if (answer->table.row_count == 0 && section->when_empty)
+        if (rows->table.row_count == 0 && section->when_empty)
             fprintf(out, ": %s", section->when_empty);
-        else if (jm_view_row_count(&view) < answer->table.row_count)
+        else if (jm_view_row_count(&view) < rows->table.row_count)
             fprintf(out, " (the first %d)", ROWS_MAX);
         putc('\n', out);
         if (jm_view_choose_columns(&view, section->format, &error) < 0
             || jm_view_write_text(&view, out) < 0)
             return -1;
         if (section->finding_label)
-            write_findings(&sheet, answer, section->finding_label);
+            write_findings(&layout, rows, section->finding_label);
     }
-    return sheet.failed ? -1 : 0;
+    return layout.failed ? -1 : 0;
 }
 
 int overview_write_json(const struct overview *overview, FILE *out)

@@ -19,7 +19,7 @@
 #define NODE_HOURS(condition)                                                  \
     "(SELECT total(hours) FROM spread WHERE period = starts" condition ")"
 
-static const struct answer_column columns[] = {
+static const struct result_column columns[] = {
     EXACT(period, TEXT, "name"),
     EXACT(start_time_s, TIME, "starts"),
     EXACT(measured_j, JOULES, ENERGY("measured")),
@@ -73,7 +73,7 @@ static void store_periods(struct database *database, double start_time_s,
     sqlite3_finalize(insert);
 }
 
-int periods_fill(struct answer *answer, struct database *database,
+int periods_fill(struct result_set *rows, struct database *database,
                  double start_time_s, double end_time_s, const char **period)
 {
     double span_s = end_time_s - start_time_s;
@@ -86,7 +86,7 @@ int periods_fill(struct answer *answer, struct database *database,
     if (span_s >= 0)
         store_periods(database, start_time_s, end_time_s, **period);
     database_run(database, spread_sql);
-    answer_add_columns(answer, columns, JM_COUNT(columns));
-    return answer_fill(answer, database, ANSWER_ALL_COLUMNS, "0",
-                       "periods ORDER BY starts");
+    result_set_add_columns(rows, columns, JM_COUNT(columns));
+    return result_set_fill(rows, database, RESULT_ALL_COLUMNS, "0",
+                           "periods ORDER BY starts");
 }

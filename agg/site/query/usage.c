@@ -14,7 +14,7 @@
 #define LOCAL(format)                                                          \
     "strftime('" format "', to_s - 0.001, 'unixepoch', 'localtime')"
 
-static const struct answer_column job_columns[] = {
+static const struct result_column job_columns[] = {
     STORED(job_id, INTEGER),
     EXACT(job, TEXT, USAGE_JOB_SQL),
     STORED(job_name, TEXT),
@@ -64,7 +64,7 @@ static const struct answer_column job_columns[] = {
     EXACT(report, TEXT, "CASE WHEN has_report THEN stem || '.h5' END"),
 };
 
-static const struct answer_column key_columns[] = {
+static const struct result_column key_columns[] = {
     EXACT(user, TEXT, "ifnull(user, uid)"),
     STORED(account, TEXT),
     STORED(partition, TEXT),
@@ -78,7 +78,7 @@ static const struct answer_column key_columns[] = {
     EXACT(month, TEXT, LOCAL("%Y-%m")),
 };
 
-static const struct answer_column sum_columns[] = {
+static const struct result_column sum_columns[] = {
     EXACT(jobs, INTEGER, "count(*)"),
     EXACT(elapsed_s, SECONDS, "total(used_s)"),
     EXACT(node_hours, NUMBER, "total(node_hours)"),
@@ -111,15 +111,15 @@ static const struct answer_column sum_columns[] = {
     EXACT(simulated_jobs, INTEGER, "total(simulated)"),
 };
 
-void usage_add_sums(struct answer *answer)
+void usage_add_sums(struct result_set *rows)
 {
-    answer_add_columns(answer, sum_columns, JM_COUNT(sum_columns));
+    result_set_add_columns(rows, sum_columns, JM_COUNT(sum_columns));
 }
 
 static bool has_key(const struct usage *usage, const char *name)
 {
     for (size_t i = 0; i < usage->key_count; i++)
-        if (strcmp(usage->answer.plain[i].name, name) == 0)
+        if (strcmp(usage->rows.plain[i].name, name) == 0)
             return true;
     return false;
 }
@@ -134,7 +134,7 @@ static int add_key(const char *name, void *context, struct jm_error *error)
         if (strcasecmp(name, key_columns[i].name) != 0)
             continue;
         if (!has_key(usage, key_columns[i].name)) {
-            answer_add_columns(&usage->answer, &key_columns[i], 1);
+            result_set_add_columns(&usage->rows, &key_columns[i], 1);
             usage->key_count++;
         }
         return 0;
@@ -152,17 +152,18 @@ int usage_describe(struct usage *usage, const char *keys,
     char *end = usage->brief_format;
 
     usage->is_grouped = keys != NULL;
-    usage->answer.table.brief_format = usage->brief_format;
+    usage->rows.table.brief_format = usage->brief_format;
     if (!keys) {
-        answer_add_columns(&usage->answer, job_columns, JM_COUNT(job_columns));
+        result_set_add_columns(&usage->rows, job_columns,
+                               JM_COUNT(job_columns));
         stpcpy(end, "job,job_name,user,account,state,nodes,elapsed,energy");
         return 0;
     }
     if (hostlist_expand(keys, KEYS_LISTED_MAX, add_key, usage, error) < 0)
         return -1;
-    usage_add_sums(&usage->answer);
+    usage_add_sums(&usage->rows);
     for (size_t i = 0; i < usage->key_count; i++)
-        end = stpcpy(stpcpy(end, usage->answer.plain[i].name), ",");
+        end = stpcpy(stpcpy(end, usage->rows.plain[i].name), ",");
     stpcpy(end, "jobs,node_hours,measured_kwh,estimated_kwh,missing_jobs,cost,"
                 "co2_kg,efficiency");
     return 0;
@@ -174,11 +175,13 @@ int usage_fill(struct usage *usage, struct database *database, uint64_t wanted)
     char *end;
 
     if (!usage->is_grouped)
-        return answer_fill(&usage->answer, database, wanted, USAGE_JOB_DOUBT,
-                           "usage ORDER BY +job_id, start_time_s, cluster");
+        return result_set_fill(&usage->rows, database, wanted,
+                               USAGE_JOB_IS_ESTIMATED,
+                               "usage ORDER BY +job_id, start_time_s, cluster");
     end = stpcpy(from, has_key(usage, "node") ? "node_usage" : "usage");
     for (size_t i = 0; i < usage->key_count; i++)
         end = stpcpy(stpcpy(end, i ? ", " : " GROUP BY "),
-                     usage->answer.columns[i]->sql);
-    return answer_fill(&usage->answer, database, wanted, USAGE_SUM_DOUBT, from);
+                     usage->rows.columns[i]->sql);
+    return result_set_fill(&usage->rows, database, wanted,
+                           USAGE_SUM_IS_ESTIMATED, from);
 }

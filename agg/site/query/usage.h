@@ -2,25 +2,25 @@
 #ifndef AGG_SITE_QUERY_USAGE_H
 #define AGG_SITE_QUERY_USAGE_H
 
-#include "agg/site/query/answer.h"
+#include "agg/site/query/result_set.h"
 
 /* A job's id as sacct writes it. */
 #define USAGE_JOB_SQL "ifnull(array_job_id || '_' || array_task_id, job_id)"
 
-/* For answer_fill(), of jobs and of their sums. */
-#define USAGE_JOB_DOUBT "quality = 'estimated'"
-#define USAGE_SUM_DOUBT "max(" USAGE_JOB_DOUBT ")"
+/* For result_set_fill(), of jobs and of their sums. */
+#define USAGE_JOB_IS_ESTIMATED "quality = 'estimated'"
+#define USAGE_SUM_IS_ESTIMATED "max(" USAGE_JOB_IS_ESTIMATED ")"
 
 /* Starts zeroed. */
 struct usage {
-    struct answer answer;
+    struct result_set rows;
     bool is_grouped;
     size_t key_count; /* the first columns are these */
     char brief_format[256];
 };
 
 /* Adds the columns that a group has beside its keys. */
-void usage_add_sums(struct answer *answer);
+void usage_add_sums(struct result_set *rows);
 
 /* Sets up the table's columns. `keys` is a list with commas of what to group
  * by, "" for one total, or NULL for jobs. Fails for a user's mistake.
@@ -28,7 +28,7 @@ void usage_add_sums(struct answer *answer);
 int usage_describe(struct usage *usage, const char *keys,
                    struct jm_error *error);
 
-/* Fills the columns in the bit set, from the views of choice_apply(). */
+/* Fills the columns in the bit set, from the views of job_filter_apply(). */
 int usage_fill(struct usage *usage, struct database *database, uint64_t wanted);
 
 #endif

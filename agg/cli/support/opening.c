@@ -1,0 +1,149 @@
+#include "agg/cli/support/opening.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "agg/cli/support/command.h"
+#include "agg/cli/support/operand.h"
+#include "agg/site/index/lookup.h"
+
+static enum merge_result merge_into(const char *parts, const char *output,
+                                    struct jm_error *error)
+{
+    struct merge_request request = {
+        .inputs = &parts, .input_count = 1, .output = output};
+
+    return jm_merge(request, false, error);
+}
+
+/* The file is gone on return; the open report keeps its contents. */
+static struct report *open_temporary(const char *parts, struct jm_error *error)
+{
+    const char *base = getenv("TMPDIR");
+    struct report *report = NULL;
+    char directory[PATH_MAX];
+    char path[PATH_MAX];
+
+    if (!base || !*base)
+        base = P_tmpdir;
+    snprintf(directory, sizeof(directory), "%s/" JM_NAME_PREFIX "XXXXXX", base);
+    if (!mkdtemp(directory)) {
+        jm_fail(error,
+                "cannot merge %s in %s: %s; set TMPDIR to a directory that you "
+                "can write",
+                parts, base, strerror(errno));
+        return NULL;
+    }
+    snprintf(path, sizeof(path), "%s/report" JM_REPORT_SUFFIX, directory);
+    if (merge_into(parts, path, error) == MERGE_DONE)
+        report = report_open(path, error);
+    unlink(path);
+    rmdir(directory);
+    return report;
+}
+
+/* A tie counts as newer: some file systems keep whole seconds only. */
+static bool is_newer(struct timespec time, struct timespec other)
+{
+    return time.tv_sec != other.tv_sec ? time.tv_sec > other.tv_sec
+                                       : time.tv_nsec >= other.tv_nsec;
+}
+
+static bool has_newer_part(const char *parts, struct timespec report_time)
+{
+    DIR *directory = opendir(parts);
+    const struct dirent *entry;
+    bool found = false;
+
+    if (!directory)
+        return false;
+    while (!found && (entry = readdir(directory))) {
+        struct stat status;
+
+        found = jm_operand_is_part(entry->d_name)
+                && fstatat(dirfd(directory), entry->d_name, &status, 0) == 0
+                && is_newer(status.st_mtim, report_time);
+    }
+    closedir(directory);
+    return found;
+}
+
+/* Looking at someone else's job, even as root, leaves their files alone. */
+static bool is_ours(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && status.st_uid == geteuid();
+}
+
+static struct report *merge_and_open(const struct jm_operand *operand,
+                                     struct jm_error *error)
+{
+    enum merge_result result = MERGE_CANNOT_WRITE;
+
+    if (is_ours(operand->parts))
+        result = merge_into(operand->parts, operand->report, error);
+    if (result == MERGE_CANNOT_WRITE)
+        return open_temporary(operand->parts, error);
+    return result == MERGE_DONE ? report_open(operand->report, error) : NULL;
+}
+
+static struct report *open_archived(const char *job_id,
+                                    const struct jm_operand *operand,
+                                    struct jm_error *error)
+{
+    struct report *report =
+        lookup_report(strtoll(job_id, NULL, 10), jm_command_warn, error);
+
+    if (!report && (errno == ENOENT || errno == ENOTSUP))
+        jm_fail(
+            error,
+            "neither %s nor %s is in this directory%s; go to the job's working "
+            "directory, or name its report",
+            operand->report, operand->parts,
+            errno == ENOENT ? ", and the archive shows you no such job" : "");
+    return report;
+}
+
+static struct report *open_unmerged(const char *text,
+                                    const struct jm_operand *operand,
+                                    struct jm_error *error)
+{
+    int cause = errno;
+
+    if (access(operand->parts, F_OK) == 0)
+        return merge_and_open(operand, error);
+    if (operand->is_job_id && cause == ENOENT)
+        return open_archived(text, operand, error);
+    jm_fail(error,
+            "cannot open %s: %s; name a report, a parts directory or a job id",
+            text, strerror(cause));
+    return NULL;
+}
+
+struct report *jm_operand_open(const char *text, struct jm_error *error)
+{
+    struct jm_operand operand;
+    struct stat status;
+
+    if (jm_operand_parse(text, &operand, error) < 0)
+        return NULL;
+    /* One node's part must not replace the whole job's report. */
+    if (jm_operand_is_part(operand.parts))
+        return open_temporary(operand.parts, error);
+    if (stat(operand.report, &status) < 0)
+        return open_unmerged(text, &operand, error);
+    if (has_newer_part(operand.parts, status.st_mtim)) {
+        struct report *report = merge_and_open(&operand, error);
+
+        if (report)
+            return report;
+        jm_command_say("%s may be out of date: %s", operand.report,
+                       error->text);
+    }
+    return report_open(operand.report, error);
+}

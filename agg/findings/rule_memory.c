@@ -1,0 +1,195 @@
+/* Memory that is nearly used up, that keeps growing, or that is too slow. */
+#include <stdlib.h>
+
+#include "agg/analysis/bandwidth.h"
+#include "agg/analysis/highlights.h"
+#include "agg/findings/rules.h"
+
+#define MIB 0x1p20
+/* Far above its limit, a job counts shared pages or the limit is not kept. */
+#define LIMIT_MAX_SHARE 1.5
+#define ADVISED_MARGIN 1.25
+#define GROWTH_MIN_BYTES (64 * MIB)
+#define GROWTH_POINTS_MIN 8
+/* A phase is blamed for saturation only if it takes this share of the time. */
+#define PHASE_MIN_SHARE 0.1
+
+struct memory_use {
+    const struct report_rank *largest;
+    double bytes;
+    double limit_bytes;
+};
+
+static struct memory_use measure_ranks(const struct rule_context *context,
+                                       struct node_ranks local)
+{
+    const struct report_node *node =
+        &context->source->nodes[local.ranks->node_row];
+    struct memory_use use = {local.ranks, 0, (double)node->memory_limit_bytes};
+
+    for (size_t i = 0; i < local.count; i++)
+        if (!(local.ranks[i].peak_rss_bytes <= use.largest->peak_rss_bytes)
+            && !isnan(local.ranks[i].peak_rss_bytes))
+            use.largest = &local.ranks[i];
+    for (size_t i = 0; i < local.count; i++)
+        if (context_ran_together(&local.ranks[i], use.largest))
+            use.bytes += fmax(local.ranks[i].peak_rss_bytes, 0);
+    return use;
+}
+
+void rule_memory_limit(struct rule_context *context)
+{
+    struct memory_use worst = {0};
+    double worst_share = context->limits->memory_share;
+    struct finding *finding;
+
+    for (struct node_ranks local = {0};
+         context_next_node_ranks(context, &local);) {
+        struct memory_use use = measure_ranks(context, local);
+        double share = use.bytes / use.limit_bytes;
+
+        if (share > worst_share && share < LIMIT_MAX_SHARE) {
+            worst = use;
+            worst_share = share;
+        }
+    }
+    if (!worst.largest)
+        return;
+    finding = context_add(context, worst.largest, NAN);
+    finding_append(finding->message, "the job used up to %s of its %s on %s",
+                   PERCENT(worst_share), BYTES(worst.limit_bytes),
+                   context->source->nodes[finding->node_row].name);
+    finding_append(
+        finding->evidence,
+        "the ranks' peaks there add up to %s; the largest is %s, in ",
+        BYTES(worst.bytes), BYTES(worst.largest->peak_rss_bytes));
+    finding_append_rank(finding->evidence, context, worst.largest);
+    finding_append(finding->action, "ask for --mem=%.0fM, or use more nodes",
+                   ceil(ADVISED_MARGIN * worst.bytes / MIB));
+}
+
+/* Many programs fill their memory early on, so the first quarter is left out.
+ */
+static void check_growth(struct rule_context *context,
+                         const struct report_rank *rank,
+                         const struct report_rank_point *points, size_t count)
+{
+    const struct report_rank_point *first = &points[count / 4];
+    const struct report_rank_point *last = &points[count - 1];
+    double growth = last->rss_bytes - first->rss_bytes;
+    struct finding *finding;
+
+    if (growth < GROWTH_MIN_BYTES
+        || growth < context->limits->memory_growth_share * first->rss_bytes)
+        return;
+    /* Steady growth has about a third in each quarter; one jump has not. */
+    for (size_t quarter = 1; quarter < 4; quarter++)
+        if (points[(quarter + 1) * (count - 1) / 4].rss_bytes
+                - points[quarter * (count - 1) / 4].rss_bytes
+            < growth / 6)
+            return;
+    finding = context_add(context, rank, NAN);
+    finding_append(finding->message, "the memory of ");
+    finding_append_rank(finding->message, context, rank);
+    finding_append(finding->message, " kept growing, by %s a minute",
+                   BYTES(60 * growth / (last->elapsed_s - first->elapsed_s)));
+    finding_append(finding->evidence, "from %s at %s to %s at %s",
+                   BYTES(first->rss_bytes), SECONDS(first->elapsed_s),
+                   BYTES(last->rss_bytes), SECONDS(last->elapsed_s));
+    finding_append(finding->action,
+                   "look for a leak; a longer run will need more --mem");
+}
+
+void rule_memory_growth(struct rule_context *context)
+{
+    const struct report_rank *rank = highlight_largest_rank(context->source);
+    struct report_rank_point *points;
+    size_t count, kept = 0;
+
+    if (!rank || !(rank->elapsed_s >= context->limits->min_run_s))
+        return;
+    points = context_read(context, REPORT_RANK_POINTS,
+                          context_row(context, rank), &count);
+    for (size_t i = 0; i < count; i++)
+        if (points[i].rss_bytes > 0)
+            points[kept++] = points[i];
+    if (kept >= GROWTH_POINTS_MIN)
+        check_growth(context, rank, points, kept);
+    free(points);
+}
+
+/* Reads and writes are meters of their own, among those of the same node. */
+static double socket_bytes_per_s(const struct report_meter *socket,
+                                 const struct report_meter *end)
+{
+    double sum = 0;
+
+    for (const struct report_meter *meter = socket;
+         meter < end && meter->node_row == socket->node_row; meter++)
+        if (bandwidth_is_socket_meter(meter) && meter->index == socket->index)
+            sum += meter->total / meter->measured_s;
+    return sum;
+}
+
+static int32_t find_phase_with_most_traffic(const struct rule_context *context)
+{
+    const struct jm_source *source = context->source;
+    double least_s =
+        PHASE_MIN_SHARE * (source->job->compute_s + source->job->mpi_s);
+    double most = 0;
+    int32_t best = JM_NONE;
+
+    for (size_t i = 0; i < report_count(source->report, REPORT_PHASES); i++) {
+        const struct report_phase *phase = &source->phases[i];
+
+        if (phase->time_s >= least_s
+            && phase->mem_bytes / phase->time_s > most) {
+            most = phase->mem_bytes / phase->time_s;
+            best = (int32_t)i;
+        }
+    }
+    return best;
+}
+
+void rule_bandwidth_saturation(struct rule_context *context)
+{
+    size_t count;
+    const struct report_meter *meters =
+        context_rows(context, REPORT_METERS, &count);
+    const struct report_meter *worst = NULL;
+    const struct report_node *nodes = context->source->nodes;
+    double worst_share = context->limits->bandwidth_share, peak;
+    struct finding *finding;
+
+    for (size_t i = 0; i < count; i++) {
+        double share;
+
+        if (!bandwidth_is_socket_meter(&meters[i])
+            || !(meters[i].measured_s >= context->limits->min_run_s))
+            continue;
+        share = socket_bytes_per_s(&meters[i], meters + count)
+                / nodes[meters[i].node_row].peak_bandwidth_bytes_per_s;
+        if (share > worst_share && isfinite(share)) {
+            worst = &meters[i];
+            worst_share = share;
+        }
+    }
+    if (!worst)
+        return;
+    peak = nodes[worst->node_row].peak_bandwidth_bytes_per_s;
+    finding = context_add(context, NULL, NAN);
+    finding->node_row = worst->node_row;
+    finding->phase_row = find_phase_with_most_traffic(context);
+    finding_append(
+        finding->message, "socket %d of %s ran at %s of its memory bandwidth",
+        worst->index, nodes[worst->node_row].name, PERCENT(worst_share));
+    finding_append_phase(finding->message, context, ", most",
+                         finding->phase_row);
+    finding_append(finding->evidence,
+                   "it moved %s on average, and its peak is %s",
+                   BANDWIDTH(worst_share * peak), BANDWIDTH(peak));
+    finding_append(
+        finding->action,
+        "more cores will not help: lower --ntasks-per-socket, or save "
+        "power with --cpu-freq=medium");
+}

@@ -1,0 +1,17 @@
+noinst_LTLIBRARIES += agg/libmerge.la
+agg_libmerge_la_SOURCES = \
+	agg/merge/demangle.c agg/merge/demangle.h \
+	agg/merge/ending.c agg/merge/ending.h \
+	agg/merge/energy.c agg/merge/energy.h \
+	agg/merge/first_pass.c \
+	agg/merge/inputs.c agg/merge/inputs.h \
+	agg/merge/job.c agg/merge/job.h \
+	agg/merge/merge.c agg/merge/merge.h \
+	agg/merge/node.c agg/merge/node.h \
+	agg/merge/part.c agg/merge/part.h \
+	agg/merge/rank.c agg/merge/rank.h \
+	agg/merge/rank_mpi.c \
+	agg/merge/tasks.c \
+	agg/merge/traffic.c agg/merge/traffic.h \
+	agg/merge/worlds.c agg/merge/worlds.h
+agg_libmerge_la_LIBADD = $(ZLIB_LIBS) -ldl -lm

@@ -1,0 +1,322 @@
+#include "agg/site/archive/extract.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "agg/findings/findings.h"
+#include "agg/view/json.h"
+#include "common/array.h"
+
+/* A job that has less of a node than this says little about its power. */
+#define WHOLE_NODE_MIN_SHARE 0.99
+/* Over less time than this, differences between nodes are noise. */
+#define COMPARE_MIN_S 1.0
+#define FINDINGS_MAX 8
+
+struct extraction {
+    struct report *report;
+    const struct report_node *nodes;
+    size_t node_count;
+    bool out_of_memory;
+};
+
+/* A figure of each node, as a sum and what it is divided by. */
+struct mean {
+    double sum;
+    double weight;
+};
+
+static void put(struct extraction *from, json_t *object, const char *name,
+                json_t *value)
+{
+    from->out_of_memory |= json_object_set_new(object, name, value) < 0;
+}
+
+static void put_number(struct extraction *from, json_t *object,
+                       const char *name, double value)
+{
+    if (isfinite(value))
+        put(from, object, name, json_real(value));
+}
+
+static void put_integer(struct extraction *from, json_t *object,
+                        const char *name, int64_t value)
+{
+    if (value >= 0)
+        put(from, object, name, json_integer(value));
+}
+
+static void put_text(struct extraction *from, json_t *object, const char *name,
+                     const char *text)
+{
+    if (*text)
+        put(from, object, name, jm_json_string(text));
+}
+
+static void put_energy(struct extraction *from, json_t *object,
+                       struct report_energy energy)
+{
+    put_number(from, object, "energy_j", energy.joules);
+    put_text(from, object, "energy_quality",
+             report_quality_name(energy.quality));
+}
+
+static json_t *add_object(struct extraction *from, json_t *array)
+{
+    json_t *object = json_object();
+
+    if (json_array_append_new(array, object) == 0)
+        return object;
+    from->out_of_memory = true;
+    return NULL;
+}
+
+static void put_identity(struct extraction *from, json_t *object)
+{
+    const struct report_job *job = report_job(from->report);
+
+    put_text(from, object, "cluster", job->cluster);
+    put_integer(from, object, "job_id", job->job_id);
+    put_integer(from, object, "restart_count", job->restart_count);
+    put_integer(from, object, "array_job_id", job->array_job_id);
+    put_integer(from, object, "array_task_id", job->array_task_id);
+    put_integer(from, object, "uid", job->uid);
+    put_text(from, object, "user", job->user);
+    put_text(from, object, "account", job->account);
+    put_text(from, object, "partition", job->partition);
+    put_text(from, object, "job_name", job->name);
+    put_text(from, object, "node_list", job->node_list);
+    put_text(from, object, "state", report_state_name(job->ending.state));
+    put_integer(from, object, "exit_code", job->ending.exit_code);
+    put_integer(from, object, "signal", job->ending.signal);
+    put_number(from, object, "submit_time_s", job->submit_time_s);
+    put_number(from, object, "start_time_s", job->start_time_s);
+    put_number(from, object, "end_time_s", job->end_time_s);
+}
+
+static void put_usage(struct extraction *from, json_t *object)
+{
+    const struct report_job *job = report_job(from->report);
+    int64_t cpus = 0;
+
+    for (size_t i = 0; i < from->node_count; i++)
+        if (from->nodes[i].allocated_cpus > 0)
+            cpus += from->nodes[i].allocated_cpus;
+    put_integer(from, object, "nodes", job->node_count);
+    put_integer(from, object, "cpus", cpus > 0 ? cpus : JM_NONE);
+    put_integer(from, object, "complete", job->complete);
+    put_integer(from, object, "simulated", *job->sysroot != '\0');
+    put_number(from, object, "elapsed_s", job->elapsed_s);
+    put_number(from, object, "cpu_s", job->cpu_s);
+    put_energy(from, object, job->energy);
+    put_integer(from, object, "energy_partial", job->energy.partial);
+    put_text(from, object, "energy_covers", job->energy_covers);
+    put_number(from, object, "cost", job->cost);
+    put_text(from, object, "currency", job->currency);
+    put_number(from, object, "co2_kg", job->co2_kg);
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    return ARRAY_ORDER(*(const double *)left, *(const double *)right);
+}
+
+/* Gives each node that has the figure its ratio to the median of the nodes. Of
+ * an even number, the lower middle one counts, so that two can be compared.
+ */
+static void put_ratios(struct extraction *from, json_t *nodes, const char *name,
+                       const struct mean *means)
+{
+    double *sorted = calloc(from->node_count + 1, sizeof(*sorted));
+    size_t count = 0;
+
+    from->out_of_memory |= !sorted;
+    for (size_t i = 0; sorted && i < from->node_count; i++)
+        if (means[i].weight > 0 && means[i].sum > 0)
+            sorted[count++] = means[i].sum / means[i].weight;
+    if (count >= 2) {
+        qsort(sorted, count, sizeof(*sorted), compare_numbers);
+        for (size_t i = 0; i < from->node_count; i++)
+            if (means[i].weight > 0 && means[i].sum > 0)
+                put_number(from, json_array_get(nodes, i), name,
+                           means[i].sum / means[i].weight
+                               / sorted[(count - 1) / 2]);
+    }
+    free(sorted);
+}
+
+/* The share of its time that a node's ranks computed. In a job whose ranks wait
+ * for each other it is highest on the slowest node, and unlike the time itself
+ * it does not depend on which steps a node ran.
+ */
+static int measure_compute(struct extraction *from, struct mean *means,
+                           struct jm_error *error)
+{
+    const struct report_rank *ranks =
+        report_rows(from->report, REPORT_RANKS, error);
+
+    for (size_t i = 0; ranks && i < report_count(from->report, REPORT_RANKS);
+         i++) {
+        const struct report_rank *rank = &ranks[i];
+
+        if (rank->world_row >= 0 && rank->compute_s >= 0
+            && rank->elapsed_s >= COMPARE_MIN_S) {
+            means[rank->node_row].sum += rank->compute_s;
+            means[rank->node_row].weight += rank->elapsed_s;
+        }
+    }
+    return ranks ? 0 : -1;
+}
+
+static int measure_power(struct extraction *from, struct mean *means,
+                         struct jm_error *error)
+{
+    const struct report_meter *meters =
+        report_rows(from->report, REPORT_METERS, error);
+
+    for (size_t i = 0; meters && i < report_count(from->report, REPORT_METERS);
+         i++) {
+        const struct report_meter *meter = &meters[i];
+        struct mean *mean = &means[meter->node_row];
+
+        if (!meter->in_total)
+            continue;
+        mean->weight = 1;
+        mean->sum +=
+            meter->measured_s >= COMPARE_MIN_S
+                    && meter->job_j >= WHOLE_NODE_MIN_SHARE * meter->total
+                ? meter->total / meter->measured_s
+                : NAN;
+    }
+    return meters ? 0 : -1;
+}
+
+static int put_nodes(struct extraction *from, json_t *nodes,
+                     struct jm_error *error)
+{
+    struct mean *compute = calloc(2 * from->node_count + 1, sizeof(*compute));
+    struct mean *power;
+    int result;
+
+    from->out_of_memory |= !compute;
+    if (!compute)
+        return 0;
+    power = compute + from->node_count;
+    for (size_t i = 0; i < from->node_count; i++) {
+        json_t *node = add_object(from, nodes);
+
+        put_text(from, node, "node", from->nodes[i].name);
+        put_energy(from, node, from->nodes[i].energy);
+    }
+    result = measure_compute(from, compute, error) < 0
+                 ? -1
+                 : measure_power(from, power, error);
+    put_ratios(from, nodes, "compute_ratio", compute);
+    put_ratios(from, nodes, "power_ratio", power);
+    free(compute);
+    return result;
+}
+
+/* The program of the step that used most CPU time. A script has no useful name,
+ * so the job's stands in.
+ */
+static void put_application(struct extraction *from, json_t *object,
+                            const struct jm_source *source)
+{
+    const struct report_step *busiest = NULL;
+    char program[PATH_MAX] = "";
+
+    for (size_t i = 0; i < report_count(from->report, REPORT_STEPS); i++) {
+        const struct report_step *step = &source->steps[i];
+
+        if (step->step >= 0 && (!busiest || step->cpu_s > busiest->cpu_s))
+            busiest = step;
+    }
+    if (busiest) {
+        bool quoted = busiest->command[0] == '\'';
+        const char *word = busiest->command + quoted;
+
+        snprintf(program, sizeof(program), "%.*s",
+                 (int)strcspn(word, quoted ? "'" : " "), word);
+    }
+    put_text(from, object, "application",
+             *basename(program) ? basename(program) : source->job->name);
+}
+
+/* Findings overlap, so the job's waste is the largest of theirs. Keeps the
+ * first of each rule.
+ */
+static void put_diagnosis(struct extraction *from, json_t *row,
+                          const struct diagnosis *diagnosis)
+{
+    json_t *job = json_object_get(row, "job");
+    json_t *findings = json_object_get(row, "findings");
+    const char *rules[FINDINGS_MAX];
+    double energy_j = report_job(from->report)->energy.joules;
+    double wasted_j = NAN, wasted_core_hours = NAN;
+    bool hung = false;
+    size_t count = 0;
+
+    for (size_t i = 0; i < diagnosis->finding_count; i++) {
+        const struct finding *finding = &diagnosis->findings[i];
+        bool is_new = count < FINDINGS_MAX;
+        json_t *object;
+
+        wasted_j = fmax(wasted_j, finding->joules);
+        wasted_core_hours = fmax(wasted_core_hours, finding->core_hours);
+        hung |= strcmp(finding->rule, "hang") == 0;
+        for (size_t j = 0; j < count; j++)
+            is_new &= strcmp(rules[j], finding->rule) != 0;
+        if (!is_new)
+            continue;
+        rules[count++] = finding->rule;
+        object = add_object(from, findings);
+        put_text(from, object, "rule", finding->rule);
+        put_number(from, object, "wasted_j", finding->joules);
+        put_text(from, object, "message", finding->message);
+        put_text(from, object, "action", finding->action);
+    }
+    put_number(from, job, "wasted_j",
+               wasted_j > energy_j ? energy_j : wasted_j);
+    put_number(from, job, "wasted_core_hours", wasted_core_hours);
+    put_integer(from, job, "hung", hung);
+    put_number(from, job, "efficiency", diagnosis->efficiency.parallel);
+}
+
+static int put_findings(struct extraction *from, json_t *row,
+                        const struct jm_source *source, struct jm_error *error)
+{
+    struct diagnosis diagnosis;
+
+    /* A bad line leaves its default, and is no reason to lose a job. */
+    if (findings_diagnose(source, &jm_site_config()->config, &diagnosis, error)
+        < 0)
+        return -1;
+    put_diagnosis(from, row, &diagnosis);
+    findings_release(&diagnosis);
+    return 0;
+}
+
+int extract_row(const struct jm_source *source, json_t *row,
+                struct jm_error *error)
+{
+    struct extraction from = {
+        .report = source->report,
+        .nodes = source->nodes,
+        .node_count = report_count(source->report, REPORT_NODES),
+    };
+
+    put(&from, row, "job", json_object());
+    put(&from, row, "nodes", json_array());
+    put(&from, row, "findings", json_array());
+    put_identity(&from, json_object_get(row, "job"));
+    put_application(&from, json_object_get(row, "job"), source);
+    put_usage(&from, json_object_get(row, "job"));
+    if (put_nodes(&from, json_object_get(row, "nodes"), error) < 0
+        || put_findings(&from, row, source, error) < 0)
+        return -1;
+    if (from.out_of_memory)
+        return jm_fail(error, "not enough memory for an accounting row");
+    return 0;
+}

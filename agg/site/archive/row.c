@@ -1,0 +1,116 @@
+#include "agg/site/archive/row.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "agg/site/archive/extract.h"
+#include "common/temp_file.h"
+
+#define ROW_FORMAT "joulemark-accounting"
+#define ROW_VERSION 1
+
+static const json_t *member(const json_t *row, const char *name)
+{
+    return json_object_get(json_object_get(row, "job"), name);
+}
+
+double row_number(const json_t *row, const char *name)
+{
+    const json_t *value = member(row, name);
+
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+long long row_integer(const json_t *row, const char *name)
+{
+    const json_t *value = member(row, name);
+
+    return json_is_integer(value) ? json_integer_value(value) : JM_NONE;
+}
+
+const char *row_text(const json_t *row, const char *name)
+{
+    const char *text = json_string_value(member(row, name));
+
+    return text ? text : "";
+}
+
+json_t *row_from_report(const char *path, struct jm_error *error)
+{
+    struct jm_source source;
+    json_t *row;
+
+    if (jm_source_load(&source, report_open(path, error), error) < 0)
+        return NULL;
+    row = json_pack("{ss si}", "format", ROW_FORMAT, "format_version",
+                    ROW_VERSION);
+    if (extract_row(&source, row, error) < 0) {
+        json_decref(row);
+        row = NULL;
+    }
+    jm_source_close(&source);
+    return row;
+}
+
+json_t *row_stored(const struct archive *archive, const struct tree_item *item,
+                   struct jm_error *error)
+{
+    char path[PATH_MAX];
+    json_error_t cause;
+    json_t *row = json_load_file(
+        archive_path(archive, path, "%s" ARCHIVE_ROW_SUFFIX, item->stem), 0,
+        &cause);
+    const char *format;
+    json_int_t stamp;
+    json_t *job;
+    int version;
+
+    if (!row
+        || json_unpack_ex(row, &cause, 0, "{ss si sI so}", "format", &format,
+                          "format_version", &version, "report_stamp", &stamp,
+                          "job", &job)
+               < 0)
+        jm_fail(error, "%s is not an accounting row: %s; restore it", path,
+                cause.text);
+    else if (strcmp(format, ROW_FORMAT) != 0 || version > ROW_VERSION)
+        jm_fail(error, "%s is not in a format of this release: upgrade", path);
+    else if (item->has_report && stamp != item->stamp)
+        jm_fail(error, "%s is older than its report", path);
+    else
+        return row;
+    json_decref(row);
+    return NULL;
+}
+
+json_t *row_of(const struct archive *archive, const struct tree_item *item,
+               struct jm_error *error)
+{
+    json_t *row = row_stored(archive, item, error);
+    char path[PATH_MAX];
+
+    if (row || !item->has_report)
+        return row;
+    return row_from_report(
+        archive_path(archive, path, "%s" JM_REPORT_SUFFIX, item->stem), error);
+}
+
+int row_store(const struct archive *archive, const struct tree_item *item,
+              json_t *row, struct jm_error *error)
+{
+    char path[PATH_MAX];
+    struct temp_file temp;
+    int result;
+
+    archive_path(archive, path, "%s" ARCHIVE_ROW_SUFFIX, item->stem);
+    if (json_object_set_new(row, "report_stamp", json_integer(item->stamp)) < 0
+        || temp_file_create(&temp, path) < 0)
+        return archive_fail(error, "write", path);
+    result = archive_grant(temp.path, row_integer(row, "uid"), error);
+    if (result == 0 && json_dump_file(row, temp.path, JSON_COMPACT) < 0)
+        result = archive_fail(error, "write", path);
+    if (result < 0)
+        temp_file_discard(&temp);
+    else if (temp_file_commit(&temp, path) < 0)
+        result = archive_fail(error, "write", path);
+    return result;
+}

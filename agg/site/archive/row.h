@@ -1,0 +1,33 @@
+/* A job's accounting row: what `acct` and `site` need of its report, as JSON.
+ *
+ * It has an object "job" and the arrays "nodes" and "findings". Their members
+ * are named as the columns of the index, and left out where they are missing.
+ */
+#ifndef AGG_SITE_ARCHIVE_ROW_H
+#define AGG_SITE_ARCHIVE_ROW_H
+
+#include <jansson.h>
+
+#include "agg/site/archive/tree.h"
+
+/* These return a new reference, or NULL. */
+json_t *row_from_report(const char *path, struct jm_error *error);
+
+/* The stored row, unless the report has changed since it was made. */
+json_t *row_stored(const struct archive *archive, const struct tree_item *item,
+                   struct jm_error *error);
+
+/* The stored row if it will do, else the report's. */
+json_t *row_of(const struct archive *archive, const struct tree_item *item,
+               struct jm_error *error);
+
+/* Replaces the item's stored row atomically. */
+int row_store(const struct archive *archive, const struct tree_item *item,
+              json_t *row, struct jm_error *error);
+
+/* A member of "job": NaN, JM_NONE or "" if it is missing. */
+double row_number(const json_t *row, const char *name);
+long long row_integer(const json_t *row, const char *name);
+const char *row_text(const json_t *row, const char *name);
+
+#endif

@@ -1,0 +1,71 @@
+/* The archive's directories: making a job's, and finding what is in them. Paths
+ * are relative to the archive's root.
+ */
+#ifndef AGG_SITE_ARCHIVE_TREE_H
+#define AGG_SITE_ARCHIVE_TREE_H
+
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "agg/site/archive/archive.h"
+#include "common/array.h"
+
+#define ARCHIVE_DAY_S 86400
+#define TREE_PATH_MAX 320
+
+/* Whose directory, for which day. */
+struct tree_location {
+    const char *cluster;
+    long long uid; /* negative if it is not known */
+    double time_s;
+};
+
+struct tree_day {
+    char path[TREE_PATH_MAX];
+    double start_time_s;
+    struct timespec changed;
+};
+
+/* A job's report, its row, or both. */
+struct tree_item {
+    char stem[TREE_PATH_MAX];
+    bool has_report;
+    int64_t stamp; /* of the report if it is there, else of the row */
+};
+
+/* Names a user's directory for a day, and gives them a key if they have none.
+ */
+int tree_name_directory(const struct archive *archive,
+                        const struct tree_location *owner,
+                        char directory[TREE_PATH_MAX], struct jm_error *error);
+
+/* The same, and makes the directory. */
+int tree_make_directory(const struct archive *archive,
+                        const struct tree_location *owner,
+                        char directory[TREE_PATH_MAX], struct jm_error *error);
+
+/* Must follow each change to an item: the index looks only into days whose
+ * directories have changed.
+ */
+int tree_touch_day(const struct archive *archive, const char *stem,
+                   struct jm_error *error);
+
+/* Appends a struct tree_day for each day of each cluster. */
+int tree_list_days(const struct archive *archive, struct array *days,
+                   struct jm_error *error);
+
+/* Append a struct tree_item for each job that the caller may see, of a day or
+ * of one user's directory. A directory that is not there is empty.
+ */
+int tree_list_day(const struct archive *archive, const char *day,
+                  struct array *items, struct jm_error *error);
+int tree_list_directory(const struct archive *archive, const char *directory,
+                        struct array *items, struct jm_error *error);
+
+/* Changes when a file does. Never negative. */
+int64_t tree_stamp(const struct stat *status);
+
+/* Whether `name` ends so, and is not hidden. */
+bool tree_has_suffix(const char *name, const char *suffix);
+
+#endif
