@@ -4,7 +4,7 @@ noinst_LTLIBRARIES += common/libclient.la common/libcommon.la
 common_libclient_la_SOURCES = \
 	common/child.c common/child.h \
 	common/options.c include/jm/options.h \
-	common/preload.c \
+	common/preload.c common/preload.h \
 	common/queue.c include/jm/queue.h \
 	common/session.c include/jm/session.h include/jm/control.h
 common_libcommon_la_SOURCES = \

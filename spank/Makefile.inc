@@ -115,6 +115,7 @@ spank_libcollector_la_SOURCES = \
 	spank/collector/tasks/oom.c spank/collector/tasks/oom.h \
 	spank/system/process.c spank/system/process.h \
 	spank/collector/tasks/step.c spank/collector/tasks/step.h \
+	spank/collector/tasks/unseen_mpi.c spank/collector/tasks/unseen_mpi.h \
 	spank/collector/tasks/task.c spank/collector/tasks/task.h
 spank_libcollector_la_LIBADD = spank/libsensors.la
 

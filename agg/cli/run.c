@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "agg/cli/support/command.h"
+#include "common/preload.h"
 #include "jm/config.h"
-#include "jm/handshake.h"
 #include "jm/record.h"
 #include "jm/session.h"
 
@@ -143,13 +143,8 @@ static _Noreturn void execute(char **argv, int gate_fd)
     /* The counters are attached once the parent closes its end. */
     while (read(gate_fd, &byte, 1) < 0 && errno == EINTR)
         ;
-    if (session.ready.level == JM_LEVEL_ON) {
-        const char *list = jm_preload_list(getenv("LD_PRELOAD"), true);
-
-        if (list)
-            setenv("LD_PRELOAD", list, true);
-        setenv(JM_SOCKET_VARIABLE, session.ready.text, true);
-    }
+    if (session.ready.level == JM_LEVEL_ON)
+        preload_enable(&preload_own_environment, session.ready.text);
     execvp(argv[0], argv);
     byte = (char)(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
     jm_command_say("cannot run %s: %s", argv[0], strerror(errno));

@@ -14,6 +14,17 @@
 /* The path may be longer than sun_path. */
 #define JM_SOCKET_VARIABLE "JOULEMARK_SOCKET"
 
+/* A rank whose handshake failed maps an empty memfd of this name. The collector
+ * finds the name in /proc, and so can tell the user what happened.
+ */
+#define JM_HANDSHAKE_FAILED_NAME "joulemark-handshake-failed"
+
+/* Without this option, a program that links AddressSanitizer's shared runtime
+ * refuses to start when any other library is preloaded. The check protects the
+ * runtime's own malloc() and the like, and our library defines none of those.
+ */
+#define JM_ASAN_OPTION "verify_asan_link_order=0"
+
 #define JM_HANDSHAKE_COUNTERS_MAX 8
 
 /* Comes with 1 + counter_count descriptors: the shared segment, a zeroed memfd

@@ -40,9 +40,4 @@ void jm_session_task_end(struct jm_session *session, struct jm_request ended);
  */
 void jm_session_close(struct jm_session *session);
 
-/* The value of LD_PRELOAD with Joulemark's library in it once, or not at all,
- * and the user's own kept. The caller frees it; NULL if out of memory.
- */
-char *jm_preload_list(const char *current, bool with_joulemark);
-
 #endif

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "jm/handshake.h"
+#include "common/preload.h"
 #include "jm/record.h"
 #include "spank/plugin/flags.h"
 #include "spank/plugin/identity.h"
@@ -79,23 +79,28 @@ static void read_place_in_job(spank_t spank, struct jm_open *open)
     }
 }
 
+static const char *get_variable(void *spank, const char *name)
+{
+    return identity_variable(spank, name);
+}
+
+static void set_variable(void *spank, const char *name, const char *value)
+{
+    if (value)
+        spank_setenv(spank, name, value, true);
+    else
+        spank_unsetenv(spank, name);
+}
+
 /* A step that is not at level on drops what it inherited from one that is. */
 static void set_preload(spank_t spank, bool on)
 {
-    char *list;
+    struct preload_environment tasks = {get_variable, set_variable, spank};
 
-    if (!on && !identity_variable(spank, JM_SOCKET_VARIABLE))
-        return;
-    list = jm_preload_list(identity_variable(spank, "LD_PRELOAD"), on);
-    if (list && *list)
-        spank_setenv(spank, "LD_PRELOAD", list, true);
-    else if (list)
-        spank_unsetenv(spank, "LD_PRELOAD");
-    free(list);
     if (on)
-        spank_setenv(spank, JM_SOCKET_VARIABLE, session.ready.text, true);
+        preload_enable(&tasks, session.ready.text);
     else
-        spank_unsetenv(spank, JM_SOCKET_VARIABLE);
+        preload_disable(&tasks);
 }
 
 static void announce_batch(spank_t spank)

@@ -140,6 +140,7 @@ int32_t process_wait_status(int process_fd, int pid_fd)
 struct tree {
     pid_t pids[TREE_PROCESSES_MAX];
     size_t count;
+    size_t next; /* the first that has not been visited */
 };
 
 static void add_children(int process_fd, pid_t pid, struct tree *tree)
@@ -157,33 +158,75 @@ static void add_children(int process_fd, pid_t pid, struct tree *tree)
         tree->pids[tree->count++] = (pid_t)child;
 }
 
-int process_read_tree(int process_fd, struct process_status *status,
-                      double *cpu_s)
+/* Returns the descriptor of the tree's next living process of that user, or -1
+ * at the end. Its children join the tree.
+ */
+static int open_next(struct tree *tree, uid_t uid,
+                     struct process_status *status)
 {
-    struct tree tree;
-    pid_t pid;
-
-    tree.count = 0;
-    if (read_status(process_fd, status, &pid) < 0 || isnan(status->rss_bytes))
-        return -1;
-    if (cpu_s)
-        *cpu_s = read_cpu_s(process_fd);
-    add_children(process_fd, pid, &tree);
-    for (size_t i = 0; i < tree.count; i++) {
-        int fd = process_open(tree.pids[i]);
-        struct process_status child;
+    while (tree->next < tree->count) {
+        int fd = process_open(tree->pids[tree->next++]);
+        pid_t pid;
 
         if (fd < 0)
             continue;
-        if (read_status(fd, &child, &pid) == 0 && !isnan(child.rss_bytes)
-            && child.uid == status->uid) {
-            status->rss_bytes += child.rss_bytes;
-            status->peak_rss_bytes =
-                fmax(status->peak_rss_bytes, child.peak_rss_bytes);
-            if (cpu_s)
-                *cpu_s += read_cpu_s(fd);
-            add_children(fd, pid, &tree);
+        if (read_status(fd, status, &pid) == 0 && !isnan(status->rss_bytes)
+            && status->uid == uid) {
+            add_children(fd, pid, tree);
+            return fd;
         }
+        close(fd);
+    }
+    return -1;
+}
+
+static int start_tree(struct tree *tree, int process_fd,
+                      struct process_status *status)
+{
+    pid_t pid;
+
+    tree->count = tree->next = 0;
+    if (read_status(process_fd, status, &pid) < 0 || isnan(status->rss_bytes))
+        return -1;
+    add_children(process_fd, pid, tree);
+    return 0;
+}
+
+void process_visit_tree(int process_fd,
+                        void (*visit)(int process_fd, void *argument),
+                        void *argument)
+{
+    struct process_status root, child;
+    struct tree tree;
+    int fd;
+
+    if (start_tree(&tree, process_fd, &root) < 0)
+        return;
+    visit(process_fd, argument);
+    while ((fd = open_next(&tree, root.uid, &child)) >= 0) {
+        visit(fd, argument);
+        close(fd);
+    }
+}
+
+int process_read_tree(int process_fd, struct process_status *status,
+                      double *cpu_s)
+{
+    struct process_status child;
+    struct tree tree;
+    int fd;
+
+    if (start_tree(&tree, process_fd, status) < 0)
+        return -1;
+    if (cpu_s)
+        *cpu_s = read_cpu_s(process_fd);
+    while ((fd = open_next(&tree, status->uid, &child)) >= 0) {
+        status->rss_bytes += child.rss_bytes;
+        status->library_bytes += child.library_bytes;
+        status->peak_rss_bytes =
+            fmax(status->peak_rss_bytes, child.peak_rss_bytes);
+        if (cpu_s)
+            *cpu_s += read_cpu_s(fd);
         close(fd);
     }
     status->peak_rss_bytes = fmax(status->peak_rss_bytes, status->rss_bytes);

@@ -21,11 +21,18 @@ int process_open(pid_t pid);
 
 int process_read_status(int process_fd, struct process_status *status);
 
-/* The same, but memory includes that of its descendants. With `cpu_s`, also
+/* The same, but the sizes include those of its descendants. With `cpu_s`, also
  * their CPU time, which costs as much again.
  */
 int process_read_tree(int process_fd, struct process_status *status,
                       double *cpu_s);
+
+/* Calls `visit` for the process and for those descendants that have its user.
+ * The descriptor that `visit` gets is closed after the call.
+ */
+void process_visit_tree(int process_fd,
+                        void (*visit)(int process_fd, void *argument),
+                        void *argument);
 
 /* Of a process that has exited and is not our child. Before Linux 6.15 it is
  * JM_NONE once its parent has reaped it.

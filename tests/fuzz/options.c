@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/preload.h"
 #include "jm/config.h"
-#include "jm/session.h"
+#include "jm/options.h"
 #include "tests/fuzz/fuzz.h"
 
 static void try_flags(const char *text)
@@ -24,8 +25,22 @@ static void try_flags(const char *text)
     }
 }
 
-static void try_paths(const char *text)
+static const char *get_text(void *text, const char *name)
 {
+    (void)name;
+    return text;
+}
+
+static void check_value(void *text, const char *name, const char *value)
+{
+    (void)name;
+    assert(!value || value == text || *value);
+}
+
+static void try_paths(char *text)
+{
+    const struct preload_environment environment = {get_text, check_value,
+                                                    text};
     const struct jm_placeholder placeholders[] = {
         {'j', "12"}, {'x', "a/b"}, {0, NULL}};
     struct jm_error error;
@@ -33,8 +48,8 @@ static void try_paths(const char *text)
 
     if (jm_expand_pattern(text, placeholders, path, sizeof(path), &error) == 0)
         assert(memchr(path, 0, sizeof(path)));
-    free(jm_preload_list(text, true));
-    free(jm_preload_list(text, false));
+    preload_enable(&environment, text);
+    preload_disable(&environment);
 }
 
 static void try_config(const uint8_t *data, size_t size)

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/preload.h"
+#include "jm/handshake.h"
 #include "jm/session.h"
 #include "jm/spelling.h"
 
@@ -79,23 +81,38 @@ static void patterns_expand_within_their_buffer(void **state)
             jm_expand_pattern(bad[i], known, path, sizeof(path), &error), -1);
 }
 
-static void assert_preload(const char *current, bool with, const char *expected)
+/* NULL stands for a variable that is not set. */
+static void assert_edit(const char *name, const char *before, bool enable,
+                        const char *after)
 {
-    char *list = jm_preload_list(current, with);
+    const struct preload_environment *own = &preload_own_environment;
 
-    assert_string_equal(list, expected);
-    free(list);
+    own->set(NULL, name, before);
+    setenv(JM_SOCKET_VARIABLE, "/inherited", true);
+    if (enable)
+        preload_enable(own, "/socket");
+    else
+        preload_disable(own);
+    assert_string_equal(getenv(name) ? getenv(name) : "unset",
+                        after ? after : "unset");
+    assert_int_equal(getenv(JM_SOCKET_VARIABLE) != NULL, enable);
 }
 
 static void the_preload_stands_once(void **state)
 {
-    assert_preload(NULL, true, JM_PRELOAD_PATH);
-    assert_preload(" a.so::b.so " JM_PRELOAD_PATH, true,
-                   JM_PRELOAD_PATH ":a.so:b.so");
-    assert_preload("/lib/libasan.so.8:a.so", true,
-                   "/lib/libasan.so.8:" JM_PRELOAD_PATH ":a.so");
-    assert_preload("a.so:" JM_PRELOAD_PATH, false, "a.so");
-    assert_preload(JM_PRELOAD_PATH, false, "");
+    assert_edit("LD_PRELOAD", NULL, true, JM_PRELOAD_PATH);
+    assert_edit("LD_PRELOAD", " a.so::b.so " JM_PRELOAD_PATH, true,
+                JM_PRELOAD_PATH ":a.so:b.so");
+    assert_edit("LD_PRELOAD", "/lib/libasan.so.8:a.so", true,
+                "/lib/libasan.so.8:" JM_PRELOAD_PATH ":a.so");
+    assert_edit("LD_PRELOAD", "a.so:" JM_PRELOAD_PATH, false, "a.so");
+    assert_edit("LD_PRELOAD", JM_PRELOAD_PATH, false, NULL);
+    assert_edit("ASAN_OPTIONS", NULL, true, JM_ASAN_OPTION);
+    assert_edit("ASAN_OPTIONS", "a=1", true, JM_ASAN_OPTION ":a=1");
+    assert_edit("ASAN_OPTIONS", JM_ASAN_OPTION ":a=1", true,
+                JM_ASAN_OPTION ":a=1");
+    assert_edit("ASAN_OPTIONS", JM_ASAN_OPTION ":a=1", false, "a=1");
+    assert_edit("ASAN_OPTIONS", JM_ASAN_OPTION, false, NULL);
 }
 
 static void commands_are_quoted_and_cut(void **state)

@@ -194,6 +194,18 @@ static void write_incomplete(struct text_layout *layout,
     text_layout_end_line(layout, "Report");
 }
 
+/* Without this line, a user would take the job for one that calls no MPI. */
+static void write_unseen_mpi(struct text_layout *layout,
+                             const struct jm_source *source)
+{
+    const struct report_note *note = highlight_note(source, JM_TOPIC_MPI);
+
+    if (!note)
+        return;
+    add_note(layout, note);
+    text_layout_end_paragraph(layout, "Not seen", SIZE_MAX);
+}
+
 static void write_missing_energy(struct text_layout *layout,
                                  const struct jm_source *source,
                                  const struct detail *detail)
@@ -256,7 +268,8 @@ static bool has_own_line(const struct jm_source *source,
     return (!isfinite(source->job->energy.joules)
             && note == highlight_note(source, JM_TOPIC_ENERGY))
            || (!source->job->complete
-               && note == highlight_note(source, REPORT_TOPIC_REPORT));
+               && note == highlight_note(source, REPORT_TOPIC_REPORT))
+           || note == highlight_note(source, JM_TOPIC_MPI);
 }
 
 static void write_other_notes(struct text_layout *layout,
@@ -293,6 +306,7 @@ static void write_lines(struct text_layout *layout,
         write_identity(layout, source->job);
     write_findings(layout, diagnosis, detail);
     write_incomplete(layout, source, detail);
+    write_unseen_mpi(layout, source);
     write_sysroot(layout, source->job);
     if (isfinite(source->job->energy.joules))
         write_energy(layout, source);

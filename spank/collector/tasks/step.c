@@ -242,6 +242,8 @@ void step_sample(struct step *step)
     for (struct task *task = TAILQ_FIRST(&step->tasks); task;
          task = TAILQ_NEXT(task, link)) {
         task_sample(task, step->site->machine, step->used_cpus);
+        if (step->level == JM_LEVEL_ON)
+            task_note_unseen_mpi(task, &step->notes);
         if (task->is_static && step->level == JM_LEVEL_ON
             && step->row.task_count > 1)
             notes_add(&step->notes, JM_TOPIC_MPI,

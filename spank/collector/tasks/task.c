@@ -125,9 +125,17 @@ void task_sample(struct task *task, const struct machine *machine,
         fmax(task->row.peak_rss_bytes, status.peak_rss_bytes);
     if (strcmp(status.cpu_list, task->cpu_list) != 0)
         set_binding(task, status.cpu_list, machine, used_cpus);
+    task->library_bytes = status.library_bytes;
     task->is_static = status.library_bytes < LOADER_BYTES_MIN
                       && status.rss_bytes > LOADER_BYTES_MIN;
     add_point(task, status.rss_bytes);
+}
+
+void task_note_unseen_mpi(struct task *task, struct notes *notes)
+{
+    if (task->segment_fd < 0 && task->library_bytes > 0)
+        unseen_mpi_search(&task->unseen_mpi, task->process_fd,
+                          task->library_bytes, notes);
 }
 
 struct shared_term {

@@ -8,6 +8,7 @@
 #include "jm/control.h"
 #include "spank/collector/segment/segment.h"
 #include "spank/collector/tasks/oom.h"
+#include "spank/collector/tasks/unseen_mpi.h"
 #include "spank/sensors/counters/counters.h"
 #include "spank/sensors/counters/resctrl.h"
 #include "spank/sensors/machine.h"
@@ -24,6 +25,8 @@ struct task {
     int segment_fd;
     bool is_static;          /* its program, so nothing was preloaded */
     struct loop_source exit; /* a descendant's pidfd */
+    double library_bytes;    /* with its descendants'; 0 before its exec */
+    struct unseen_mpi unseen_mpi;
     struct oom_count oom;
     struct counters counters;
     struct resctrl_group group;
@@ -41,6 +44,11 @@ void task_destroy(struct task *task);
 /* Reads all that changes. A new binding is added to `used_cpus`. */
 void task_sample(struct task *task, const struct machine *machine,
                  struct cpu_list *used_cpus);
+
+/* After a sample of a task that should be profiled: notes MPI that runs in it,
+ * or in a descendant, without reporting to the collector.
+ */
+void task_note_unseen_mpi(struct task *task, struct notes *notes);
 
 /* Sends the process a new shared segment and its own counters. */
 int task_handshake(struct task *task, int socket_fd);
