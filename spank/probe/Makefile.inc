@@ -6,6 +6,7 @@ spank_joulemark_probe_SOURCES = \
 	spank/probe/capture.c \
 	spank/probe/catalogue.c \
 	spank/probe/hardware.c \
+	spank/probe/jobs.c \
 	spank/probe/kernels.c spank/probe/kernels.h \
 	spank/probe/main.c \
 	spank/probe/probe.h \

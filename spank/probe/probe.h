@@ -47,6 +47,7 @@ int program_run(const char *const *arguments, unsigned limit_s, char *output,
 /* These print rows. */
 void catalogue_print(const struct probe *probe, bool all);
 void hardware_check(const struct probe *probe);
+void jobs_check(const char *spool);
 void setup_check(const struct probe *probe);
 void validate_counters(const struct probe *probe);
 int capture_machine(const struct probe *probe, const char *path,

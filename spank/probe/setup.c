@@ -10,6 +10,8 @@
 #include "spank/sensors/counters/libpfm.h"
 
 #define SRUN_LIMIT_S 20
+#define MERGER_MODE 0711
+#define REINSTALL "install Joulemark again, at the prefix that it was built for"
 #define REBUILD                                                                \
     "build Joulemark for this Slurm: ./configure --with-slurm=PREFIX && make " \
     "install"
@@ -108,6 +110,27 @@ static void check_spool(const char *spool)
     }
 }
 
+/* Returns whether something is wrong. A user who can read the merge's program
+ * can trace it, and one who cannot run it gets no report.
+ */
+static bool report_merger(void)
+{
+    struct stat file;
+
+    if (stat(JM_MERGER_PATH, &file) < 0)
+        rows_print_check("installation", JM_STATUS_WRONG, REINSTALL,
+                         "cannot find " JM_MERGER_PATH ": %s", strerror(errno));
+    else if ((file.st_mode & ALLPERMS) != MERGER_MODE)
+        rows_print_check("installation", JM_STATUS_WRONG,
+                         "chmod 711 " JM_MERGER_PATH,
+                         JM_MERGER_PATH " has mode %o, but users must be able "
+                                        "to run it and not to read it",
+                         file.st_mode & ALLPERMS);
+    else
+        return false;
+    return true;
+}
+
 static void check_files(void)
 {
     static const char *const paths[] = {JM_COLLECTOR_PATH, JM_PRELOAD_PATH,
@@ -115,13 +138,13 @@ static void check_files(void)
 
     for (size_t i = 0; i < JM_COUNT(paths); i++) {
         if (access(paths[i], R_OK) < 0) {
-            rows_print_check("installation", JM_STATUS_WRONG,
-                             "install Joulemark again, at the prefix that it "
-                             "was built for",
+            rows_print_check("installation", JM_STATUS_WRONG, REINSTALL,
                              "cannot read %s: %s", paths[i], strerror(errno));
             return;
         }
     }
+    if (report_merger())
+        return;
     if (!libpfm_load()) {
         rows_print_check(
             "installation", JM_STATUS_WRONG,
@@ -210,6 +233,7 @@ void setup_check(const struct probe *probe)
     check_files();
     check_config(jm_site_config());
     check_spool(probe->config.spool);
+    jobs_check(probe->config.spool);
     check_plugin(&slurm);
     if (slurm.prolog_runs_in_job)
         rows_print_check("prolog", JM_STATUS_WRONG,
