@@ -2,7 +2,6 @@ noinst_LTLIBRARIES += agg/libview.la
 agg_libview_la_SOURCES = \
 	agg/view/cells.c agg/view/cells.h \
 	agg/view/choose.c \
-	agg/view/digits.c agg/view/digits.h \
 	agg/view/json.h \
 	agg/view/order.c \
 	agg/view/table.h \

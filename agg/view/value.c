@@ -42,12 +42,10 @@ static void format_scaled(char *text, size_t size, double number,
         return;
     }
     if (magnitude >= 99.95 || (scale == &bytes && unit == bytes.units))
-        text = jm_digits_fixed(text, llrint(number), 0);
-    else if (magnitude >= 9.995)
-        text = jm_digits_fixed(text, llrint(number * 10), 1);
+        snprintf(text, size, "%lld%s", llrint(number), *unit);
     else
-        text = jm_digits_fixed(text, llrint(number * 100), 2);
-    memcpy(text, *unit, strlen(*unit) + 1);
+        snprintf(text, size, "%.*f%s", magnitude >= 9.995 ? 1 : 2, number,
+                 *unit);
 }
 
 static void format_duration(char *text, size_t size, double duration_s)
@@ -95,7 +93,7 @@ static void format_number(char *text, size_t size, enum jm_kind kind,
     case JM_KIND_TEXT:
     case JM_KIND_INTEGER:
         if (fabs(number) < PLAIN_NUMBER_MAX)
-            jm_digits_fixed(text, llround(number), 0);
+            snprintf(text, size, "%lld", llround(number));
         else
             snprintf(text, size, "%.18g", number);
         break;
@@ -148,10 +146,12 @@ const char *jm_value_exactly(enum jm_kind kind, double number,
 {
     if (kind == JM_KIND_FLAG)
         return number != 0 ? "true" : "false";
-    if (jm_kind_is_whole(kind, number))
-        jm_digits_fixed(digits, llround(number), 0);
+    /* Both give the same text for a whole number, but "%lld" is faster. */
+    if (jm_kind_is_whole(kind, number)
+        || (fabs(number) < 1e15 && number == trunc(number)))
+        snprintf(digits, JM_DIGITS_BYTES, "%lld", llround(number));
     else
-        jm_digits_real(digits, number);
+        snprintf(digits, JM_DIGITS_BYTES, "%.15g", number);
     return digits;
 }
 

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "agg/view/digits.h"
+#define JM_DIGITS_BYTES 32
 
 enum jm_kind {
     JM_KIND_TEXT,

@@ -21,16 +21,16 @@ static int write_string(const char *untrusted, FILE *out)
     /* In much of the world, a spreadsheet splits cells at semicolons. */
     quoted = strpbrk(text, ",;\"") != NULL;
     if (quoted)
-        putc('"', out);
+        putc_unlocked('"', out);
     if (looks_like_formula(text))
-        putc('\'', out);
+        putc_unlocked('\'', out);
     for (const char *letter = text; *letter; letter++) {
         if (*letter == '"')
-            putc('"', out);
-        putc(*letter, out);
+            putc_unlocked('"', out);
+        putc_unlocked(*letter, out);
     }
     if (quoted)
-        putc('"', out);
+        putc_unlocked('"', out);
     free(text);
     return 0;
 }
@@ -42,7 +42,7 @@ static int write_cell(enum jm_kind kind, struct jm_value value, FILE *out)
     if (value.text)
         return write_string(value.text, out);
     if (!jm_value_is_missing(value))
-        fputs(jm_value_exactly(kind, value.number, digits), out);
+        fputs_unlocked(jm_value_exactly(kind, value.number, digits), out);
     return 0;
 }
 
@@ -53,7 +53,7 @@ static int write_row(const struct jm_view *view, const struct jm_value *values,
         size_t column = view->fields[i].column;
 
         if (i > 0)
-            putc(',', out);
+            putc_unlocked(',', out);
         if (write_cell(view->table->columns[column].kind, values[column], out)
             < 0)
             return -1;
@@ -61,8 +61,8 @@ static int write_row(const struct jm_view *view, const struct jm_value *values,
     /* Readers skip an empty line. */
     if (view->field_count == 1
         && jm_value_is_missing(values[view->fields[0].column]))
-        fputs("\"\"", out);
-    putc('\n', out);
+        fputs_unlocked("\"\"", out);
+    putc_unlocked('\n', out);
     return ferror(out) ? -1 : 0;
 }
 

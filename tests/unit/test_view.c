@@ -73,7 +73,7 @@ static void expect(char *text, const char *expected)
     free(text);
 }
 
-static void spells_units(void **state)
+static void formats_units(void **state)
 {
     static const struct {
         enum jm_kind kind;
@@ -261,31 +261,27 @@ static void layout_lines_fit(void **state)
     free(text);
 }
 
-static void digits_read_back_as_printf_would_give_them(void **state)
+static void programs_get_fifteen_digits_and_whole_counts(void **state)
 {
-    unsigned short seed[3] = {1, 2, 3};
     char digits[JM_DIGITS_BYTES];
 
     (void)state;
-    for (int i = 0; i < 20000; i++) {
-        double number = (erand48(seed) - 0.5) * pow(10, i % 40 - 20);
-
-        jm_digits_real(digits, number);
-        assert_true(fabs(strtod(digits, NULL) / number - 1) < 1e-14);
-    }
-    jm_digits_real(digits, -0.05);
-    assert_string_equal(digits, "-0.05");
-    jm_digits_real(digits, 1200);
-    assert_string_equal(digits, "1200");
-    jm_digits_fixed(digits, INT64_MIN, 0);
-    assert_string_equal(digits, "-9223372036854775808");
+    assert_string_equal(jm_value_exactly(JM_KIND_NUMBER, -0.05, digits),
+                        "-0.05");
+    assert_string_equal(jm_value_exactly(JM_KIND_NUMBER, -0.0, digits), "0");
+    assert_string_equal(jm_value_exactly(JM_KIND_SECONDS, 1200, digits),
+                        "1200");
+    assert_string_equal(jm_value_exactly(JM_KIND_SHARE, 2.0 / 3, digits),
+                        "0.666666666666667");
+    assert_string_equal(jm_value_exactly(JM_KIND_BYTES, 0x1p62, digits),
+                        "4611686018427387904");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(digits_read_back_as_printf_would_give_them),
-        cmocka_unit_test(spells_units),
+        cmocka_unit_test(programs_get_fifteen_digits_and_whole_counts),
+        cmocka_unit_test(formats_units),
         cmocka_unit_test(writes_each_form),
         cmocka_unit_test(writes_no_rows),
         cmocka_unit_test(sorts_missing_last),
