@@ -10,6 +10,7 @@ agg_libarchive_la_SOURCES = \
 	agg/site/archive/ingest.c agg/site/archive/ingest.h \
 	agg/site/archive/prune.c agg/site/archive/prune.h \
 	agg/site/archive/row.c agg/site/archive/row.h \
+	agg/site/archive/sandbox.c agg/site/archive/sandbox.h \
 	agg/site/archive/store.c agg/site/archive/store.h \
 	agg/site/archive/tree.c agg/site/archive/tree.h
 agg_libarchive_la_CFLAGS = $(AM_CFLAGS) $(ACL_CFLAGS) $(JANSSON_CFLAGS)

@@ -3,12 +3,12 @@
 
 # shellcheck disable=SC2034
 EPOCH_S=1800000000 # 2027-01-15T08:00:00 in UTC
-KEEPER_ID=60123    # a user without a name
+OWNER_ID=60123    # a user without a name
 
 # As the archive's user, for whom the caller stands in without root.
-as_keeper() {
+as_owner() {
     if is_root; then
-        setpriv --reuid "$KEEPER_ID" --regid "$KEEPER_ID" --clear-groups "$@"
+        setpriv --reuid "$OWNER_ID" --regid "$OWNER_ID" --clear-groups "$@"
     else
         "$@"
     fi
@@ -19,8 +19,8 @@ make_archive() {
     export ARCHIVE=$1 JOULEMARK_CONF=$1.conf TZ=UTC
     mkdir -m 755 "$ARCHIVE"
     open_path_to "${ARCHIVE%/*}"
-    if is_root; then chown "$KEEPER_ID:$KEEPER_ID" "$ARCHIVE"; fi
-    as_keeper mkdir -m 700 "$ARCHIVE/.incoming"
+    if is_root; then chown "$OWNER_ID:$OWNER_ID" "$ARCHIVE"; fi
+    as_owner mkdir -m 700 "$ARCHIVE/.incoming"
     printf '[site]\narchive = %s\n' "$ARCHIVE" >"$JOULEMARK_CONF"
     chmod 644 "$JOULEMARK_CONF"
 }
@@ -31,14 +31,14 @@ deliver() {
     local id=$1 user=$2 shape
     read -ra shape <<<"${SHAPE:-2 2 2 11 2}"
     PARTS=$ARCHIVE/.incoming/test.${USER_IDS[$user]}.joulemark-$id.parts
-    as_keeper "$JOULEMARK_BUILD/tests/parts/generate" \
+    as_owner "$JOULEMARK_BUILD/tests/parts/generate" \
         --set "job_id=${id%-r*}" --set "user=$user" --set cluster=test \
         --set "uid=${USER_IDS[$user]}" --set partition=batch \
         --set "account=${USER_ACCOUNTS[$user]}" "${@:3}" "$PARTS" "${shape[@]}"
 }
 
 add_parts() {
-    as_keeper joulemark archive add --archive "$ARCHIVE" "$PARTS"
+    as_owner joulemark archive add --archive "$ARCHIVE" "$PARTS"
 }
 
 # file_job ID USER [OPTION...]

@@ -22,7 +22,7 @@ setup() {
     make_burner
     chmod -R a+rwX machine
     write_config "default = energy" "sysroot = $PWD/machine" \
-        "[site]" "archive = $ARCHIVE" "archive_user = $KEEPER_ID"
+        "[site]" "archive = $ARCHIVE" "archive_user = $OWNER_ID"
 }
 
 # run_three USER: a good job on two nodes, a failed one and a cancelled one.
@@ -66,12 +66,12 @@ both_list() {
         run -1 run_as "$user" rm -f "$(reports_of "$job")"
         run -1 run_as "$user" test -w "$(reports_of "$job")"
     done
-    [[ -z $(find "$ARCHIVE" ! -uid "$KEEPER_ID") ]]
+    [[ -z $(find "$ARCHIVE" ! -uid "$OWNER_ID") ]]
 }
 
 @test "the tasks of an srun index shards" {
     write_config
-    as_keeper mkdir "$ARCHIVE/.incoming"
+    as_owner mkdir "$ARCHIVE/.incoming"
     for day in 0 1 2; do file_job "10$day" alice --delay $((day * 86400)); done
     run -0 as_admin srun -N2 -n3 joulemark archive shard --archive "$ARCHIVE"
     [[ $(sort <<<"$output") == "shard 1/3: 1 job"*"2/3: 1 job"*"3/3: 1 job"* ]]

@@ -1,4 +1,4 @@
-# Filing, the index and their upkeep, on synthetic jobs.
+# Ingest, the index and their maintenance, on synthetic jobs.
 
 load ../lib/helpers
 load ../lib/report
@@ -18,7 +18,7 @@ age_archive() {
 # process that first makes its Nth such system call. True if one was killed.
 killed_at() {
     # A traced process cannot look for leaks.
-    as_keeper strace -f -qq -e "trace=$1" -e "inject=$1:signal=KILL:when=$2" \
+    as_owner strace -f -qq -e "trace=$1" -e "inject=$1:signal=KILL:when=$2" \
         -E LSAN_OPTIONS=detect_leaks=0 joulemark "${@:3}" 2>&1 |
         grep -q 'killed by SIGKILL'
 }
@@ -88,7 +88,7 @@ each_kill() {
     echo junk | tee "$PARTS"/*.part
     run -0 --separate-stderr acct -nP -o JobID
     # shellcheck disable=SC2154
-    [[ $output == 7 && $stderr == *"joulemark-8.parts is not filed yet"* ]]
+    [[ $output == 7 && $stderr == *"joulemark-8.parts is not in the archive yet"* ]]
     [[ -e $PARTS/n1.part ]]
 }
 
@@ -124,9 +124,65 @@ each_kill() {
     [[ $("${squashed[@]}" joulemark acct -j 7 -nP -o JobID) == 7 ]]
     "${squashed[@]}" joulemark show 7
     "${squashed[@]}" joulemark archive rebuild
-    [[ -z $(find "$ARCHIVE" ! -uid "$KEEPER_ID") ]]
+    [[ -z $(find "$ARCHIVE" ! -uid "$OWNER_ID") ]]
     joulemark site -o page.html
     [[ -O page.html ]]
+}
+
+# parsed_by COMMAND...: print the real, effective and saved uid with which the
+# command's processes read parts and reports, or "unlimited" if one did so without
+# a time limit. Root may copy the files, which it does in blocks of 64 KiB.
+parsed_by() {
+    rm -f trace.*
+    strace -ff -qq -y -o trace -e trace=setresuid,alarm,read,pread64 \
+        -E LSAN_OPTIONS=detect_leaks=0 "$@" >/dev/null || return
+    awk -F'[()]' 'FNR == 1 { uids = "root"; limited = 0 }
+        /^setresuid.* = 0$/ { uids = $2 }
+        /^alarm/ { limited = 1 }
+        /^p?read[^,]*\.(part|h5|report|output)>/ && !/, 65536\) += / {
+            print limited ? uids : "unlimited"
+        }' trace.* | tr -d ' ' | sort -u
+}
+
+@test "root parses no part and no report, whoever owns the archive" {
+    require_root
+    strace -o /dev/null true || skip "needs ptrace"
+    local owner reader
+    for owner in "$OWNER_ID" 0; do
+        reader=$((owner ? owner : $(id -u nobody)))
+        OWNER_ID=$owner make_archive "$BATS_TEST_TMPDIR/archive-$owner"
+        OWNER_ID=$owner deliver 8 bob
+        OWNER_ID=$owner deliver 7 alice
+        joulemark merge -o own.h5 "$PARTS"
+        [[ $(parsed_by joulemark archive add "$PARTS") == "$reader,$reader,$reader" ]]
+        cmp own.h5 "$(reports_of 7)"
+        [[ $(parsed_by joulemark acct) == "$reader,$reader,$reader" ]]
+        [[ $(parsed_by joulemark archive rebuild) == "$reader,$reader,$reader" ]]
+        [[ $(as_user joulemark show 7 --json | jq .job_id) == 7 ]]
+        rm "$(reports_of 7 | sed 's/h5$/json/')"
+        [[ $(parsed_by joulemark archive prune 2030-01-01) == "$reader,$reader,$reader" ]]
+        lists "7 8" --sort=job_id
+        [[ -z $(find "$ARCHIVE" ! -uid "$owner" -o -path '*/.work/*') ]]
+    done
+}
+
+@test "root's own archive takes a late part, names a bad one, and clears old copies" {
+    require_root
+    OWNER_ID=0
+    make_archive "$BATS_TEST_TMPDIR/roots"
+    deliver 7 alice
+    mv "$PARTS/n2.part" late
+    add_parts
+    holds 'length == 1 and .[0].energy_partial' acct -j 7
+    mv late "$PARTS/n2.part"
+    add_parts
+    holds 'length == 1 and .[0].complete' acct -j 7
+    deliver 8 alice
+    echo junk | tee "$PARTS"/*.part
+    mkdir "$ARCHIVE"/.work/{old,new}
+    touch -d '2 days ago' "$ARCHIVE"/.work/old{/n1.part,}
+    run -1 joulemark archive update
+    [[ $output == *"$PARTS: found no usable part"* && $(ls "$ARCHIVE/.work") == new ]]
 }
 
 @test "without ACLs only the archive's user reads, and users are told so" {
@@ -211,7 +267,7 @@ each_kill() {
     run -1 joulemark archive shard
 }
 
-kill_filing() {
+kill_ingest() {
     find "$ARCHIVE" -mindepth 1 -maxdepth 1 ! -name .incoming -exec rm -r {} +
     deliver 7 alice
     killed_at "$1" "$2" archive add "$PARTS" || SURVIVED=1
@@ -226,7 +282,7 @@ kill_filing() {
     strace -o /dev/null true || skip "needs ptrace"
     file_job 7 alice
     EXPECTED=$(acct -nP -o JobID,energy_j,complete)
-    each_kill kill_filing flock fsync '/^rename' '/^mkdir' '/^unlink' setxattr utimensat
+    each_kill kill_ingest flock fsync '/^rename' '/^mkdir' '/^unlink' setxattr utimensat
 }
 
 kill_update() {
@@ -267,7 +323,7 @@ kill_update() {
 
 @test "a wait shows progress on a terminal, and nowhere else" {
     deliver 7 alice
-    as_keeper touch "$PARTS/.lock"
+    as_owner touch "$PARTS/.lock"
     exec {lock}<"$PARTS/.lock"
     flock "$lock"
     joulemark archive update >plain 2>&1 {lock}<&- &

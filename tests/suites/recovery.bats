@@ -41,7 +41,7 @@ break_program() {
 @test "a job waits for an archive that is not mounted, until a later job's end" {
     make_archive "$BATS_TEST_TMPDIR/archive"
     write_config "[site]" "archive = $ARCHIVE"
-    if is_root; then echo "archive_user = $KEEPER_ID" >>"$CLUSTER_CONFIG"; fi
+    if is_root; then echo "archive_user = $OWNER_ID" >>"$CLUSTER_CONFIG"; fi
     mv "$ARCHIVE" "$ARCHIVE.away"
     run_to_its_end --joulemark
     waiting=$JOB
@@ -58,7 +58,7 @@ break_program() {
 
 @test "a job waits for an archive_user whom the node knows, and root never stands in" {
     require_root "for a second user"
-    KEEPER_ID=${USER_IDS[bob]} make_archive "$BATS_TEST_TMPDIR/archive"
+    OWNER_ID=${USER_IDS[bob]} make_archive "$BATS_TEST_TMPDIR/archive"
     write_config "[site]" "archive = $ARCHIVE" "archive_user = bobb"
     run_to_its_end --joulemark
     waiting=$JOB

@@ -1,13 +1,15 @@
-/* The site's archive, and who is looking at it.
+/* The site's archive, and the rights of the caller in it.
  *
- *   CLUSTER/YYYY/MM/DD/UID-KEY/STEM.h5    a report, under the UTC day of its
- * end CLUSTER/YYYY/MM/DD/UID-KEY/STEM.json  its accounting row, which outlives
- * it .incoming/                            parts, as the nodes deliver them
- *   .keys/UID                             KEY, for that user's eyes only
- *   .index/                               the index, its lock and its shards
+ *   CLUSTER/YYYY/MM/DD/UID-KEY/  one user's jobs that ended on that UTC day
+ *       STEM.h5                  a report
+ *       STEM.json                its accounting row, which outlives it
+ *   .incoming/                   parts, as the nodes deliver them
+ *   .keys/UID                    KEY, which only that user may read
+ *   .index/                      the index, its lock and its shards
+ *   .work/                       temporary copies: see sandbox.h
  *
- * One user, the owner, owns all of it. Others cannot list a day's directory,
- * nor guess the name of a directory in it that is not theirs.
+ * One user owns all of it. Others cannot list a day's directory, nor guess the
+ * name of a directory in it that is not theirs.
  */
 #ifndef AGG_SITE_ARCHIVE_ARCHIVE_H
 #define AGG_SITE_ARCHIVE_ARCHIVE_H
@@ -21,13 +23,14 @@
 
 #define ARCHIVE_KEYS ".keys"
 #define ARCHIVE_INDEX ".index"
+#define ARCHIVE_WORK ".work"
 #define ARCHIVE_ROW_SUFFIX ".json"
 /* Leaves room for the names below it. */
 #define ARCHIVE_ROOT_MAX (PATH_MAX - 1024)
 
 struct archive {
     char root[ARCHIVE_ROOT_MAX];
-    bool is_owner; /* else the caller sees their own jobs, and writes nothing */
+    bool is_owner; /* others see only their own jobs, and write nothing */
     bool was_root;
     gid_t root_gid;
     mode_t caller_umask;

@@ -8,30 +8,36 @@
 #include <unistd.h>
 
 #include "agg/merge/merge.h"
+#include "agg/site/archive/row.h"
+#include "agg/site/archive/sandbox.h"
 #include "agg/site/archive/store.h"
 #include "agg/site/workers/pool.h"
 
 /* In a parts directory. */
 #define LOCK_NAME ".lock"
 #define REPORT_NAME ".report"
-#define FILED_PREFIX ".filed-" /* and the stamp of the parts that were */
+/* A job that still lacks nodes keeps its parts, so that a late one can be
+ * merged with them. A marker file, named after the sum of their stamps, says
+ * that just these parts are in the archive already.
+ */
+#define MARKER_PREFIX ".filed-"
 
 struct inbox_job {
     const struct archive *archive;
     char directory[PATH_MAX];
     size_t part_count;
-    char filed_mark[PATH_MAX];
-    bool is_filed;
+    char marker[PATH_MAX];
+    bool is_ingested;
 };
 
-struct sweep {
+struct inbox {
     const struct archive *archive;
     struct dirent **directories;
     int failure_count;
 };
 
-static int survey(struct inbox_job *job, const struct archive *archive,
-                  const char *name, struct jm_error *error)
+static int scan_job(struct inbox_job *job, const struct archive *archive,
+                    const char *name, struct jm_error *error)
 {
     const struct dirent *entry;
     struct stat status;
@@ -52,9 +58,9 @@ static int survey(struct inbox_job *job, const struct archive *archive,
         }
     }
     closedir(directory);
-    snprintf(job->filed_mark, PATH_MAX, "%s/" FILED_PREFIX "%" PRIx64,
+    snprintf(job->marker, PATH_MAX, "%s/" MARKER_PREFIX "%" PRIx64,
              job->directory, stamp);
-    job->is_filed = stat(job->filed_mark, &status) == 0;
+    job->is_ingested = stat(job->marker, &status) == 0;
     return 0;
 }
 
@@ -75,31 +81,45 @@ static void remove_directory(const char *path)
 
 static void pass_warning(const char *text, void *context)
 {
-    const struct inbox_job *job = context;
+    const struct archive *archive = context;
 
-    job->archive->warn(text);
+    archive->warn(text);
 }
 
-/* Returns 1 if no node's part is outstanding, else 0, or -1. */
-static int merge_and_place(struct inbox_job *job, struct jm_error *error)
+/* Runs in the sandbox. Returns the new report's accounting row. */
+static json_t *merge_job(const struct sandbox_task *task,
+                         struct jm_error *error)
 {
-    const char *input = job->directory;
-    char report[PATH_MAX];
-    struct merge_request request = {.inputs = &input,
+    struct merge_request request = {.inputs = &task->input,
                                     .input_count = 1,
-                                    .output = report,
+                                    .output = task->output,
                                     .warn = pass_warning,
-                                    .context = job};
+                                    .context = (void *)task->archive};
+
+    if (merge_parts(&request, error) != MERGE_DONE)
+        return NULL;
+    return row_parse_report(task->output, error);
+}
+
+/* Returns 1 if the archive now has all the job's nodes, else 0, or -1. */
+static int merge_and_store(struct inbox_job *job, struct jm_error *error)
+{
+    char report[PATH_MAX];
+    struct sandbox_task task = {.archive = job->archive,
+                                .input = job->directory,
+                                .output = report,
+                                .run = merge_job};
+    json_t *row;
     int result;
 
     snprintf(report, sizeof(report), "%s/" REPORT_NAME, job->directory);
-    if (merge_parts(&request, error) != MERGE_DONE)
-        return -1;
-    result = store_report(job->archive, report, error);
+    row = sandbox_run(&task, error);
+    result = row ? store_report(job->archive, report, row, error) : -1;
+    json_decref(row);
     unlink(report);
-    /* Without the mark, the next sweep only does the work again. */
+    /* If the marker cannot be made, the next run only does the work again. */
     if (result == 0)
-        mknod(job->filed_mark, S_IFREG | 0600, 0);
+        mknod(job->marker, S_IFREG | 0600, 0);
     return result;
 }
 
@@ -109,8 +129,8 @@ static bool has_new_parts(const struct inbox_job *merged, const char *name)
     struct jm_error ignored;
     struct inbox_job now;
 
-    return survey(&now, merged->archive, name, &ignored) < 0
-           || strcmp(now.filed_mark, merged->filed_mark) != 0;
+    return scan_job(&now, merged->archive, name, &ignored) < 0
+           || strcmp(now.marker, merged->marker) != 0;
 }
 
 int ingest_job(const struct archive *archive, const char *name,
@@ -125,9 +145,9 @@ int ingest_job(const struct archive *archive, const char *name,
 
     if (fd < 0)
         return errno == ENOENT ? 0 : archive_fail(error, "lock", path);
-    result = survey(&job, archive, name, error);
-    if (result == 0 && !job.is_filed)
-        result = job.part_count ? merge_and_place(&job, error) : 1;
+    result = scan_job(&job, archive, name, error);
+    if (result == 0 && !job.is_ingested)
+        result = job.part_count ? merge_and_store(&job, error) : 1;
     if (result == 1 && has_new_parts(&job, name))
         result = 0;
     if (result == 1)
@@ -170,52 +190,54 @@ static void free_directories(struct dirent **directories, int count)
 
 /* A directory without parts may be about to get its first, so it is left alone.
  */
-static char *sweep_directory(size_t index, void *context)
+static char *ingest_directory(size_t index, void *context)
 {
-    const struct sweep *sweep = context;
-    const char *name = sweep->directories[index]->d_name;
+    const struct inbox *inbox = context;
+    const char *name = inbox->directories[index]->d_name;
     struct inbox_job job;
     struct jm_error error;
 
-    if (survey(&job, sweep->archive, name, &error) < 0
-        || (job.part_count > 0 && !job.is_filed
-            && ingest_job(sweep->archive, name, &error) < 0))
+    if (scan_job(&job, inbox->archive, name, &error) < 0
+        || (job.part_count > 0 && !job.is_ingested
+            && ingest_job(inbox->archive, name, &error) < 0))
         return strdup(error.text);
     return strdup("");
 }
 
 static int note_outcome(size_t index, const char *text, void *context)
 {
-    struct sweep *sweep = context;
+    struct inbox *inbox = context;
     struct jm_error line;
 
     if (text && !*text)
         return 0;
-    jm_fail(&line, "%s is not filed yet: %s", sweep->directories[index]->d_name,
+    jm_fail(&line, "%s is not in the archive yet: %s",
+            inbox->directories[index]->d_name,
             text ? text : "its merge was killed");
-    sweep->archive->warn(line.text);
-    sweep->failure_count++;
+    inbox->archive->warn(line.text);
+    inbox->failure_count++;
     return 0;
 }
 
 int ingest_all(const struct archive *archive, struct jm_error *error)
 {
-    struct sweep sweep = {.archive = archive};
-    int count = list_directories(archive, &sweep.directories, error);
+    struct inbox inbox = {.archive = archive};
+    int count = list_directories(archive, &inbox.directories, error);
     struct progress progress = {.what = "directories of parts"};
-    struct pool_work work = {.make = sweep_directory,
+    struct pool_work work = {.make = ingest_directory,
                              .take = note_outcome,
-                             .context = &sweep,
+                             .context = &inbox,
                              .progress = &progress};
     int result;
 
     if (count < 0)
         return -1;
+    sandbox_remove_stale(archive);
     work.count = progress.total = (size_t)count;
     result = pool_run(&work, error);
     progress_end(&progress);
-    free_directories(sweep.directories, count);
-    return result < 0 ? -1 : sweep.failure_count;
+    free_directories(inbox.directories, count);
+    return result < 0 ? -1 : inbox.failure_count;
 }
 
 int ingest_expire(const struct archive *archive, double before_time_s,
@@ -229,8 +251,8 @@ int ingest_expire(const struct archive *archive, double before_time_s,
         struct inbox_job job;
         struct stat status;
 
-        result = survey(&job, archive, directories[i]->d_name, error);
-        if (result == 0 && (job.is_filed || job.part_count == 0)
+        result = scan_job(&job, archive, directories[i]->d_name, error);
+        if (result == 0 && (job.is_ingested || job.part_count == 0)
             && stat(job.directory, &status) == 0
             && (double)(status.st_mtime + ARCHIVE_DAY_S) < before_time_s) {
             remove_directory(job.directory);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "agg/site/archive/extract.h"
+#include "agg/site/archive/sandbox.h"
 #include "common/temp_file.h"
 
 #define ROW_FORMAT "joulemark-accounting"
@@ -35,7 +36,7 @@ const char *row_text(const json_t *row, const char *name)
     return text ? text : "";
 }
 
-json_t *row_from_report(const char *path, struct jm_error *error)
+json_t *row_parse_report(const char *path, struct jm_error *error)
 {
     struct jm_source source;
     json_t *row;
@@ -50,6 +51,23 @@ json_t *row_from_report(const char *path, struct jm_error *error)
     }
     jm_source_close(&source);
     return row;
+}
+
+static json_t *parse_input(const struct sandbox_task *task,
+                           struct jm_error *error)
+{
+    return row_parse_report(task->input, error);
+}
+
+json_t *row_from_report(const struct archive *archive,
+                        const struct tree_item *item, struct jm_error *error)
+{
+    char path[PATH_MAX];
+    struct sandbox_task task = {
+        .archive = archive, .input = path, .run = parse_input};
+
+    archive_path(archive, path, "%s" JM_REPORT_SUFFIX, item->stem);
+    return sandbox_run(&task, error);
 }
 
 json_t *row_stored(const struct archive *archive, const struct tree_item *item,
@@ -86,12 +104,9 @@ json_t *row_of(const struct archive *archive, const struct tree_item *item,
                struct jm_error *error)
 {
     json_t *row = row_stored(archive, item, error);
-    char path[PATH_MAX];
 
-    if (row || !item->has_report)
-        return row;
-    return row_from_report(
-        archive_path(archive, path, "%s" JM_REPORT_SUFFIX, item->stem), error);
+    return row || !item->has_report ? row
+                                    : row_from_report(archive, item, error);
 }
 
 int row_store(const struct archive *archive, const struct tree_item *item,

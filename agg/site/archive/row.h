@@ -10,8 +10,14 @@
 
 #include "agg/site/archive/tree.h"
 
-/* These return a new reference, or NULL. */
-json_t *row_from_report(const char *path, struct jm_error *error);
+/* These return a new reference, or NULL. The first parses the report in this
+ * process, so it is for code that already runs in the sandbox.
+ */
+json_t *row_parse_report(const char *path, struct jm_error *error);
+
+/* Makes the row from the item's report, in the sandbox. */
+json_t *row_from_report(const struct archive *archive,
+                        const struct tree_item *item, struct jm_error *error);
 
 /* The stored row, unless the report has changed since it was made. */
 json_t *row_stored(const struct archive *archive, const struct tree_item *item,

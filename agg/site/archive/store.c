@@ -20,7 +20,7 @@ struct store {
     json_t *node_set;
     struct tree_location owner;
     char prefix[64]; /* of the names of all runs with this id and attempt */
-    /* What is filed of this run. */
+    /* What is stored of this run. */
     struct tree_item replaced; /* its stem is "" if there is none */
     bool is_superseded;
     size_t other_node_count; /* in reports that stay */
@@ -53,25 +53,25 @@ static bool is_same_run(const json_t *a, const json_t *b)
 }
 
 /* Reports with no node in common both stay: the first one's parts are gone. */
-static int weigh(struct store *store, const struct tree_item *item,
-                 const json_t *filed)
+static int compare_nodes(struct store *store, const struct tree_item *item,
+                         const json_t *stored)
 {
-    size_t filed_count = json_array_size(nodes_of(filed));
+    size_t stored_count = json_array_size(nodes_of(stored));
     size_t common = 0;
 
-    for (size_t i = 0; i < filed_count; i++)
-        common += json_object_get(store->node_set, node_name(filed, i)) != 0;
-    if (common == filed_count && !*store->replaced.stem) {
+    for (size_t i = 0; i < stored_count; i++)
+        common += json_object_get(store->node_set, node_name(stored, i)) != 0;
+    if (common == stored_count && !*store->replaced.stem) {
         store->replaced = *item;
         return 0;
     }
-    store->other_node_count += filed_count;
+    store->other_node_count += stored_count;
     if (common == json_object_size(store->node_set))
         store->is_superseded = true;
     else if (common > 0)
         return jm_fail(store->error,
-                       "%s/%s has some of these nodes, and others: remove the "
-                       "parts of the nodes that it has",
+                       "the report %s/%s already has some of these nodes, and "
+                       "also others: remove the parts of the nodes that it has",
                        store->archive->root, item->stem);
     return 0;
 }
@@ -91,17 +91,17 @@ static int search_day(struct store *store, double time_s)
         tree_list_directory(store->archive, directory, &items, store->error);
     for (size_t i = 0; i < items.count && result == 0; i++) {
         const struct tree_item *item = (struct tree_item *)items.items + i;
-        json_t *filed;
+        json_t *stored;
 
         if (strncmp(basename(item->stem), store->prefix, strlen(store->prefix))
             != 0)
             continue;
-        filed = row_of(store->archive, item, store->error);
-        if (!filed)
+        stored = row_of(store->archive, item, store->error);
+        if (!stored)
             result = -1;
-        else if (is_same_run(store->row, filed))
-            result = weigh(store, item, filed);
-        json_decref(filed);
+        else if (is_same_run(store->row, stored))
+            result = compare_nodes(store, item, stored);
+        json_decref(stored);
     }
     array_release(&items);
     return result;
@@ -178,7 +178,7 @@ static int move_in(const struct store *store, const char *report)
         return -1;
     archive_path(store->archive, path, "%s" JM_REPORT_SUFFIX, item.stem);
     if (rename(report, path) < 0 || stat(path, &status) < 0)
-        return archive_fail(error, "file", path);
+        return archive_fail(error, "store", path);
     item.stamp = tree_stamp(&status);
     if (row_store(store->archive, &item, store->row, error) < 0
         || sync_directory_of(path, error) < 0)
@@ -207,19 +207,18 @@ static int describe(struct store *store)
     for (size_t i = 0; i < json_array_size(nodes_of(row)); i++)
         if (json_object_set_new(store->node_set, node_name(row, i), json_true())
             < 0)
-            return jm_fail(store->error, "not enough memory to file a job");
+            return jm_fail(store->error,
+                           "not enough memory to store a job in the archive");
     return 0;
 }
 
-int store_report(const struct archive *archive, const char *report,
+int store_report(const struct archive *archive, const char *report, json_t *row,
                  struct jm_error *error)
 {
-    struct store store = {.archive = archive,
-                          .error = error,
-                          .row = row_from_report(report, error)};
+    struct store store = {.archive = archive, .error = error, .row = row};
     int result = -1;
 
-    if (store.row && describe(&store) == 0 && search(&store) == 0
+    if (describe(&store) == 0 && search(&store) == 0
         && (store.is_superseded || move_in(&store, report) == 0)) {
         size_t node_count = store.other_node_count;
 
@@ -228,6 +227,5 @@ int store_report(const struct archive *archive, const char *report,
         result = (long long)node_count >= row_integer(store.row, "nodes");
     }
     json_decref(store.node_set);
-    json_decref(store.row);
     return result;
 }

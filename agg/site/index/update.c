@@ -8,11 +8,12 @@
 #include "agg/site/workers/pool.h"
 #include "jm/record.h"
 
-/* A directory that changed this lately may change again within one tick of its
- * file system's clock, which is not ours either.
+/* A directory that changed this recently may change again without a new time,
+ * since its file system's clock is coarse and may differ from ours. Such a day
+ * gets no stamp, so that the next run looks at it again.
  */
-#define SETTLING_S 120
-#define UNSETTLED (-1)
+#define RECENT_S 120
+#define NO_STAMP (-1)
 #define FAILURE_MARK '!' /* begins a child's text that is not a row */
 
 struct updater {
@@ -75,24 +76,19 @@ static void skip(struct updater *updater, const char *cause)
 }
 
 static const struct tree_item *unread_item(const struct updater *updater,
-                                           size_t index, char report[PATH_MAX])
+                                           size_t index)
 {
-    const struct tree_item *item =
-        (const struct tree_item *)updater->unread.items + index;
-
-    archive_path(updater->archive, report, "%s" JM_REPORT_SUFFIX, item->stem);
-    return item;
+    return (const struct tree_item *)updater->unread.items + index;
 }
 
 static char *read_report(size_t index, void *context)
 {
+    const struct updater *updater = context;
     struct jm_error error;
-    char path[PATH_MAX];
-    json_t *row;
+    json_t *row =
+        row_from_report(updater->archive, unread_item(updater, index), &error);
     char *text;
 
-    unread_item(context, index, path);
-    row = row_from_report(path, &error);
     if (!row)
         return asprintf(&text, "%c%s", FAILURE_MARK, error.text) < 0 ? NULL
                                                                      : text;
@@ -104,12 +100,12 @@ static char *read_report(size_t index, void *context)
 static int take_report(size_t index, const char *text, void *context)
 {
     struct updater *updater = context;
-    char path[PATH_MAX];
-    const struct tree_item *item = unread_item(updater, index, path);
+    const struct tree_item *item = unread_item(updater, index);
     struct jm_error cause;
 
     if (!text) {
-        jm_fail(&cause, "%s ended the process that read it", path);
+        jm_fail(&cause, "the process for %s/%s" JM_REPORT_SUFFIX " was killed",
+                updater->archive->root, item->stem);
         skip(updater, cause.text);
     } else if (text[0] == FAILURE_MARK) {
         skip(updater, text + 1);
@@ -135,7 +131,7 @@ static void add_item(struct updater *updater, const struct tree_item *item)
 }
 
 /* Removes the jobs whose files have changed or gone, and gives the items that
- * are up to date the stamp UNSETTLED, which no file has.
+ * are up to date the stamp NO_STAMP, which no file has.
  */
 static void compare_day(struct updater *updater, const char *day,
                         struct array *items)
@@ -157,7 +153,7 @@ static void compare_day(struct updater *updater, const char *day,
             item = bsearch(&key, items->items, items->count, sizeof(key),
                            compare_items);
         if (item && item->stamp == sqlite3_column_int64(known, 1)) {
-            item->stamp = UNSETTLED;
+            item->stamp = NO_STAMP;
         } else {
             sqlite3_bind_int64(forget, 1, sqlite3_column_int64(known, 2));
             database_step(database, forget);
@@ -178,7 +174,7 @@ static void add_items(struct updater *updater, const struct array *items)
 
     /* A report that is pruned during the listing shows up twice. */
     for (size_t i = 0; i < items->count && !updater->database->failed; i++)
-        if (all[i].stamp != UNSETTLED
+        if (all[i].stamp != NO_STAMP
             && (i == 0 || compare_items(&all[i - 1], &all[i]) != 0))
             add_item(updater, &all[i]);
     work.count = progress.total = updater->unread.count;
@@ -191,13 +187,12 @@ static void add_items(struct updater *updater, const struct array *items)
 
 static int64_t stamp_of_day(const struct tree_day *day)
 {
-    if (day->changed.tv_sec + SETTLING_S > time(NULL))
-        return UNSETTLED;
+    if (day->changed.tv_sec + RECENT_S > time(NULL))
+        return NO_STAMP;
     return tree_stamp(&(struct stat){.st_mtim = day->changed});
 }
 
-/* A day with a damaged file stays unsettled, so that each run names the file.
- */
+/* A day with a damaged file gets no stamp, so that each run names the file. */
 static void update_day(struct updater *updater, const struct tree_day *day,
                        int64_t stamp)
 {
@@ -218,7 +213,7 @@ static void update_day(struct updater *updater, const struct tree_day *day,
     sqlite3_bind_text(note, 1, day->path, -1, SQLITE_STATIC);
     sqlite3_bind_int64(
         note, 2,
-        updater->update->skipped_count > skipped_before ? UNSETTLED : stamp);
+        updater->update->skipped_count > skipped_before ? NO_STAMP : stamp);
     database_step(database, note);
     sqlite3_finalize(note);
     database_run(database, "COMMIT");
@@ -259,7 +254,7 @@ static void update_days(struct updater *updater, const struct array *days)
         sqlite3_bind_text(is_known, 1, day->path, -1, SQLITE_STATIC);
         sqlite3_bind_int64(is_known, 2, stamp);
         is_current = updater->update->depth == UPDATE_CHANGED_DAYS
-                     && stamp != UNSETTLED && database_step(database, is_known);
+                     && stamp != NO_STAMP && database_step(database, is_known);
         sqlite3_reset(is_known);
         if (!is_current && is_wanted(updater->update, day))
             update_day(updater, day, stamp);

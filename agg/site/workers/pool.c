@@ -28,6 +28,7 @@ struct shared {
 struct pool {
     const struct pool_work *work;
     struct shared *shared;
+    size_t shared_bytes;
     int text_fd;
 };
 
@@ -37,11 +38,11 @@ static void serve(const struct pool *pool, pid_t parent)
     struct shared *shared = pool->shared;
     size_t index;
 
-    /* What reads files has no way back to root, and holds no lock for a caller
-     * that was killed.
+    /* A worker must not hold a lock for a caller that was killed. Its own
+     * children run untrusted input, so they do not get the shared memory.
      */
-    if (setresuid(geteuid(), geteuid(), geteuid()) < 0
-        || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0
+        || madvise(shared, pool->shared_bytes, MADV_DONTFORK) < 0)
         return;
     while (getppid() == parent
            && (index = atomic_fetch_add(&shared->next_index, 1))
@@ -129,6 +130,7 @@ int pool_run(const struct pool_work *work, struct jm_error *error)
         return 0;
     pool.shared = mmap(NULL, size, PROT_READ | PROT_WRITE,
                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pool.shared_bytes = size;
     pool.text_fd = memfd_create("joulemark", MFD_CLOEXEC);
     result = pool.shared == MAP_FAILED || pool.text_fd < 0 ? -1 : 0;
     while (result == 0 && pool.shared->next_index < work->count)

@@ -1,6 +1,4 @@
-/* Spreads work over the cores, in processes: HDF5 is not thread-safe, and a
- * damaged file can crash it.
- */
+/* Spreads work over the cores, in processes, since HDF5 is not thread-safe. */
 #ifndef AGG_SITE_WORKERS_POOL_H
 #define AGG_SITE_WORKERS_POOL_H
 
