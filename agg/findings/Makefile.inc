@@ -1,6 +1,7 @@
 noinst_LTLIBRARIES += agg/libfindings.la
 agg_libfindings_la_SOURCES = \
 	agg/findings/context.c agg/findings/context.h \
+	agg/findings/finding.h \
 	agg/findings/findings.c agg/findings/findings.h \
 	agg/findings/rule_allocation.c \
 	agg/findings/rule_binding.c \

@@ -75,6 +75,17 @@ void context_end(struct rule_context *context)
     free(context->members);
 }
 
+double context_threshold(const struct rule_context *context,
+                         const struct rule *rule)
+{
+    double value =
+        rule->threshold_key
+            ? jm_config_threshold(context->config, rule->threshold_key)
+            : NAN;
+
+    return isnan(value) ? rule->threshold_default : value;
+}
+
 void *context_read(struct rule_context *context, enum report_table table,
                    int32_t owner_row, size_t *count)
 {
@@ -135,13 +146,13 @@ bool context_ran_together(const struct report_rank *a,
            && b->start_time_s <= a->start_time_s + a->elapsed_s;
 }
 
-bool context_found(const struct rule_context *context, const char *rule,
+bool context_found(const struct rule_context *context, const struct rule *rule,
                    int32_t step, int32_t node_row)
 {
     const struct finding *findings = context->findings.items;
 
     for (size_t i = 0; i < context->findings.count; i++)
-        if (strcmp(findings[i].rule, rule) == 0
+        if (strcmp(findings[i].rule, rule->name) == 0
             && (step == JM_NONE || findings[i].step == step)
             && (node_row == JM_NONE || findings[i].node_row == node_row))
             return true;
@@ -181,8 +192,8 @@ struct finding *context_add(struct rule_context *context,
         finding = &context->spare;
     }
     *finding = (struct finding){
-        .rule = context->rule,
-        .fatal = context->fatal,
+        .rule = context->rule->name,
+        .fatal = context->rule->fatal,
         .step = rank ? rank->step : JM_NONE,
         .rank = rank ? rank->rank : JM_NONE,
         .rank_row = rank ? context_row(context, rank) : JM_NONE,

@@ -7,36 +7,15 @@
 /* A job of many steps may have the same fault in each. */
 #define FINDINGS_PER_RULE_MAX 5
 
-struct rule {
-    const char *name;
-    void (*apply)(struct rule_context *context);
-    bool fatal;
-};
+static const struct rule *const rules[] = {FOR_EACH_RULE(RULE_ADDRESS)};
 
-/* A rule may leave out what an earlier one has explained. */
-static const struct rule rules[] = {
-    {"failed_rank", rule_failed_rank, true},
-    {"hang", rule_hang, true},
-    {"shared_cpu", rule_shared_cpu, false},
-    {"slow_node", rule_slow_node, false},
-    {"straggler", rule_straggler, false},
-    {"tiny_messages", rule_tiny_messages, false},
-    {"mpi_time", rule_mpi_time, false},
-    {"idle_nodes", rule_idle_nodes, false},
-    {"idle_cpus", rule_idle_cpus, false},
-    {"idle_gpus", rule_idle_gpus, false},
-    {"bandwidth_saturation", rule_bandwidth_saturation, false},
-    {"memory_limit", rule_memory_limit, false},
-    {"memory_growth", rule_memory_growth, false},
-};
-
-static const struct rule *rule_of(const struct finding *finding)
+static size_t rule_index(const struct finding *finding)
 {
-    const struct rule *rule = rules;
+    size_t index = 0;
 
-    while (rule->name != finding->rule)
-        rule++;
-    return rule;
+    while (rules[index]->name != finding->rule)
+        index++;
+    return index;
 }
 
 /* Where a job's energy is known, so are the joules of what it could save. */
@@ -49,7 +28,7 @@ static double saving(const struct finding *finding)
 static int compare_findings(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
-    const struct rule *a_rule = rule_of(a), *b_rule = rule_of(b);
+    size_t a_rule = rule_index(a), b_rule = rule_index(b);
     double a_saving = saving(a), b_saving = saving(b);
 
     if (a_rule != b_rule && (a->fatal || b->fatal || a_saving == b_saving))
@@ -60,13 +39,13 @@ static int compare_findings(const void *left, const void *right)
                               : ARRAY_ORDER(a->node_row, b->node_row);
 }
 
-static size_t keep_the_first(struct finding *findings, size_t count)
+static size_t limit_each_rule(struct finding *findings, size_t count)
 {
     size_t counts[JM_COUNT(rules)] = {0};
     size_t kept = 0;
 
     for (size_t i = 0; i < count; i++)
-        if (++counts[rule_of(&findings[i]) - rules] <= FINDINGS_PER_RULE_MAX)
+        if (++counts[rule_index(&findings[i])] <= FINDINGS_PER_RULE_MAX)
             findings[kept++] = findings[i];
     return kept;
 }
@@ -76,13 +55,13 @@ int findings_diagnose(const struct jm_source *source,
                       struct diagnosis *diagnosis, struct jm_error *error)
 {
     struct rule_context context = {
-        .source = source, .limits = &config->findings, .error = error};
+        .source = source, .config = config, .error = error};
 
     context_start(&context);
     for (size_t i = 0; i < JM_COUNT(rules) && !context.failed; i++) {
-        context.rule = rules[i].name;
-        context.fatal = rules[i].fatal;
-        rules[i].apply(&context);
+        context.rule = rules[i];
+        context.threshold = context_threshold(&context, rules[i]);
+        rules[i]->apply(&context);
     }
     if (context.failed) {
         array_release(&context.findings);
@@ -92,7 +71,7 @@ int findings_diagnose(const struct jm_source *source,
             .efficiency = efficiency_of(context.worlds, context.world_count),
             .findings = context.findings.items,
             .finding_count =
-                keep_the_first(context.findings.items, context.findings.count),
+                limit_each_rule(context.findings.items, context.findings.count),
         };
     }
     context_end(&context);

@@ -3,30 +3,9 @@
 #define AGG_FINDINGS_FINDINGS_H
 
 #include "agg/analysis/efficiency.h"
+#include "agg/findings/finding.h"
 #include "agg/report/source.h"
 #include "jm/config.h"
-
-#define FINDING_TEXT_BYTES 512
-
-/* The texts quote users' names, so they may hold any byte. */
-struct finding {
-    const char *rule; /* "straggler", "hang", ... */
-    bool fatal;       /* it explains why the job died or stalled */
-    /* What it blames: JM_NONE, or a step, a rank's number and table rows. */
-    int32_t step;
-    int32_t rank;
-    int32_t rank_row; /* JM_NONE also for a rank that left no data */
-    int32_t node_row;
-    int32_t phase_row;
-    /* Estimates of what could be saved, or NaN. Findings may overlap, so these
-     * do not add up.
-     */
-    double core_hours;
-    double joules;
-    char message[FINDING_TEXT_BYTES];  /* what happened */
-    char evidence[FINDING_TEXT_BYTES]; /* the figures behind that */
-    char action[FINDING_TEXT_BYTES];   /* what to change */
-};
 
 struct diagnosis {
     struct efficiency efficiency;
@@ -35,8 +14,9 @@ struct diagnosis {
     size_t finding_count;
 };
 
-/* After a success, the caller releases `diagnosis`, or just frees its findings,
- * which are never NULL. */
+/* Applies all rules. After a success, the caller releases `diagnosis`, or just
+ * frees its findings, which are never NULL.
+ */
 int findings_diagnose(const struct jm_source *source,
                       const struct jm_config *config,
                       struct diagnosis *diagnosis, struct jm_error *error);

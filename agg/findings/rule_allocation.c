@@ -5,11 +5,11 @@
 
 /* A node is idle if the job keeps fewer CPUs than this busy on it. */
 #define IDLE_NODE_CPUS 0.05
-/* Only its power is known of a GPU. An idle one's is low and never rises. */
+/* We know only a GPU's power. That of an idle GPU is low and never rises. */
 #define IDLE_GPU_WATTS 100
 #define IDLE_GPU_RISE 1.25
-#define IDLE_GPU_STRETCHES 16
-/* Each costs a search of the report. */
+#define IDLE_GPU_INTERVALS 16
+/* Each GPU that is examined costs a search of the report. */
 #define GPUS_EXAMINED_MAX 16
 
 /* The CPU time that the job wanted on each node, NaN where that is unknown. The
@@ -45,7 +45,7 @@ static double *find_demand(struct rule_context *context)
         const struct report_node *node = &context->source->nodes[i];
 
         demand_s[i] =
-            node->watched_s >= context->limits->min_run_s && node->complete
+            node->watched_s >= context->config->min_run_s && node->complete
                 ? fmax(demand_s[i], metered_s[i])
                 : NAN;
     }
@@ -57,7 +57,7 @@ struct use {
     int32_t emptiest_row;
     double emptiest_share;
     double cpus;
-    double held_s; /* this and the next are of all CPUs */
+    double held_s; /* this and used_s are sums over all CPUs */
     double used_s;
     double joules;
 };
@@ -105,14 +105,14 @@ static void find_nodes_without_steps(struct rule_context *context,
         is_batch |= source->steps[i].step == JM_STEP_BATCH;
     if (unused <= 0 || !is_batch || !job->complete
         || job->ending.state == REPORT_STATE_RUNNING
-        || !(job->elapsed_s >= context->limits->min_run_s))
+        || !(job->elapsed_s >= context->config->min_run_s))
         return;
     finding =
         context_add(context, NULL, (double)unused * node_cpus * job->elapsed_s);
     finding->joules = NAN;
     finding_append(finding->message, "%lld of %d nodes ran no step",
                    (long long)unused, job->node_count);
-    finding_append(finding->evidence, "of %s, only %s%s ran any",
+    finding_append(finding->evidence, "of the nodes %s, only %s%s ran a step",
                    job->node_list, source->nodes->name,
                    context->node_count > 1 ? " and some others" : "");
     finding_append(finding->action,
@@ -120,7 +120,7 @@ static void find_nodes_without_steps(struct rule_context *context,
                    context->node_count);
 }
 
-void rule_idle_nodes(struct rule_context *context)
+static void apply_idle_nodes(struct rule_context *context)
 {
     struct use idle = {0}, busy = {0};
     struct finding *finding;
@@ -147,6 +147,11 @@ void rule_idle_nodes(struct rule_context *context)
                    context->source->job->node_count - (long long)idle.nodes);
 }
 
+const struct rule rule_idle_nodes = {
+    .name = "idle_nodes",
+    .apply = apply_idle_nodes,
+};
+
 static bool is_job_gpu(const struct report_meter *meter)
 {
     return meter->kind == JM_METER_ENERGY && meter->domain == JM_DOMAIN_GPU
@@ -165,7 +170,7 @@ static bool has_gpus(struct rule_context *context)
     return false;
 }
 
-void rule_idle_cpus(struct rule_context *context)
+static void apply_idle_cpus(struct rule_context *context)
 {
     struct use idle = {0}, busy = {0};
     const struct use *use;
@@ -176,34 +181,43 @@ void rule_idle_cpus(struct rule_context *context)
     use = busy.nodes > 0 ? &busy : &idle;
     used_cpus = use->cpus * use->used_s / use->held_s;
     /* CPUs come with GPUs, needed or not; `joulemark run` allocates none. */
-    if (!(1 - used_cpus / use->cpus > context->limits->idle_share)
-        || use->cpus < 2 || context->source->job->job_id < 0
-        || has_gpus(context))
+    if (!(1 - used_cpus / use->cpus > context->threshold) || use->cpus < 2
+        || context->source->job->job_id < 0 || has_gpus(context))
         return;
     finding = context_add(context, NULL, use->held_s - use->used_s);
     finding->node_row = use->emptiest_row;
     finding_append(finding->message,
                    "the job kept only %.1f of its %.0f CPUs busy", used_cpus,
                    use->cpus);
-    finding_append(finding->evidence,
-                   "it used %s of CPU time, of %s; least on %s (%s)",
-                   SECONDS(use->used_s), SECONDS(use->held_s),
-                   context->source->nodes[use->emptiest_row].name,
-                   PERCENT(use->emptiest_share));
+    finding_append(
+        finding->evidence,
+        "it used %s of its %s of CPU time; the least used node was %s (%s)",
+        SECONDS(use->used_s), SECONDS(use->held_s),
+        context->source->nodes[use->emptiest_row].name,
+        PERCENT(use->emptiest_share));
     finding_append(
         finding->action,
-        "ask for about %.0f (--ntasks, --cpus-per-task), or start more "
+        "ask for about %.0f CPUs (--ntasks, --cpus-per-task), or start more "
         "ranks or threads",
         fmax(ceil(used_cpus), 1));
 }
 
-/* Over stretches of several points, as a GPU's counter moves in jerks. */
+const struct rule rule_idle_cpus = {
+    .name = "idle_cpus",
+    .apply = apply_idle_cpus,
+    .threshold_key = "idle",
+    .threshold_default = 0.60, /* of the CPU time, unused */
+};
+
+/* A GPU's energy counter advances in steps, so its power is taken over
+ * intervals of several samples.
+ */
 static bool never_rises(struct rule_context *context, int32_t meter_row)
 {
     size_t count;
     struct report_meter_point *points =
         context_read(context, REPORT_METER_POINTS, meter_row, &count);
-    size_t stride = count / IDLE_GPU_STRETCHES + 1;
+    size_t stride = count / IDLE_GPU_INTERVALS + 1;
     double least_w = NAN, most_w = NAN;
 
     for (size_t i = stride; i < count; i += stride) {
@@ -217,7 +231,7 @@ static bool never_rises(struct rule_context *context, int32_t meter_row)
     return count > 2 && most_w < IDLE_GPU_RISE * least_w;
 }
 
-void rule_idle_gpus(struct rule_context *context)
+static void apply_idle_gpus(struct rule_context *context)
 {
     size_t count, examined = 0;
     const struct report_meter *meters =
@@ -229,7 +243,7 @@ void rule_idle_gpus(struct rule_context *context)
         struct finding *finding;
 
         if (!is_job_gpu(gpu) || !(watts < IDLE_GPU_WATTS)
-            || gpu->measured_s < context->limits->min_run_s)
+            || gpu->measured_s < context->config->min_run_s)
             continue;
         examined++;
         if (!never_rises(context, (int32_t)i))
@@ -247,3 +261,8 @@ void rule_idle_gpus(struct rule_context *context)
                        "its own with --gpus-per-task=1");
     }
 }
+
+const struct rule rule_idle_gpus = {
+    .name = "idle_gpus",
+    .apply = apply_idle_gpus,
+};

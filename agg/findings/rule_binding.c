@@ -11,7 +11,7 @@ struct shared_binding {
     double cpus;
 };
 
-/* Of a list such as "0-3,8". */
+/* Counts the CPUs of a list such as "0-3,8". */
 static double count_cpus(const char *list)
 {
     double count = 0;
@@ -42,7 +42,9 @@ static bool is_bound(struct rule_context *context,
     return shared->cpus < (double)count;
 }
 
-/* `counts` has a zero for each binding, before and after. */
+/* Finds the first binding that has more ranks than CPUs. `counts` is scratch
+ * space with a zero for each binding, and is left so.
+ */
 static struct shared_binding
 find_shared_binding(const struct rule_context *context, struct node_ranks local,
                     size_t *counts)
@@ -109,10 +111,10 @@ static void add_finding(struct rule_context *context,
                    rank->rank, SECONDS(rank->cpu_s), SECONDS(rank->elapsed_s));
     finding_append(
         finding->action,
-        "use srun --cpu-bind=cores, and no binding of the program's own");
+        "use srun --cpu-bind=cores, and turn off the program's own binding");
 }
 
-void rule_shared_cpu(struct rule_context *context)
+static void apply_shared_cpu(struct rule_context *context)
 {
     size_t *counts = context_allocate(
         context, report_count(context->source->report, REPORT_BINDINGS),
@@ -129,7 +131,7 @@ void rule_shared_cpu(struct rule_context *context)
         if (shared.second
             && (node->allocated_cpus == JM_NONE
                 || (int64_t)local.count <= node->allocated_cpus)
-            && lost_s(&shared) >= context->limits->min_loss_s
+            && lost_s(&shared) >= context->config->min_loss_s
             && !context_found(context, context->rule, local.ranks->step,
                               JM_NONE)
             && is_bound(context, &shared))
@@ -137,3 +139,8 @@ void rule_shared_cpu(struct rule_context *context)
     }
     free(counts);
 }
+
+const struct rule rule_shared_cpu = {
+    .name = "shared_cpu",
+    .apply = apply_shared_cpu,
+};

@@ -37,7 +37,8 @@ static const char *remedy(const struct rule_context *context,
                           const struct report_rank *rank)
 {
     if (ran_out_of_memory(context, rank))
-        return "ask for more with --mem or --mem-per-cpu, or use more nodes";
+        return "ask for more memory with --mem or --mem-per-cpu, or use more "
+               "nodes";
     switch (rank->ending.signal) {
     case SIGSEGV:
     case SIGBUS:
@@ -52,7 +53,7 @@ static const char *remedy(const struct rule_context *context,
     }
 }
 
-void rule_failed_rank(struct rule_context *context)
+static void apply_failed_rank(struct rule_context *context)
 {
     const struct jm_source *source = context->source;
     const struct report_rank *rank;
@@ -83,3 +84,9 @@ void rule_failed_rank(struct rule_context *context)
         finding_append(finding->evidence, "; its last MPI call was %s", call);
     finding_append(finding->action, "%s", remedy(context, rank));
 }
+
+const struct rule rule_failed_rank = {
+    .name = "failed_rank",
+    .apply = apply_failed_rank,
+    .fatal = true,
+};

@@ -7,9 +7,9 @@
 /* A wait is a hang if it lasted this long, or this share of the rank's run. */
 #define LONG_WAIT_S 60
 #define WAIT_MIN_SHARE_OF_RUN 0.1
-/* With no one to blame, the call itself may just be slow. */
-#define BLAMELESS_MIN_SHARE_OF_RUN 0.5
-/* It must also be this many times the usual wait at that place. */
+/* Without a rank to blame, the call may just be slow, so more is required. */
+#define NO_CULPRIT_MIN_SHARE_OF_RUN 0.5
+/* A wait must also be this many times as long as the usual one in that call. */
 #define UNUSUAL_FACTOR 2
 
 struct hang {
@@ -30,7 +30,7 @@ static double end_time_s(const struct report_rank *rank)
 static bool waits(const struct hang *hang, const struct report_rank *rank)
 {
     return rank->last_call_row != JM_NONE
-           && rank->in_call_s >= hang->context->limits->hang_wait_s;
+           && rank->in_call_s >= hang->context->threshold;
 }
 
 static const struct report_call *last_call(const struct hang *hang,
@@ -46,7 +46,7 @@ static bool ended_early(const struct hang *hang, const struct report_rank *rank)
                   < end_time_s(hang->waiter) - hang->waiter->in_call_s / 2;
 }
 
-/* Such a rank waits too, though never long in one call. */
+/* A rank that polls is waiting too, though never for long in one call. */
 static bool polls(const struct hang *hang, const struct report_rank *rank)
 {
     const char *name =
@@ -123,7 +123,7 @@ static bool is_unusual(const struct hang *hang, const struct report_rank *rank)
            || rank->in_call_s >= UNUSUAL_FACTOR * earlier_s / earlier_calls;
 }
 
-/* A master that waits for its workers is no hang. */
+/* A few ranks that wait for many working ones are not a hang. */
 static bool is_stalled(const struct hang *hang)
 {
     size_t working = 0;
@@ -139,6 +139,7 @@ static bool is_stalled(const struct hang *hang)
     return hang->waiting >= working;
 }
 
+/* In rising order of how likely such a rank is to be the cause. */
 enum suspicion {
     WAITS_WITH_THE_REST,
     WAITS_ELSEWHERE,
@@ -250,19 +251,20 @@ static void describe_culprit(const struct hang *hang, struct finding *finding,
                        last_call(hang, rank)->name);
     else
         finding_append(finding->evidence, "made no MPI call");
-    finding_append(finding->evidence,
-                   "; it had entered %lld collectives, against %lld in rank %d",
-                   (long long)rank->collective_count,
-                   (long long)hang->waiter->collective_count,
-                   hang->waiter->rank);
+    finding_append(
+        finding->evidence,
+        "; it had entered %lld collectives, compared with %lld in rank %d",
+        (long long)rank->collective_count,
+        (long long)hang->waiter->collective_count, hang->waiter->rank);
     if (ended_early(hang, rank))
         finding_append(finding->action,
-                       "find why rank %d ended; srun --kill-on-bad-exit spares "
-                       "the others the wait",
+                       "find out why rank %d ended; srun --kill-on-bad-exit "
+                       "ends the others too",
                        rank->rank);
     else if (waits(hang, rank))
-        finding_append(finding->action, "check that the ranks' calls, tags and "
-                                        "communicators match, and their order");
+        finding_append(finding->action,
+                       "check that the ranks' calls, tags and communicators "
+                       "match, in the same order");
     else
         finding_append(finding->action,
                        "look at what rank %d does there: a loop, "
@@ -290,7 +292,7 @@ static void add_finding(const struct hang *hang)
         number == JM_NONE ? NULL : hang->by_number[number];
     struct finding *finding;
 
-    if (number == JM_NONE && !is_long(waiter, BLAMELESS_MIN_SHARE_OF_RUN))
+    if (number == JM_NONE && !is_long(waiter, NO_CULPRIT_MIN_SHARE_OF_RUN))
         return;
     finding = context_add(
         hang->context, culprit,
@@ -312,11 +314,12 @@ static void add_finding(const struct hang *hang)
                        "check with sacct whether a node failed");
     } else {
         finding->phase_row = waiter->last_phase_row;
-        finding_append(finding->message, "none is missing");
+        finding_append(finding->message, "no rank is missing");
         finding_append(finding->evidence,
-                       "all had entered as many collectives");
-        finding_append(finding->action, "check that the ranks' calls, tags and "
-                                        "communicators match, and the network");
+                       "all ranks had entered the same number of collectives");
+        finding_append(finding->action,
+                       "check that the ranks' calls, tags and communicators "
+                       "match, and that the network works");
     }
 }
 
@@ -339,7 +342,7 @@ static bool index_ranks(struct hang *hang, int32_t size)
     return hang->by_number != NULL;
 }
 
-void rule_hang(struct rule_context *context)
+static void apply_hang(struct rule_context *context)
 {
     size_t count;
     const struct report_world *worlds =
@@ -356,3 +359,11 @@ void rule_hang(struct rule_context *context)
         free(hang.by_number);
     }
 }
+
+const struct rule rule_hang = {
+    .name = "hang",
+    .apply = apply_hang,
+    .fatal = true,
+    .threshold_key = "hang_wait",
+    .threshold_default = 1, /* seconds in one MPI call */
+};

@@ -24,7 +24,9 @@ static double lag_s(const struct lag *lag)
     return lag->slow->compute_s - lag->typical->compute_s;
 }
 
-/* Neither running nor ready to: asleep, or waiting for a file. */
+/* The time in which the rank was neither running nor ready to run. It was then
+ * asleep, or waiting for I/O.
+ */
 static double blocked_s(const struct report_rank *rank)
 {
     double rest_s =
@@ -51,7 +53,7 @@ static double own_share(const struct lag *lag)
 /* A rank that spins in MPI gets more of a CPU than one that works, so some of
  * a lag always seems to be its own.
  */
-static bool is_down_to_cpu_waits(const struct lag *lag)
+static bool is_caused_by_cpu_waits(const struct lag *lag)
 {
     return OBVIOUS_FACTOR * own_share(lag)
            < lag_s(lag) / lag->typical->compute_s;
@@ -65,22 +67,22 @@ static double extra_wait_s(const struct lag *lag)
                     - efficiency_communication_s(lag->slow));
 }
 
-static bool is_clear(const struct rule_context *context, const struct lag *lag,
-                     double share)
+static bool is_significant(const struct rule_context *context,
+                           const struct lag *lag, double share)
 {
     double run_s = efficiency_active_s(lag->slow);
     /* Where ranks share CPUs, one that sleeps also waits less for its turn. */
     double wall_share =
         own_share(lag) >= OBVIOUS_FACTOR * share ? share / 2 : share;
 
-    if (lag_s(lag) < context->limits->min_loss_s
+    if (lag_s(lag) < context->config->min_loss_s
         || lag_s(lag) < wall_share * lag->typical->compute_s
         || lag_s(lag) < LAG_MIN_SHARE_OF_RUN * run_s
         || extra_wait_s(lag) < EXPLAINING_SHARE * lag_s(lag))
         return false;
-    /* In a short run, who had to wait for a CPU is the scheduler's whim. */
-    return run_s >= context->limits->min_run_s
-           || (own_share(lag) >= share && !is_down_to_cpu_waits(lag));
+    /* In a short run, who had to wait for a CPU is a matter of chance. */
+    return run_s >= context->config->min_run_s
+           || (own_share(lag) >= share && !is_caused_by_cpu_waits(lag));
 }
 
 static void add_compute(struct rule_context *context,
@@ -130,13 +132,16 @@ static bool explain_by_scheduling(struct finding *finding,
 
     if (blocked_s(slow) - blocked_s(typical) >= enough_s) {
         finding_append(finding->message, "sleep or I/O");
-        finding_append(finding->evidence, "; it was blocked for %s against %s",
+        finding_append(finding->evidence,
+                       "; it was blocked for %s, compared with %s",
                        SECONDS(blocked_s(slow)), SECONDS(blocked_s(typical)));
-        finding_append(finding->action, "find what it sleeps, reads or writes "
-                                        "for, and spread or overlap that");
-    } else if (is_down_to_cpu_waits(lag)) {
+        finding_append(finding->action,
+                       "find where it sleeps or does I/O, and share that among "
+                       "the ranks or overlap it with work");
+    } else if (is_caused_by_cpu_waits(lag)) {
         finding_append(finding->message, "a shared CPU");
-        finding_append(finding->evidence, "; it waited %s for a CPU against %s",
+        finding_append(finding->evidence,
+                       "; it waited %s for a CPU, compared with %s",
                        SECONDS(slow->cpu_wait_s), SECONDS(typical->cpu_wait_s));
         finding_append(finding->action, "give each rank a CPU of its own: srun "
                                         "--cpu-bind=cores, or --exclusive");
@@ -163,7 +168,7 @@ static bool explain_by_hardware(struct finding *finding, const struct lag *lag,
     if (slow->clock_hz < LOWER_SHARE * typical->clock_hz) {
         finding_append(finding->message, "a lower clock");
         finding_append(finding->evidence,
-                       "; it ran at %.2f GHz against %.2f GHz",
+                       "; it ran at %.2f GHz, compared with %.2f GHz",
                        slow->clock_hz / 1e9, typical->clock_hz / 1e9);
         finding_append(finding->action,
                        "try srun --cpu-freq=high or --exclude=%s, and tell the "
@@ -171,7 +176,7 @@ static bool explain_by_hardware(struct finding *finding, const struct lag *lag,
                        node);
     } else if (lacks_bandwidth(slow, typical)) {
         finding_append(finding->message, "less memory bandwidth");
-        finding_append(finding->evidence, "; it got %s against %s",
+        finding_append(finding->evidence, "; it got %s, compared with %s",
                        BANDWIDTH(slow->mem_bytes / slow->compute_s),
                        BANDWIDTH(typical->mem_bytes / typical->compute_s));
         finding_append(finding->action,
@@ -190,10 +195,11 @@ static bool explain(struct rule_context *context, struct finding *finding,
     finding->phase_row = find_phase(context, lag);
     finding_append_phase(finding->message, context, "", finding->phase_row);
     finding_append(finding->message, "; likely cause: ");
-    finding_append(finding->evidence,
-                   "rank %d computed for %s against the median rank's %s",
-                   lag->slow->rank, SECONDS(lag->slow->compute_s),
-                   SECONDS(lag->typical->compute_s));
+    finding_append(
+        finding->evidence,
+        "rank %d computed for %s, compared with the median rank's %s",
+        lag->slow->rank, SECONDS(lag->slow->compute_s),
+        SECONDS(lag->typical->compute_s));
     return explain_by_scheduling(finding, lag)
            || explain_by_hardware(
                finding, lag, context->source->nodes[lag->slow->node_row].name);
@@ -227,16 +233,18 @@ static void add_straggler(struct rule_context *context, const struct lag *lag)
                        as_slow);
 }
 
-/* Whether the ranks' times tell of a fault that is already named. */
+/* Whether an earlier rule has already found the cause of this lag. */
 static bool is_explained(const struct rule_context *context,
                          const struct report_rank *slow)
 {
-    return context_found(context, "hang", slow->step, JM_NONE)
-           || context_found(context, "shared_cpu", slow->step, slow->node_row)
-           || context_found(context, "slow_node", slow->step, slow->node_row);
+    return context_found(context, &rule_hang, slow->step, JM_NONE)
+           || context_found(context, &rule_shared_cpu, slow->step,
+                            slow->node_row)
+           || context_found(context, &rule_slow_node, slow->step,
+                            slow->node_row);
 }
 
-void rule_straggler(struct rule_context *context)
+static void apply_straggler(struct rule_context *context)
 {
     for (size_t i = 0; i < context->world_count; i++) {
         const struct world *world = &context->worlds[i];
@@ -246,11 +254,18 @@ void rule_straggler(struct rule_context *context)
             continue;
         lag.slow = world->ranks[world->count - 1];
         lag.typical = world->ranks[(world->count - 2) / 2];
-        if (is_clear(context, &lag, context->limits->straggler_share)
+        if (is_significant(context, &lag, context->threshold)
             && !is_explained(context, lag.slow))
             add_straggler(context, &lag);
     }
 }
+
+const struct rule rule_straggler = {
+    .name = "straggler",
+    .apply = apply_straggler,
+    .threshold_key = "straggler",
+    .threshold_default = 0.20, /* how much longer than the median it computes */
+};
 
 /* Sets `lag` to the fastest rank on the slowest rank's node and the median of
  * those elsewhere. Returns how many ranks the node has.
@@ -291,7 +306,7 @@ static void add_slow_node(struct rule_context *context, const struct lag *lag,
         "run with --exclude=%s; if that helps, tell the administrator", node);
 }
 
-void rule_slow_node(struct rule_context *context)
+static void apply_slow_node(struct rule_context *context)
 {
     for (size_t i = 0; i < context->world_count; i++) {
         const struct world *world = &context->worlds[i];
@@ -300,10 +315,17 @@ void rule_slow_node(struct rule_context *context)
 
         /* One rank far behind its neighbours is a straggler. */
         if (here >= 2 && lag.slow && lag.typical
-            && is_clear(context, &lag, context->limits->slow_node_share)
+            && is_significant(context, &lag, context->threshold)
             && world->ranks[world->count - 1]->compute_s - lag.slow->compute_s
                    < EXPLAINING_SHARE * lag_s(&lag)
             && !is_explained(context, lag.slow))
             add_slow_node(context, &lag, here);
     }
 }
+
+const struct rule rule_slow_node = {
+    .name = "slow_node",
+    .apply = apply_slow_node,
+    .threshold_key = "slow_node",
+    .threshold_default = 0.15, /* how much longer all its ranks compute */
+};

@@ -6,7 +6,9 @@
 #include "agg/findings/rules.h"
 
 #define MIB 0x1p20
-/* Far above its limit, a job counts shared pages or the limit is not kept. */
+/* If the sum is far above the limit, it counts shared pages many times, or the
+ * limit is not enforced.
+ */
 #define LIMIT_MAX_SHARE 1.5
 #define ADVISED_MARGIN 1.25
 #define GROWTH_MIN_BYTES (64 * MIB)
@@ -37,10 +39,10 @@ static struct memory_use measure_ranks(const struct rule_context *context,
     return use;
 }
 
-void rule_memory_limit(struct rule_context *context)
+static void apply_memory_limit(struct rule_context *context)
 {
     struct memory_use worst = {0};
-    double worst_share = context->limits->memory_share;
+    double worst_share = context->threshold;
     struct finding *finding;
 
     for (struct node_ranks local = {0};
@@ -68,6 +70,13 @@ void rule_memory_limit(struct rule_context *context)
                    ceil(ADVISED_MARGIN * worst.bytes / MIB));
 }
 
+const struct rule rule_memory_limit = {
+    .name = "memory_limit",
+    .apply = apply_memory_limit,
+    .threshold_key = "memory",
+    .threshold_default = 0.90, /* of the job's limit */
+};
+
 /* Many programs fill their memory early on, so the first quarter is left out.
  */
 static void check_growth(struct rule_context *context,
@@ -80,7 +89,7 @@ static void check_growth(struct rule_context *context,
     struct finding *finding;
 
     if (growth < GROWTH_MIN_BYTES
-        || growth < context->limits->memory_growth_share * first->rss_bytes)
+        || growth < context->threshold * first->rss_bytes)
         return;
     /* Steady growth has about a third in each quarter; one jump has not. */
     for (size_t quarter = 1; quarter < 4; quarter++)
@@ -97,16 +106,16 @@ static void check_growth(struct rule_context *context,
                    BYTES(first->rss_bytes), SECONDS(first->elapsed_s),
                    BYTES(last->rss_bytes), SECONDS(last->elapsed_s));
     finding_append(finding->action,
-                   "look for a leak; a longer run will need more --mem");
+                   "look for a memory leak; a longer run will need more --mem");
 }
 
-void rule_memory_growth(struct rule_context *context)
+static void apply_memory_growth(struct rule_context *context)
 {
     const struct report_rank *rank = highlight_largest_rank(context->source);
     struct report_rank_point *points;
     size_t count, kept = 0;
 
-    if (!rank || !(rank->elapsed_s >= context->limits->min_run_s))
+    if (!rank || !(rank->elapsed_s >= context->config->min_run_s))
         return;
     points = context_read(context, REPORT_RANK_POINTS,
                           context_row(context, rank), &count);
@@ -117,6 +126,13 @@ void rule_memory_growth(struct rule_context *context)
         check_growth(context, rank, points, kept);
     free(points);
 }
+
+const struct rule rule_memory_growth = {
+    .name = "memory_growth",
+    .apply = apply_memory_growth,
+    .threshold_key = "memory_growth",
+    .threshold_default = 0.25, /* of the size before the growth */
+};
 
 /* Reads and writes are meters of their own, among those of the same node. */
 static double socket_bytes_per_s(const struct report_meter *socket,
@@ -151,21 +167,21 @@ static int32_t find_phase_with_most_traffic(const struct rule_context *context)
     return best;
 }
 
-void rule_bandwidth_saturation(struct rule_context *context)
+static void apply_bandwidth_saturation(struct rule_context *context)
 {
     size_t count;
     const struct report_meter *meters =
         context_rows(context, REPORT_METERS, &count);
     const struct report_meter *worst = NULL;
     const struct report_node *nodes = context->source->nodes;
-    double worst_share = context->limits->bandwidth_share, peak;
+    double worst_share = context->threshold, peak;
     struct finding *finding;
 
     for (size_t i = 0; i < count; i++) {
         double share;
 
         if (!bandwidth_is_socket_meter(&meters[i])
-            || !(meters[i].measured_s >= context->limits->min_run_s))
+            || !(meters[i].measured_s >= context->config->min_run_s))
             continue;
         share = socket_bytes_per_s(&meters[i], meters + count)
                 / nodes[meters[i].node_row].peak_bandwidth_bytes_per_s;
@@ -193,3 +209,10 @@ void rule_bandwidth_saturation(struct rule_context *context)
         "more cores will not help: lower --ntasks-per-socket, or save "
         "power with --cpu-freq=medium");
 }
+
+const struct rule rule_bandwidth_saturation = {
+    .name = "bandwidth_saturation",
+    .apply = apply_bandwidth_saturation,
+    .threshold_key = "bandwidth",
+    .threshold_default = 0.70, /* of a socket's peak */
+};

@@ -18,7 +18,7 @@ static const struct report_rank *
 find_mpi_bound_rank(const struct rule_context *context,
                     const struct world *world)
 {
-    const struct jm_thresholds *limits = context->limits;
+    const struct jm_config *config = context->config;
     const struct report_rank *rank;
     double lost_s, run_s;
 
@@ -27,11 +27,11 @@ find_mpi_bound_rank(const struct rule_context *context,
     rank = world->ranks[world->count - 1];
     lost_s = efficiency_communication_s(rank);
     run_s = efficiency_active_s(rank);
-    if (!(lost_s > limits->mpi_share * run_s)
-        || context_found(context, "hang", rank->step, JM_NONE))
+    if (!(lost_s > context_threshold(context, &rule_mpi_time) * run_s)
+        || context_found(context, &rule_hang, rank->step, JM_NONE))
         return NULL;
-    return run_s >= limits->min_run_s
-                   || (lost_s >= SHORT_RUN_LOSSES * limits->min_loss_s
+    return run_s >= config->min_run_s
+                   || (lost_s >= SHORT_RUN_LOSSES * config->min_loss_s
                        && rank->cpu_wait_s < CPU_WAIT_MAX_SHARE * run_s)
                ? rank
                : NULL;
@@ -90,7 +90,7 @@ static void check_sizes(struct rule_context *context, const struct world *world,
             tiny += (double)sizes[i].count;
     }
     free(sizes);
-    if (!(tiny / all >= context->limits->tiny_messages_share)
+    if (!(tiny / all >= context->threshold)
         || tiny < TINY_MIN_PER_MPI_S * efficiency_communication_s(rank))
         return;
     finding = add_loss(context, world, rank);
@@ -102,7 +102,7 @@ static void check_sizes(struct rule_context *context, const struct world *world,
                    "pack small messages into fewer, larger ones");
 }
 
-void rule_tiny_messages(struct rule_context *context)
+static void apply_tiny_messages(struct rule_context *context)
 {
     for (size_t i = 0; i < context->world_count; i++) {
         const struct report_rank *rank =
@@ -113,17 +113,32 @@ void rule_tiny_messages(struct rule_context *context)
     }
 }
 
-void rule_mpi_time(struct rule_context *context)
+const struct rule rule_tiny_messages = {
+    .name = "tiny_messages",
+    .apply = apply_tiny_messages,
+    .threshold_key = "tiny_messages",
+    .threshold_default = 0.80, /* of the messages */
+};
+
+static void apply_mpi_time(struct rule_context *context)
 {
     for (size_t i = 0; i < context->world_count; i++) {
         const struct world *world = &context->worlds[i];
         const struct report_rank *rank = find_mpi_bound_rank(context, world);
 
         if (rank
-            && !context_found(context, "tiny_messages", rank->step, JM_NONE))
+            && !context_found(context, &rule_tiny_messages, rank->step,
+                              JM_NONE))
             finding_append(add_loss(context, world, rank)->action,
                            "try fewer ranks (--ntasks=%zu), or overlap "
                            "communication with work",
                            (world->count + 1) / 2);
     }
 }
+
+const struct rule rule_mpi_time = {
+    .name = "mpi_time",
+    .apply = apply_mpi_time,
+    .threshold_key = "mpi",
+    .threshold_default = 0.30, /* of the time */
+};

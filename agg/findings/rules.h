@@ -1,23 +1,31 @@
-/* Each adds its findings to the context. A rule whose input is missing adds
- * none.
+/* The rules, in the order in which they are applied. A rule may leave out what
+ * an earlier one has explained: see context_found().
+ *
+ * For each NAME here, one of the rule_*.c files defines `rule_NAME`.
  */
 #ifndef AGG_FINDINGS_RULES_H
 #define AGG_FINDINGS_RULES_H
 
 #include "agg/findings/context.h"
 
-void rule_failed_rank(struct rule_context *context);
-void rule_hang(struct rule_context *context);
-void rule_shared_cpu(struct rule_context *context);
-void rule_slow_node(struct rule_context *context);
-void rule_straggler(struct rule_context *context);
-void rule_tiny_messages(struct rule_context *context);
-void rule_mpi_time(struct rule_context *context);
-void rule_idle_nodes(struct rule_context *context);
-void rule_idle_cpus(struct rule_context *context);
-void rule_idle_gpus(struct rule_context *context);
-void rule_bandwidth_saturation(struct rule_context *context);
-void rule_memory_limit(struct rule_context *context);
-void rule_memory_growth(struct rule_context *context);
+#define FOR_EACH_RULE(X)                                                       \
+    X(failed_rank)                                                             \
+    X(hang)                                                                    \
+    X(shared_cpu)                                                              \
+    X(slow_node)                                                               \
+    X(straggler)                                                               \
+    X(tiny_messages)                                                           \
+    X(mpi_time)                                                                \
+    X(idle_nodes)                                                              \
+    X(idle_cpus)                                                               \
+    X(idle_gpus)                                                               \
+    X(bandwidth_saturation)                                                    \
+    X(memory_limit)                                                            \
+    X(memory_growth)
+
+#define RULE_DECLARATION(name) extern const struct rule rule_##name;
+#define RULE_ADDRESS(name) &rule_##name,
+
+FOR_EACH_RULE(RULE_DECLARATION)
 
 #endif

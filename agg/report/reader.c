@@ -327,7 +327,7 @@ int report_find(struct report *report, enum report_table table,
     return 0;
 }
 
-/* Takes over `type`. */
+/* Releases `type`. */
 static bool read_attribute(hid_t file, const char *name, hid_t type,
                            void *value)
 {

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -222,7 +223,6 @@ static int parse_share(const char *text, const char *node, void *field,
     return jm_parse_percent(text, field, error);
 }
 
-#define THRESHOLD(name) offsetof(struct jm_config, findings.name)
 #define FIELD(name) offsetof(struct jm_config, name)
 
 const struct config_key config_keys[] = {
@@ -245,28 +245,39 @@ const struct config_key config_keys[] = {
      FIELD(rates.co2_kg_per_kwh), NULL},
     {"site", "archive", parse_directory, FIELD(archive), NULL},
     {"site", "archive_user", parse_user, FIELD(archive_user), NULL},
-    {"findings", "min_loss", parse_duration, THRESHOLD(min_loss_s), "150ms"},
-    {"findings", "min_run", parse_duration, THRESHOLD(min_run_s), "20s"},
-    {"findings", "hang_wait", parse_duration, THRESHOLD(hang_wait_s), "1s"},
-    {"findings", "straggler", parse_share, THRESHOLD(straggler_share), "20%"},
-    {"findings", "slow_node", parse_share, THRESHOLD(slow_node_share), "15%"},
-    {"findings", "bandwidth", parse_share, THRESHOLD(bandwidth_share), "70%"},
-    {"findings", "idle", parse_share, THRESHOLD(idle_share), "60%"},
-    {"findings", "mpi", parse_share, THRESHOLD(mpi_share), "30%"},
-    {"findings", "tiny_messages", parse_share, THRESHOLD(tiny_messages_share),
-     "80%"},
-    {"findings", "memory", parse_share, THRESHOLD(memory_share), "90%"},
-    {"findings", "memory_growth", parse_share, THRESHOLD(memory_growth_share),
-     "25%"},
+    {"findings", "min_loss", parse_duration, FIELD(min_loss_s), "150ms"},
+    {"findings", "min_run", parse_duration, FIELD(min_run_s), "20s"},
+    /* The defaults of these are with their rules, in agg/findings. */
+    {"findings", "hang_wait", parse_duration, FIELD(thresholds), NULL},
+    {"findings", "straggler", parse_share, FIELD(thresholds), NULL},
+    {"findings", "slow_node", parse_share, FIELD(thresholds), NULL},
+    {"findings", "bandwidth", parse_share, FIELD(thresholds), NULL},
+    {"findings", "idle", parse_share, FIELD(thresholds), NULL},
+    {"findings", "mpi", parse_share, FIELD(thresholds), NULL},
+    {"findings", "tiny_messages", parse_share, FIELD(thresholds), NULL},
+    {"findings", "memory", parse_share, FIELD(thresholds), NULL},
+    {"findings", "memory_growth", parse_share, FIELD(thresholds), NULL},
     {0},
 };
 
-static_assert(JM_COUNT(config_keys) <= CONFIG_KEYS_MAX, "too many keys");
+static_assert(JM_COUNT(config_keys) <= JM_CONFIG_KEYS_MAX, "too many keys");
 
 int config_key_set(const struct config_key *key, struct jm_config *config,
                    const char *text, const char *node, struct jm_error *error)
 {
-    return key->parse(text, node, (char *)config + key->offset, error);
+    void *field = (char *)config + key->offset;
+
+    if (field == config->thresholds)
+        field = &config->thresholds[key - config_keys];
+    return key->parse(text, node, field, error);
+}
+
+double jm_config_threshold(const struct jm_config *config, const char *key)
+{
+    for (size_t i = 0; config_keys[i].name; i++)
+        if (strcmp(config_keys[i].name, key) == 0)
+            return config->thresholds[i];
+    return NAN;
 }
 
 const struct config_guard *config_key_guard(const struct config_key *key)

@@ -4,8 +4,6 @@
 
 #include "jm/config.h"
 
-#define CONFIG_KEYS_MAX 64
-
 struct config_key {
     const char *section;
     const char *name;
@@ -22,8 +20,8 @@ extern const struct config_key config_keys[];
 int config_key_set(const struct config_key *key, struct jm_config *config,
                    const char *text, const char *node, struct jm_error *error);
 
-/* For a key that protects the site, the value to use while the site's own is
- * in doubt, and what that means in words. NULL for the others.
+/* For a key that protects the site, the strict value that it gets while its
+ * line is wrong, and the effect in words. NULL for the others.
  */
 struct config_guard {
     const char *name;

@@ -1,4 +1,4 @@
-/* Applies a file's lines to the configuration, and words their mistakes. */
+/* Applies a file's lines to the configuration, and reports their mistakes. */
 #include <ctype.h>
 #include <ini.h>
 #include <math.h>
@@ -22,12 +22,14 @@ struct parser {
     const char *node;
     const char *rest; /* of the text */
     int line;
-    const char *pending;   /* a line that inih has yet to make an entry of */
-    size_t pending_length; /* without its comment */
-    int heading_line;      /* of the section, until that has been checked */
+    const char *pending; /* a line for which inih has not yet called on_entry */
+    const char
+        *overflow; /* the end of that line, if inih's buffer is too small */
+    int overflow_length;
+    int heading_line; /* of the section, until that has been checked */
     size_t problems_seen;
-    int lines_of_keys[CONFIG_KEYS_MAX];
-    bool in_doubt[CONFIG_KEYS_MAX];
+    int lines_of_keys[JM_CONFIG_KEYS_MAX];
+    bool needs_guard[JM_CONFIG_KEYS_MAX];
 };
 
 JM_PRINTF(3, 4)
@@ -57,7 +59,7 @@ static void skip_line(struct parser *parser, const struct config_key *key,
     const struct config_guard *guard = key ? config_key_guard(key) : NULL;
 
     if (guard)
-        parser->in_doubt[key - config_keys] = true;
+        parser->needs_guard[key - config_keys] = true;
     complain(parser, parser->line, "%s%s%s", cause,
              guard ? "; until it is fixed, " : "", guard ? guard->effect : "");
 }
@@ -65,7 +67,7 @@ static void skip_line(struct parser *parser, const struct config_key *key,
 /* NULL if none is close. */
 static const struct config_key *likely_key(const char *name)
 {
-    const char *names[CONFIG_KEYS_MAX] = {0};
+    const char *names[JM_CONFIG_KEYS_MAX] = {0};
     const struct config_key *key = config_keys;
     const char *nearest;
 
@@ -123,15 +125,15 @@ static const char *check_section(struct parser *parser, const char *section)
 {
     const char *nearest = *section ? nearest_section(section) : "";
     size_t distance = jm_edit_distance(section, nearest);
-    bool is_slip = distance <= 2 && !strpbrk(section, "0123456789");
+    bool is_typo = distance <= 2 && !strpbrk(section, "0123456789");
 
     if (distance > 0 && parser->heading_line)
         complain(parser, parser->heading_line,
                  "there is no section [%s]: the nearest is [%s]%s", section,
                  nearest,
-                 is_slip ? ", which is assumed" : "; its keys are skipped");
+                 is_typo ? ", which is assumed" : "; its keys are skipped");
     parser->heading_line = 0;
-    return is_slip ? nearest : NULL;
+    return is_typo ? nearest : NULL;
 }
 
 static void set_key(struct parser *parser, const struct config_key *key,
@@ -156,31 +158,20 @@ static void set_key(struct parser *parser, const struct config_key *key,
     *earlier_line = parser->line;
 }
 
-/* From the line itself, since inih's copy may be cut short. */
-static void take_value(struct parser *parser, char value[LINE_BYTES_MAX])
-{
-    size_t start = strcspn(parser->pending, "=:") + 1;
-    char raw[LINE_BYTES_MAX];
-
-    start += strspn(parser->pending + start, SPACES);
-    snprintf(raw, sizeof(raw), "%.*s",
-             (int)(MAX(parser->pending_length, start) - start),
-             parser->pending + start);
-    config_text_unwrap(raw, value, LINE_BYTES_MAX);
-    parser->pending = NULL;
-}
-
 static int on_entry(void *context, const char *raw_section,
-                    const char *raw_name, const char *cut_value)
+                    const char *raw_name, const char *raw_value)
 {
     struct parser *parser = context;
-    char heading[NAME_BYTES_MAX], name[NAME_BYTES_MAX], value[LINE_BYTES_MAX];
+    char heading[NAME_BYTES_MAX], name[NAME_BYTES_MAX];
+    char whole[LINE_BYTES_MAX], value[LINE_BYTES_MAX];
     const struct config_key *key;
     const char *section;
     bool is_known;
 
-    (void)cut_value;
-    take_value(parser, value);
+    parser->pending = NULL;
+    snprintf(whole, sizeof(whole), "%s%.*s", raw_value, parser->overflow_length,
+             parser->overflow);
+    config_text_unwrap(whole, value, sizeof(value));
     config_text_unwrap(raw_section, heading, sizeof(heading));
     config_text_unwrap(raw_name, name, sizeof(name));
     section = check_section(parser, heading);
@@ -206,12 +197,32 @@ static size_t length_without_comment(const char *line, size_t length)
     return length;
 }
 
-/* inih tells of only its first bad line, does not tell its handler the line,
- * takes the tail of a long line for another, and drops what follows a heading.
- * Only Debian's can be told to take long lines, or # after a value. So it is
- * given one entry or heading at a time, without comment, and cut to fit.
+/* Copies as much as inih can take, and keeps the rest for on_entry(). Most
+ * builds of inih take only 200 bytes, and a path may be longer.
  */
-static char *next_piece(char *piece, int size, void *context)
+static void fill_buffer(struct parser *parser, const char *line, size_t length,
+                        char *buffer, size_t size)
+{
+    /* With a full buffer, inih would read on to find the end of the line. */
+    size_t fitting = MIN(length, size - 2);
+
+    /* inih would strip spaces at the cut, which may be inside the value. */
+    while (fitting < length && fitting > 0
+           && isspace((unsigned char)line[fitting - 1]))
+        fitting--;
+    snprintf(buffer, size, "%.*s", (int)fitting, line);
+    parser->overflow = line + fitting;
+    parser->overflow_length = (int)(length - fitting);
+}
+
+/* The reader for ini_parse_stream(), which does the parsing. It counts lines,
+ * and notices those for which inih did not call on_entry(), since inih reports
+ * only its first bad line. It also hands over each heading or entry alone,
+ * without indentation or comment. Otherwise inih would take an indented line
+ * for a continuation, keep a '#' after a value, and drop what follows a
+ * heading.
+ */
+static char *read_line(char *buffer, int size, void *context)
 {
     struct parser *parser = context;
     const char *start = parser->rest;
@@ -240,11 +251,10 @@ static char *next_piece(char *piece, int size, void *context)
         parser->heading_line = parser->line;
     } else {
         parser->pending = start;
-        parser->pending_length = length = length_without_comment(start, length);
+        length = length_without_comment(start, length);
     }
-    /* From a full buffer, inih would read on to the end of the line. */
-    snprintf(piece, (size_t)size - 1, "%.*s", (int)length, start);
-    return piece;
+    fill_buffer(parser, start, length, buffer, (size_t)size);
+    return buffer;
 }
 
 static void guard_key(struct jm_config *config, const struct config_key *key)
@@ -264,6 +274,8 @@ void jm_config_defaults(struct jm_config *config)
 
     *config = (struct jm_config){0};
     config->rates = (struct jm_rates){{NAN, ""}, NAN, NAN};
+    for (size_t i = 0; i < JM_COUNT(config->thresholds); i++)
+        config->thresholds[i] = NAN;
     for (const struct config_key *key = config_keys; key->name; key++)
         if (key->preset)
             config_key_set(key, config, key->preset, "", &ignored);
@@ -303,10 +315,10 @@ int jm_config_load(struct jm_config *config, const char *path, const char *node,
         jm_fail(&problems->list[problems->count++], "%s; the defaults hold",
                 error.text);
     parser.rest = text ? text : "";
-    ini_parse_stream(next_piece, &parser, on_entry, &parser);
+    ini_parse_stream(read_line, &parser, on_entry, &parser);
     free(text);
     for (const struct config_key *key = config_keys; key->name; key++)
-        if (parser.in_doubt[key - config_keys])
+        if (parser.needs_guard[key - config_keys])
             guard_key(config, key);
     return problems->count ? -1 : 0;
 }

@@ -34,7 +34,9 @@ static long convert_utf16(char *text, size_t length)
     return result;
 }
 
-/* What other systems write, and what comes along from a web page. */
+/* Replaces other systems' line ends, and the wide or invisible spaces that come
+ * with text that is copied from a web page.
+ */
 static void make_plain(char *text)
 {
     static const char *const changes[][2] = {

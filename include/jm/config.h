@@ -12,21 +12,7 @@
 #define JM_CONFIG_VARIABLE "JOULEMARK_CONF"
 #define JM_CONFIG_PROBLEMS_MAX 10
 #define JM_NODE_EVENTS_BYTES_MAX 256
-
-/* [findings]: what a rule must see before it speaks. Shares are of 1. */
-struct jm_thresholds {
-    double min_loss_s; /* that a straggler costs each rank */
-    double min_run_s;  /* before the use of resources is judged */
-    double hang_wait_s;
-    double straggler_share;
-    double slow_node_share;
-    double bandwidth_share;
-    double idle_share;
-    double mpi_share;
-    double tiny_messages_share;
-    double memory_share;
-    double memory_growth_share;
-};
+#define JM_CONFIG_KEYS_MAX 64
 
 struct jm_config {
     enum jm_level default_level;
@@ -44,17 +30,24 @@ struct jm_config {
     double full_watts;                 /* likewise */
     char archive[PATH_MAX];            /* "" for none */
     char archive_user[LOGIN_NAME_MAX]; /* a name or a number; "" for root */
-    struct jm_thresholds findings;
+    double min_loss_s; /* that each rank must lose for a finding to be made */
+    double min_run_s;  /* below which the use of resources is not judged */
+    double thresholds[JM_CONFIG_KEYS_MAX]; /* see jm_config_threshold() */
 };
 
 /* A file's mistakes, in its order. If more than fit, the last counts them. */
 struct jm_config_problems {
     size_t count;
     struct jm_error list[JM_CONFIG_PROBLEMS_MAX];
-    struct jm_error remark; /* on a repeated key, which is none; may be empty */
+    struct jm_error remark; /* names a repeated key; may be empty */
 };
 
 void jm_config_defaults(struct jm_config *config);
+
+/* The file's value for a rule's key under [findings], in seconds or as a
+ * fraction of 1. NaN if it sets none: the default is defined with the rule.
+ */
+double jm_config_threshold(const struct jm_config *config, const char *key);
 
 /* Fills `config` from the defaults and the file. `node` is what %n stands for.
  * An empty `path` means the installed place, where the file is optional.

@@ -170,9 +170,10 @@ all_in() {
 }
 
 @test "joulemark.conf(5) has just the keys that are read, with their defaults" {
-    tr -d '\n' <"$SOURCE_DIR/common/config/keys.c" |
-        grep -oP '\{"\w+", "\w+", parse_[^}]*' |
-        awk -F'"' '{ print "[" $2 "]", $4 ($6 ? " = " $6 : "") }' | sort >keys
+    # The unit tests hold the sample against the keys and the rules.
+    awk '/^\[/ { section = $0 }
+        /^#[a-z_]+ = / { print section, substr(is_example ? $1 : $0, 2) }
+        { is_example = /for example:$/ }' "$SOURCE_DIR/common/config/joulemark.conf" | sort >keys
     awk '/^\.SH/ { section = $2 } is_tag && section ~ /^\[/ { $1 = section; print }
         { is_tag = $0 == ".TP" }' "$SOURCE_DIR/docs/man/joulemark.conf.5" |
         sed 's/archive_user = root/archive_user/' | sort | diff - keys

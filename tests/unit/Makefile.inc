@@ -151,7 +151,8 @@ tests_unit_test_report_CFLAGS = $(UNIT_CFLAGS) $(HDF5_CFLAGS)
 tests_unit_test_report_LDADD = $(report_unit_libs)
 
 units += tests/unit/test_findings
-tests_unit_test_findings_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_findings_CFLAGS = $(UNIT_CFLAGS) \
+	-DSAMPLE_PATH='"$(abs_top_srcdir)/common/config/joulemark.conf"'
 tests_unit_test_findings_LDADD = $(report_unit_libs)
 
 units += tests/unit/test_site_input

@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "agg/findings/findings.h"
+#include "agg/findings/rules.h"
 #include "agg/report/columns.h"
 #include "agg/report/writer.h"
 #include "common/array.h"
@@ -142,7 +143,7 @@ static void write_phases(struct writer *writer)
 }
 
 /* Returns the rules that fire, in their order. */
-static const char *verdict(void)
+static const char *fired_rules(void)
 {
     static char rules[256];
     struct writer *writer = writer_open("report.h5");
@@ -168,10 +169,23 @@ static const char *verdict(void)
     return rules;
 }
 
-#define assert_silent() assert_string_equal(verdict(), "")
+/* Sets one key of [findings]. */
+static void configure(const char *line)
+{
+    struct jm_config_problems problems;
+    FILE *file = fopen("test.conf", "we");
+
+    assert_non_null(file);
+    fprintf(file, "[findings]\n%s\n", line);
+    fclose(file);
+    if (jm_config_load(&config, "test.conf", "n1", &problems) < 0)
+        fail_msg("%s", problems.list[0].text);
+}
+
+#define assert_silent() assert_string_equal(fired_rules(), "")
 #define assert_finds(rules, rank_number, node, phase, text)                    \
     do {                                                                       \
-        assert_string_equal(verdict(), rules);                                 \
+        assert_string_equal(fired_rules(), rules);                             \
         assert_int_equal(diagnosis.findings->rank, rank_number);               \
         assert_int_equal(diagnosis.findings->node_row, node);                  \
         assert_int_equal(diagnosis.findings->phase_row, phase);                \
@@ -192,6 +206,33 @@ static void healthy_and_unknown_jobs_have_no_finding(void **state)
     assert_true(isnan(diagnosis.efficiency.parallel));
 }
 
+static void check_sample_threshold(const struct rule *rule)
+{
+    FILE *sample = fopen(SAMPLE_PATH, "re");
+    char line[128], start[64];
+    bool found = false;
+
+    assert_non_null(sample);
+    snprintf(start, sizeof(start), "#%s = ", rule->threshold_key);
+    while (!found && fgets(line, sizeof(line), sample))
+        found = strncmp(line, start, strlen(start)) == 0;
+    fclose(sample);
+    if (!found)
+        fail_msg("%s needs a line \"%sDEFAULT\"", SAMPLE_PATH, start);
+    configure(line + 1);
+    assert_near(jm_config_threshold(&config, rule->threshold_key),
+                rule->threshold_default);
+}
+
+static void each_threshold_is_a_key_whose_default_the_sample_shows(void **state)
+{
+    static const struct rule *const rules[] = {FOR_EACH_RULE(RULE_ADDRESS)};
+
+    for (size_t i = 0; i < JM_COUNT(rules); i++)
+        if (rules[i]->threshold_key)
+            check_sample_threshold(rules[i]);
+}
+
 static void a_straggler_is_named_with_its_cause(void **state)
 {
     run_for(RUN_S, 50);
@@ -209,7 +250,7 @@ static void a_straggler_is_named_with_its_cause(void **state)
     assert_finds("straggler", 5, 1, STENCIL, "sleep or I/O");
     ranks[5].cpu_wait_s = 40;
     assert_finds("straggler", 5, 1, STENCIL, "a shared CPU");
-    config.findings.straggler_share = 0.9;
+    configure("straggler = 90%");
     assert_silent();
 }
 
@@ -318,7 +359,7 @@ static void usual_waits_are_no_hang(void **state)
     }
     assert_silent();
     tables[REPORT_RANK_CALLS].count = 0;
-    assert_string_equal(verdict(), "hang");
+    assert_string_equal(fired_rules(), "hang");
 }
 
 static void a_failed_rank_comes_first(void **state)
@@ -362,7 +403,7 @@ static void idle_cpus_and_nodes_are_found(void **state)
     assert_finds("idle_cpus", JM_NONE, 1, JM_NONE, "8.0 of its 48 CPUs");
     for (int i = 0; i < PER_NODE; i++)
         ranks[i].cpu_s = 0.1;
-    assert_string_equal(verdict(), "idle_cpus idle_nodes");
+    assert_string_equal(fired_rules(), "idle_cpus idle_nodes");
     nodes[1].allocated_cpus = PER_NODE;
     assert_finds("idle_nodes", JM_NONE, 0, JM_NONE, "did no work: n1");
     assert_near(diagnosis.findings->joules, 20000);
@@ -445,6 +486,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         PLANTED(healthy_and_unknown_jobs_have_no_finding),
+        PLANTED(each_threshold_is_a_key_whose_default_the_sample_shows),
         PLANTED(a_straggler_is_named_with_its_cause),
         PLANTED(noise_is_no_straggler),
         PLANTED(a_slow_node_is_not_blamed_on_a_rank),
