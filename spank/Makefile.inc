@@ -86,7 +86,7 @@ spank_libcollector_la_SOURCES = \
 	spank/collector/reply.c spank/collector/reply.h \
 	spank/system/sockets.c spank/system/sockets.h \
 	spank/collector/job_state.c spank/collector/job_state.h \
-	spank/collector/sampler.c spank/collector/sampler.h \
+	spank/collector/measure/sampler.c spank/collector/measure/sampler.h \
 	spank/collector/billing/attribution.c spank/collector/billing/attribution.h \
 	spank/collector/billing/cpu_use.c spank/collector/billing/cpu_use.h \
 	spank/collector/billing/gpu_allocation.c spank/collector/billing/gpu_allocation.h \

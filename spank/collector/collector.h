@@ -3,8 +3,8 @@
 #define SPANK_COLLECTOR_COLLECTOR_H
 
 #include "jm/config.h"
+#include "spank/collector/measure/sampler.h"
 #include "spank/collector/publish/publisher.h"
-#include "spank/collector/sampler.h"
 #include "spank/collector/spool/journal.h"
 #include "spank/collector/spool/spool.h"
 #include "spank/collector/tasks/step.h"

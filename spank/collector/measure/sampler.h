@@ -1,6 +1,6 @@
 /* What one collector measures of the whole node: meters and CPU use. */
-#ifndef SPANK_COLLECTOR_SAMPLER_H
-#define SPANK_COLLECTOR_SAMPLER_H
+#ifndef SPANK_COLLECTOR_MEASURE_SAMPLER_H
+#define SPANK_COLLECTOR_MEASURE_SAMPLER_H
 
 #include "common/records.h"
 #include "spank/collector/billing/attribution.h"

@@ -1,4 +1,4 @@
-#include "spank/collector/sampler.h"
+#include "spank/collector/measure/sampler.h"
 
 #include <math.h>
 #include <stdlib.h>
