@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #define SLOT_COUNT 256
-/* Where locks do not work, a temp this old is taken as abandoned. */
+/* Where locks do not work, a file this old is taken as abandoned. */
 #define ABANDONED_AFTER_S 3600
 
 static bool is_still_named(int fd, const char *path)
@@ -62,8 +62,9 @@ static int claim(const char *path)
     return fd;
 }
 
-/* The name has the host in it because locks may not reach other hosts, and few
- * variants so that litter is found without listing the directory.
+/* The name has the host in it, because locks may not reach other hosts. It has
+ * few variants, so that an abandoned file is found without listing the
+ * directory.
  */
 int temp_file_create(struct temp_file *temp, const char *target)
 {

@@ -1,4 +1,6 @@
-/* The temporary file that becomes a report by renaming. */
+/* Writes a file under a temporary name and then renames it, so that readers see
+ * either the old file or the whole new one.
+ */
 #ifndef COMMON_TEMP_FILE_H
 #define COMMON_TEMP_FILE_H
 

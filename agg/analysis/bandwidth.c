@@ -10,7 +10,7 @@
  * twice its fills. The rest allows for errors.
  */
 #define TRAFFIC_PER_FILL_MAX 2.1
-/* Between STREAM's triad and its copy. */
+/* This lies between the values for STREAM's triad and copy kernels. */
 #define TYPICAL_TRAFFIC_PER_FILL 1.4
 
 /* The sockets whose traffic is shared out together, and their tasks. */

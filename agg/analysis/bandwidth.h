@@ -1,5 +1,6 @@
-/* DRAM traffic by rank. Memory controllers cannot tell whose traffic they see,
- * and core events miss write-backs, so each makes up for the other.
+/* DRAM traffic by rank. Memory controllers count all traffic but cannot tell
+ * whose it is. A rank's core events count its cache-line fills but miss its
+ * write-backs. So the controllers' total is divided by the ranks' fills.
  */
 #ifndef AGG_ANALYSIS_BANDWIDTH_H
 #define AGG_ANALYSIS_BANDWIDTH_H

@@ -46,18 +46,20 @@ static void add_term(struct report_energy *sum, double joules, int32_t quality)
         sum->quality = quality;
 }
 
-/* The joules that the collector found not to be the job's, in one line. */
-static double take_line(struct charge_meter *meters, size_t count,
-                        const struct report_meter *whole,
-                        enum jm_meter_kind kind)
+/* Returns the joules of `whole` that the collector recorded as not the job's,
+ * in the derived meter of that kind. Marks that meter as one to subtract.
+ */
+static double take_derived(struct charge_meter *meters, size_t count,
+                           const struct report_meter *whole,
+                           enum jm_meter_kind kind)
 {
     for (size_t i = 0; i < count; i++) {
-        const struct report_meter *line = &meters[i].row;
+        const struct report_meter *derived = &meters[i].row;
 
-        if (line->kind == (int32_t)kind && line->domain == whole->domain
-            && line->index == whole->index && !isnan(line->total)) {
+        if (derived->kind == (int32_t)kind && derived->domain == whole->domain
+            && derived->index == whole->index && !isnan(derived->total)) {
             meters[i].sign = whole->in_total ? -1 : 0;
-            return line->total;
+            return derived->total;
         }
     }
     return 0;
@@ -95,9 +97,9 @@ static void divide(struct charge_meter *meters, size_t count,
     struct report_meter *row = &meter->row;
     double others_j = meter->foreign ? row->total : foreign_j;
 
-    others_j += take_line(meters, count, row, JM_METER_OTHERS_ENERGY);
+    others_j += take_derived(meters, count, row, JM_METER_OTHERS_ENERGY);
     row->others_j = fmin(others_j, row->total);
-    row->idle_j = fmin(take_line(meters, count, row, JM_METER_IDLE_ENERGY),
+    row->idle_j = fmin(take_derived(meters, count, row, JM_METER_IDLE_ENERGY),
                        row->total - row->others_j);
     row->job_j = row->total - row->others_j - row->idle_j;
 }

@@ -1,4 +1,8 @@
-/* The energy ledger: what a job is charged, and how that is spread over it. */
+/* The energy that a job is charged, and how that is spread over its steps,
+ * ranks and phases. A node's charge is the sum of its meters, less what the
+ * collector attributed to other jobs and to idle CPUs. Only that sum is
+ * measured: each share of it is an estimate.
+ */
 #ifndef AGG_ANALYSIS_CHARGE_H
 #define AGG_ANALYSIS_CHARGE_H
 
@@ -18,7 +22,7 @@ struct charge_meter {
     struct report_meter row;
     struct array points; /* struct charge_point, in order of time */
     bool foreign;        /* a GPU that is not the job's */
-    bool faulty;         /* however briefly, it went wrong */
+    bool faulty;         /* it had a fault, however brief */
     int sign;            /* with which it enters the job's energy: 1, 0 or -1 */
 };
 
@@ -56,7 +60,7 @@ double charge_shared_s(const struct charge_meter *meters, size_t count);
 struct report_energy charge_sum_nodes(const struct report_node *nodes,
                                       size_t count, size_t node_count);
 
-/* Words such a bit set, as "package+dram". */
+/* Names the domains of such a bit set, as "package+dram". */
 void charge_name_domains(unsigned domains, char *text, size_t size);
 
 /* At the job's rates and with its PUE; NaN without the rate. */
@@ -85,7 +89,7 @@ int charge_spread_steps(const struct array *curve, struct charge_step *steps,
 int charge_spread_phases(struct charge_phase *life, struct charge_phase *phases,
                          size_t count);
 
-/* What `part` of `whole` earns of `joules`, and never more than all. */
+/* The fraction `part` / `whole` of `joules`, but never more than all. */
 double charge_share(double joules, double part, double whole);
 
 /* The quality of a share. */

@@ -129,8 +129,9 @@ static size_t list_edges(struct charge_step *steps, size_t count,
     return used;
 }
 
-/* One sweep keeps the joules that a unit of weight has earned so far, so a
- * step's share is a difference of two values, however many steps overlap.
+/* One pass over the steps' starts and ends keeps a running sum of the joules
+ * for each unit of weight. A step's share is its weight times the rise of that
+ * sum while it ran, however many steps overlap.
  */
 int charge_spread_steps(const struct array *curve, struct charge_step *steps,
                         size_t step_count)
@@ -168,7 +169,9 @@ struct own_part {
     double weight;
 };
 
-/* The life is the parent of the outermost phases, and has the last place. */
+/* The rank's whole life is the parent of its outermost phases. Its index is
+ * `count`, after the last phase.
+ */
 static size_t parent_of(const struct charge_phase *phases, size_t index,
                         size_t count)
 {

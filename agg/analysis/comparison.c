@@ -104,7 +104,7 @@ double comparison_loss(const struct comparison *row, enum metric metric)
     return comparison_change(row, metric) * (more_is_worse ? 1 : -1);
 }
 
-const char *comparison_energy_doubt(const struct jm_source runs[2])
+const char *comparison_energy_mismatch(const struct jm_source runs[2])
 {
     const struct report_job *a = runs[0].job, *b = runs[1].job;
 

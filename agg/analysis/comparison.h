@@ -34,6 +34,6 @@ double comparison_change(const struct comparison *row, enum metric metric);
 double comparison_loss(const struct comparison *row, enum metric metric);
 
 /* Why the jobs' energies do not measure the same thing, or NULL. */
-const char *comparison_energy_doubt(const struct jm_source runs[2]);
+const char *comparison_energy_mismatch(const struct jm_source runs[2]);
 
 #endif

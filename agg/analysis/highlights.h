@@ -1,5 +1,5 @@
-/* Picks out of a report what its summary speaks of. Pointers are into the
- * source, and NULL where there is nothing to say.
+/* Picks the rows of a report that a summary mentions. Pointers are into the
+ * source, and NULL where there is no such row.
  */
 #ifndef AGG_ANALYSIS_HIGHLIGHTS_H
 #define AGG_ANALYSIS_HIGHLIGHTS_H

@@ -160,7 +160,7 @@ static int query(struct database *database, void *context)
     return usage_fill(&acct->usage, database, wanted);
 }
 
-static int write_listing(struct acct *acct)
+static int write_table(struct acct *acct)
 {
     const struct jm_acct_request *request = &acct->request;
     struct jm_view *view = &acct->view;
@@ -204,7 +204,7 @@ static int list(struct acct *acct, int argc, char **argv)
         return JM_EXIT_USAGE;
     if (jm_acct_query(&acct->request, query, acct, &error) < 0)
         return jm_command_failed(&error);
-    if (write_listing(acct) == 0)
+    if (write_table(acct) == 0)
         return EXIT_SUCCESS;
     jm_fail_output(&error);
     return jm_command_failed(&error);

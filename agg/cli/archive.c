@@ -39,24 +39,22 @@ struct task {
 static int print_help(void)
 {
     puts("Usage: joulemark archive TASK [OPTION]... [OPERAND]\n"
-         "Look after the site's archive, as root or as its user. 'acct' and "
-         "'site' need\n"
-         "none of this: they keep the index up to date themselves.\n"
+         "Maintain the site's archive, as root or as its owner. 'acct' and "
+         "'site' keep\n"
+         "the index up to date themselves, so they need none of these tasks.\n"
          "\n"
          "Tasks:\n"
-         "  update        file what nodes have left, check all files, update "
+         "  update        ingest waiting parts, check all files, and update "
          "the index\n"
-         "  rebuild       make the index anew from the reports\n"
+         "  rebuild       make the index again from the reports\n"
          "  shard [I/N]   index one of N shares; by default that of this task "
          "of srun\n"
          "                or of a job array\n"
-         "  combine       take the shards into the index\n"
+         "  combine       merge the shards into the index\n"
          "  prune TIME    remove the reports of jobs that ended before TIME, "
          "but keep\n"
          "                their accounting rows\n"
-         "  add DIR       file a directory of parts in .incoming, as a job's "
-         "last "
-         "node does\n"
+         "  add DIR       ingest one directory of parts in .incoming\n"
          "\n"
          "Options:\n"
          "      --archive=DIR  in place of the configuration's [site] archive\n"
@@ -224,7 +222,8 @@ static int dispatch(struct request *request, const char *directory, int argc,
         return jm_command_misused(argv[0], "one of update, rebuild, shard, "
                                            "combine, prune and add is needed");
     if (operand_count > (task->needs != NULL))
-        return jm_command_misused(argv[0], "'%s' is too much for %s",
+        return jm_command_misused(argv[0],
+                                  "'%s' is one operand too many for %s",
                                   argv[argc - 1], task->name);
     if (operand_count == 0 && task->needs && *task->needs)
         return jm_command_misused(argv[0], "%s needs %s", task->name,
@@ -262,6 +261,6 @@ static int run(int argc, char **argv)
 
 const struct jm_command jm_command_archive = {
     .name = "archive",
-    .purpose = "look after the site's archive and its index",
+    .purpose = "maintain the site's archive and its index",
     .run = run,
 };

@@ -180,13 +180,14 @@ static int check_limits(const struct request *request,
         jm_command_say("%s", energy_doubt);
     for (enum metric i = 0; i < METRIC_COUNT; i++) {
         double loss = comparison_loss(job, i);
-        const char *doubt = i == METRIC_ENERGY ? energy_doubt : NULL;
+        const char *mismatch = i == METRIC_ENERGY ? energy_doubt : NULL;
 
         if (!request->limited[i])
             continue;
-        if (isnan(loss) || doubt) {
+        if (isnan(loss) || mismatch) {
             jm_command_say("cannot check %s: %s; 'joulemark show' says more",
-                           metric_names[i], doubt ? doubt : "a job lacks it");
+                           metric_names[i],
+                           mismatch ? mismatch : "a job lacks it");
             status = status ? status : EXIT_CANNOT_CHECK;
         } else if (loss > request->limits[i]) {
             jm_command_say("%s is %.3g%% worse, above the limit of %g%%",
@@ -220,9 +221,10 @@ static int compare(struct request *request, const struct jm_source runs[2],
     if (!rows)
         return jm_fail(error, "not enough memory to compare the phases");
     request->table.source = rows;
-    status = write_rows(request, runs) < 0 || fflush(stdout) != 0
-                 ? jm_fail_output(error)
-                 : check_limits(request, rows, comparison_energy_doubt(runs));
+    status =
+        write_rows(request, runs) < 0 || fflush(stdout) != 0
+            ? jm_fail_output(error)
+            : check_limits(request, rows, comparison_energy_mismatch(runs));
     jm_view_clear(&request->view);
     free(rows);
     return status;

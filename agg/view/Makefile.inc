@@ -2,6 +2,7 @@ noinst_LTLIBRARIES += agg/libview.la
 agg_libview_la_SOURCES = \
 	agg/view/cells.c agg/view/cells.h \
 	agg/view/choose.c \
+	agg/view/exact.c agg/view/exact.h \
 	agg/view/json.h \
 	agg/view/order.c \
 	agg/view/table.h \
@@ -12,5 +13,5 @@ agg_libview_la_SOURCES = \
 	agg/view/write_csv.c \
 	agg/view/write_json.c \
 	agg/view/write_text.c
-agg_libview_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
-agg_libview_la_LIBADD = $(JANSSON_LIBS) -lm
+agg_libview_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS)
+agg_libview_la_LIBADD = $(JANSSON_LIBS) $(SQLITE_LIBS) -lm

@@ -5,7 +5,7 @@
 #include "agg/report/source.h"
 #include "agg/view/value.h"
 
-/* As Slurm spells it: a number, "batch" or "interactive". */
+/* As Slurm writes it: a number, "batch" or "interactive". */
 struct jm_value jm_step_value(int32_t step);
 struct jm_value jm_quality_value(int32_t quality);
 /* A figure that is marked if its quality is doubtful. */

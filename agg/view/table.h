@@ -18,7 +18,7 @@ struct jm_column {
 struct jm_table {
     const struct jm_column *columns;
     size_t column_count;
-    /* The columns that text shows unless asked for others, spelt as for
+    /* The columns that text shows unless asked for others, written as for
      * jm_view_choose_columns(). They fit 80 terminal columns.
      */
     const char *brief_format;

@@ -141,20 +141,6 @@ struct jm_formatted jm_value_format(enum jm_kind kind, struct jm_value value)
     return formatted;
 }
 
-const char *jm_value_exactly(enum jm_kind kind, double number,
-                             char digits[JM_DIGITS_BYTES])
-{
-    if (kind == JM_KIND_FLAG)
-        return number != 0 ? "true" : "false";
-    /* Both give the same text for a whole number, but "%lld" is faster. */
-    if (jm_kind_is_whole(kind, number)
-        || (fabs(number) < 1e15 && number == trunc(number)))
-        snprintf(digits, JM_DIGITS_BYTES, "%lld", llround(number));
-    else
-        snprintf(digits, JM_DIGITS_BYTES, "%.15g", number);
-    return digits;
-}
-
 const char *jm_kind_unit_suffix(enum jm_kind kind)
 {
     switch (kind) {

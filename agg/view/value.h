@@ -6,8 +6,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define JM_DIGITS_BYTES 32
-
 enum jm_kind {
     JM_KIND_TEXT,
     JM_KIND_FLAG,
@@ -71,10 +69,6 @@ struct jm_formatted jm_value_format(enum jm_kind kind, struct jm_value value);
 
 #define JM_PLURAL(count) ((count) == 1 ? "" : "s")
 #define JM_FORMAT(kind, number) jm_value_format(kind, jm_number(number)).text
-
-/* A finite number as programs get it. Returns `digits` or a constant. */
-const char *jm_value_exactly(enum jm_kind kind, double number,
-                             char digits[JM_DIGITS_BYTES]);
 
 /* How the names of columns of this kind end, such as "_j". May be "". */
 const char *jm_kind_unit_suffix(enum jm_kind kind);

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agg/view/exact.h"
 #include "agg/view/text.h"
 #include "agg/view/view.h"
 
@@ -11,15 +12,11 @@ static bool looks_like_formula(const char *text)
     return *text && strchr("=+-@", *text);
 }
 
-static int write_string(const char *untrusted, FILE *out)
+static void write_harmless(const char *text, FILE *out)
 {
-    char *text = jm_text_harmless(untrusted);
-    bool quoted;
-
-    if (!text)
-        return -1;
     /* In much of the world, a spreadsheet splits cells at semicolons. */
-    quoted = strpbrk(text, ",;\"") != NULL;
+    bool quoted = strpbrk(text, ",;\"") != NULL;
+
     if (quoted)
         putc_unlocked('"', out);
     if (looks_like_formula(text))
@@ -31,6 +28,20 @@ static int write_string(const char *untrusted, FILE *out)
     }
     if (quoted)
         putc_unlocked('"', out);
+}
+
+static int write_string(const char *untrusted, FILE *out)
+{
+    char *text;
+
+    if (!untrusted[jm_text_plain_length(untrusted)]) {
+        write_harmless(untrusted, out);
+        return 0;
+    }
+    text = jm_text_harmless(untrusted);
+    if (!text)
+        return -1;
+    write_harmless(text, out);
     free(text);
     return 0;
 }

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agg/view/exact.h"
 #include "agg/view/text.h"
 #include "agg/view/text_layout.h"
 #include "agg/view/view.h"
@@ -263,11 +264,20 @@ static void layout_lines_fit(void **state)
 
 static void programs_get_fifteen_digits_and_whole_counts(void **state)
 {
+    unsigned short seed[3] = {1, 2, 3};
     char digits[JM_DIGITS_BYTES];
 
     (void)state;
     assert_string_equal(jm_value_exactly(JM_KIND_NUMBER, -0.05, digits),
                         "-0.05");
+    for (int i = 0; i < 20000; i++) {
+        double number = (erand48(seed) - 0.5) * pow(10, i % 40 - 20);
+
+        jm_value_exactly(JM_KIND_NUMBER, number, digits);
+        assert_true(fabs(strtod(digits, NULL) / number - 1) < 1e-14);
+    }
+    assert_string_equal(jm_value_exactly(JM_KIND_NUMBER, 1e-5, digits),
+                        "1e-05");
     assert_string_equal(jm_value_exactly(JM_KIND_NUMBER, -0.0, digits), "0");
     assert_string_equal(jm_value_exactly(JM_KIND_SECONDS, 1200, digits),
                         "1200");

@@ -359,7 +359,7 @@ static int write_brief(struct report *report, FILE *out, struct jm_error *error)
 
     if (jm_source_load(&source, report, error) < 0)
         return -1;
-    /* The collector has already spoken of any mistake in the file. */
+    /* The collector has already warned of any mistake in the configuration. */
     result = findings_diagnose(&source, &jm_site_config()->config, &diagnosis,
                                error);
     if (result == 0) {

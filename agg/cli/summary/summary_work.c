@@ -201,7 +201,7 @@ static void write_efficiency(struct text_layout *layout, struct efficiency pop)
     text_layout_end_line(layout, "Efficiency");
 }
 
-static struct jm_formatted spell_bandwidth(const struct report_rank *rank)
+static struct jm_formatted format_bandwidth(const struct report_rank *rank)
 {
     return jm_value_format(
         JM_KIND_BYTES_PER_S,
@@ -216,11 +216,11 @@ static void write_bandwidth(struct text_layout *layout,
     if (!spread.median)
         return;
     text_layout_add(layout, "%s to memory",
-                    spell_bandwidth(spread.median).text);
+                    format_bandwidth(spread.median).text);
     if (spread.least != spread.most)
         text_layout_add(layout, " a rank (median), from %s to %s",
-                        spell_bandwidth(spread.least).text,
-                        spell_bandwidth(spread.most).text);
+                        format_bandwidth(spread.least).text,
+                        format_bandwidth(spread.most).text);
     text_layout_end_line(layout, "Bandwidth");
     if (spread.least == spread.most || !with_outliers)
         return;

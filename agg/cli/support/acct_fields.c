@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "agg/view/exact.h"
 #include "agg/view/text.h"
 
 #define ITEM_BYTES 80
@@ -127,7 +128,8 @@ static void write_duration(double duration_s, FILE *out)
             whole_s % 60);
 }
 
-/* A field that was named as in sacct is spelt as there, any other as in CSV. */
+/* A field that was named as in sacct is written as there, any other as in CSV.
+ */
 static void write_number(enum jm_kind kind, double number, const char *heading,
                          FILE *out)
 {

@@ -42,7 +42,7 @@ static int become_owner(struct archive *archive, const struct stat *owned,
     if ((user ? initgroups(user->pw_name, gid) : setgroups(0, NULL)) == 0
         && setegid(gid) == 0 && seteuid(owned->st_uid) == 0)
         return 0;
-    jm_fail(error, "cannot become uid %u, who keeps the archive %s: %s",
+    jm_fail(error, "cannot become uid %u, who owns the archive %s: %s",
             owned->st_uid, archive->root, strerror(errno));
     archive_close(archive);
     return -1;
@@ -70,7 +70,7 @@ int archive_open(struct archive *archive, const char *directory,
                        "path under %d bytes",
                        directory, ARCHIVE_ROOT_MAX);
     snprintf(archive->root, sizeof(archive->root), "%s", path);
-    /* The nodes make this directory, so it shows who really writes. */
+    /* The nodes create the inbox as archive_user, so its owner is that user. */
     if (lstat(archive_path(archive, path, JM_ARCHIVE_INBOX), &incoming) == 0)
         owned = incoming;
     /* Without ACLs, this is all that keeps others out. */

@@ -34,13 +34,14 @@ struct archive {
     bool was_root;
     gid_t root_gid;
     mode_t caller_umask;
-    /* Told of each thing that was skipped. */
+    /* Is called for each thing that is skipped. */
     void (*warn)(const char *text);
 };
 
-/* `directory` is NULL for the configuration's, and errno is ENOTSUP if that has
- * none. Until archive_close(), root is the owner: root may be squashed, and
- * must leave no file that the owner cannot change.
+/* `directory` is NULL for the configured archive, and errno is ENOTSUP if there
+ * is none. Until archive_close(), root takes on the owner's effective ids,
+ * since root may be squashed and must leave no file that the owner cannot
+ * change.
  */
 int archive_open(struct archive *archive, const char *directory,
                  void (*warn)(const char *text), struct jm_error *error);

@@ -88,10 +88,12 @@ json_t *row_stored(const struct archive *archive, const struct tree_item *item,
                           "format_version", &version, "report_stamp", &stamp,
                           "job", &job)
                < 0)
-        jm_fail(error, "%s is not an accounting row: %s; restore it", path,
-                cause.text);
+        jm_fail(error,
+                "%s is not an accounting row: %s; restore it from a backup",
+                path, cause.text);
     else if (strcmp(format, ROW_FORMAT) != 0 || version > ROW_VERSION)
-        jm_fail(error, "%s is not in a format of this release: upgrade", path);
+        jm_fail(error, "%s was written by a newer release: upgrade Joulemark",
+                path);
     else if (item->has_report && stamp != item->stamp)
         jm_fail(error, "%s is older than its report", path);
     else

@@ -23,7 +23,7 @@ json_t *row_from_report(const struct archive *archive,
 json_t *row_stored(const struct archive *archive, const struct tree_item *item,
                    struct jm_error *error);
 
-/* The stored row if it will do, else the report's. */
+/* The stored row if it is up to date, or else a new one from the report. */
 json_t *row_of(const struct archive *archive, const struct tree_item *item,
                struct jm_error *error);
 

@@ -52,7 +52,9 @@ static bool is_same_run(const json_t *a, const json_t *b)
                     > row_number(a, "end_time_s") + CLOCK_SLACK_S);
 }
 
-/* Reports with no node in common both stay: the first one's parts are gone. */
+/* Decides between the new report and a stored one of the same run. If they have
+ * no node in common both stay, since the stored one's parts are gone.
+ */
 static int compare_nodes(struct store *store, const struct tree_item *item,
                          const json_t *stored)
 {

@@ -1,5 +1,5 @@
-/* The archive's directories: making a job's, and finding what is in them. Paths
- * are relative to the archive's root.
+/* The archive's directory tree: making a job's directory, and listing what is
+ * stored. Paths are relative to the archive's root.
  */
 #ifndef AGG_SITE_ARCHIVE_TREE_H
 #define AGG_SITE_ARCHIVE_TREE_H
@@ -13,7 +13,7 @@
 #define ARCHIVE_DAY_S 86400
 #define TREE_PATH_MAX 320
 
-/* Whose directory, for which day. */
+/* What decides a job's directory. */
 struct tree_location {
     const char *cluster;
     long long uid; /* negative if it is not known */
@@ -62,10 +62,10 @@ int tree_list_day(const struct archive *archive, const char *day,
 int tree_list_directory(const struct archive *archive, const char *directory,
                         struct array *items, struct jm_error *error);
 
-/* Changes when a file does. Never negative. */
+/* A hash of a file's time and size, which is never negative. */
 int64_t tree_stamp(const struct stat *status);
 
-/* Whether `name` ends so, and is not hidden. */
+/* Whether `name` has that suffix, and is not hidden. */
 bool tree_has_suffix(const char *name, const char *suffix);
 
 #endif

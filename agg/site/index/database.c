@@ -133,7 +133,7 @@ int database_open(struct database *database, const char *path,
         return database_run(database, schema);
     if (!database->failed && version != SCHEMA_VERSION) {
         database->failed = database->is_unusable = true;
-        jm_fail(error, "the index %s is of another release", path);
+        jm_fail(error, "the index %s was made by another release", path);
     }
     return database->failed ? -1 : 0;
 }

@@ -1,5 +1,5 @@
-/* An index's SQLite file and its tables. A failure sticks: the calls after it
- * do nothing, so that a run of them needs one check.
+/* An index's SQLite file and its tables. After a failure all later calls do
+ * nothing, so a sequence of them needs only one check.
  */
 #ifndef AGG_SITE_INDEX_DATABASE_H
 #define AGG_SITE_INDEX_DATABASE_H

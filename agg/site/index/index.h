@@ -22,9 +22,9 @@ enum index_start {
     INDEX_WITH_SHARDS, /* takes them in, and removes them */
 };
 
-/* For the owner, first files what nodes have left. Jobs that ended before
- * `from_time_s` may be absent. After a success the caller closes the index, and
- * until then its failures go to `error`.
+/* For the owner, this first ingests the parts that nodes have left. Jobs that
+ * ended before `from_time_s` may be absent. After a success the caller closes
+ * the index, and until then its failures go to `error`.
  */
 int index_open(struct index *index, const struct archive *archive,
                enum index_start start, double from_time_s,

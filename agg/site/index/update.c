@@ -223,7 +223,7 @@ static void update_day(struct updater *updater, const struct tree_day *day,
 static bool is_wanted(const struct update *update, const struct tree_day *day)
 {
     long long number = (long long)(day->start_time_s / ARCHIVE_DAY_S);
-    /* A job is filed after its end, though perhaps under an earlier day. */
+    /* A job is stored after its end, though perhaps under an earlier day. */
     double latest_s = day->start_time_s > (double)day->changed.tv_sec
                           ? day->start_time_s
                           : (double)day->changed.tv_sec;

@@ -1,4 +1,7 @@
-/* Brings a database up to date with the archive, a day a transaction. */
+/* Brings a database up to date with the archive, with one transaction for each
+ * day. A stamp is a hash of a file's or directory's time and size. Only days
+ * and jobs whose stamps differ from the database's are read.
+ */
 #ifndef AGG_SITE_INDEX_UPDATE_H
 #define AGG_SITE_INDEX_UPDATE_H
 
@@ -22,7 +25,7 @@ struct update {
     size_t skipped_count; /* each was named to archive->warn */
 };
 
-/* Failures are the database's. */
+/* A failure is left in `database`. */
 int update_run(struct update *update, const struct archive *archive,
                struct database *database);
 

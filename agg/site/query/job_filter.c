@@ -49,7 +49,7 @@ static const char *const conditions[SELECT_COUNT] = {
     [SELECT_PARTITION] = "\"partition\" COLLATE NOCASE" IN_TERMS(partition),
     [SELECT_CLUSTER] = "cluster COLLATE NOCASE" IN_TERMS(cluster),
     [SELECT_NAME] = "job_name" IN_TERMS(name),
-    /* A job is in its state from its end on. */
+    /* A job has its final state only from its end on. */
     [SELECT_STATE] =
         "state COLLATE NOCASE" IN_TERMS(state) " AND end_time_s < window_to()",
     [SELECT_NODE] =
@@ -164,7 +164,7 @@ static int add_names(struct job_filter *filter, enum selector selector,
 int job_filter_add(struct job_filter *filter, enum selector selector,
                    const char *list, struct jm_error *error)
 {
-    /* As from an unset variable, which must not select everything. */
+    /* An unset shell variable gives this, and must not select all jobs. */
     if (!list[strspn(list, "," BLANKS)])
         return jm_fail(error, "a list of what to select is empty");
     switch (selector) {

@@ -45,7 +45,8 @@ int overview_save_page(const struct overview *overview, const char *path,
     " WHEN state = 'OUT_OF_MEMORY' THEN 'out of memory'"                       \
     " WHEN state = 'NODE_FAIL' THEN 'node failure' END"
 #define OVERVIEW_SLOW_JOBS "total(compute_ratio >= 1.1)"
-/* These follow FROM. One job, or a few among many, may be the job's own fault.
+/* These follow FROM. A node is listed only if it stands out in several jobs,
+ * since one job may be slow by its own fault.
  */
 #define OVERVIEW_OF_SLOW_NODES                                                 \
     "node_usage WHERE compute_ratio IS NOT NULL GROUP BY cluster, node"        \

@@ -41,6 +41,16 @@ void result_set_add_columns(struct result_set *rows,
     }
 }
 
+/* SQLite gives 0 for NULL, so only a zero needs its type checked. */
+static double read_number(sqlite3_stmt *statement, int column)
+{
+    double number = sqlite3_column_double(statement, column);
+
+    return number == 0 && sqlite3_column_type(statement, column) == SQLITE_NULL
+               ? NAN
+               : number;
+}
+
 static bool keep_row(struct result_set *rows, sqlite3_stmt *statement)
 {
     double *cells = array_append(&rows->cells, NULL, sizeof(*cells),
@@ -52,10 +62,10 @@ static bool keep_row(struct result_set *rows, sqlite3_stmt *statement)
     for (int i = 1; i <= (int)rows->filled_count; i++) {
         const char *text;
 
-        if (sqlite3_column_type(statement, i) == SQLITE_NULL) {
+        if (rows->columns[rows->filled[i - 1]]->kind != JM_KIND_TEXT) {
+            cells[i] = read_number(statement, i);
+        } else if (sqlite3_column_type(statement, i) == SQLITE_NULL) {
             cells[i] = NAN;
-        } else if (rows->columns[rows->filled[i - 1]]->kind != JM_KIND_TEXT) {
-            cells[i] = sqlite3_column_double(statement, i);
         } else {
             text = (const char *)sqlite3_column_text(statement, i);
             cells[i] = (double)rows->texts.count;

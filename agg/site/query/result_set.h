@@ -37,12 +37,14 @@ struct result_set {
     /* The columns that were asked for; the others are missing. */
     size_t filled[JM_COLUMNS_MAX];
     size_t filled_count;
-    struct array cells; /* double: for each row its is_estimated_sql, then those
-                           columns */
+    /* double: for each row, whether its energy is an estimate, and then the
+     * values of those columns.
+     */
+    struct array cells;
     struct array texts; /* char; a cell of text holds an offset */
 };
 
-/* The columns must outlive the rows. */
+/* The columns must outlive the result set. */
 void result_set_add_columns(struct result_set *rows,
                             const struct result_column *columns, size_t count);
 

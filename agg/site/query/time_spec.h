@@ -1,4 +1,4 @@
-/* Times as sacct's users spell them. */
+/* Parses times in the forms that sacct accepts. */
 #ifndef AGG_SITE_QUERY_TIME_SPEC_H
 #define AGG_SITE_QUERY_TIME_SPEC_H
 

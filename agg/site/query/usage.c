@@ -7,7 +7,9 @@
 
 #define KEYS_LISTED_MAX 100
 #define KWH " / 3.6e6"
-/* Zero beside energy of the other quality, and missing beside none. */
+/* This is 0 if the group has only energy of the other quality, and missing if
+ * it has none at all.
+ */
 #define SUM_OF(quality) "sum(used_j * (quality = '" quality "'))"
 #define ONE_CURRENCY(sql)                                                      \
     "CASE WHEN min(currency) IS max(currency) THEN " sql " END"
