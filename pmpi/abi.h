@@ -56,12 +56,12 @@ INTERNAL struct abi abi;
 /* Fills `abi`, once MPI is initialised. */
 void abi_detect(void);
 
-HOT word abi_handle(word argument)
+ALWAYS_INLINE word abi_handle(word argument)
 {
     return argument & abi.is.handle_mask;
 }
 
-HOT word abi_handle_at(word array, int index)
+ALWAYS_INLINE word abi_handle_at(word array, int index)
 {
     return abi.is.handle_mask == UINT32_MAX ? ((const uint32_t *)array)[index]
                                             : ((const word *)array)[index];

@@ -8,7 +8,9 @@
 #include <unistd.h>
 
 #include "pmpi/chain.h"
+#include "pmpi/kernel.h"
 #include "pmpi/phase.h"
+#include "pmpi/rank.h"
 
 /* The phase in which MPI_Pcontrol has switched profiling on. */
 #define SWITCHED_ON "pcontrol"
@@ -35,20 +37,23 @@ static PER_THREAD struct {
 } self;
 
 /* After a bare MPI_Pcontrol(1) the address is whatever was in a register, so
- * the kernel does the reading, and only printable ASCII counts as a name.
+ * the kernel does the reading, and only printable ASCII counts as a name. The
+ * read is split at the end of a page, because the next may not be mapped, and
+ * the kernel copies a part either whole or not at all.
  */
 static bool fetch_name(word address, size_t length_max,
                        char name[JM_SEGMENT_NAME_BYTES])
 {
-    const size_t piece_bytes = 4096; /* it fails by whole pieces */
-    size_t first = piece_bytes - address % piece_bytes;
+    const size_t page_bytes = 4096;
+    size_t first = page_bytes - address % page_bytes;
     size_t wanted = first < length_max ? first : length_max;
     struct iovec from[] = {{(void *)address, wanted},
                            {(void *)(address + wanted), length_max - wanted}};
     struct iovec to = {memset(name, 0, JM_SEGMENT_NAME_BYTES), length_max};
     const char *end = name;
 
-    if (process_vm_readv(getpid(), &to, 1, from, COUNT_OF(from), 0) < 0)
+    if (kernel_is_sandboxed()
+        || process_vm_readv(getpid(), &to, 1, from, COUNT_OF(from), 0) < 0)
         return false;
     while (*end >= ' ' && *end <= '~')
         end++;

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "pmpi/call.h"
-#include "pmpi/phase.h"
-#include "pmpi/stretch.h"
+#include "pmpi/interval.h"
+#include "pmpi/phase_table.h"
 #include "pmpi/symbol.h"
 
 /* The rest are start-up, shutdown and other. */
@@ -14,7 +14,7 @@
 
 uint64_t automatic_due_ticks;
 
-/* All this belongs to the owner of the phases. */
+/* The lock of the phases guards all this. */
 static struct site {
     word caller;
     uint16_t row;
@@ -22,8 +22,8 @@ static struct site {
 static unsigned site_count;
 static uint16_t startup_row, shutdown_row, other_row;
 
-/* By row: how much of its time the timeline and the readings have been told. */
-static uint64_t told_ticks[1 + PHASE_AUTOMATIC_MAX];
+/* By row: how much of its time was passed to the timeline and the counters. */
+static uint64_t flushed_ticks[1 + PHASE_AUTOMATIC_MAX];
 
 /* A record that a thread counts in, and how much of it has been copied. */
 static struct source {
@@ -57,7 +57,7 @@ __attribute__((cold)) static uint16_t add_site(struct site *site, word caller)
         site->caller = caller;
         symbol_describe(caller, name, sizeof(name));
         text = rank_add_text(name, strlen(name), PHASE_SPARE_TEXT_BYTES);
-        rank_add_chore(start_ticks);
+        rank_add_overhead(start_ticks);
     }
     if (text >= 0)
         return phase_add_row(JM_SEGMENT_NO_PHASE, text, JM_PHASE_AUTOMATIC);
@@ -95,7 +95,8 @@ static void list_new_sources(void)
 }
 
 /* Returns NULL if there is no room. */
-HOT struct jm_counter_record *find_copy(struct source *source, uint32_t row)
+ALWAYS_INLINE struct jm_counter_record *find_copy(struct source *source,
+                                                  uint32_t row)
 {
     unsigned index;
 
@@ -110,7 +111,7 @@ HOT struct jm_counter_record *find_copy(struct source *source, uint32_t row)
 }
 
 /* Another thread may be counting in the record meanwhile. */
-HOT void copy_increase(struct source *source, uint32_t row)
+ALWAYS_INLINE void copy_increase(struct source *source, uint32_t row)
 {
     uint64_t count = __atomic_load_n(&source->record->count, __ATOMIC_ACQUIRE);
     uint64_t ticks = __atomic_load_n(&source->record->ticks, __ATOMIC_RELAXED);
@@ -131,14 +132,14 @@ HOT void copy_increase(struct source *source, uint32_t row)
     source->sum = count + ticks + bytes;
 }
 
-void automatic_tell_stretches(void)
+void automatic_flush_intervals(void)
 {
     for (uint32_t row = 1; row < rank_segment->header.phase_count; row++) {
         uint64_t ticks = rank_segment->phases[row].ticks;
 
-        if (ticks != told_ticks[row])
-            stretch_add(row, ticks - told_ticks[row]);
-        told_ticks[row] = ticks;
+        if (ticks != flushed_ticks[row])
+            interval_add(row, ticks - flushed_ticks[row]);
+        flushed_ticks[row] = ticks;
     }
 }
 
@@ -152,11 +153,11 @@ static void follow_visit(uint32_t row, uint64_t now)
 {
     list_new_sources();
     copy_increases(row);
-    if (now >= stretch_due_ticks()) {
-        automatic_tell_stretches();
-        stretch_do_due_work(now);
+    if (now >= interval_due_ticks()) {
+        automatic_flush_intervals();
+        interval_do_due_work(now);
     }
-    automatic_due_ticks = stretch_due_ticks();
+    automatic_due_ticks = interval_due_ticks();
 }
 
 static void end_visit(uint32_t row, uint64_t now)
@@ -172,12 +173,12 @@ static bool program_marks(void)
 }
 
 /* Of two collectives that end at the same moment, one ends no phase. */
-static bool acquire(void)
+static bool try_lock(void)
 {
-    if (program_marks() || !rank_profiled || !phase_acquire())
+    if (program_marks() || !rank_profiled || !phase_try_lock())
         return false;
     if (program_marks()) {
-        phase_release();
+        phase_unlock();
         return false;
     }
     return true;
@@ -185,42 +186,42 @@ static bool acquire(void)
 
 void automatic_end_startup(void)
 {
-    if (!acquire())
+    if (!try_lock())
         return;
     rank_segment->header.shutting_down = false;
     end_visit(row_called(&startup_row, JM_SEGMENT_STARTUP), rank_ticks());
-    phase_release();
+    phase_unlock();
 }
 
 uint32_t automatic_end_phase(word caller, uint64_t now)
 {
     uint32_t row;
 
-    if (!acquire())
+    if (!try_lock())
         return JM_SEGMENT_NO_PHASE;
     row = row_of_site(caller);
     end_visit(row, now);
-    phase_release();
+    phase_unlock();
     return row;
 }
 
-/* Becoming the owner would cost more than the copying. Should a second thread
- * appear and end a phase just now, some calls go to the wrong one of the two.
+/* Taking the lock would cost more than the copying. If a second thread appears
+ * and ends a phase at this very moment, some calls go to the wrong phase.
  */
 void automatic_follow_visit(void)
 {
     const struct jm_segment_header *header = &rank_segment->header;
-    uint32_t row = header->last_stretch_phase;
-    uint64_t now = header->last_stretch_end_ticks;
-    uint64_t due_ticks = stretch_due_ticks();
+    uint32_t row = header->last_interval_phase;
+    uint64_t now = header->last_interval_end_ticks;
+    uint64_t due_ticks = interval_due_ticks();
 
-    if (LIKELY(now < due_ticks) && automatic_is_plain()
+    if (LIKELY(now < due_ticks) && automatic_needs_no_lock()
         && LIKELY(header->record_count == listed_record_count)) {
         copy_increases(row);
         automatic_due_ticks = due_ticks;
-    } else if (acquire()) {
+    } else if (try_lock()) {
         follow_visit(row, now);
-        phase_release();
+        phase_unlock();
     }
 }
 
@@ -233,14 +234,14 @@ void automatic_begin_shutdown(word caller)
 /* No later boundary is certain, so the counters are read whatever it costs. */
 void automatic_end_shutdown(uint64_t now)
 {
-    if (!phase_acquire())
+    if (!phase_try_lock())
         return;
     if (program_marks()) {
-        stretch_end(JM_SEGMENT_NO_PHASE, now);
+        interval_end(JM_SEGMENT_NO_PHASE, now);
     } else {
         end_visit(row_called(&shutdown_row, JM_SEGMENT_SHUTDOWN), now);
-        automatic_tell_stretches();
+        automatic_flush_intervals();
     }
-    readings_read();
-    phase_release();
+    phase_counters_read();
+    phase_unlock();
 }

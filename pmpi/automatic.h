@@ -1,13 +1,19 @@
-/* The phases of a program that marks none: start-up, shutdown, and between them
- * one for each place that calls a collective which all ranks share. Such a
- * phase is the time up to the end of that collective, from the one before.
+/* The phases of a program that marks none. They are start-up, shutdown, and one
+ * for each call site of a synchronising collective that all ranks take part in.
+ * A visit to such a phase lasts from the end of the previous such collective to
+ * the end of this one.
+ *
+ * So a phase is only known when it ends. Until then, calls are counted in the
+ * records of JM_SEGMENT_NO_PHASE. At the end of a visit, whatever those records
+ * have gained is copied to records of the phase. The collector subtracts the
+ * copies, so that a rank that dies halfway still has the right totals.
  *
  * All of these keep errno. A `caller` is CALL_CALLER in the wrapper.
  */
 #ifndef PMPI_AUTOMATIC_H
 #define PMPI_AUTOMATIC_H
 
-#include "pmpi/stretch.h"
+#include "pmpi/interval.h"
 
 void automatic_end_startup(void);
 /* Returns the phase's row, or JM_SEGMENT_NO_PHASE if it ended none. */
@@ -16,31 +22,34 @@ void automatic_begin_shutdown(word caller);
 void automatic_end_shutdown(uint64_t now);
 
 /* Whether one thread alone calls MPI, and the program has marked nothing. */
-HOT bool automatic_is_plain(void)
+ALWAYS_INLINE bool automatic_needs_no_lock(void)
 {
     const struct jm_segment_header *header = &rank_segment->header;
 
     return LIKELY(header->thread_count == 1) && LIKELY(!header->marks_phases);
 }
 
-/* automatic_end_phase() in two halves, of which the first then needs no owner.
- * The second may be left out before automatic_due_ticks, if no call was
- * counted outside the phase's own records.
+/* The fast path does automatic_end_phase() in two halves. The first counts the
+ * visit, and may go without the lock if automatic_needs_no_lock(). The second,
+ * automatic_follow_visit(), copies the calls and updates the timeline and the
+ * counters. It may be left out before automatic_due_ticks, if the collective
+ * was the only call of the visit.
  */
-HOT void automatic_count_visit(struct jm_segment_phase *phase, uint32_t row,
-                               uint64_t now)
+ALWAYS_INLINE void automatic_count_visit(struct jm_segment_phase *phase,
+                                         uint32_t row, uint64_t now)
 {
     phase->count++;
-    phase->ticks += stretch_show_end(row, now);
+    phase->ticks += interval_publish_end(row, now);
 }
 
 void automatic_follow_visit(void);
 
 INTERNAL uint64_t automatic_due_ticks;
 
-/* The timeline and the readings hear of visits only when they have work to do.
- * The owner of the phases calls this before the first mark.
+/* Passes the time of the visits so far to the timeline and the counters, which
+ * is otherwise put off until they have work to do. It needs the lock, and is
+ * called before the first marked phase begins.
  */
-void automatic_tell_stretches(void);
+void automatic_flush_intervals(void);
 
 #endif

@@ -21,7 +21,7 @@ struct counts {
 #define BYTES_TYPE_SLOT_BITS 6
 INTERNAL uint64_t bytes_type_sizes[1 << BYTES_TYPE_SLOT_BITS];
 
-HOT uint64_t *bytes_type_slot(word type)
+ALWAYS_INLINE uint64_t *bytes_type_slot(word type)
 {
     return &bytes_type_sizes[hash_bits(type, BYTES_TYPE_SLOT_BITS)];
 }
@@ -32,16 +32,16 @@ uint64_t bytes_ask_type_size(word type);
 void bytes_forget_type(word type_address);
 
 /* Works from recent types alone, so the arguments may be anything. */
-HOT bool bytes_are_known(int64_t count, word type, uint64_t *bytes)
+ALWAYS_INLINE bool bytes_are_known(int64_t count, word type, uint64_t *bytes)
 {
     uint64_t entry = __atomic_load_n(bytes_type_slot(type), __ATOMIC_RELAXED);
 
     *bytes = (uint64_t)count * (uint16_t)entry;
-    __asm__("" : "+r"(*bytes)); /* or both factors are kept over the call */
+    COMPUTE_HERE(*bytes);
     return LIKELY(entry >> BYTES_SIZE_BITS == type);
 }
 
-HOT uint64_t bytes_block(int64_t count, word type)
+ALWAYS_INLINE uint64_t bytes_block(int64_t count, word type)
 {
     uint64_t bytes;
 
@@ -55,7 +55,7 @@ HOT uint64_t bytes_block(int64_t count, word type)
 /* MPI_PROC_NULL is negative in every ABI. So is MPI_ROOT, which only receives
  * in a reduction.
  */
-HOT uint64_t bytes_message(int64_t count, word type, int to)
+ALWAYS_INLINE uint64_t bytes_message(int64_t count, word type, int to)
 {
     return to < 0 ? 0 : bytes_block(count, type);
 }

@@ -3,11 +3,15 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "pmpi/libc.h"
+
 #define INDEX_SLOTS 16384
 
-/* Polls are skipped in runs of random length, lest a loop's rhythm hide its
- * slow ones. A run is at most this long, and at most this share of the polls so
- * far: the last run gets no time, and few polls are all timed.
+/* Only a sample of the polls is timed. Between two timed polls lies a run of
+ * untimed ones, each of which is assumed to take as long as the timed poll that
+ * follows. The runs have random lengths, so that the rhythm of a loop cannot
+ * hide its slow polls. A run has at most SKIPPED_MAX polls, and at most one in
+ * SKIPPED_SHARE of all polls so far, because the last run never gets a time.
  */
 #define SKIPPED_MAX 127
 #define SKIPPED_SHARE 64
@@ -22,7 +26,7 @@ _Static_assert(2 * JM_SEGMENT_RECORDS_MAX <= INDEX_SLOTS,
 /* The row of all threads before their first recorded call. None writes it. */
 static struct jm_segment_thread unattached = {.frame = CALL_NOT_ATTACHED};
 
-PER_THREAD struct call_thread call_self = {.shown = &unattached};
+PER_THREAD struct call_thread call_self = {.thread = &unattached};
 
 static bool enabled;
 static bool rows_taken[JM_SEGMENT_THREADS_MAX];
@@ -30,13 +34,13 @@ static uint16_t index_records[INDEX_SLOTS]; /* by thread, phase and call */
 static pthread_key_t row_key;
 
 /* The state of a thread that got no row in the segment. */
-static PER_THREAD struct jm_segment_thread unshown;
+static PER_THREAD struct jm_segment_thread private_row;
 
 static void release_row(void *taken)
 {
-    call_self.shown->entry_ticks = 0;
-    call_self.shown->frame = CALL_NOT_ATTACHED;
-    call_self = (struct call_thread){.shown = &unattached};
+    call_self.thread->entry_ticks = 0;
+    call_self.thread->frame = CALL_NOT_ATTACHED;
+    call_self = (struct call_thread){.thread = &unattached};
     __atomic_store_n((bool *)taken, false, __ATOMIC_RELEASE);
 }
 
@@ -44,15 +48,15 @@ static void release_row(void *taken)
 static void disable_in_child(void)
 {
     enabled = false;
-    unshown.frame = CALL_NOT_ATTACHED;
-    call_self.shown = &unshown;
+    private_row.frame = CALL_NOT_ATTACHED;
+    call_self.thread = &private_row;
     call_self.row = CALL_NO_ROW;
 }
 
 void call_enable(const struct call_description *calls, unsigned count)
 {
     if (enabled || pthread_key_create(&row_key, release_row) != 0
-        || pthread_atfork(NULL, NULL, disable_in_child) != 0)
+        || libc_at_fork(disable_in_child) != 0)
         return;
     for (unsigned i = 0; i < count; i++) {
         rank_segment->calls[i].name =
@@ -63,13 +67,13 @@ void call_enable(const struct call_description *calls, unsigned count)
     __atomic_store_n(&enabled, true, __ATOMIC_RELEASE);
 }
 
-static void show_rows_up_to(uint32_t count)
+static void publish_rows_up_to(uint32_t count)
 {
-    uint32_t *shown_count = &rank_segment->header.thread_count;
-    uint32_t seen = __atomic_load_n(shown_count, __ATOMIC_RELAXED);
+    uint32_t *published_count = &rank_segment->header.thread_count;
+    uint32_t seen = __atomic_load_n(published_count, __ATOMIC_RELAXED);
 
     while (seen < count
-           && !__atomic_compare_exchange_n(shown_count, &seen, count, true,
+           && !__atomic_compare_exchange_n(published_count, &seen, count, true,
                                            __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
 }
@@ -84,12 +88,12 @@ static void attach_thread(void)
     call_self.row = row;
     call_self.random = (uint32_t)rank_ticks();
     if (row == CALL_NO_ROW) {
-        call_self.shown = &unshown;
+        call_self.thread = &private_row;
         return;
     }
-    call_self.shown = &rank_segment->threads[row];
+    call_self.thread = &rank_segment->threads[row];
     call_self.traffic = &rank_segment->traffic[row];
-    show_rows_up_to(row + 1);
+    publish_rows_up_to(row + 1);
     pthread_setspecific(row_key, &rows_taken[row]);
 }
 
@@ -98,14 +102,14 @@ static void attach_thread(void)
  */
 bool call_is_outermost(word frame)
 {
-    if (call_self.shown->frame == CALL_OUTSIDE)
+    if (call_self.thread->frame == CALL_OUTSIDE)
         return true;
-    if (frame < call_self.shown->frame
+    if (frame < call_self.thread->frame
         || !__atomic_load_n(&enabled, __ATOMIC_ACQUIRE))
         return false;
-    if (call_self.shown == &unattached)
+    if (call_self.thread == &unattached)
         attach_thread();
-    call_self.shown->entry_ticks = 0;
+    call_self.thread->entry_ticks = 0;
     return true;
 }
 
@@ -159,7 +163,7 @@ unsigned call_find_record(unsigned row, uint32_t phase, unsigned call)
     return index;
 }
 
-struct jm_counter_record *call_count_elsewhere(unsigned call)
+struct jm_counter_record *call_count_slow(unsigned call)
 {
     uint32_t phase =
         __atomic_load_n(&rank_segment->header.phase, __ATOMIC_RELAXED);
@@ -176,7 +180,7 @@ struct jm_counter_record *call_count_elsewhere(unsigned call)
         rank_set_flag(JM_RANK_TABLE_FULL);
     }
     record = &rank_segment->records[index];
-    call_self.shown->record = index;
+    call_self.thread->record = index;
     call_add(record, &record->count, 1);
     return record;
 }

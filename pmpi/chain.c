@@ -46,8 +46,8 @@ static int copy_path(struct dl_phdr_info *object, size_t size, void *argument)
  */
 static void *find_among_loaded(const char *name)
 {
-    for (unsigned place = 0;; place++) {
-        struct search search = {.skip_count = place};
+    for (unsigned position = 0;; position++) {
+        struct search search = {.skip_count = position};
         void *handle;
         void *symbol;
 

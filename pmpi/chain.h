@@ -17,12 +17,12 @@ void *chain_find(const char *name);
 __attribute__((cold)) void *chain_resolve(void **next, const char *name);
 
 /* NULL until it has been resolved. */
-HOT void *chain_known(void **next)
+ALWAYS_INLINE void *chain_known(void **next)
 {
     return __atomic_load_n(next, __ATOMIC_RELAXED);
 }
 
-HOT void *chain_next(void **next, const char *name)
+ALWAYS_INLINE void *chain_next(void **next, const char *name)
 {
     void *function = chain_known(next);
 

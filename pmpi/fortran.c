@@ -1,6 +1,8 @@
 /* The phase API as Fortran calls it, in libjoulemark. */
 #include <string.h>
 
+#include "jm/segment.h"
+#include "pmpi/base.h"
 #include "pmpi/phase.h"
 
 /* Each takes a name padded with blanks, and then its length. */

@@ -2,19 +2,20 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/memfd.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #include "jm/handshake.h"
 
-#define PATIENCE_NS 2000000000U
+#define TIMEOUT_NS 2000000000U
 #define DESCRIPTORS_MAX (1 + JM_HANDSHAKE_COUNTERS_MAX)
 
 /* Set anew before each try, since a signal would restart the full wait. */
@@ -105,19 +106,18 @@ static int receive_handshake(int fd, struct jm_handshake *handshake,
 
 static struct jm_segment *map_segment(int fd)
 {
-    struct stat status;
     struct jm_segment *segment;
 
-    if (fstat(fd, &status) < 0 || status.st_size < (off_t)sizeof(*segment))
+    if (lseek(fd, 0, SEEK_END) < (off_t)sizeof(*segment))
         return NULL;
     segment =
         mmap(NULL, sizeof(*segment), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     return segment == MAP_FAILED ? NULL : segment;
 }
 
-struct jm_segment *join_collector(struct join_counters *counters)
+static struct jm_segment *ask_collector(struct join_counters *counters)
 {
-    uint64_t deadline_ns = jm_segment_monotonic_ns() + PATIENCE_NS;
+    uint64_t deadline_ns = jm_segment_monotonic_ns() + TIMEOUT_NS;
     const char *path = secure_getenv(JM_SOCKET_VARIABLE);
     struct jm_handshake handshake = {0};
     struct jm_segment *segment = NULL;
@@ -140,5 +140,26 @@ struct jm_segment *join_collector(struct join_counters *counters)
     close(segment_fd);
     while (!segment && counters->count > 0)
         close(counters->fds[--counters->count]);
+    return segment;
+}
+
+/* The mapping stays for the life of the process, and takes no memory. */
+static void mark_failure(void)
+{
+    int fd =
+        (int)syscall(SYS_memfd_create, JM_HANDSHAKE_FAILED_NAME, MFD_CLOEXEC);
+
+    if (fd < 0)
+        return;
+    (void)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
+    close(fd);
+}
+
+struct jm_segment *join_collector(struct join_counters *counters)
+{
+    struct jm_segment *segment = ask_collector(counters);
+
+    if (!segment)
+        mark_failure();
     return segment;
 }

@@ -1,18 +1,21 @@
 #include "pmpi/kernel.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "pmpi/libc.h"
 
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
 
+bool kernel_sandboxed;
+
 /* Leaves the text empty if the file cannot be read. */
 static void read_text(const char *path, char *text, size_t size)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = kernel_is_sandboxed() ? -1 : open(path, O_RDONLY | O_CLOEXEC);
     ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
 
     text[length < 0 ? 0 : length] = '\0';
@@ -50,17 +53,20 @@ uint64_t kernel_peak_rss_bytes(void)
 
     read_text("/proc/self/status", status, sizeof(status));
     line = strstr(status, key);
-    return line ? strtoull(line + strlen(key), NULL, 10) * 1024 : 0;
+    if (!line)
+        return 0;
+    line += strlen(key);
+    return libc_read_decimal(&line) * 1024;
 }
 
 struct kernel_scheduling kernel_scheduling(void)
 {
     struct kernel_scheduling times;
     char text[96];
-    char *rest;
+    const char *rest = text;
 
     read_text("/proc/thread-self/schedstat", text, sizeof(text));
-    times.on_cpu_ns = strtoull(text, &rest, 10);
-    times.cpu_wait_ns = strtoull(rest, NULL, 10);
+    times.on_cpu_ns = libc_read_decimal(&rest);
+    times.cpu_wait_ns = libc_read_decimal(&rest);
     return times;
 }

@@ -5,6 +5,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "pmpi/base.h"
+
+/* Set by sandbox.c. */
+INTERNAL bool kernel_sandboxed;
+
+/* Whether the program may have restricted its own system calls. If so, the
+ * library makes none that it can do without, and all below is unknown.
+ */
+ALWAYS_INLINE bool kernel_is_sandboxed(void)
+{
+    return __atomic_load_n(&kernel_sandboxed, __ATOMIC_RELAXED);
+}
+
 /* Whether the cycle counter runs at one rate and agrees between CPUs. */
 bool kernel_trusts_cycles(void);
 

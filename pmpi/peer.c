@@ -1,7 +1,7 @@
 #include "pmpi/peer.h"
 
 #include "pmpi/call.h"
-#include "pmpi/world.h"
+#include "pmpi/world_group.h"
 
 struct peer_cache peer_caches[CALL_NO_ROW + 1];
 uint64_t peer_generation;
@@ -13,7 +13,7 @@ static int translate_in_group(word group, int rank)
     int size = 0;
 
     abi.mpi.group_size(group, &size);
-    if (rank >= size || !world_get_group(&world))
+    if (rank >= size || !world_group_get(&world))
         return JM_NONE;
     abi.mpi.group_translate_ranks(group, 1, &rank, world, &world_rank);
     abi.mpi.group_free(&world);

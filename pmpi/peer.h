@@ -4,7 +4,7 @@
 
 #include "jm/record.h"
 #include "pmpi/abi.h"
-#include "pmpi/plain.h"
+#include "pmpi/fast_path.h"
 
 /* A thread's translations come in sets, so that two peers which collide do not
  * evict each other.
@@ -28,7 +28,7 @@ struct peer_cache {
     struct peer_translation sets[1 << PEER_SET_BITS][PEER_WAYS];
 };
 
-/* The last stays empty. */
+/* By the thread's row. The last is for threads without one, and stays empty. */
 INTERNAL struct peer_cache peer_caches[CALL_NO_ROW + 1];
 INTERNAL uint64_t peer_generation;
 
@@ -39,43 +39,44 @@ int peer_look_up(enum peer_scope scope, word handle, int rank);
  */
 void peer_forget_all(void);
 
-HOT struct peer_translation *peer_set(struct peer_cache *cache, word handle,
-                                      int rank)
+ALWAYS_INLINE struct peer_translation *peer_set(struct peer_cache *cache,
+                                                word handle, int rank)
 {
     return cache->sets[hash_bits(handle + (word)rank, PEER_SET_BITS)];
 }
 
-/* Whether the plain case is open to a call that names this rank. If so, sets
- * the world rank, of which any negative is none. Outside the world and its
- * duplicates, only the newest translation of a set will do.
+/* Sets the world rank if that needs no query to MPI, and returns whether the
+ * call may take its fast path. Any negative world rank means none. Outside the
+ * world and its duplicates, only the newest translation of a set is looked at.
  */
-HOT bool peer_is_plain(word comm, int rank, int *world_rank)
+ALWAYS_INLINE bool peer_translate_fast(word comm, int rank, int *world_rank)
 {
     const struct peer_translation *newest;
     struct peer_cache *cache;
 
     *world_rank = rank;
-    if (plain_is_open_on(comm))
+    if (fast_path_covers(comm))
         return true;
     cache = &peer_caches[call_self.row];
     newest = peer_set(cache, comm, rank);
     *world_rank = newest->world_rank;
-    return plain_is_open() && newest->handle == comm && newest->rank == rank
+    return fast_path_is_enabled() && newest->handle == comm
+           && newest->rank == rank
            && cache->generation
                   == __atomic_load_n(&peer_generation, __ATOMIC_RELAXED);
 }
 
 /* Whether its ranks are known to be the world's. */
-HOT bool peer_is_in_world(word comm)
+ALWAYS_INLINE bool peer_is_in_world(word comm)
 {
-    return plain_is_open_on(comm)
+    return fast_path_covers(comm)
            || (abi.known && abi_handle(comm) == abi.is.comm_world);
 }
 
 /* Returns JM_NONE for a wildcard, MPI_PROC_NULL or another world's process.
  * Only between call_enter() and call_leave().
  */
-HOT int peer_world_rank(word comm, int rank)
+ALWAYS_INLINE int peer_world_rank(word comm, int rank)
 {
     if (rank < 0 || !abi.known)
         return JM_NONE;
@@ -85,13 +86,13 @@ HOT int peer_world_rank(word comm, int rank)
 }
 
 /* As peer_world_rank(), but with no time to ask MPI. Any negative is none. */
-HOT int peer_if_in_world(word comm, int rank)
+ALWAYS_INLINE int peer_if_in_world(word comm, int rank)
 {
     return peer_is_in_world(comm) ? rank : JM_NONE;
 }
 
 /* Only after a call on the window has succeeded. */
-HOT int peer_in_window(word window, int rank)
+ALWAYS_INLINE int peer_in_window(word window, int rank)
 {
     return peer_look_up(PEER_IN_WINDOW, abi_handle(window), rank);
 }

@@ -1,16 +1,17 @@
-/* The phases that a program marks.
- *
- * Phases belong to the rank. The thread that opens an outermost one owns them
- * until it closes it, and meanwhile other threads' marks are passed over: when
- * all threads of a team mark the same region, its time counts once.
+/* Phases belong to the rank, not to a thread. The thread that opens an
+ * outermost phase holds the lock until it closes that phase, and meanwhile the
+ * marks of other threads are ignored. So when all threads mark the same region,
+ * its time counts once.
  */
 #include "pmpi/phase.h"
 
 #include <sched.h>
 #include <string.h>
 
+#include "pmpi/attach.h"
 #include "pmpi/automatic.h"
-#include "pmpi/stretch.h"
+#include "pmpi/interval.h"
+#include "pmpi/phase_table.h"
 
 #define NAME_LENGTH_MAX (JM_SEGMENT_NAME_BYTES - 1)
 #define DEPTH_MAX 32
@@ -23,9 +24,7 @@ _Static_assert(2 * (NAMED_MAX + 1) + PHASE_AUTOMATIC_MAX
                    <= JM_SEGMENT_PHASES_MAX,
                "no room for other");
 
-bool phase_owned;
-
-/* Only the owner uses these. */
+/* The lock guards these. */
 static uint16_t index_rows[INDEX_SLOTS];   /* by parent and name */
 static uint16_t hint_rows[1 << HINT_BITS]; /* by parent and name's address */
 static uint16_t other_rows[JM_SEGMENT_PHASES_MAX];
@@ -33,7 +32,7 @@ static unsigned named_count;
 static int other_name = -1;
 
 static PER_THREAD struct {
-    unsigned depth;          /* above 0 in the owner alone */
+    unsigned depth;          /* above 0 only with the lock */
     unsigned unlisted_depth; /* of open marks that were passed over */
 } self;
 
@@ -47,18 +46,6 @@ static bool has_name(uint32_t row, const char *name)
     return strncmp(rank_segment->text + rank_segment->phases[row].name, name,
                    NAME_LENGTH_MAX)
            == 0;
-}
-
-uint16_t phase_add_row(uint32_t parent, int name, enum jm_phase_origin origin)
-{
-    uint32_t row = rank_segment->header.phase_count;
-
-    rank_segment->phases[row].parent = parent;
-    rank_segment->phases[row].name = (uint32_t)name;
-    rank_segment->phases[row].origin = origin;
-    __atomic_store_n(&rank_segment->header.phase_count, row + 1,
-                     __ATOMIC_RELEASE);
-    return (uint16_t)row;
 }
 
 static uint32_t find_other(uint32_t parent)
@@ -119,20 +106,20 @@ static void close_innermost(uint64_t now)
     phase->entry_ticks = 0;
     __atomic_store_n(&phase->ticks, phase->ticks + ticks, __ATOMIC_RELEASE);
     header->end_ticks = now;
-    stretch_end(header->phase, now);
+    interval_end(header->phase, now);
     __atomic_store_n(&header->phase, phase->parent, __ATOMIC_RELAXED);
     if (--self.depth == 0)
-        phase_release();
+        phase_unlock();
 }
 
-/* Before the first mark, the owner is a thread that ends an automatic phase,
- * which does not take long.
+/* Before the first mark, only a thread that ends an automatic phase can hold
+ * the lock. That does not take long, and the mark must not be lost.
  */
-NOT_INLINED static bool acquire_after_cut(void)
+NOT_INLINED static bool lock_before_first_mark(void)
 {
     while (!__atomic_load_n(&rank_segment->header.marks_phases,
                             __ATOMIC_RELAXED)) {
-        if (phase_acquire())
+        if (phase_try_lock())
             return true;
         sched_yield();
     }
@@ -145,7 +132,7 @@ static bool may_open(void)
         return false;
     if (self.depth > 0)
         return !is_other(rank_segment->header.phase);
-    return phase_acquire() || acquire_after_cut();
+    return phase_try_lock() || lock_before_first_mark();
 }
 
 static const char *name_or_default(const char *name)
@@ -159,7 +146,7 @@ void joulemark_phase_begin(const char *name)
     uint64_t now;
     uint32_t row;
 
-    if (!rank_join())
+    if (!attach())
         return;
     if (!may_open()) {
         self.unlisted_depth++;
@@ -167,7 +154,7 @@ void joulemark_phase_begin(const char *name)
     }
     header = &rank_segment->header;
     if (UNLIKELY(!header->marks_phases)) {
-        automatic_tell_stretches();
+        automatic_flush_intervals();
         __atomic_store_n(&header->marks_phases, true, __ATOMIC_RELAXED);
     }
     row = find_child(header->phase, name_or_default(name));
@@ -175,7 +162,7 @@ void joulemark_phase_begin(const char *name)
     rank_segment->phases[row].count++;
     now = rank_ticks();
     rank_segment->phases[row].entry_ticks = now;
-    stretch_end(header->phase, now);
+    interval_end(header->phase, now);
     __atomic_store_n(&header->phase, row, __ATOMIC_RELAXED);
 }
 
@@ -200,7 +187,7 @@ void joulemark_phase_end(const char *name)
     unsigned levels;
     uint64_t now;
 
-    if (!rank_join())
+    if (!attach())
         return;
     if (self.unlisted_depth > 0) {
         self.unlisted_depth--;
@@ -216,7 +203,7 @@ void joulemark_phase_end(const char *name)
 
 void phase_end_innermost(void)
 {
-    if (!rank_join())
+    if (!attach())
         return;
     if (self.unlisted_depth > 0)
         self.unlisted_depth--;

@@ -1,96 +1,10 @@
 #include "pmpi/rank.h"
 
-#include <errno.h>
-#include <pthread.h>
 #include <string.h>
-#include <sys/mman.h>
-
-#include "pmpi/join.h"
-#include "pmpi/kernel.h"
-#include "pmpi/readings.h"
 
 struct jm_segment *rank_segment;
 bool rank_counts_cycles;
 bool rank_profiled;
-
-/* The child may be inside a wrapper, which goes on writing: it gets memory of
- * its own at the same address.
- */
-static void leave_segment_to_parent(void)
-{
-    int saved_errno = errno;
-
-    rank_profiled = false;
-    (void)mmap(rank_segment, sizeof(*rank_segment), PROT_READ | PROT_WRITE,
-               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-    rank_segment->records[JM_SEGMENT_NO_RECORD].phase = UINT32_MAX;
-    errno = saved_errno;
-}
-
-static uint32_t measure_clock_read_ticks(void)
-{
-    const int rounds = 4;
-    const int readings = 16;
-    uint64_t least = UINT32_MAX;
-
-    for (int round = 0; round < rounds; round++) {
-        uint64_t start = rank_ticks();
-        uint64_t end = start;
-
-        for (int i = 0; i < readings; i++)
-            end = rank_ticks();
-        if (end - start < least)
-            least = end - start;
-    }
-    return (uint32_t)(least / readings);
-}
-
-static void start_segment(struct jm_segment *segment, uint64_t asking_ticks)
-{
-    struct jm_segment_header *header = &segment->header;
-
-    header->clock = rank_counts_cycles ? JM_SEGMENT_CLOCK_CYCLES
-                                       : JM_SEGMENT_CLOCK_MONOTONIC;
-    header->rank = JM_NONE;
-    header->world_size = JM_NONE;
-    header->phase_count = JM_SEGMENT_NO_PHASE + 1;
-    header->record_count = JM_SEGMENT_NO_RECORD + 1;
-    segment->records[JM_SEGMENT_NO_RECORD].phase =
-        UINT32_MAX; /* matches none */
-    header->clock_read_ticks = measure_clock_read_ticks();
-    header->start_ticks = rank_ticks();
-    header->chore_ticks = rank_ticks_between(asking_ticks, header->start_ticks);
-    header->last_stretch_end_ticks = header->start_ticks;
-    __atomic_store_n(&header->version, JM_SEGMENT_VERSION, __ATOMIC_RELEASE);
-}
-
-static void join_once(void)
-{
-    int saved_errno = errno;
-    struct join_counters counters;
-    uint64_t asking_ticks;
-
-    /* The segment gives a time's sign a meaning of its own. */
-    rank_counts_cycles =
-        kernel_trusts_cycles() && jm_segment_cycles() < INT64_MAX / 2;
-    asking_ticks = rank_ticks();
-    rank_segment = join_collector(&counters);
-    if (rank_segment
-        && pthread_atfork(NULL, NULL, leave_segment_to_parent) == 0) {
-        start_segment(rank_segment, asking_ticks);
-        readings_start(&counters);
-        __atomic_store_n(&rank_profiled, true, __ATOMIC_RELEASE);
-    }
-    errno = saved_errno;
-}
-
-bool rank_try_joining(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-    pthread_once(&once, join_once);
-    return rank_profiled;
-}
 
 uint64_t rank_monotonic_ns(void)
 {
@@ -105,11 +19,11 @@ void rank_set_flag(uint32_t flag)
         __atomic_fetch_or(flags, flag, __ATOMIC_RELEASE);
 }
 
-uint64_t rank_add_chore(uint64_t start_ticks)
+uint64_t rank_add_overhead(uint64_t start_ticks)
 {
     uint64_t ticks = rank_ticks_between(start_ticks, rank_ticks());
 
-    __atomic_fetch_add(&rank_segment->header.chore_ticks, ticks,
+    __atomic_fetch_add(&rank_segment->header.overhead_ticks, ticks,
                        __ATOMIC_RELAXED);
     return ticks;
 }
@@ -127,13 +41,4 @@ int rank_add_text(const char *text, size_t length, size_t spare_bytes)
                                           __ATOMIC_RELAXED));
     memcpy(rank_segment->text + offset, text, length);
     return (int)offset;
-}
-
-__attribute__((destructor)) void rank_note_peak_memory(void)
-{
-    int saved_errno = errno;
-
-    if (__atomic_load_n(&rank_profiled, __ATOMIC_ACQUIRE))
-        rank_segment->header.peak_rss_bytes = kernel_peak_rss_bytes();
-    errno = saved_errno;
 }

@@ -9,24 +9,13 @@
 #include "jm/segment.h"
 #include "pmpi/base.h"
 
-/* NULL until rank_join() has succeeded. */
+/* attach.c sets these. The segment is NULL until then. */
 INTERNAL struct jm_segment *rank_segment;
 INTERNAL bool rank_counts_cycles;
 INTERNAL bool rank_profiled;
 
-__attribute__((cold)) bool rank_try_joining(void);
-
-/* Whether this process is profiled: the first call asks the collector, and a
- * forked child never is. Keeps errno.
- */
-HOT bool rank_join(void)
-{
-    return __atomic_load_n(&rank_profiled, __ATOMIC_ACQUIRE)
-           || rank_try_joining();
-}
-
 /* Counts the time since then as the profiler's own cost, and returns it. */
-uint64_t rank_add_chore(uint64_t start_ticks);
+uint64_t rank_add_overhead(uint64_t start_ticks);
 
 /* Sets an enum jm_rank_flag, from any thread. */
 void rank_set_flag(uint32_t flag);
@@ -36,12 +25,10 @@ void rank_set_flag(uint32_t flag);
  */
 int rank_add_text(const char *text, size_t length, size_t spare_bytes);
 
-void rank_note_peak_memory(void);
-
 /* Out of line, so that no wrapper needs a stack frame for it. */
 __attribute__((cold)) uint64_t rank_monotonic_ns(void);
 
-HOT uint64_t rank_ticks(void)
+ALWAYS_INLINE uint64_t rank_ticks(void)
 {
     if (UNLIKELY(!rank_counts_cycles))
         return rank_monotonic_ns();
@@ -49,7 +36,7 @@ HOT uint64_t rank_ticks(void)
 }
 
 /* The counters of two CPUs may differ by a few ticks. */
-HOT uint64_t rank_ticks_between(uint64_t start, uint64_t end)
+ALWAYS_INLINE uint64_t rank_ticks_between(uint64_t start, uint64_t end)
 {
     uint64_t ticks;
 

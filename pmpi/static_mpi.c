@@ -5,13 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "pmpi/attach.h"
 #include "pmpi/chain.h"
-#include "pmpi/rank.h"
 
 /* Every MPI has its functions' names, for its error messages. A program that
  * merely calls this one, or looks it up, is rare.
  */
-#define TELLTALE "MPI_Comm_set_errhandler"
+#define MPI_SIGNATURE "MPI_Comm_set_errhandler"
 
 /* The program is the first object. */
 static int search_program(struct dl_phdr_info *object, size_t size, void *found)
@@ -23,7 +23,7 @@ static int search_program(struct dl_phdr_info *object, size_t size, void *found)
         if (segment->p_type == PT_LOAD
             && (segment->p_flags & (PF_R | PF_W)) == PF_R
             && memmem((void *)(object->dlpi_addr + segment->p_vaddr),
-                      segment->p_filesz, TELLTALE, strlen(TELLTALE)))
+                      segment->p_filesz, MPI_SIGNATURE, strlen(MPI_SIGNATURE)))
             *(bool *)found = true;
     }
     return 1;
@@ -36,9 +36,10 @@ __attribute__((destructor)) static void flag_static_mpi(void)
 
     if ((rank_segment
          && (!rank_profiled || rank_segment->header.call_count > 0))
+        || kernel_is_sandboxed()
         || !(getenv("PMI_RANK") || getenv("PMIX_RANK")))
         return;
     dl_iterate_phdr(search_program, &found);
-    if (found && !chain_find(TELLTALE) && rank_join())
+    if (found && !chain_find(MPI_SIGNATURE) && attach())
         rank_set_flag(JM_RANK_STATIC_MPI);
 }

@@ -11,17 +11,20 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "pmpi/kernel.h"
+#include "pmpi/libc.h"
+
 #define PROGRAM_PATH "/proc/self/exe"
 
-struct place {
+struct location {
     word address; /* in memory, and once found, in the file's own terms */
     const char *path;
 };
 
 static int find_object(struct dl_phdr_info *object, size_t size, void *argument)
 {
-    struct place *place = argument;
-    word address = place->address - object->dlpi_addr;
+    struct location *location = argument;
+    word address = location->address - object->dlpi_addr;
 
     (void)size;
     for (unsigned i = 0; i < object->dlpi_phnum; i++) {
@@ -29,7 +32,7 @@ static int find_object(struct dl_phdr_info *object, size_t size, void *argument)
 
         if (segment->p_type == PT_LOAD
             && address - segment->p_vaddr <= segment->p_memsz) {
-            *place = (struct place){address, object->dlpi_name};
+            *location = (struct location){address, object->dlpi_name};
             return 1;
         }
     }
@@ -87,10 +90,10 @@ static const Elf64_Sym *find_function(int fd, const Elf64_Shdr *table,
     return NULL;
 }
 
-/* On success the place's address is relative to the function. */
-static bool name_function(struct place *place, char *name, size_t size)
+/* On success the location's address is relative to the function. */
+static bool name_function(struct location *location, char *name, size_t size)
 {
-    int fd = open(*place->path ? place->path : PROGRAM_PATH,
+    int fd = open(*location->path ? location->path : PROGRAM_PATH,
                   O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     const Elf64_Sym *symbol = NULL;
     Elf64_Shdr table, names;
@@ -100,7 +103,7 @@ static bool name_function(struct place *place, char *name, size_t size)
         return false;
     /* The call itself comes before the address that it returns to. */
     if (find_table(fd, &table, &names))
-        symbol = find_function(fd, &table, place->address - 1);
+        symbol = find_function(fd, &table, location->address - 1);
     if (symbol)
         length = pread(fd, name, size - 1,
                        (off_t)(names.sh_offset + symbol->st_name));
@@ -108,30 +111,30 @@ static bool name_function(struct place *place, char *name, size_t size)
     if (length <= 0 || !*name)
         return false;
     name[length] = '\0';
-    place->address -= symbol->st_value;
+    location->address -= symbol->st_value;
     return true;
 }
 
-static void name_file(const struct place *place, char *name, size_t size)
+static void name_file(const struct location *location, char *name, size_t size)
 {
     snprintf(name, size, "%s",
-             *place->path ? basename(place->path)
-                          : program_invocation_short_name);
+             *location->path ? libc_file_name(location->path)
+                             : program_invocation_short_name);
 }
 
 void symbol_describe(word return_address, char *text, size_t size)
 {
     const size_t name_size = size - sizeof("+0x0123456789abcdef");
-    struct place place = {.address = return_address};
+    struct location location = {.address = return_address};
     int saved_errno = errno;
 
-    if (!dl_iterate_phdr(find_object, &place)) {
+    if (!dl_iterate_phdr(find_object, &location)) {
         snprintf(text, size, "(generated code)");
     } else {
-        if (!name_function(&place, text, name_size))
-            name_file(&place, text, name_size);
+        if (kernel_is_sandboxed() || !name_function(&location, text, name_size))
+            name_file(&location, text, name_size);
         snprintf(text + strlen(text), size - strlen(text), "+%#lx",
-                 place.address);
+                 location.address);
     }
     errno = saved_errno;
 }

@@ -1,4 +1,4 @@
-/* Names a place in the program's code, the same in every rank. */
+/* Names a call site in the program's code, the same in every rank. */
 #ifndef PMPI_SYMBOL_H
 #define PMPI_SYMBOL_H
 

@@ -4,11 +4,11 @@
 #include "pmpi/peer.h"
 #include "pmpi/traffic.h"
 
-struct sync_habit sync_habits[CALL_NO_ROW + 1][1 << SYNC_HABIT_BITS];
+struct sync_site sync_sites[CALL_NO_ROW + 1][1 << SYNC_SITE_BITS];
 
 /* Returns NULL if there is no room. */
-static struct jm_segment_sync *find_kind(unsigned call, unsigned size,
-                                         int comm_size)
+static struct jm_segment_sync *find_totals(unsigned call, unsigned size,
+                                           int comm_size)
 {
     unsigned slot = (call + size + (unsigned)comm_size) % JM_SEGMENT_SYNCS_MAX;
 
@@ -29,27 +29,27 @@ static struct jm_segment_sync *find_kind(unsigned call, unsigned size,
     return NULL;
 }
 
-/* The record is made at the second call of a place, as many never see one. */
-static void form_habit(struct sync_habit *habit)
+/* A site's record is made at its second call, as many sites have only one. */
+static void cache_site(struct sync_site *site)
 {
     if (!rank_segment->header.marks_phases) {
-        if (habit->phase_row == JM_SEGMENT_NO_PHASE || !automatic_is_plain()
-            || rank_segment->phases[habit->phase_row].count < 2)
+        if (site->phase_row == JM_SEGMENT_NO_PHASE || !automatic_needs_no_lock()
+            || rank_segment->phases[site->phase_row].count < 2)
             return;
-        habit->record_index =
-            call_find_record(call_self.row, habit->phase_row, habit->call);
-        if (habit->record_index == JM_SEGMENT_NO_RECORD)
+        site->record_index =
+            call_find_record(call_self.row, site->phase_row, site->call);
+        if (site->record_index == JM_SEGMENT_NO_RECORD)
             return;
-        habit->phase = &rank_segment->phases[habit->phase_row];
-        habit->record = &rank_segment->records[habit->record_index];
+        site->phase = &rank_segment->phases[site->phase_row];
+        site->record = &rank_segment->records[site->record_index];
     }
-    *sync_habit_slot(habit->caller, habit->bytes) = *habit;
+    *sync_site_slot(site->caller, site->bytes) = *site;
 }
 
 void sync_record(struct jm_counter_record *record, unsigned call,
                  uint64_t bytes, word comm, uint64_t ticks, word caller)
 {
-    struct sync_habit habit = {.caller = caller, .bytes = bytes, .call = call};
+    struct sync_site site = {.caller = caller, .bytes = bytes, .call = call};
     bool on_world = peer_is_in_world(comm);
     int world_size = rank_segment->header.world_size;
     int comm_size = world_size;
@@ -57,12 +57,12 @@ void sync_record(struct jm_counter_record *record, unsigned call,
     call_add(record, &record->bytes, bytes);
     if (!on_world)
         abi.mpi.comm_size(comm, &comm_size);
-    habit.kind = find_kind(call, traffic_size_class(bytes), comm_size);
-    if (habit.kind)
-        sync_add_to_kind(habit.kind, ticks);
+    site.totals = find_totals(call, traffic_size_class(bytes), comm_size);
+    if (site.totals)
+        sync_add_to_totals(site.totals, ticks);
     if (comm_size == world_size)
-        habit.phase_row = automatic_end_phase(
-            caller, (uint64_t)-call_self.shown->entry_ticks);
-    if (on_world && habit.kind)
-        form_habit(&habit);
+        site.phase_row = automatic_end_phase(
+            caller, (uint64_t)-call_self.thread->entry_ticks);
+    if (on_world && site.totals)
+        cache_site(&site);
 }

@@ -1,5 +1,8 @@
-/* The segment's timeline. It has a span for each stretch until it fills. From
- * then on spans have a least length, and show the phase that took most of them.
+/* The segment's timeline, which says what phase the rank was in over time.
+ *
+ * At first each interval gets a span of its own. When the table is full, spans
+ * get a minimum length that leaves half of the table free. A span then covers
+ * many intervals, and names the phase that took most of its time.
  */
 #ifndef PMPI_TIMELINE_H
 #define PMPI_TIMELINE_H
@@ -16,8 +19,10 @@ INTERNAL struct timeline timeline;
 
 void timeline_close_span(uint64_t now);
 
-/* A majority vote, which needs no memory for the losers. */
-HOT void timeline_vote(uint32_t phase, uint64_t ticks)
+/* This is the Boyer-Moore majority vote, weighted by time. It keeps only the
+ * leading phase and its lead, yet finds any phase that has over half the time.
+ */
+ALWAYS_INLINE void timeline_vote(uint32_t phase, uint64_t ticks)
 {
     uint32_t *leader = &rank_segment->header.open_span_phase;
 

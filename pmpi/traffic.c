@@ -2,12 +2,12 @@
 
 static uint64_t weight(const struct jm_segment_peer *row)
 {
-    return row->bytes + row->head_start_bytes;
+    return row->bytes + row->inherited_bytes;
 }
 
-/* In a full table the lightest peer makes way, and leaves its weight to the
- * newcomer as a head start (the "space-saving" algorithm). So a peer that gets
- * over 1/64 of the bytes is sure to stay, however late it comes.
+/* This is the "space-saving" algorithm. In a full table, the peer with the
+ * least weight gives its row to the new one, which inherits that weight. So a
+ * peer that gets over 1/64 of the bytes is sure to stay, however late it comes.
  */
 static struct jm_segment_peer *find_peer(int peer)
 {
@@ -31,7 +31,7 @@ static struct jm_segment_peer *find_peer(int peer)
     traffic->other_peers.count += lightest->count;
     traffic->other_peers.bytes += lightest->bytes;
     *lightest = (struct jm_segment_peer){.rank = peer,
-                                         .head_start_bytes = weight(lightest)};
+                                         .inherited_bytes = weight(lightest)};
     return lightest;
 }
 

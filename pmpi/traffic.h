@@ -7,7 +7,7 @@
 /* The index into the segment's sizes: how many bits the number has. A double's
  * exponent says so sooner than BSR, which is microcode in AMD's processors.
  */
-HOT unsigned traffic_size_class(uint64_t bytes)
+ALWAYS_INLINE unsigned traffic_size_class(uint64_t bytes)
 {
     union {
         double value;
@@ -21,7 +21,7 @@ HOT unsigned traffic_size_class(uint64_t bytes)
 }
 
 /* Grids have neighbours at strides of a power of two. */
-HOT unsigned traffic_first_slot(int peer)
+ALWAYS_INLINE unsigned traffic_first_slot(int peer)
 {
     return hash_bits((unsigned)peer, __builtin_ctz(JM_SEGMENT_PEERS_MAX));
 }
@@ -33,19 +33,20 @@ int traffic_add_to_peer(int peer, uint64_t bytes);
 
 __attribute__((cold)) void traffic_add_shared(uint64_t bytes);
 
-HOT void traffic_add_to_row(struct jm_segment_peer *row, uint64_t bytes)
+ALWAYS_INLINE void traffic_add_to_row(struct jm_segment_peer *row,
+                                      uint64_t bytes)
 {
     row->count++;
     __atomic_store_n(&row->bytes, row->bytes + bytes, __ATOMIC_RELAXED);
 }
 
 /* For a thread that has a row. Returns 0. */
-HOT int traffic_add_own(int peer, uint64_t bytes)
+ALWAYS_INLINE int traffic_add_own(int peer, uint64_t bytes)
 {
     struct jm_segment_traffic *traffic = call_self.traffic;
     struct jm_segment_peer *row = &traffic->peers[traffic_first_slot(peer)];
 
-    __asm__("" : "+r"(row)); /* or its address is worked out for each field */
+    COMPUTE_HERE(row);
     traffic->sizes[traffic_size_class(bytes)]++;
     if (UNLIKELY(row->rank != peer))
         return traffic_add_to_peer(peer, bytes);
@@ -54,8 +55,8 @@ HOT int traffic_add_own(int peer, uint64_t bytes)
 }
 
 /* Adds a message to the call's record too. `peer` may be JM_NONE. */
-HOT void traffic_add_message(struct jm_counter_record *record, int peer,
-                             uint64_t bytes)
+ALWAYS_INLINE void traffic_add_message(struct jm_counter_record *record,
+                                       int peer, uint64_t bytes)
 {
     call_add(record, &record->bytes, bytes);
     if (LIKELY(call_self.traffic))
@@ -64,9 +65,9 @@ HOT void traffic_add_message(struct jm_counter_record *record, int peer,
         traffic_add_shared(bytes);
 }
 
-/* The same after call_stop_plain(). Returns 0. */
-HOT int traffic_add_plain(struct jm_counter_record *record, int peer,
-                          uint64_t bytes)
+/* The same after call_stop_fast(). Returns 0. */
+ALWAYS_INLINE int traffic_add_fast(struct jm_counter_record *record, int peer,
+                                   uint64_t bytes)
 {
     if (bytes >> 48) /* an int of elements, each under 64 kB */
         __builtin_unreachable();

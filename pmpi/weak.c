@@ -1,12 +1,14 @@
 #include "pmpi/weak.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <link.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "pmpi/chain.h"
+#include "pmpi/kernel.h"
 
 #ifdef __aarch64__
 #define ADDRESS_RELOCATION R_AARCH64_GLOB_DAT
@@ -98,7 +100,8 @@ static bool is_our_wrapper(word address, const char *name)
 {
     Dl_info theirs, ours;
 
-    return strstr(name, "MPI_") && address && dladdr((void *)address, &theirs)
+    return (strstr(name, "MPI_") || strncmp(name, "mpi_", 4) == 0) && address
+           && dladdr((void *)address, &theirs)
            && dladdr((void *)weak_unbind, &ours)
            && theirs.dli_fbase == ours.dli_fbase;
 }
@@ -124,13 +127,16 @@ static void unbind_in(const struct dl_phdr_info *object)
     }
 }
 
-void weak_unbind(void)
+__attribute__((constructor)) void weak_unbind(void)
 {
-    for (unsigned place = 0;; place++) {
-        struct object object = {.skip_count = place};
+    int saved_errno = errno;
+
+    for (unsigned position = 0; !kernel_is_sandboxed(); position++) {
+        struct object object = {.skip_count = position};
 
         if (!dl_iterate_phdr(copy_object, &object))
-            return;
+            break;
         unbind_in(&object.info);
     }
+    errno = saved_errno;
 }

@@ -6,15 +6,16 @@
 
 #include "pmpi/abi.h"
 #include "pmpi/annotations.h"
+#include "pmpi/attach.h"
 #include "pmpi/automatic.h"
+#include "pmpi/fast_path.h"
 #include "pmpi/kernel.h"
+#include "pmpi/libc.h"
 #include "pmpi/peer.h"
-#include "pmpi/plain.h"
 #include "pmpi/weak.h"
+#include "pmpi/world_group.h"
 
 static int start_count; /* MPI_Init and sessions that have not ended */
-static bool has_comm_world;
-static word newest_session; /* 0 once any has ended */
 
 /* The innermost launcher first: mpirun may run inside a Slurm step. */
 static const char *const name_variables[] = {"PMIX_NAMESPACE",
@@ -41,10 +42,10 @@ static const char *first_value(const char *const *variables)
 static int32_t first_number(const char *const *variables)
 {
     const char *text = first_value(variables);
-    char *end;
-    long number = strtol(text, &end, 10);
+    const char *end = text;
+    uint64_t number = libc_read_decimal(&end);
 
-    if (end == text || *end || number < 0 || number > INT32_MAX)
+    if (end == text || *end || number > INT32_MAX)
         return JM_NONE;
     return (int32_t)number;
 }
@@ -63,7 +64,8 @@ void world_before_init(const struct call_description *calls, unsigned count)
     int saved_errno = errno;
 
     weak_unbind();
-    if (rank_join()) {
+    /* A sandbox in which MPI can start allows sockets. */
+    if (attach_once()) {
         call_enable(calls, count);
         name_world();
         /* Later, MPI's threads may be reading the environment. */
@@ -72,22 +74,12 @@ void world_before_init(const struct call_description *calls, unsigned count)
     errno = saved_errno;
 }
 
-bool world_get_group(word *group)
-{
-    if (has_comm_world)
-        return abi.mpi.comm_group(abi.is.comm_world, group) == 0;
-    return newest_session && abi.mpi.group_from_session_pset
-           && abi.mpi.group_from_session_pset(newest_session, "mpi://WORLD",
-                                              group)
-                  == 0;
-}
-
 static void find_own_rank(void)
 {
     struct jm_segment_header *header = &rank_segment->header;
     word group = 0;
 
-    if (abi.known && world_get_group(&group)) {
+    if (abi.known && world_group_get(&group)) {
         abi.mpi.group_size(group, &header->world_size);
         abi.mpi.group_rank(group, &header->rank);
         abi.mpi.group_free(&group);
@@ -105,10 +97,7 @@ void world_after_init(word session_address)
 
     if (is_first)
         abi_detect();
-    if (!session_address)
-        has_comm_world = true;
-    else if (abi.known)
-        newest_session = abi_handle_at(session_address, 0);
+    world_group_add_source(session_address);
     if (is_first) {
         __atomic_fetch_and(&rank_segment->header.flags, ~JM_RANK_FINALIZED,
                            __ATOMIC_RELAXED);
@@ -116,9 +105,9 @@ void world_after_init(word session_address)
             rank_set_flag(JM_RANK_BYTES_UNKNOWN);
         name_world(); /* without a launcher, MPI may have made one up */
         find_own_rank();
-        plain_begin();
+        fast_path_enable();
         after_init = kernel_scheduling();
-        rank_add_chore(start_ticks);
+        rank_add_overhead(start_ticks);
         automatic_end_startup();
     }
     errno = saved_errno;
@@ -132,8 +121,10 @@ void world_before_finalize(word caller, word frame)
     automatic_begin_shutdown(caller);
 }
 
-/* This tells a rank that has more work from one that was kept off its CPU. */
-static void note_scheduling(void)
+/* The scheduler's times tell a rank that has more work from one that was kept
+ * off its CPU.
+ */
+static void note_kernel_figures(void)
 {
     int saved_errno = errno;
     struct kernel_scheduling now = kernel_scheduling();
@@ -144,23 +135,20 @@ static void note_scheduling(void)
             now.cpu_wait_ns - after_init.cpu_wait_ns;
         rank_segment->header.on_cpu_ns = now.on_cpu_ns - after_init.on_cpu_ns;
     }
+    rank_segment->header.peak_rss_bytes = kernel_peak_rss_bytes();
     errno = saved_errno;
 }
 
 void world_after_finalize(bool of_session)
 {
-    if (of_session)
-        newest_session = 0;
-    else
-        has_comm_world = false;
+    world_group_remove_source(of_session);
     if (__atomic_sub_fetch(&start_count, 1, __ATOMIC_RELAXED) > 0)
         return;
     abi.known = false; /* MPI takes no more queries */
-    plain_end();
+    fast_path_disable();
     peer_forget_all();
     rank_segment->header.end_ticks = rank_ticks();
     automatic_end_shutdown(rank_segment->header.end_ticks);
     rank_set_flag(JM_RANK_FINALIZED);
-    note_scheduling();
-    rank_note_peak_memory();
+    note_kernel_figures();
 }

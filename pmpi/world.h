@@ -17,7 +17,4 @@ void world_before_finalize(word caller, word frame);
 void world_after_init(word session_address);
 void world_after_finalize(bool of_session);
 
-/* Gives the group of all ranks, for the caller to free, under a known ABI. */
-bool world_get_group(word *group);
-
 #endif

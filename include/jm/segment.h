@@ -64,17 +64,17 @@ struct jm_segment_header {
     uint32_t counter_count;
     uint32_t text_bytes;
 
-    /* A stretch is the time from one phase boundary to the next. */
-    uint32_t last_stretch_phase;
+    /* An interval is the time from one phase boundary to the next. */
+    uint32_t last_interval_phase;
     uint32_t open_span_phase; /* of the time from the last span to then */
-    uint64_t last_stretch_end_ticks;
+    uint64_t last_interval_end_ticks;
 
     uint32_t clock_read_ticks; /* what one reading of the clock costs */
-    uint64_t chore_ticks;      /* joining, naming phases, reading counters */
+    uint64_t overhead_ticks;   /* joining, naming phases, reading counters */
     uint64_t start_ticks;
     uint64_t end_ticks;      /* of MPI_Finalize, or of a phase if later */
-    uint64_t peak_rss_bytes; /* 0 until the rank ends */
-    uint64_t on_cpu_ns;      /* these two are 0 until MPI_Finalize */
+    uint64_t peak_rss_bytes; /* these three are 0 until MPI_Finalize */
+    uint64_t on_cpu_ns;
     uint64_t cpu_wait_ns;
     char world_name[JM_SEGMENT_NAME_BYTES];
 };
@@ -98,7 +98,7 @@ struct jm_segment_thread {
 struct jm_segment_peer {
     uint64_t count; /* 0 if the row is free */
     uint64_t bytes;
-    uint64_t head_start_bytes; /* for the rank's own use */
+    uint64_t inherited_bytes; /* for the rank's own use */
     int32_t rank;
 };
 

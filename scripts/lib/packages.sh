@@ -24,7 +24,7 @@ TEST_PACKAGES=(
     mariadb-server prometheus slurm-wlm-hdf5-plugin slurmdbd strace time
     bats binutils g++ gcovr gfortran hdf5-tools jq lammps libcmocka-dev
     clang e2fsprogs libmpich-dev mpich python3-h5py python3-mpi4py python3-pandas
-    bash-completion build-essential debhelper lintian
+    bash-completion build-essential debhelper lintian musl-tools
 )
 # Ubuntu 22.04 has libFuzzer in clang's own packages.
 if ! grep -qsx 'VERSION_CODENAME=jammy' /etc/os-release; then

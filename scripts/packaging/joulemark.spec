@@ -66,6 +66,8 @@ phases. Its release names the release of Slurm that its plugin was built for.
 %make_install
 find %{buildroot} -name '*.la' -delete
 install -D -m 644 common/config/joulemark.conf %{buildroot}%{_sysconfdir}/joulemark.conf
+install -D -t %{buildroot}%{_sysconfdir}/enroot/hooks.d \
+    %{buildroot}%{_datadir}/joulemark/enroot/50-joulemark.sh
 install -m 755 scripts/packaging/plugstack-link %{buildroot}%{_libexecdir}/joulemark
 
 %check
@@ -85,6 +87,7 @@ fi
 %files
 %doc README.md docs/*.md docs/*.png
 %config(noreplace) %{_sysconfdir}/joulemark.conf
+%config(noreplace) %{_sysconfdir}/enroot/hooks.d/50-joulemark.sh
 %{_bindir}/joulemark
 %dir %{_libexecdir}/joulemark
 %{_libexecdir}/joulemark/joulemark-collect

@@ -35,7 +35,7 @@ bool fuzz_merge(const uint8_t *data, size_t size);
  */
 void fuzz_check_records(struct records *records);
 
-/* The segment is too large for an input, so an input is these stretches of it,
+/* The segment is too large for an input, so an input is these parts of it,
  * in a row.
  */
 struct fuzz_window {

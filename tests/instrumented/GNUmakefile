@@ -19,6 +19,9 @@ guests = $(slurmplugin_LTLIBRARIES) $(pkglib_LTLIBRARIES) $(lib_LTLIBRARIES)
 $(guests): kind_cflags = -Og
 $(guests): kind_ldflags = -Wc,-static-libgcc -Wl,--exclude-libs,ALL
 
+# The sanitizers and gcov need glibc.
+any_libc_ldflags = -ldl -lpthread
+
 # These count their own page faults, to which ASan would add.
 spank/probe/kernels.o: kind_cflags = -O2
 

@@ -1,4 +1,4 @@
-/* On two ranks, repeats calls so often that they take their plain cases. An
+/* On two ranks, repeats calls so often that they take their fast paths. An
  * argument says what happens halfway: "mark", "thread" or "die".
  */
 #include <joulemark.h>

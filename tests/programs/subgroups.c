@@ -1,5 +1,5 @@
 /* On three ranks, repeats calls on communicators whose ranks are not the
- * world's, so often that they take their plain cases.
+ * world's, so often that they take their fast paths.
  */
 #include <mpi.h>
 

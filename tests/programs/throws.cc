@@ -1,4 +1,4 @@
-/* An error handler throws out of a call in its plain case. */
+/* An error handler throws out of a call in its fast path. */
 #include <mpi.h>
 
 static void give_up(MPI_Comm *, int *error, ...)

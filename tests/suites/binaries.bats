@@ -38,7 +38,32 @@ imports() {
 }
 
 @test "what is loaded into Slurm or a rank links only libc" {
-    for file in "$PLUGIN" "$PRELOAD" "$API"; do links_only "$file"; done
+    for file in "$PLUGIN" "$API"; do links_only "$file"; done
+    [[ $(objdump -p "$PRELOAD" | awk '$1 == "NEEDED" { print $2 }' | xargs) == \
+        "libdl.so.2 libpthread.so.0" ]]
+}
+
+# Before adding a name, check that glibc 2.17 and musl both export it.
+PORTABLE_FUNCTIONS=(
+    __errno_location __getauxval __stack_chk_fail __stack_chk_guard access asprintf
+    clock_gettime close connect dl_iterate_phdr dladdr dlclose dlerror dlopen dlsym
+    execv free getenv getpagesize getpid ioctl lseek memchr memcpy memmem memset mmap
+    mprotect open pread process_vm_readv program_invocation_short_name
+    pthread_key_create pthread_once pthread_setspecific read readlink recvmsg
+    sched_yield secure_getenv setenv setsockopt snprintf socket strchr strcmp strcspn
+    strlen strncmp strpbrk strrchr strstr syscall
+)
+
+@test "the preloaded library needs no symbol version, and nothing that is new" {
+    # Built on an older glibc, it has the first versions of the dl and pthread names.
+    run -1 grep -vxE 'GLIBC_2\.(2\.5|17)' \
+        < <(objdump -p "$PRELOAD" | grep -oE 'GLIBC_\S+')
+    nm --dynamic --undefined-only --without-symbol-versions "$PRELOAD" |
+        awk '$1 == "U" { print $2 }' >"$BATS_TEST_TMPDIR/needed"
+    grep -x dlsym "$BATS_TEST_TMPDIR/needed"
+    run -1 grep -vxFf <(printf '%s\n' "${PORTABLE_FUNCTIONS[@]}") "$BATS_TEST_TMPDIR/needed"
+    # An older loader would skip packed relocations, and then crash.
+    run -1 grep -w RELR < <(readelf --dynamic "$PRELOAD")
 }
 
 @test "the collector links no HDF5, and no program libpfm4" {
@@ -60,7 +85,7 @@ imports() {
     diff <(exports "$PRELOAD" | sed -n 's/^PMPI_/MPI_/p') \
         <(exports "$PRELOAD" | grep ^MPI_)
     exports "$PRELOAD" | grep -x MPI_Send
-    run -1 grep -vE '^(P?MPI_|mpi_|joulemark_phase_|kokkosp_|_ZN6Kokkos|likwid_)' \
+    run -1 grep -vE '^(P?MPI_|mpi_|joulemark_phase_|kokkosp_|_ZN6Kokkos|likwid_|prctl$|__asan_default_options$)' \
         < <(exports "$PRELOAD")
 }
 
@@ -93,8 +118,8 @@ imports() {
     done
 }
 
-@test "libc's checked functions are used" {
-    for file in "$PLUGIN" "$PRELOAD" "${PROGRAM_FILES[@]}"; do
+@test "libc's checked functions are used, wherever the libc is known" {
+    for file in "$PLUGIN" "${PROGRAM_FILES[@]}"; do
         imports "$file" | grep -E '^__\w+_chk@'
     done
 }

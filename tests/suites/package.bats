@@ -104,6 +104,7 @@ flags_in_srun() {
         completions/joulemark pkgconfig/joulemark.pc docs/site.md; do
         grep -q "^-rw-r--r-- root/root .*/$file\$" contents
     done
+    grep -q '^-rwxr-xr-x .*/etc/enroot/hooks.d/50-joulemark.sh$' contents
     run -0 grep -vE '^(-rw-r--r--|[-d]rwxr-xr-x|l.{9}) root/root ' contents
     [[ ${#lines[@]} == 1 && $output == "-rwx--x--x root/root "*/joulemark-merge ]]
 }

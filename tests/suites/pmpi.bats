@@ -16,6 +16,7 @@ parameter_counts() {
 
 @test "each wrapper has as many parameters as each mpi.h gives it" {
     awk -f "$SOURCE_DIR/pmpi/wrappers.awk" "$SOURCE_DIR/pmpi/calls.txt" |
+        cc -E -P -I"$SOURCE_DIR" -I"$SOURCE_DIR/include" -x c - |
         parameter_counts >ours
     for compiler in mpicc.openmpi mpicc.mpich; do
         "$compiler" -E -x c - <<<'#include <mpi.h>' | parameter_counts >theirs

@@ -113,9 +113,9 @@ units += tests/unit/test_rank
 tests_unit_test_rank_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_rank_LDADD = tests/unit/libscene.la $(pmpi_unit_libs)
 
-units += tests/unit/test_stretches
-tests_unit_test_stretches_CFLAGS = $(UNIT_CFLAGS)
-tests_unit_test_stretches_LDADD = tests/unit/libscene.la $(pmpi_unit_libs)
+units += tests/unit/test_intervals
+tests_unit_test_intervals_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_intervals_LDADD = tests/unit/libscene.la $(pmpi_unit_libs)
 
 # The report, and what reads it.
 report_unit_libs = $(agg_libs) $(CMOCKA_LIBS)

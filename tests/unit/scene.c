@@ -10,6 +10,7 @@
 
 #include <cmocka.h>
 
+#include "pmpi/attach.h"
 #include "pmpi/join.h"
 #include "pmpi/kernel.h"
 
@@ -19,15 +20,11 @@ static const struct call_description calls[CALL_KINDS] = {
 int segment_fd = -1;
 bool cycles_are_trusted = true;
 int counter_fd = -1;
+bool kernel_sandboxed;
 
 bool kernel_trusts_cycles(void)
 {
     return cycles_are_trusted;
-}
-
-uint64_t kernel_peak_rss_bytes(void)
-{
-    return 0;
 }
 
 struct jm_segment *join_collector(struct join_counters *counters)
@@ -58,7 +55,7 @@ const struct decoded *play(void (*scene)(void))
 
 void start_mpi(void)
 {
-    rank_join();
+    attach();
     call_enable(calls, CALL_KINDS);
 }
 

@@ -4,7 +4,7 @@
 #include "spank/collector/segment/decoder.h"
 
 /* What one or more records have counted of one function. */
-struct tally {
+struct call_sum {
     uint64_t count;
     uint64_t bytes;
     uint64_t ticks;
@@ -48,7 +48,7 @@ static uint64_t take(uint64_t *from, uint64_t wanted)
  */
 static void add_call_under_way(struct decoder *decoder,
                                struct jm_counter_record *record, double time_s,
-                               struct tally *outside)
+                               struct call_sum *outside)
 {
     uint64_t ticks =
         (uint64_t)decoder_at_most(time_s / decoder->tick_s, 0x1p63);
@@ -63,7 +63,7 @@ static void add_call_under_way(struct decoder *decoder,
 }
 
 /* Finds the last call, and adds the calls under way. */
-static void decode_threads(struct decoder *decoder, struct tally *outside)
+static void decode_threads(struct decoder *decoder, struct call_sum *outside)
 {
     const struct jm_segment_thread *last = NULL;
     struct jm_rank *rank = &decoder->rank;
@@ -93,25 +93,25 @@ static void decode_threads(struct decoder *decoder, struct tally *outside)
     }
 }
 
-/* Returns NULL for a tally of nothing. */
+/* Returns NULL for a sum that is empty. */
 static struct jm_call *add_row(struct decoder *decoder, uint32_t number,
-                               int32_t phase, struct tally tally)
+                               int32_t phase, struct call_sum sum)
 {
     struct jm_call *call = &decoder->calls[decoder->call_count];
     uint32_t flags = decoder->segment.calls[number].flags;
 
-    if (!(tally.count || tally.bytes || tally.ticks)
+    if (!(sum.count || sum.bytes || sum.ticks)
         || decoder_call_name(decoder, number) == JM_NONE)
         return NULL;
     *call = (struct jm_call){
         .phase = phase,
         .name = decoder_call_name(decoder, number),
         .time_quality =
-            tally.sampled ? JM_QUALITY_ESTIMATED : JM_QUALITY_MEASURED,
-        .count = tally.count,
-        .bytes = tally.bytes,
+            sum.sampled ? JM_QUALITY_ESTIMATED : JM_QUALITY_MEASURED,
+        .count = sum.count,
+        .bytes = sum.bytes,
         .time_s =
-            decoder_at_most((double)tally.ticks * decoder->tick_s,
+            decoder_at_most((double)sum.ticks * decoder->tick_s,
                             decoder_run_s(decoder) * JM_SEGMENT_THREADS_MAX),
     };
     if (flags & JM_SEGMENT_CALL_SYNCHRONISES)
@@ -119,62 +119,61 @@ static struct jm_call *add_row(struct decoder *decoder, uint32_t number,
     if (flags & JM_SEGMENT_CALL_SETUP)
         call->flags |= JM_CALL_SETUP;
     if (flags & JM_SEGMENT_CALL_COLLECTIVE)
-        decoder->rank.collective_count += tally.count;
+        decoder->rank.collective_count += sum.count;
     decoder->call_count++;
     return call;
 }
 
 /* One interrupted poll in the sample can make too high an estimate. */
-static struct tally read_record(struct decoder *decoder,
-                                const struct jm_counter_record *record,
-                                double most_s)
+static struct call_sum read_record(struct decoder *decoder,
+                                   const struct jm_counter_record *record,
+                                   double most_s)
 {
-    struct tally tally = {record->count, record->bytes, record->ticks,
-                          record->untimed_count > 0};
+    struct call_sum sum = {record->count, record->bytes, record->ticks,
+                           record->untimed_count > 0};
 
-    if ((double)tally.ticks * decoder->tick_s > most_s)
-        tally.ticks =
-            (uint64_t)decoder_at_most(most_s / decoder->tick_s, 0x1p63);
+    if ((double)sum.ticks * decoder->tick_s > most_s)
+        sum.ticks = (uint64_t)decoder_at_most(most_s / decoder->tick_s, 0x1p63);
     if (record->count > record->untimed_count)
         decoder->clock_reads +=
             2 * (double)(record->count - record->untimed_count);
-    return tally;
+    return sum;
 }
 
 /* Calls outside the marked phases are only summed, in `outside`. */
 static void decode_record(struct decoder *decoder,
                           const struct jm_counter_record *record,
-                          struct tally *outside)
+                          struct call_sum *outside)
 {
     int32_t phase = decoder_phase_row(decoder, record->phase);
-    struct tally tally = read_record(decoder, record,
-                                     phase != JM_NONE && record->untimed_count
-                                         ? decoder->phases[phase].time_s
-                                         : decoder_run_s(decoder));
+    struct call_sum sum = read_record(decoder, record,
+                                      phase != JM_NONE && record->untimed_count
+                                          ? decoder->phases[phase].time_s
+                                          : decoder_run_s(decoder));
 
     if (phase != JM_NONE) {
-        add_row(decoder, record->call, phase, tally);
+        add_row(decoder, record->call, phase, sum);
         return;
     }
-    outside->count += tally.count;
-    outside->bytes += tally.bytes;
-    outside->ticks += tally.ticks;
-    outside->sampled |= tally.sampled;
+    outside->count += sum.count;
+    outside->bytes += sum.bytes;
+    outside->ticks += sum.ticks;
+    outside->sampled |= sum.sampled;
 }
 
 /* Moves calls into their automatic phase, and never changes a total. */
 static void decode_copy(struct decoder *decoder,
                         const struct jm_counter_record *record,
-                        struct tally *outside)
+                        struct call_sum *outside)
 {
     int32_t phase = decoder_phase_row(decoder, record->phase);
 
     if (phase != JM_NONE)
         add_row(decoder, record->call, phase,
-                (struct tally){take(&outside->count, record->count),
-                               take(&outside->bytes, record->bytes),
-                               take(&outside->ticks, record->ticks),
-                               outside->sampled});
+                (struct call_sum){take(&outside->count, record->count),
+                                  take(&outside->bytes, record->bytes),
+                                  take(&outside->ticks, record->ticks),
+                                  outside->sampled});
 }
 
 /* Calls in a shared record have lost their phase, and get one of their own. */
@@ -190,7 +189,7 @@ static void decode_shared_record(struct decoder *decoder, uint32_t number)
         call->phase = decoder_add_to_other(decoder, call->time_s);
 }
 
-static void decode_records(struct decoder *decoder, struct tally *outside)
+static void decode_records(struct decoder *decoder, struct call_sum *outside)
 {
     const struct jm_segment_header *header = &decoder->segment.header;
     const struct jm_counter_record *records = decoder->segment.records;
@@ -223,7 +222,7 @@ static int compare_calls(const void *left, const void *right)
 void decoder_find_calls(struct decoder *decoder)
 {
     struct jm_call *calls = decoder->calls;
-    struct tally outside[JM_SEGMENT_CALLS_MAX] = {0}; /* the marked phases */
+    struct call_sum outside[JM_SEGMENT_CALLS_MAX] = {0}; /* the marked phases */
     size_t kept = 0;
 
     decode_threads(decoder, outside);

@@ -58,7 +58,7 @@ int32_t decoder_add_to_other(struct decoder *decoder, double time_s)
 static int32_t name_open_phase(struct decoder *decoder)
 {
     const struct jm_segment_header *header = &decoder->segment.header;
-    int32_t last = decoder_phase_row(decoder, header->last_stretch_phase);
+    int32_t last = decoder_phase_row(decoder, header->last_interval_phase);
     char name[JM_SEGMENT_NAME_BYTES];
 
     if (last == JM_NONE || header->shutting_down)
@@ -82,7 +82,7 @@ static int32_t add_open_automatic_phase(struct decoder *decoder)
     row = phase_named(decoder, JM_NONE, name_open_phase(decoder));
     if (row != JM_NONE)
         add_to_phase(decoder, row, 1,
-                     decoder_open_s(decoder, header->last_stretch_end_ticks));
+                     decoder_open_s(decoder, header->last_interval_end_ticks));
     return row;
 }
 
@@ -114,23 +114,23 @@ void decoder_find_phases(struct decoder *decoder)
             : decoder_phase_row(decoder, decoder->segment.header.phase);
 }
 
-struct timeline {
+struct span_list {
     struct jm_span spans[JM_SEGMENT_SPANS_MAX + 2];
     size_t count;
     double end_s;
 };
 
 /* Time outside all phases is left as a gap. */
-static void extend(struct timeline *timeline, const struct decoder *decoder,
+static void extend(struct span_list *list, const struct decoder *decoder,
                    int32_t phase, double end_time_s)
 {
-    double start_s = timeline->end_s;
+    double start_s = list->end_s;
 
-    timeline->end_s = decoder_within(end_time_s - decoder->rank.start_time_s,
-                                     start_s, decoder_run_s(decoder));
-    if (phase != JM_NONE && timeline->end_s > start_s)
-        timeline->spans[timeline->count++] = (struct jm_span){
-            phase, (float)start_s, (float)(timeline->end_s - start_s)};
+    list->end_s = decoder_within(end_time_s - decoder->rank.start_time_s,
+                                 start_s, decoder_run_s(decoder));
+    if (phase != JM_NONE && list->end_s > start_s)
+        list->spans[list->count++] = (struct jm_span){
+            phase, (float)start_s, (float)(list->end_s - start_s)};
 }
 
 void decoder_add_timeline(const struct decoder *decoder,
@@ -138,16 +138,14 @@ void decoder_add_timeline(const struct decoder *decoder,
 {
     const struct jm_segment_header *header = &decoder->segment.header;
     const struct jm_segment_span *spans = decoder->segment.spans;
-    struct timeline timeline = {0};
+    struct span_list list = {0};
 
     for (uint32_t i = 0; i < header->span_count; i++)
-        extend(&timeline, decoder, decoder_phase_row(decoder, spans[i].phase),
+        extend(&list, decoder, decoder_phase_row(decoder, spans[i].phase),
                decoder_time_s(decoder, spans[i].end_ticks));
-    extend(&timeline, decoder,
-           decoder_phase_row(decoder, header->open_span_phase),
-           decoder_time_s(decoder, header->last_stretch_end_ticks));
-    extend(&timeline, decoder, decoder->rank.last_phase,
-           decoder->rank.end_time_s);
-    records_add(records, JM_RECORD_TIMELINE, timeline.spans,
-                sizeof(timeline.spans[0]), timeline.count);
+    extend(&list, decoder, decoder_phase_row(decoder, header->open_span_phase),
+           decoder_time_s(decoder, header->last_interval_end_ticks));
+    extend(&list, decoder, decoder->rank.last_phase, decoder->rank.end_time_s);
+    records_add(records, JM_RECORD_TIMELINE, list.spans, sizeof(list.spans[0]),
+                list.count);
 }

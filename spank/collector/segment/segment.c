@@ -134,7 +134,7 @@ static void decode(struct decoder *decoder, const struct segment_owner *owner)
     decoder_find_calls(decoder);
     decoder_find_counters(decoder, owner);
     /* Beside reading the clock, a wrapper does little. */
-    overhead_ticks = (double)header->chore_ticks
+    overhead_ticks = (double)header->overhead_ticks
                      + decoder->clock_reads * header->clock_read_ticks;
     decoder->rank.overhead_s = decoder_at_most(overhead_ticks * decoder->tick_s,
                                                decoder_run_s(decoder));

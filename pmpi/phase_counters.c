@@ -1,20 +1,24 @@
-#include "pmpi/readings.h"
+#include "pmpi/phase_counters.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-/* Each reading is paid for by this many times its length without one. */
+#include "pmpi/kernel.h"
+
+/* The pause between two readings is this many times as long as a reading. */
 #define PAUSE_FACTOR 600
-/* A pause that was not used is saved, for the boundaries that come in a bunch
- * between long phases.
+/* Readings that were due during a long phase are saved up, for the boundaries
+ * that come close together after it.
  */
 #define SAVED_READINGS_MAX 16
-/* A phase with this share of the time between two readings was measured. */
+/* A phase that had this share of the time between two readings counts as
+ * measured, and any other as estimated.
+ */
 #define ALONE_SHARE 0.99
 
-struct readings_unread readings_unread;
+struct phase_counters_pending phase_counters_pending;
 
 static struct counter {
     int fd;
@@ -32,22 +36,25 @@ static bool read_counter(const struct counter *counter,
 {
     uint64_t id = 0;
 
-    return ioctl(counter->fd, PERF_EVENT_IOC_ID, &id) == 0 && id == counter->id
+    return !kernel_is_sandboxed()
+           && ioctl(counter->fd, PERF_EVENT_IOC_ID, &id) == 0
+           && id == counter->id
            && read(counter->fd, reading, sizeof(*reading)) == sizeof(*reading);
 }
 
-void readings_start(const struct join_counters *counters)
+void phase_counters_start(const struct join_counters *counters)
 {
     count = counters->count;
     for (unsigned i = 0; i < count; i++) {
         list[i].fd = counters->fds[i];
-        if (ioctl(list[i].fd, PERF_EVENT_IOC_ID, &list[i].id) < 0
+        if (kernel_is_sandboxed()
+            || ioctl(list[i].fd, PERF_EVENT_IOC_ID, &list[i].id) < 0
             || !read_counter(&list[i], &list[i].last))
             rank_segment->counter_qualities[i] = JM_QUALITY_MISSING;
     }
     rank_segment->header.counter_count = count;
     if (count == 0)
-        readings_unread.due_ticks = UINT64_MAX;
+        phase_counters_pending.due_ticks = UINT64_MAX;
 }
 
 /* What it counted since the last time, scaled up if it was multiplexed. */
@@ -80,22 +87,22 @@ static double take_increase(struct counter *counter, uint32_t *quality)
 
 static void share_out(const double *increases)
 {
-    struct readings_unread *unread = &readings_unread;
+    struct phase_counters_pending *pending = &phase_counters_pending;
     double all_ticks = 0;
 
-    for (unsigned i = 0; i < unread->phase_count; i++)
-        all_ticks += (double)unread->ticks[unread->phases[i]];
-    while (unread->phase_count > 0) {
-        unsigned phase = unread->phases[--unread->phase_count];
+    for (unsigned i = 0; i < pending->phase_count; i++)
+        all_ticks += (double)pending->ticks[pending->phases[i]];
+    while (pending->phase_count > 0) {
+        unsigned phase = pending->phases[--pending->phase_count];
         struct jm_segment_counts *counts = &rank_segment->counts[phase];
-        double share = (double)unread->ticks[phase] / all_ticks;
+        double share = (double)pending->ticks[phase] / all_ticks;
 
         for (unsigned i = 0; i < count; i++)
             counts->values[i] += share * increases[i];
-        counts->ticks += unread->ticks[phase];
+        counts->ticks += pending->ticks[phase];
         if (share < ALONE_SHARE)
-            counts->shared_ticks += unread->ticks[phase];
-        unread->ticks[phase] = 0;
+            counts->shared_ticks += pending->ticks[phase];
+        pending->ticks[phase] = 0;
     }
 }
 
@@ -103,7 +110,7 @@ static void share_out(const double *increases)
 static void plan_next(uint64_t now, uint64_t took_ticks)
 {
     static uint64_t usual_ticks;
-    uint64_t *due = &readings_unread.due_ticks;
+    uint64_t *due = &phase_counters_pending.due_ticks;
     uint64_t pause, saved;
 
     usual_ticks = usual_ticks && took_ticks > 4 * usual_ticks ? 4 * usual_ticks
@@ -115,7 +122,7 @@ static void plan_next(uint64_t now, uint64_t took_ticks)
     *due = rank_ticks_between(saved, now + pause);
 }
 
-void readings_read(void)
+void phase_counters_read(void)
 {
     double increases[JM_HANDSHAKE_COUNTERS_MAX];
     uint64_t start_ticks = rank_ticks();
@@ -127,6 +134,6 @@ void readings_read(void)
         increases[i] =
             take_increase(&list[i], &rank_segment->counter_qualities[i]);
     share_out(increases);
-    plan_next(start_ticks, rank_add_chore(start_ticks));
+    plan_next(start_ticks, rank_add_overhead(start_ticks));
     errno = saved_errno;
 }
