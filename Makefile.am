@@ -46,6 +46,7 @@ TESTS =
 include_HEADERS = include/joulemark.h
 noinst_HEADERS = \
 	include/jm/error.h \
+	include/jm/metric_table.h \
 	include/jm/record.h \
 	include/jm/handshake.h
 

@@ -21,6 +21,7 @@ common_libcommon_la_SOURCES = \
 	common/files.c common/files.h \
 	common/hostlist.c common/hostlist.h \
 	common/limits.c common/limits.h \
+	common/metrics.c include/jm/metrics.h \
 	common/records.c common/records.h \
 	common/series.c common/series.h \
 	common/spelling.c include/jm/spelling.h \

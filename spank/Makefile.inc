@@ -44,6 +44,13 @@ spank_libsensors_la_SOURCES = \
 	spank/sensors/counters/events.c spank/sensors/counters/events.h \
 	spank/sensors/counters/libpfm.c spank/sensors/counters/libpfm.h \
 	spank/sensors/counters/resctrl.c spank/sensors/counters/resctrl.h \
+	spank/sensors/statistics/lustre.c \
+	spank/sensors/statistics/network.c \
+	spank/sensors/statistics/nfs.c \
+	spank/sensors/statistics/scan.c spank/sensors/statistics/scan.h \
+	spank/sensors/statistics/sensors.c \
+	spank/sensors/statistics/statistics.c \
+	spank/sensors/statistics/statistics.h \
 	spank/sensors/meters/amdgpu.c \
 	spank/sensors/meters/cray.c \
 	spank/sensors/meters/dram.c \
@@ -62,7 +69,7 @@ spank_libsensors_la_SOURCES = \
 	spank/sensors/meters/sensor.h \
 	spank/sensors/meters/stated_power.c \
 	spank/sensors/meters/accumulator.c spank/sensors/meters/accumulator.h
-spank_libsensors_la_LIBADD = common/libcommon.la -lm -ldl
+spank_libsensors_la_LIBADD = common/libcommon.la -lm -ldl -lpthread
 
 segment_decoder_sources = \
 	spank/collector/segment/segment.c spank/collector/segment/segment.h \

@@ -10,6 +10,7 @@ agg_libsupport_la_SOURCES = \
 	agg/cli/support/operand.c agg/cli/support/operand.h \
 	agg/cli/support/probe_rows.c agg/cli/support/probe_rows.h \
 	agg/cli/support/selection.c agg/cli/support/selection.h \
+	agg/cli/support/stored_table.c agg/cli/support/stored_table.h \
 	agg/cli/support/table_command.c agg/cli/support/table_command.h \
 	agg/cli/support/trace.c agg/cli/support/trace.h
 agg_libsupport_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS)
@@ -41,6 +42,7 @@ agg_joulemark_SOURCES = \
 	agg/cli/phases.c \
 	agg/cli/ranks.c \
 	agg/cli/run.c \
+	agg/cli/series.c \
 	agg/cli/show.c \
 	agg/cli/site.c \
 	agg/cli/sizes.c \

@@ -11,7 +11,7 @@
 static int print_help(void)
 {
     puts("Usage: joulemark export [OPTION]... REPORT|PARTS|JOBID\n"
-         "Write each rank's phases and each node's power as a trace for "
+         "Write each rank's phases and each node's series as a trace for "
          "Perfetto.\n"
          "\n"
          "Options:\n"
@@ -108,6 +108,6 @@ static int run(int argc, char **argv)
 
 const struct jm_command jm_command_export = {
     .name = "export",
-    .purpose = "phases and power as a trace for Perfetto",
+    .purpose = "phases, power and traffic as a trace for Perfetto",
     .run = run,
 };

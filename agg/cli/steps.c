@@ -1,48 +1,41 @@
-#include "agg/cli/support/table_command.h"
+#include "agg/cli/support/stored_table.h"
 
-static const struct jm_column columns[] = {
-    {"step", JM_KIND_INTEGER},      {"state", JM_KIND_TEXT},
-    {"exit_code", JM_KIND_INTEGER}, {"signal", JM_KIND_INTEGER},
-    {"nodes", JM_KIND_INTEGER},     {"nodes_seen", JM_KIND_INTEGER},
-    {"tasks", JM_KIND_INTEGER},     {"ranks", JM_KIND_INTEGER},
-    {"start_time_s", JM_KIND_TIME}, {"end_time_s", JM_KIND_TIME},
-    {"elapsed_s", JM_KIND_SECONDS}, {"cpu_s", JM_KIND_SECONDS},
-    {"energy_j", JM_KIND_JOULES},   {"energy_quality", JM_KIND_TEXT},
-    {"command", JM_KIND_TEXT},
-};
-
-static void get_row(const void *context, size_t row, struct jm_value *values)
+static struct jm_value step_of(const struct jm_source *source, const void *row)
 {
-    const struct jm_rows *rows = context;
-    const struct report_step *step =
-        (const struct report_step *)rows->rows + row;
+    const struct report_step *step = row;
 
-    *values++ = jm_step_value(step->step);
-    *values++ = jm_string(report_state_name(step->ending.state));
-    *values++ = jm_natural(step->ending.exit_code);
-    *values++ = jm_natural(step->ending.signal);
-    *values++ = jm_natural(step->node_count);
-    *values++ = jm_natural(step->nodes_seen);
-    *values++ = jm_natural(step->task_count);
-    *values++ = jm_natural(step->rank_count);
-    *values++ = jm_number(step->start_time_s);
-    *values++ = jm_number(step->end_time_s);
-    *values++ = jm_number(step->elapsed_s);
-    *values++ = jm_number(step->cpu_s);
-    *values++ = jm_figure(step->energy_j, step->energy_quality);
-    *values++ = jm_quality_value(step->energy_quality);
-    *values = jm_string(step->command);
+    (void)source;
+    return jm_step_value(step->step);
 }
 
-static const struct jm_table_spec spec = {
-    .table = {.columns = columns,
-              .column_count = JM_COUNT(columns),
-              .brief_format =
-                  "step,state,nodes,tasks,elapsed,energy,command%-26",
-              .get_row = get_row},
-    .when_empty = "the report has no steps",
-    .report_table = REPORT_STEPS,
-    .top_keys = "-elapsed",
+/* Programs depend on this order. */
+static const struct jm_stored_column columns[] = {
+    {"step", .compute = step_of, .kind = JM_KIND_INTEGER},
+    {.name = "state"},
+    {.name = "exit_code"},
+    {.name = "signal"},
+    {"nodes", .dataset = "node_count"},
+    {.name = "nodes_seen"},
+    {"tasks", .dataset = "task_count"},
+    {"ranks", .dataset = "rank_count"},
+    {.name = "start_time_s"},
+    {.name = "end_time_s"},
+    {.name = "elapsed_s"},
+    {.name = "cpu_s"},
+    {.name = "energy_j"},
+    {.name = "energy_quality"},
+    {.name = "command"},
+};
+
+static struct jm_stored_table table = {
+    .spec =
+        {
+            .table.brief_format =
+                "step,state,nodes,tasks,elapsed,energy,command%-26",
+            .when_empty = "the report has no steps",
+            .report_table = REPORT_STEPS,
+            .top_keys = "-elapsed",
+        },
 };
 
 static int run(int argc, char **argv)
@@ -51,9 +44,10 @@ static int run(int argc, char **argv)
         .description = "List the job's steps.\n",
         .example =
             "  joulemark steps 1234 --format=step,exit_code,elapsed,command\n",
-        .specs = {&spec},
+        .specs = {&table.spec},
     };
 
+    jm_stored_table_init(&table, columns, JM_COUNT(columns));
     return jm_table_command_run(&command, argc, argv);
 }
 

@@ -7,6 +7,7 @@ agg_libmerge_la_SOURCES = \
 	agg/merge/inputs.c agg/merge/inputs.h \
 	agg/merge/job.c agg/merge/job.h \
 	agg/merge/merge.c agg/merge/merge.h \
+	agg/merge/metrics.c agg/merge/metrics.h \
 	agg/merge/node.c agg/merge/node.h \
 	agg/merge/part.c agg/merge/part.h \
 	agg/merge/rank.c agg/merge/rank.h \

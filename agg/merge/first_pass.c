@@ -1,4 +1,6 @@
-/* The first pass over a part. */
+/* The first pass over a part. It reads the node's meters, CPUs and steps, and
+ * notes where each task's records are.
+ */
 #include <math.h>
 #include <string.h>
 
@@ -16,7 +18,7 @@ struct first_pass {
     struct jm_sampler sampler;
     double last_sampler_end_s;
     struct array sample_times;
-    struct charge_meter *meter; /* if it may still get its points */
+    struct charge_meter *meter; /* if it may still get its peak and points */
     struct node_step *step;
     off_t step_offset;
     struct node_task *task;
@@ -117,8 +119,9 @@ static void take_cpus(struct first_pass *pass, const struct jm_cpu *cpus,
     }
 }
 
-/* Until the survey ends a point holds an increase, so that samplers may come in
- * any order.
+/* A node may have several samplers, which come in any order. So during this
+ * pass a point holds only the increase since the point before it. At the end,
+ * accumulate_points() sorts the points and turns them into running sums.
  */
 static void add_increase(struct first_pass *pass, double time_s, double total,
                          double measured_s)
@@ -165,9 +168,13 @@ static void take_meter(struct first_pass *pass, struct jm_meter *meter)
     struct charge_meter *found;
 
     pass->meter = NULL;
-    if (meter->kind > JM_METER_OTHERS_ENERGY
-        || meter->domain > JM_DOMAIN_UNCORE)
+    if (meter->kind >= JM_METER_KIND_COUNT
+        || meter->domain >= JM_DOMAIN_COUNT) {
+        job_note_unknown(pass->job, pass->node->index,
+                         "a meter of kind %u and domain %u", meter->kind,
+                         meter->domain);
         return;
+    }
     found = find_meter(pass, meter);
     if (!found || quality == JM_QUALITY_MISSING)
         return;
@@ -181,6 +188,12 @@ static void take_meter(struct first_pass *pass, struct jm_meter *meter)
     pass->meter = found;
     add_increase(pass, start_s, 0, 0);
     add_increase(pass, end_s, meter->total, measured_s);
+}
+
+static void take_meter_peak(struct first_pass *pass, const double *peak)
+{
+    if (pass->meter)
+        pass->meter->row.peak = fmax(pass->meter->row.peak, part_amount(*peak));
 }
 
 static void take_meter_points(struct first_pass *pass,
@@ -310,6 +323,9 @@ static void take_sampler_record(struct first_pass *pass,
     case JM_RECORD_METER:
         take_meter(pass, record->rows);
         break;
+    case JM_RECORD_METER_PEAK:
+        take_meter_peak(pass, record->rows);
+        break;
     case JM_RECORD_METER_POINTS:
         take_meter_points(pass, record->rows, record->count);
         break;
@@ -357,6 +373,8 @@ void node_first_pass(struct node *node)
 
     while (!node->job->out_of_memory && part_next(&node->part, &record))
         take_record(&pass, &record);
+    if (node->part.has_unknown)
+        job_note_unknown(node->job, node->index, "a record type or a field");
     job_add_component(node->job, pass.component_id, pass.component_node_count);
     for (size_t i = 0; i < node->meters.rows.count; i++)
         accumulate_points(dict_at(&node->meters, i));

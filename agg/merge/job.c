@@ -187,6 +187,25 @@ void job_note(struct job_tables *job, int32_t node_row, const char *topic,
     note->last_node_row = node_row;
 }
 
+void job_note_unknown(struct job_tables *job, int32_t node_row,
+                      const char *format, ...)
+{
+    const char *remedy = "merge the parts with the release that wrote them";
+    char thing[128];
+    struct jm_error cause, warning;
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(thing, sizeof(thing), format, arguments);
+    va_end(arguments);
+    jm_fail(&cause, "%s is unknown to this release, and was left out", thing);
+    job_note(job, node_row, REPORT_TOPIC_REPORT, cause.text, remedy);
+    jm_fail(&warning, "%s; %s", cause.text, remedy);
+    if (job->request->warn && !job->has_warned_of_unknown)
+        job->request->warn(warning.text, job->request->context);
+    job->has_warned_of_unknown = true;
+}
+
 void job_lose_part(struct job_tables *job, int32_t node_row, const char *path,
                    const char *what)
 {

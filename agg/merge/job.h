@@ -7,7 +7,9 @@
 #include "agg/report/writer.h"
 #include "common/dict.h"
 
-/* Each of these starts with its report row. */
+/* Each of these starts with its row of the report, so that it can be written
+ * as that row.
+ */
 struct job_step {
     struct report_step row;
     double failure_time_s; /* when the part that gave `ending` ended */
@@ -33,6 +35,7 @@ struct job_tables {
     const struct merge_request *request;
     struct writer *writer;
     bool out_of_memory; /* once set, the merge fails after the node at hand */
+    bool has_warned_of_unknown;
     struct report_job row;
     struct post_mortem post_mortem;
     unsigned energy_domains;
@@ -74,6 +77,13 @@ int32_t job_event(struct job_tables *job, const char *name, const char *unit);
 
 void job_note(struct job_tables *job, int32_t node_row, const char *topic,
               const char *cause, const char *remedy);
+
+/* Notes that something which a later release wrote was left out, and warns the
+ * first time. The format names that thing.
+ */
+JM_PRINTF(3, 4)
+void job_note_unknown(struct job_tables *job, int32_t node_row,
+                      const char *format, ...);
 
 /* Warns that some or all of a part is lost, and notes it in the report. */
 void job_lose_part(struct job_tables *job, int32_t node_row, const char *path,

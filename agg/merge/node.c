@@ -4,6 +4,7 @@
 
 #include "agg/analysis/known.h"
 #include "agg/merge/energy.h"
+#include "agg/merge/metrics.h"
 #include "agg/merge/traffic.h"
 #include "agg/report/columns.h"
 
@@ -127,6 +128,7 @@ int node_merge(struct job_tables *job, const struct input *input,
     count_ranks(&node);
     energy_charge_node(&node);
     traffic_share_node(&node);
+    metrics_describe_node(&node);
     write_node(&node);
     job->out_of_memory |= node.part.out_of_memory;
     release_node(&node);

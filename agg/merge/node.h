@@ -1,5 +1,6 @@
-/* The node being merged. Its part is read twice: a survey finds what the ledger
- * needs, and then the tasks are read again, one at a time and in order.
+/* The node being merged. A rank's energy is a share of the node's, so its part
+ * is read twice. The first pass finds the node's figures. The second reads the
+ * tasks one at a time, in the report's order, which keeps memory small.
  */
 #ifndef AGG_MERGE_NODE_H
 #define AGG_MERGE_NODE_H

@@ -26,10 +26,12 @@ static const struct shape {
     [JM_RECORD_SAMPLE_TIMES] = {sizeof(double), false},
     [JM_RECORD_METER] = {sizeof(struct jm_meter), true},
     [JM_RECORD_METER_POINTS] = {sizeof(struct jm_meter_point), false},
+    [JM_RECORD_METER_PEAK] = {sizeof(double), true},
     [JM_RECORD_STEP] = {sizeof(struct jm_step), true},
     [JM_RECORD_COUNTERS] = {sizeof(struct jm_counter), false},
     [JM_RECORD_TASK] = {sizeof(struct jm_task), true},
     [JM_RECORD_TASK_POINTS] = {sizeof(struct jm_task_point), false},
+    [JM_RECORD_TASK_METRICS] = {sizeof(struct jm_metric_value), false},
     [JM_RECORD_NAMES] = {1, false},
     [JM_RECORD_RANK] = {sizeof(struct jm_rank), true},
     [JM_RECORD_PHASES] = {sizeof(struct jm_phase), false},
@@ -92,12 +94,45 @@ static bool is_known(uint32_t type)
 
 static bool has_its_shape(const struct jm_record_header *header)
 {
+    uint64_t known_size;
+
     if (!is_known(header->type) || header->type == JM_RECORD_JOB)
         return true;
     if (shapes[header->type].single && header->row_count != 1)
         return false;
-    return header->row_count == 0
-           || header->row_size == shapes[header->type].row_size;
+    known_size = shapes[header->type].row_size;
+    if (header->row_count == 0 || header->row_size == known_size)
+        return true;
+    /* Text has no fields, and all other rows grow by whole numbers. */
+    return known_size > 1 && header->row_size > 0
+           && header->row_size % sizeof(int32_t) == 0
+           && known_size * header->row_count <= JM_RECORD_BYTES_MAX;
+}
+
+/* Cuts or pads the rows of another release to the size that this one knows. */
+static bool resize_rows(struct part *part,
+                        const struct jm_record_header *header)
+{
+    size_t size = shapes[header->type].row_size;
+    size_t kept = size < header->row_size ? size : header->row_size;
+    struct array resized = {0};
+    char *rows;
+
+    if (size == 0 || size == header->row_size || header->row_count == 0)
+        return true;
+    rows = array_append(&resized, NULL, 1, size * header->row_count);
+    if (!rows) {
+        part->out_of_memory = true;
+        return false;
+    }
+    memset(rows, 0xff, size * header->row_count);
+    for (size_t i = 0; i < header->row_count; i++)
+        memcpy(rows + i * size,
+               (char *)part->buffer.items + i * header->row_size, kept);
+    array_release(&part->buffer);
+    part->buffer = resized;
+    part->has_unknown |= header->row_size > size;
+    return true;
 }
 
 static bool read_record(struct part *part, struct jm_record_header *header)
@@ -121,6 +156,10 @@ static bool read_record(struct part *part, struct jm_record_header *header)
     crc = crc32_z(0, (const Bytef *)header,
                   offsetof(struct jm_record_header, crc32));
     if (crc32_z(crc, part->buffer.items, size) != header->crc32)
+        return false;
+    if (!is_known(header->type))
+        part->has_unknown = true;
+    else if (!resize_rows(part, header))
         return false;
     part->offset += (off_t)(sizeof(*header) + size);
     return true;

@@ -15,14 +15,16 @@
 struct part {
     FILE *file;
     off_t size;
-    off_t offset; /* of the next record */
-    bool damaged; /* what follows `offset` is not a whole record */
+    off_t offset;     /* of the next record */
+    bool damaged;     /* what follows `offset` is not a whole record */
+    bool has_unknown; /* a record type or a field that was skipped */
     bool out_of_memory;
     struct array buffer;
 };
 
-/* Valid until the next one is read. The rows are aligned, have their type's
- * size and may be changed. Those that are text are followed by a NUL.
+/* Valid until the next one is read. The rows are aligned, have the size that
+ * this release knows, and may be changed. Those that are text are followed by a
+ * NUL.
  */
 struct part_record {
     enum jm_record_type type;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "agg/analysis/known.h"
+#include "agg/merge/metrics.h"
 #include "agg/merge/rank.h"
 #include "agg/merge/traffic.h"
 #include "agg/report/columns.h"
@@ -158,6 +159,8 @@ static void write_rank(struct rank *rank, struct node *node,
     rank->row.node_row = node->index;
     load_records(rank, &node->part, task->offset);
     write_counters(rank);
+    metrics_describe_rank(job, &rank->records[JM_RECORD_TASK_METRICS],
+                          &rank->row);
     if (summaries->count > 0)
         rank_write_mpi(rank, node,
                        (const struct jm_rank *)summaries->items

@@ -18,7 +18,7 @@ struct rank {
     struct array phases; /* struct report_rank_phase, one per jm_phase */
 };
 
-/* Writes the rows that come from the rank's page, and completes its own. */
+/* Writes the rows that come from the MPI library, and completes the rank's. */
 void rank_write_mpi(struct rank *rank, struct node *node,
                     const struct jm_rank *summary);
 

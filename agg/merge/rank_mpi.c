@@ -379,7 +379,7 @@ void rank_write_mpi(struct rank *rank, struct node *node,
 {
     bool is_static = summary->flags & JM_RANK_STATIC_MPI;
 
-    /* Unless it marks phases, such a rank gets its page as it exits. */
+    /* Unless it marks phases, such a rank reports only as it exits. */
     if (!is_static || rank->records[JM_RECORD_PHASES].count > 0)
         write_mpi(rank, node, rank->task, summary);
     if (is_static)

@@ -30,8 +30,8 @@ static bool is_same_task(const struct node_task *a, const struct node_task *b)
     return a->step == b->step && a->task.id == b->task.id;
 }
 
-/* A process that outlived a collector is told of twice. The later account
- * stands, unless only the earlier one has its rank page.
+/* A process that outlived a collector is recorded twice. The later record is
+ * kept, unless only the earlier one has the figures of the MPI library.
  */
 static void drop_repeats(struct array *array)
 {

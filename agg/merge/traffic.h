@@ -4,7 +4,7 @@
 
 #include "agg/merge/node.h"
 
-/* In the survey: takes what the node's figures need of a task's COUNTERS. */
+/* For the first pass: takes the DRAM traffic from a task's COUNTERS. */
 void traffic_take_counters(struct node_task *task,
                            const struct jm_counter *counters, size_t count);
 

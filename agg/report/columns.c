@@ -3,6 +3,16 @@
 #include <math.h>
 #include <string.h>
 
+const struct column *column_find(enum report_table table, const char *name)
+{
+    const struct column_table *layout = &column_tables[table];
+
+    for (size_t i = 0; i < layout->column_count; i++)
+        if (strcmp(layout->columns[i].name, name) == 0)
+            return &layout->columns[i];
+    return NULL;
+}
+
 size_t column_field_size(enum column_type type)
 {
     switch (type) {

@@ -32,6 +32,13 @@ struct column {
     const struct column_enum *values; /* of a COLUMN_ENUM */
     enum column_type type;
     enum report_table target; /* of a COLUMN_ROW or COLUMN_OPTIONAL_ROW */
+    /* A column of ranks or nodes that has a label is shown by the command and
+     * by the page without being listed there.
+     */
+    const char *label;
+    size_t quality_offset; /* of the field with its quality; 0 for none */
+    bool is_estimate;      /* always */
+    bool is_unix_time;
 };
 
 /* The first column gives the table's length, so it never changes. */
@@ -44,6 +51,12 @@ struct column_table {
 };
 
 extern const struct column_table column_tables[REPORT_TABLE_COUNT];
+
+/* NULL if the table has no such column. */
+const struct column *column_find(enum report_table table, const char *name);
+
+/* "unknown" for a value that has no name. */
+const char *column_enum_name(const struct column_enum *values, int32_t value);
 
 /* The bytes that a field of this type takes in a row. */
 size_t column_field_size(enum column_type type);

@@ -15,11 +15,8 @@ static const char *const state_names[] = {
     "TIMEOUT", "OUT_OF_MEMORY", "NODE_FAIL", "REQUEUED", "PREEMPTED"};
 static const char *const quality_names[] = {"measured", "scaled", "estimated",
                                             "missing"};
-static const char *const domain_names[] = {"node", "package", "core",
-                                           "dram", "gpu",     "uncore"};
-static const char *const kind_names[] = {
-    "energy",  "read_bytes", "write_bytes", "bytes",        "busy_cpu",
-    "job_cpu", "shared",     "idle_energy", "others_energy"};
+#define AS_NAME(id, name, ...) #name,
+static const char *const kind_names[] = {JM_METER_KINDS(AS_NAME)};
 static const char *const origin_names[] = {"marked", "automatic"};
 static const char *const method_names[] = {"none", "mbm", "socket_share",
                                            "core_events"};
@@ -28,7 +25,7 @@ static const struct column_enum states =
     ENUM_OF(state_names, REPORT_STATE_UNKNOWN);
 static const struct column_enum qualities =
     ENUM_OF(quality_names, JM_QUALITY_MISSING);
-static const struct column_enum domains = ENUM_OF(domain_names, JM_NONE);
+static const struct column_enum domains = ENUM_OF(jm_domain_names, JM_NONE);
 static const struct column_enum kinds = ENUM_OF(kind_names, JM_NONE);
 static const struct column_enum origins = ENUM_OF(origin_names, JM_NONE);
 static const struct column_enum methods =
@@ -40,28 +37,31 @@ static const struct column_enum methods =
     int32_t: COLUMN_INT32, int64_t: COLUMN_INT64, float: COLUMN_FLOAT, \
     double: COLUMN_DOUBLE, bool: COLUMN_BOOL, const char *: COLUMN_TEXT)
 // clang-format on
-#define AT(label, field, text)                                                 \
-    .name = (label), .offset = offsetof(ROW, field), .description = (text)
-#define NAMED(label, field, unit, text)                                        \
+
+/* NAMED and QUANTITY take more fields of struct column after a description. */
+#define AT(dataset, field, ...)                                                \
     {                                                                          \
-        AT(label, field, text), .type = TYPE_OF(field), .units = (unit)        \
+        .name = (dataset), .offset = offsetof(ROW, field), __VA_ARGS__         \
     }
-#define NAMED_ENUM(label, field, names, text)                                  \
-    {                                                                          \
-        AT(label, field, text), .type = COLUMN_ENUM, .values = &(names)        \
-    }
-#define QUANTITY(field, unit, text) NAMED(#field, field, unit, text)
+#define NAMED(dataset, field, unit, ...)                                       \
+    AT(dataset, field, .type = TYPE_OF(field), .units = (unit),                \
+       .description = __VA_ARGS__)
+#define NAMED_ENUM(dataset, field, names, text)                                \
+    AT(dataset, field, .type = COLUMN_ENUM, .values = &(names),                \
+       .description = (text))
+#define QUANTITY(field, unit, ...) NAMED(#field, field, unit, __VA_ARGS__)
+#define UNIX_TIME(field, text) QUANTITY(field, "s", text, .is_unix_time = true)
 #define PLAIN(field, text) NAMED(#field, field, NULL, text)
 #define ENUM(field, names, text) NAMED_ENUM(#field, field, names, text)
 #define LINK(field, table, text)                                               \
-    {                                                                          \
-        AT(#field, field, text), .type = COLUMN_ROW, .target = (table)         \
-    }
+    AT(#field, field, .type = COLUMN_ROW, .target = (table),                   \
+       .description = (text))
 #define OPTIONAL_LINK(field, table, text)                                      \
-    {                                                                          \
-        AT(#field, field, text), .type = COLUMN_OPTIONAL_ROW,                  \
-                                 .target = (table)                             \
-    }
+    AT(#field, field, .type = COLUMN_OPTIONAL_ROW, .target = (table),          \
+       .description = (text))
+#define QUALITY(field) .quality_offset = offsetof(ROW, field)
+#define METRIC(id, field, unit, heading, text, ...)                            \
+    QUANTITY(field, unit, text, .label = (heading)),
 
 #define ROW struct report_job
 static const struct column job_columns[] = {
@@ -80,9 +80,9 @@ static const struct column job_columns[] = {
     PLAIN(node_list, "The allocation, as a host list"),
     PLAIN(sysroot, "What stood for / when sensors were read"),
     QUANTITY(node_count, "1", "Nodes, with those that left no part"),
-    QUANTITY(submit_time_s, "s", "Unix time of the submission"),
-    QUANTITY(start_time_s, "s", "Unix time of the start"),
-    QUANTITY(end_time_s, "s", "Unix time of the end, or when last seen"),
+    UNIX_TIME(submit_time_s, "Unix time of the submission"),
+    UNIX_TIME(start_time_s, "Unix time of the start"),
+    UNIX_TIME(end_time_s, "Unix time of the end, or when last seen"),
     QUANTITY(elapsed_s, "s", "Wall time"),
     NAMED_ENUM("state", ending.state, states, "How it ended"),
     NAMED("exit_code", ending.exit_code, NULL, "Exit status, if it exited"),
@@ -120,19 +120,22 @@ static const struct column node_columns[] = {
     QUANTITY(peak_bandwidth_bytes_per_s, "B/s",
              "Peak DRAM bandwidth of one socket, as the site states it"),
     QUANTITY(rank_count, "1", "Its rows in /ranks"),
-    QUANTITY(start_time_s, "s", "Unix time of the start"),
-    QUANTITY(end_time_s, "s", "Unix time of the end, or when last seen"),
-    QUANTITY(watched_s, "s", "Time for which a collector ran"),
+    UNIX_TIME(start_time_s, "Unix time of the start"),
+    UNIX_TIME(end_time_s, "Unix time of the end, or when last seen"),
+    QUANTITY(watched_s, "s", "Time for which a collector ran",
+             .label = "Watched"),
     QUANTITY(interval_s, "s", "Sampling interval"),
     QUANTITY(collector_cpu_s, "s", "The collector's own CPU time"),
     PLAIN(complete, "Whether all of the node's data arrived"),
-    NAMED("energy_j", energy.joules, "J", "Energy charged to the job"),
+    NAMED("energy_j", energy.joules, "J", "Energy charged to the job",
+          .label = "Energy", QUALITY(energy.quality)),
     NAMED_ENUM("energy_quality", energy.quality, qualities,
                "How energy_j was obtained"),
     NAMED("energy_partial", energy.partial, NULL,
           "Whether some nodes, meters or time went unmeasured"),
-    QUANTITY(shared_s, "s", "Time for which other jobs were on the node"),
-};
+    QUANTITY(shared_s, "s", "Time for which other jobs were on the node",
+             .label = "Shared"),
+    JM_NODE_METRICS(METRIC)};
 #undef ROW
 
 #define ROW struct report_step
@@ -143,14 +146,15 @@ static const struct column step_columns[] = {
     QUANTITY(nodes_seen, "1", "Nodes whose parts have it"),
     QUANTITY(task_count, "1", "Tasks that were launched"),
     QUANTITY(rank_count, "1", "Its rows in /ranks"),
-    QUANTITY(start_time_s, "s", "Unix time of the start"),
-    QUANTITY(end_time_s, "s", "Unix time of the end, or when last seen"),
+    UNIX_TIME(start_time_s, "Unix time of the start"),
+    UNIX_TIME(end_time_s, "Unix time of the end, or when last seen"),
     QUANTITY(elapsed_s, "s", "Wall time"),
     NAMED_ENUM("state", ending.state, states, "How it ended"),
     NAMED("exit_code", ending.exit_code, NULL, "Exit status, if it exited"),
     NAMED("signal", ending.signal, NULL, "The signal that killed it"),
     QUANTITY(cpu_s, "s", "CPU time of its ranks"),
-    QUANTITY(energy_j, "J", "Share of the job's energy"),
+    QUANTITY(energy_j, "J", "Share of the job's energy",
+             QUALITY(energy_quality)),
     QUANTITY(mpi_energy_j, "J", "The part of energy_j spent in MPI"),
     ENUM(energy_quality, qualities, "How energy_j was obtained"),
 };
@@ -235,27 +239,35 @@ static const struct column rank_columns[] = {
     PLAIN(pid, "Process id"),
     PLAIN(package, "The one package that it was bound to"),
     OPTIONAL_LINK(binding_row, REPORT_BINDINGS, "Row of /bindings"),
-    QUANTITY(start_time_s, "s",
-             "Unix time of MPI_Init, its first phase or its start"),
+    UNIX_TIME(start_time_s,
+              "Unix time of MPI_Init, its first phase or its start"),
     QUANTITY(elapsed_s, "s", "Wall time"),
-    QUANTITY(compute_s, "s", "Wall time outside the MPI calls that were seen"),
-    QUANTITY(mpi_s, "s", "Time in MPI"),
+    QUANTITY(compute_s, "s", "Wall time outside the MPI calls that were seen",
+             .label = "Compute"),
+    QUANTITY(mpi_s, "s", "Time in MPI", .label = "MPI"),
     QUANTITY(mpi_setup_s, "s", "The part of mpi_s that starts and ends MPI"),
-    QUANTITY(wait_s, "s", "Estimated part of mpi_s spent on the last rank"),
+    QUANTITY(wait_s, "s", "Estimated part of mpi_s spent on the last rank",
+             .label = "Waiting", .is_estimate = true),
     QUANTITY(on_cpu_s, "s",
              "Time that its main thread ran, from MPI_Init to MPI_Finalize"),
-    QUANTITY(cpu_wait_s, "s", "Time that it was then ready but had no CPU"),
-    QUANTITY(cpu_s, "s", "CPU time, with threads and children"),
-    QUANTITY(overhead_s, "s", "The profiler's estimated cost"),
-    QUANTITY(peak_rss_bytes, "B", "Peak resident memory"),
-    QUANTITY(mem_bw_bytes_per_s, "B/s", "Mean DRAM bandwidth"),
+    QUANTITY(cpu_wait_s, "s", "Time that it was then ready but had no CPU",
+             .label = "Without a CPU"),
+    QUANTITY(cpu_s, "s", "CPU time, with threads and children",
+             .label = "CPU time"),
+    QUANTITY(overhead_s, "s", "The profiler's estimated cost",
+             .is_estimate = true),
+    QUANTITY(peak_rss_bytes, "B", "Peak resident memory", .label = "Memory"),
+    QUANTITY(mem_bw_bytes_per_s, "B/s", "Mean DRAM bandwidth",
+             .label = "Bandwidth", QUALITY(mem_bw_quality)),
     ENUM(mem_bw_quality, qualities, "How mem_bw_bytes_per_s was obtained"),
     ENUM(mem_bw_method, methods, "Where its DRAM traffic comes from"),
     QUANTITY(mem_bytes, "B", "DRAM traffic"),
-    QUANTITY(clock_hz, "Hz", "User-mode cycles per second of CPU time"),
-    QUANTITY(ipc, "1", "Instructions per cycle"),
+    QUANTITY(clock_hz, "Hz", "User-mode cycles per second of CPU time",
+             .label = "Clock"),
+    QUANTITY(ipc, "1", "Instructions per cycle", .label = "IPC"),
     QUANTITY(flops_per_s, "1/s", "Mean rate of floating-point operations"),
-    QUANTITY(energy_j, "J", "Share of the job's energy"),
+    QUANTITY(energy_j, "J", "Share of the job's energy", .label = "Energy",
+             QUALITY(energy_quality)),
     QUANTITY(mpi_energy_j, "J", "The part of energy_j spent in MPI"),
     ENUM(energy_quality, qualities, "How energy_j was obtained"),
     NAMED_ENUM("state", ending.state, states, "How it ended"),
@@ -271,7 +283,7 @@ static const struct column rank_columns[] = {
     PLAIN(finalized, "Whether it called MPI_Finalize"),
     PLAIN(table_full, "Whether some data went to an 'other' row"),
     PLAIN(unbalanced_phases, "Whether a phase's end did not match its begin"),
-};
+    JM_RANK_METRICS(METRIC)};
 #undef ROW
 
 #define ROW struct report_cpu
@@ -305,7 +317,8 @@ static const struct column meter_columns[] = {
     PLAIN(index, "Which package or GPU"),
     PLAIN(channel, "Memory channel; -1 for the whole"),
     PLAIN(source, "Where it was read"),
-    QUANTITY(total, "J, B or s, by kind", "What it counted"),
+    QUANTITY(total, "J, B or s, by kind",
+             "What it counted; for a gauge or a peak, its unit times seconds"),
     QUANTITY(measured_s, "s", "Time that total covers"),
     ENUM(quality, qualities, "How total was obtained"),
     QUANTITY(job_j, "J", "The job's share of an energy meter"),
@@ -313,6 +326,7 @@ static const struct column meter_columns[] = {
     QUANTITY(others_j, "J", "The share of other jobs and the system"),
     PLAIN(in_total, "Whether job_j is a term of the job's energy"),
     QUANTITY(job_bytes, "B", "The ranks' part of a socket's DRAM traffic"),
+    QUANTITY(peak, "by kind", "Highest reading of a gauge or a peak"),
 };
 #undef ROW
 
@@ -405,7 +419,7 @@ static const struct column span_columns[] = {
     OPTIONAL_LINK(phase_row, REPORT_PHASES,
                   "Row of /phases; -1 outside all phases"),
     QUANTITY(start_s, "s", "Time since the rank's start_time_s"),
-    QUANTITY(duration_s, "s", "Length of the stretch"),
+    QUANTITY(duration_s, "s", "Length of the interval"),
 };
 #undef ROW
 
@@ -452,7 +466,7 @@ const struct column_table column_tables[REPORT_TABLE_COUNT] = {
     [REPORT_SPANS] = TABLE("spans", span, "Timeline of phases by rank"),
 };
 
-static const char *name_of(const struct column_enum *values, int32_t value)
+const char *column_enum_name(const struct column_enum *values, int32_t value)
 {
     return value >= 0 && value < values->count ? values->names[value]
                                                : "unknown";
@@ -460,20 +474,20 @@ static const char *name_of(const struct column_enum *values, int32_t value)
 
 const char *report_state_name(int32_t state)
 {
-    return name_of(&states, state);
+    return column_enum_name(&states, state);
 }
 
 const char *report_quality_name(int32_t quality)
 {
-    return name_of(&qualities, quality);
+    return column_enum_name(&qualities, quality);
 }
 
 const char *report_domain_name(int32_t domain)
 {
-    return name_of(&domains, domain);
+    return column_enum_name(&domains, domain);
 }
 
 const char *report_bandwidth_method_name(int32_t method)
 {
-    return name_of(&methods, method);
+    return column_enum_name(&methods, method);
 }

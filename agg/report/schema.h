@@ -18,6 +18,9 @@
 #define REPORT_FORMAT "joulemark-report"
 #define REPORT_VERSION 1
 
+/* The field of a row of jm/metric_table.h. */
+#define REPORT_METRIC_FIELD(id, name, ...) double name;
+
 /* The rows of REPORT_RANK_PHASES are struct report_rank_phase, and so on. */
 enum report_table {
     REPORT_JOB,
@@ -145,6 +148,7 @@ struct report_node {
     bool complete;
     struct report_energy energy;
     double shared_s; /* with other jobs; missing if that was not known */
+    JM_NODE_METRICS(REPORT_METRIC_FIELD)
 };
 
 /* In order of their ids. */
@@ -272,6 +276,7 @@ struct report_rank {
     bool finalized;
     bool table_full;
     bool unbalanced_phases;
+    JM_RANK_METRICS(REPORT_METRIC_FIELD)
 };
 
 struct report_cpu {
@@ -293,7 +298,7 @@ struct report_cpu_counter {
     int32_t quality;
 };
 
-/* Only those of kind JM_METER_ENERGY count joules. */
+/* Its kind gives the unit and the meaning of `total`: see struct jm_meter. */
 struct report_meter {
     int32_t node_row;
     int32_t kind;   /* enum jm_meter_kind */
@@ -311,6 +316,7 @@ struct report_meter {
     /* Of a whole socket's traffic, the ranks' part. The rest is not this job's.
      */
     double job_bytes;
+    double peak; /* the highest reading; missing for a counter */
 };
 
 struct report_meter_point {

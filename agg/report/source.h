@@ -15,7 +15,8 @@ struct jm_source {
     const struct report_event *events;
     const struct report_note *notes;
     const struct report_rank *ranks;
-    /* A flag for each row, by which jm_source_scan() skips; NULL for all. */
+    /* A flag for each row, by which the scans skip rows; NULL for all. */
+    const bool *wanted_nodes;
     const bool *wanted_ranks;
     const bool *wanted_phases;
 };

@@ -202,12 +202,8 @@ static void write_column(struct writer *writer, enum report_table id,
          done += count) {
         count = rows_per_chunk(width, rows->count - done);
         pack(writer->chunk, width, layout, column, rows, done, count);
-        /* Selecting a range is 4% of a small merge. */
-        check(writer, table->written == 0 && count == rows->count
-                          ? H5Dwrite(*dataset, type, H5S_ALL, H5S_ALL,
-                                     H5P_DEFAULT, writer->chunk)
-                          : h5_write(*dataset, type, table->written + done,
-                                     count, writer->chunk));
+        check(writer, h5_write(*dataset, type, table->written + done, count,
+                               writer->chunk));
     }
     h5_release(type);
     if (!grows && *dataset > 0) {

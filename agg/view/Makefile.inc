@@ -5,6 +5,7 @@ agg_libview_la_SOURCES = \
 	agg/view/exact.c agg/view/exact.h \
 	agg/view/json.h \
 	agg/view/order.c \
+	agg/view/report_cells.c agg/view/report_cells.h \
 	agg/view/table.h \
 	agg/view/text.c agg/view/text.h \
 	agg/view/text_layout.c agg/view/text_layout.h \

@@ -25,6 +25,7 @@ static const struct scale bytes_per_s = {
 static const struct scale joules = {
     1000, 1, {" J", " kJ", " MJ", " GJ", " TJ"}};
 static const struct scale watts = {1000, 1, {" W", " kW", " MW"}};
+static const struct scale hertz = {1000, 1, {" Hz", " kHz", " MHz", " GHz"}};
 
 /* Three significant digits, in the largest unit that keeps them above 1. */
 static void format_scaled(char *text, size_t size, double number,
@@ -126,6 +127,9 @@ static void format_number(char *text, size_t size, enum jm_kind kind,
     case JM_KIND_WATTS:
         format_scaled(text, size, number, &watts);
         break;
+    case JM_KIND_HERTZ:
+        format_scaled(text, size, number, &hertz);
+        break;
     }
 }
 
@@ -157,6 +161,8 @@ const char *jm_kind_unit_suffix(enum jm_kind kind)
         return "_j";
     case JM_KIND_WATTS:
         return "_w";
+    case JM_KIND_HERTZ:
+        return "_hz";
     default:
         return "";
     }

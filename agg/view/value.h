@@ -19,6 +19,7 @@ enum jm_kind {
     JM_KIND_BYTES_PER_S,
     JM_KIND_JOULES,
     JM_KIND_WATTS,
+    JM_KIND_HERTZ,
 };
 
 /* With both a text and a number, such as the step "batch", a value is shown as

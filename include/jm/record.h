@@ -8,8 +8,11 @@
  * belong to it. A TASK belongs to the STEP before it. Scopes are written as
  * they end, so their order says nothing about time.
  *
- * Within a version, record types and attribute keys may be added: readers skip
- * the ones that they do not know. Rows never change.
+ * Within a version, record types, attribute keys and metrics may be added, and
+ * a row may gain fields at its end. A reader skips what it does not know. Where
+ * a row is shorter than it knows, it sets all bits of the rest, which reads as
+ * NaN or JM_NONE. So a new field must be a number for which that means missing.
+ * Existing fields never change.
  *
  * A `*_time_s` is Unix time. A missing double is NaN, and a missing integer is
  * JM_NONE. A job can write its parts, so readers trust nothing in them, not
@@ -18,7 +21,10 @@
 #ifndef JM_RECORD_H
 #define JM_RECORD_H
 
+#include <assert.h>
 #include <stdint.h>
+
+#include "jm/metrics.h"
 
 #define JM_PART_MAGIC "JOULEPRT"
 #define JM_PART_VERSION 1
@@ -70,13 +76,16 @@ enum jm_record_type {
     JM_RECORD_SAMPLE_TIMES = 22, /* double: the times of the meters' points */
     JM_RECORD_METER = 23,        /* one struct jm_meter */
     JM_RECORD_METER_POINTS = 24, /* struct jm_meter_point, of the last METER */
+    /* One double: the last METER's highest reading. It precedes the points. */
+    JM_RECORD_METER_PEAK = 25,
 
     /* One struct jm_step. Repeats if the step outlived a collector. */
     JM_RECORD_STEP = 30,
     JM_RECORD_COUNTERS = 31, /* struct jm_counter, of a STEP or of a TASK */
 
-    JM_RECORD_TASK = 40,        /* one struct jm_task */
-    JM_RECORD_TASK_POINTS = 41, /* struct jm_task_point */
+    JM_RECORD_TASK = 40,         /* one struct jm_task */
+    JM_RECORD_TASK_POINTS = 41,  /* struct jm_task_point */
+    JM_RECORD_TASK_METRICS = 42, /* struct jm_metric_value */
 
     /* Of a TASK that has a shared segment. NAMES comes first, and the fields
      * called `name` below are indexes into it.
@@ -130,7 +139,7 @@ enum jm_record_type {
 /* Attributes of TASK. */
 #define JM_KEY_CPU_LIST "cpu_list" /* its binding, as "0-3,8" */
 
-/* In rising order of doubt. */
+/* From the most to the least reliable. */
 enum jm_quality {
     JM_QUALITY_MEASURED = 0,
     JM_QUALITY_SCALED = 1, /* multiplexed */
@@ -152,6 +161,7 @@ struct jm_note {
 #define JM_TOPIC_COUNTERS "counters"
 #define JM_TOPIC_COLLECTOR "collector"
 #define JM_TOPIC_MPI "mpi"
+#define JM_TOPIC_STATISTICS "statistics" /* the kernel's, of the whole node */
 
 /* The life of one collector. A node's samplers never overlap, and the time
  * between them was not measured.
@@ -180,32 +190,9 @@ struct jm_cpu {
     double busy_s;        /* whoever kept it busy */
 };
 
-enum jm_meter_kind {
-    JM_METER_ENERGY = 0,      /* joules */
-    JM_METER_READ_BYTES = 1,  /* from DRAM; the index is the package */
-    JM_METER_WRITE_BYTES = 2, /* to DRAM */
-    JM_METER_BYTES = 3,       /* both, where the hardware cannot tell */
-    JM_METER_BUSY_CPU = 4,    /* seconds of CPU time on a package */
-    JM_METER_JOB_CPU = 5,     /* the job's part of JM_METER_BUSY_CPU */
-    JM_METER_SHARED = 6,      /* seconds with other jobs on the node */
-    /* The joules of the energy meter with the same domain and index that are
-     * not the job's, leaving aside GPUs. Absent while they are 0. */
-    JM_METER_IDLE_ENERGY = 7,
-    JM_METER_OTHERS_ENERGY = 8,
-};
-
-/* Node contains all others, and package contains core and uncore. */
-enum jm_domain {
-    JM_DOMAIN_NODE = 0,
-    JM_DOMAIN_PACKAGE = 1,
-    JM_DOMAIN_CORE = 2,
-    JM_DOMAIN_DRAM = 3,
-    JM_DOMAIN_GPU = 4,
-    JM_DOMAIN_UNCORE = 5,
-};
-
-/* A node-wide quantity that only grows. Kind, domain, index and channel are
- * unique within a sampler.
+/* A node-wide total that only grows. For a gauge or a peak, it is the integral
+ * of the readings over time. The kind is an enum jm_meter_kind, and the domain
+ * an enum jm_domain. With index and channel, they are unique within a sampler.
  */
 struct jm_meter {
     uint32_t kind;
@@ -299,6 +286,12 @@ struct jm_task_point {
     float cpu_s;     /* a running sum */
     float rss_bytes;
     float memory_bytes; /* a running sum of mbm_bytes, else of its fills */
+};
+
+/* A figure of JM_RANK_METRICS. One that was never read has no row. */
+struct jm_metric_value {
+    char name[32];
+    double value;
 };
 
 struct jm_rank {
@@ -401,11 +394,38 @@ struct jm_sync {
     double least_s; /* of one call */
 };
 
-/* One stretch of the timeline. */
+/* One interval of the timeline. */
 struct jm_span {
     int32_t phase;
     float start_s; /* since the rank's start */
     float duration_s;
 };
+
+/* Stored parts depend on these sizes and numbers. */
+#define JM_STORED_SIZE(row, bytes)                                             \
+    static_assert(sizeof(struct row) == (bytes), #row " is stored in parts")
+JM_STORED_SIZE(jm_part_header, 16);
+JM_STORED_SIZE(jm_record_header, 16);
+JM_STORED_SIZE(jm_note, 512);
+JM_STORED_SIZE(jm_sampler, 40);
+JM_STORED_SIZE(jm_cpu, 24);
+JM_STORED_SIZE(jm_meter, 72);
+JM_STORED_SIZE(jm_meter_point, 16);
+JM_STORED_SIZE(jm_step, 32);
+JM_STORED_SIZE(jm_counter, 136);
+JM_STORED_SIZE(jm_task, 56);
+JM_STORED_SIZE(jm_task_point, 16);
+JM_STORED_SIZE(jm_metric_value, 40);
+JM_STORED_SIZE(jm_rank, 96);
+JM_STORED_SIZE(jm_phase, 32);
+JM_STORED_SIZE(jm_call, 40);
+JM_STORED_SIZE(jm_phase_counter, 24);
+JM_STORED_SIZE(jm_message_size, 16);
+JM_STORED_SIZE(jm_peer, 24);
+JM_STORED_SIZE(jm_sync, 40);
+JM_STORED_SIZE(jm_span, 12);
+static_assert(JM_METER_OTHERS_ENERGY == 8 && JM_METER_FS_WRITTEN == 12
+                  && JM_DOMAIN_LUSTRE == 10,
+              "add metrics and domains only at the end");
 
 #endif

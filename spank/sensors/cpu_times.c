@@ -1,6 +1,7 @@
 #include "spank/sensors/cpu_times.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -20,7 +21,8 @@ enum column {
     COLUMN_COUNT
 };
 
-int cpu_times_parse(const char *line, struct cpu_times *times)
+/* Fails unless the line is one of a CPU or of their sum. */
+static int parse_line(const char *line, struct cpu_times *times)
 {
     const double tick_s = 1 / (double)sysconf(_SC_CLK_TCK);
     char *end;
@@ -44,5 +46,21 @@ int cpu_times_parse(const char *line, struct cpu_times *times)
         else
             times->busy_s += value_s;
     }
+    return 0;
+}
+
+int cpu_times_read(bool (*visit)(void *context, const struct cpu_times *times),
+                   void *context)
+{
+    FILE *file = fopen("/proc/stat", "re");
+    struct cpu_times times;
+    char line[256];
+
+    if (!file)
+        return -1;
+    while (fgets(line, sizeof(line), file) && parse_line(line, &times) == 0)
+        if (!visit(context, &times))
+            break;
+    fclose(file);
     return 0;
 }

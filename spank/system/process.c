@@ -59,6 +59,12 @@ static id_t sole_id(const char *text, const char *name)
     return (id_t)real;
 }
 
+/* Sets each of JM_RANK_METRICS. `text` is the process's status. */
+static void read_metrics(const char *text, double metrics[JM_RANK_METRIC_COUNT])
+{
+    metrics[JM_RANK_METRIC_THREADS] = number_field(text, "Threads");
+}
+
 /* The kernel escapes the one field that a job names, so it cannot forge
  * another.
  */
@@ -80,6 +86,7 @@ static int read_status(int process_fd, struct process_status *status,
     status->rss_bytes = 1024 * number_field(text, "VmRSS");
     status->peak_rss_bytes = 1024 * number_field(text, "VmHWM");
     status->library_bytes = 1024 * number_field(text, "VmLib");
+    read_metrics(text, status->metrics);
     snprintf(status->cpu_list, sizeof(status->cpu_list), "%.*s",
              cpus ? (int)strcspn(cpus, "\n") : 0, cpus ? cpus : "");
     return 0;
@@ -222,6 +229,8 @@ int process_read_tree(int process_fd, struct process_status *status,
         *cpu_s = read_cpu_s(process_fd);
     while ((fd = open_next(&tree, status->uid, &child)) >= 0) {
         status->rss_bytes += child.rss_bytes;
+        for (size_t i = 0; i < JM_RANK_METRIC_COUNT; i++)
+            status->metrics[i] += child.metrics[i];
         status->library_bytes += child.library_bytes;
         status->peak_rss_bytes =
             fmax(status->peak_rss_bytes, child.peak_rss_bytes);

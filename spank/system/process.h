@@ -7,12 +7,15 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "jm/metrics.h"
+
 struct process_status {
     pid_t parent;
     uid_t uid;        /* -1 unless its real, effective and saved ids agree */
     double rss_bytes; /* NaN for a zombie */
     double peak_rss_bytes; /* likewise */
     double library_bytes;  /* the code of shared libraries; likewise */
+    double metrics[JM_RANK_METRIC_COUNT]; /* NaN where the kernel has none */
     char cpu_list[512];
 };
 
@@ -21,8 +24,8 @@ int process_open(pid_t pid);
 
 int process_read_status(int process_fd, struct process_status *status);
 
-/* The same, but the sizes include those of its descendants. With `cpu_s`, also
- * their CPU time, which costs as much again.
+/* The same, but the sizes and metrics include those of its descendants. With
+ * `cpu_s`, also their CPU time, which costs as much again.
  */
 int process_read_tree(int process_fd, struct process_status *status,
                       double *cpu_s);

@@ -72,6 +72,7 @@ def format_of_page() -> Iterator[str]:
     text = (SOURCE / "docs/report-format.md").read_text()
     units = table(text, "Units")
     enums = table(text, "Enums")
+    metrics = re.findall(r"^\| `(\w+/\w+)` \| `(.*)` \| (.*) \|$", text, re.M)
     used = set()
 
     def first(rules: list[list[list[str]]], path: str) -> list[str]:
@@ -89,6 +90,11 @@ def format_of_page() -> Iterator[str]:
             yield f"{path} has description"
             yield from (f"{path} is in {unit}" for unit in first(units, path))
             yield from (f"{path} may be {value}" for value in first(enums, path))
+    for path, unit, description in metrics:
+        yield from (f"{path} is in {unit}", f"{path} has description")
+        yield f"{path} means {description}"
+        if path.startswith("nodes/"):
+            yield f"meters/kind may be {path.split('/')[1]}"
     for patterns, _ in units + enums:
         yield from (f"some column is {name}" for name in patterns if name not in used)
 
@@ -96,6 +102,8 @@ def format_of_page() -> Iterator[str]:
 def format_of_report(report_path: str) -> Iterator[str]:
     import h5py
 
+    rows = (SOURCE / "include/jm/metric_table.h").read_text().split("JM_ANALYSED_METERS")[0]
+    metrics = re.findall(r'ROW\(\w+, (\w+), "', rows)
     with h5py.File(report_path) as report:
         yield from (f"/ has {name}" for name in report.attrs)
         for name, group in report.items():
@@ -105,6 +113,8 @@ def format_of_report(report_path: str) -> Iterator[str]:
                 for attribute, value in data.attrs.items():
                     is_unit = attribute == "units"
                     yield f"{path} is in {value.decode()}" if is_unit else f"{path} has {attribute}"
+                if column in metrics:
+                    yield f"{path} means {data.attrs['description'].decode()}"
                 is_bool = data.dtype.kind == "b"
                 values = ("FALSE", "TRUE") if is_bool else h5py.check_enum_dtype(data.dtype) or ()
                 yield from (f"{path} may be {value}" for value in values)

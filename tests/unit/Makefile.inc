@@ -89,6 +89,11 @@ tests_unit_test_pmu_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_pmu_LDFLAGS = $(fake_node_ldflags)
 tests_unit_test_pmu_LDADD = tests/unit/libfakenode.la
 
+units += tests/unit/test_statistics
+tests_unit_test_statistics_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_statistics_LDFLAGS = $(fake_node_ldflags)
+tests_unit_test_statistics_LDADD = tests/unit/libfakenode.la
+
 # The MPI library, whose segments the collector's code decodes.
 decoded_sources = tests/unit/decoded.c tests/unit/decoded.h
 pmpi_unit_libs = $(collector_unit_libs) -lpthread

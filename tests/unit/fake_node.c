@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define EVENTS_MAX 256
@@ -188,6 +189,10 @@ long __wrap_syscall(long number, const struct perf_event_attr *attr, int pid,
 {
     struct event *event = &events[node.event_count];
 
+    if (number != SYS_perf_event_open) {
+        errno = ENOSYS;
+        return -1;
+    }
     assert_true(pid == -1 && node.event_count < EVENTS_MAX);
     assert_false(attr->exclude_user || attr->exclude_kernel || attr->exclude_hv
                  || attr->exclude_guest || attr->disabled);

@@ -277,15 +277,88 @@ static void the_more_recent_part_of_a_node_counts(void **state)
     }
 }
 
-static void unknown_records_are_skipped(void **state)
+static void what_is_unknown_is_skipped_with_a_note(void **state)
 {
+    const struct report_note *notes;
+
     (void)state;
     begin("n1");
     records_add(&part, 999, "later", 1, 5);
     records_add_attribute(&part, "later", "release");
+    sampler(0, 10, 0);
+    ADD(METER, struct jm_meter, {200, JM_DOMAIN_NODE, .total = 1});
+    ADD(METER_PEAK, double, 1);
     step(0, 1, 0, 0, 10);
+    task(0, 100, 0, 0, 1);
+    ADD(TASK_METRICS, struct jm_metric_value, {"later_s", 1}, {"threads", 7});
+    task(1, 101, 0, 0, 1);
+    ADD(TASK_METRICS, struct jm_metric_value, {"threads", 1e20});
     end();
     assert_true(merge()->complete);
+    rows_of(REPORT_METERS, 0);
+    assert_near(((const struct report_rank *)rows_of(REPORT_RANKS, 2))->threads,
+                7);
+    assert_true(isnan(
+        ((const struct report_rank *)rows_of(REPORT_RANKS, 2))[1].threads));
+    notes = rows_of(REPORT_NOTES, 3);
+    assert_contains(notes[0].cause,
+                    "a meter of kind 200 and domain 0 is unknown");
+    assert_contains(notes[1].cause, "a record type or a field is unknown");
+    assert_contains(notes[2].cause, "the rank metric 'later_s' is unknown");
+}
+
+static void rows_may_be_longer_or_shorter(void **state)
+{
+    const struct {
+        struct jm_cpu known;
+        double later;
+    } longer[] = {{{0, 0, 0, 1, 2.5}, 9}, {{1, 0, 1, 1, 3.5}, 9}};
+    const struct jm_task shorter = {.flags = JM_TASK_ENDED,
+                                    .end_time_s = 10,
+                                    .cpu_s = 4,
+                                    .peak_rss_bytes = 1};
+    const struct report_rank *rank;
+    const struct report_cpu *cpus;
+
+    (void)state;
+    begin("n1");
+    sampler(0, 10, 0);
+    records_add(&part, JM_RECORD_CPUS, longer, sizeof(longer[0]), 2);
+    step(0, 1, 0, 0, 10);
+    records_add(&part, JM_RECORD_TASK, &shorter,
+                offsetof(struct jm_task, peak_rss_bytes), 1);
+    end();
+    assert_true(merge()->complete);
+    cpus = rows_of(REPORT_CPUS, 2);
+    assert_near(cpus[0].busy_s, 2.5);
+    assert_near(cpus[1].busy_s, 3.5);
+    rank = rows_of(REPORT_RANKS, 1);
+    assert_near(rank->cpu_s, 4);
+    assert_true(isnan(rank->peak_rss_bytes));
+    rows_of(REPORT_NOTES, 1);
+}
+
+static void a_nodes_figure_needs_all_its_meters(void **state)
+{
+    const struct report_node *node;
+
+    (void)state;
+    begin("n1");
+    sampler(0, 10, 0);
+    ADD(METER, struct jm_meter,
+        {JM_METER_NET_SENT, JM_DOMAIN_ETHERNET, 0, JM_NONE, .total = 5});
+    ADD(METER, struct jm_meter,
+        {JM_METER_NET_SENT, JM_DOMAIN_SLINGSHOT, 0, JM_NONE, .total = 70});
+    ADD(METER, struct jm_meter,
+        {JM_METER_FS_READ, JM_DOMAIN_NFS, 0, JM_NONE, .total = 5});
+    ADD(METER, struct jm_meter,
+        {JM_METER_FS_READ, JM_DOMAIN_LUSTRE, 0, JM_NONE, .total = NAN});
+    step(0, 1, 0, 0, 10);
+    end();
+    merge();
+    node = rows_of(REPORT_NODES, 1);
+    assert_near(node->net_sent_bytes, 75);
+    assert_true(isnan(node->fs_read_bytes) && isnan(node->net_received_bytes));
 }
 
 int main(void)
@@ -298,7 +371,9 @@ int main(void)
         SCRATCH_TEST(a_step_outlives_its_collector),
         SCRATCH_TEST(nodes_sort_naturally_and_share_notes),
         SCRATCH_TEST(the_more_recent_part_of_a_node_counts),
-        SCRATCH_TEST(unknown_records_are_skipped),
+        SCRATCH_TEST(what_is_unknown_is_skipped_with_a_note),
+        SCRATCH_TEST(rows_may_be_longer_or_shorter),
+        SCRATCH_TEST(a_nodes_figure_needs_all_its_meters),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

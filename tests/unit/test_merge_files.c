@@ -13,11 +13,15 @@
 
 static const struct synthetic_job small = {2, 2, 4, 11, 4};
 static char warning[1024];
+static int unknown_count; /* of the warnings of a later release's data */
 
 static void keep_warning(const char *text, void *context)
 {
     (void)context;
-    snprintf(warning, sizeof(warning), "%s", text);
+    if (strstr(text, "is unknown to this release"))
+        unknown_count++;
+    else
+        snprintf(warning, sizeof(warning), "%s", text);
 }
 
 static enum merge_result merge_to(const char *output)
@@ -26,6 +30,7 @@ static enum merge_result merge_to(const char *output)
                                     keep_warning};
 
     warning[0] = '\0';
+    unknown_count = 0;
     return merge_parts(&request, &error);
 }
 
@@ -180,6 +185,8 @@ static void any_values_give_a_valid_report(void **state)
         }
         assert_int_equal(merge_to("r.h5"), MERGE_DONE);
         assert_string_equal(warning, "");
+        /* Many meters now have unknown kinds, which is said once. */
+        assert_int_equal(unknown_count, 1);
         open_report("r.h5");
         for (enum report_table table = 0; table < REPORT_TABLE_COUNT; table++)
             assert_non_null(report_rows(report, table, &error));

@@ -41,6 +41,7 @@ extern const struct jm_command jm_command_peers;
 extern const struct jm_command jm_command_phases;
 extern const struct jm_command jm_command_ranks;
 extern const struct jm_command jm_command_run;
+extern const struct jm_command jm_command_series;
 extern const struct jm_command jm_command_show;
 extern const struct jm_command jm_command_sizes;
 extern const struct jm_command jm_command_site;

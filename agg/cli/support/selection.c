@@ -120,7 +120,7 @@ static bool choose_item(const struct names *names, const char *item)
     return found;
 }
 
-/* Commas in brackets do not part items. */
+/* Commas in brackets do not separate items. */
 static void take_item(const char **text, char item[ITEM_BYTES])
 {
     size_t length = 0;
@@ -217,10 +217,11 @@ static int choose_ranks(struct jm_selection *selection,
                         const struct jm_source *source, struct jm_error *error)
 {
     size_t count = report_count(source->report, REPORT_RANKS);
-    bool *nodes = NULL;
+    const bool *nodes = NULL;
 
     if (selection->texts[JM_FILTER_NODE]) {
-        nodes = choose_names(selection, JM_FILTER_NODE, false, source, error);
+        nodes = selection->nodes =
+            choose_names(selection, JM_FILTER_NODE, false, source, error);
         if (!nodes)
             return -1;
     }
@@ -233,7 +234,6 @@ static int choose_ranks(struct jm_selection *selection,
             && has_number(selection, JM_FILTER_RANK, rank->rank)
             && (!nodes || nodes[rank->node_row]);
     }
-    free(nodes);
     return selection->ranks ? 0 : fail_memory(error);
 }
 
@@ -250,6 +250,7 @@ int jm_selection_apply(struct jm_selection *selection, bool with_inner_phases,
          || selection->texts[JM_FILTER_NODE])
         && choose_ranks(selection, source, error) < 0)
         return -1;
+    source->wanted_nodes = selection->nodes;
     source->wanted_ranks = selection->ranks;
     source->wanted_phases = selection->phases;
     return 0;
@@ -293,6 +294,7 @@ void jm_selection_release(struct jm_selection *selection)
 {
     for (size_t i = 0; i < JM_FILTER_COUNT; i++)
         array_release(&selection->chosen[i]);
+    free(selection->nodes);
     free(selection->ranks);
     free(selection->phases);
 }

@@ -21,6 +21,7 @@ struct jm_selection {
     const char *texts[JM_FILTER_COUNT];   /* as typed; NULL for no filter */
     struct array chosen[JM_FILTER_COUNT]; /* ranges of numbers, or names */
     int columns[JM_FILTER_COUNT];
+    bool *nodes;
     bool *ranks;
     bool *phases;
 };

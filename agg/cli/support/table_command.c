@@ -21,6 +21,7 @@ enum {
     OPTION_BY_STEP,
     OPTION_BY_CPU,
     OPTION_BY_CHANNEL,
+    OPTION_BY_METER,
 };
 
 struct request {
@@ -61,6 +62,7 @@ static int narrow(const char *name, int code, struct request *request)
 static const struct option table_options[] = {
     {"by-channel", no_argument, NULL, OPTION_BY_CHANNEL},
     {"by-cpu", no_argument, NULL, OPTION_BY_CPU},
+    {"by-meter", no_argument, NULL, OPTION_BY_METER},
     {"by-phase", no_argument, NULL, OPTION_BY_PHASE},
     {"by-rank", no_argument, NULL, OPTION_BY_RANK},
     {"by-step", no_argument, NULL, OPTION_BY_STEP},
@@ -114,6 +116,9 @@ static int parse_options(const struct jm_row_provider *provider, int argc,
         case OPTION_BY_CHANNEL:
             request->breakdown |= JM_BY_CHANNEL;
             break;
+        case OPTION_BY_METER:
+            request->breakdown |= JM_BY_METER;
+            break;
         case OPTION_CSV:
             request->csv = true;
             break;
@@ -145,9 +150,10 @@ static void print_columns(const struct jm_table *table, unsigned breakdown)
 {
     size_t used = HELP_WIDTH;
 
-    printf("\nColumns%s%s%s%s%s%s:", breakdown ? " with" : "",
+    printf("\nColumns%s%s%s%s%s%s%s:", breakdown ? " with" : "",
            breakdown & JM_BY_CPU ? " --by-cpu" : "",
            breakdown & JM_BY_CHANNEL ? " --by-channel" : "",
+           breakdown & JM_BY_METER ? " --by-meter" : "",
            breakdown & JM_BY_STEP ? " --by-step" : "",
            breakdown & JM_BY_RANK ? " --by-rank" : "",
            breakdown & JM_BY_PHASE ? " --by-phase" : "");
@@ -164,7 +170,7 @@ static void print_columns(const struct jm_table *table, unsigned breakdown)
     putchar('\n');
 }
 
-/* The listing for `breakdown` or, if a filter needs a column that this lacks,
+/* The table for `breakdown` or, if a filter needs a column that this lacks,
  * the first more detailed one that has it. NULL if there is none.
  */
 static const struct jm_table_spec *
@@ -303,7 +309,7 @@ static int list(struct request *request, const struct jm_table_spec *spec,
                 struct jm_view *view, struct jm_error *error)
 {
     struct jm_selection *selection = &request->selection;
-    struct jm_rows rows = {0};
+    struct jm_rows rows = {.spec = spec};
     void *own = NULL;
     int result = -1;
 
@@ -331,7 +337,7 @@ static int list_provided(const struct jm_row_provider *provider,
                          const struct jm_table_spec *spec, char **operands,
                          struct jm_table *table, struct jm_view *view)
 {
-    struct jm_rows rows = {0};
+    struct jm_rows rows = {.spec = spec};
     struct jm_error error;
     int result;
 
@@ -351,8 +357,9 @@ static int refuse_breakdown(const struct jm_table_command *command,
                             const char *name, unsigned breakdown)
 {
     /* In the order of enum jm_breakdown. */
-    static const char *const options[] = {
-        "--by-rank", "--by-phase", "--by-step", "--by-cpu", "--by-channel"};
+    static const char *const options[] = {"--by-rank",    "--by-phase",
+                                          "--by-step",    "--by-cpu",
+                                          "--by-channel", "--by-meter"};
 
     for (unsigned i = 0; i < JM_COUNT(options); i++)
         if (breakdown & 1u << i && !command->specs[1u << i])

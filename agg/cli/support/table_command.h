@@ -8,8 +8,9 @@
 #include "agg/view/cells.h"
 #include "agg/view/view.h"
 
-/* What a listing's get_row() is given. */
+/* What a table's get_row() is given. */
 struct jm_rows {
+    const struct jm_table_spec *spec;
     struct jm_source source;
     const void *rows;
     size_t count;
@@ -40,7 +41,8 @@ enum jm_breakdown {
     JM_BY_STEP = 1 << 2,
     JM_BY_CPU = 1 << 3,
     JM_BY_CHANNEL = 1 << 4,
-    JM_BREAKDOWN_COUNT = 1 << 5,
+    JM_BY_METER = 1 << 5,
+    JM_BREAKDOWN_COUNT = 1 << 6,
 };
 
 #define JM_OPTION_OPERAND (2 * JM_OPTION_LONG_ONLY)

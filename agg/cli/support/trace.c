@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
+#include "agg/report/meter_series.h"
 #include "agg/view/cells.h"
 #include "agg/view/json.h"
 #include "agg/view/view.h"
 
 #define DEPTH_MAX 64
-#define POINTS_AT_ONCE 4096
 #define TIME_MAX_S 1e9
 
 struct trace {
@@ -147,54 +147,31 @@ static int add_spans(void *context, const void *rows, size_t count)
     return trace->failed ? -1 : 0;
 }
 
-/* A counter holds its value until the next, so the mean of the interval from
- * `from` to `to` is written at its start.
+/* Writes power, and the metrics that the page draws. A viewer holds a counter's
+ * value until the next one, so an interval's mean is written at its start.
  */
-static void write_power(struct trace *trace, const struct report_meter *meter,
-                        const struct report_meter_point *from,
-                        const struct report_meter_point *to)
+static int write_counter(void *context, const struct meter_interval *interval)
 {
-    double watts =
-        (to->total - from->total) / ((double)to->measured_s - from->measured_s);
-    double start_time_s = trace->source->nodes[meter->node_row].start_time_s;
-    char name[64];
+    struct trace *trace = context;
+    const struct report_meter *meter = interval->meter;
+    bool is_power = meter->kind == JM_METER_ENERGY;
+    double time_s = trace->source->job->start_time_s + interval->from_s;
+    char name[96];
 
-    if (meter->kind != JM_METER_ENERGY || !trace->nodes[meter->node_row]
-        || !isfinite(watts))
-        return;
-    snprintf(name, sizeof(name), "power %s %d",
+    if ((!is_power && !interval->metric->chart)
+        || !trace->nodes[meter->node_row] || !isfinite(interval->value))
+        return 0;
+    snprintf(name, sizeof(name), "%s %s %d",
+             is_power ? "power" : interval->metric->series,
              report_domain_name(meter->domain),
              meter->index < 0 ? 0 : meter->index);
-    write_event(
-        trace,
-        json_pack("{ss sI s{sf}}", "ph", "C", "ts",
-                  (json_int_t)trace_us(trace, start_time_s + from->elapsed_s),
-                  "args", "W", round(watts * 1e3) / 1e3),
-        name, meter->node_row, JM_NONE);
-}
-
-static int write_meters(struct trace *trace, struct jm_error *error)
-{
-    struct report *report = trace->source->report;
-    const struct report_meter *meters =
-        report_rows(report, REPORT_METERS, error);
-    size_t total = report_count(report, REPORT_METER_POINTS);
-    struct report_meter_point points[POINTS_AT_ONCE];
-    struct report_meter_point last = {.meter_row = JM_NONE};
-
-    for (size_t first = 0; meters && first < total; first += POINTS_AT_ONCE) {
-        size_t count =
-            total - first < POINTS_AT_ONCE ? total - first : POINTS_AT_ONCE;
-
-        if (report_read(report, REPORT_METER_POINTS, first, count, points,
-                        error)
-            < 0)
-            return -1;
-        for (size_t i = 0; i < count; last = points[i++])
-            if (points[i].meter_row == last.meter_row)
-                write_power(trace, &meters[last.meter_row], &last, &points[i]);
-    }
-    return meters ? 0 : -1;
+    write_event(trace,
+                json_pack("{ss sI s{sf}}", "ph", "C", "ts",
+                          (json_int_t)trace_us(trace, time_s), "args",
+                          jm_metric_series_unit(interval->metric),
+                          round(interval->value * 1e3) / 1e3),
+                name, meter->node_row, JM_NONE);
+    return 0;
 }
 
 static int write_events(struct trace *trace, struct jm_error *error)
@@ -216,7 +193,7 @@ static int write_events(struct trace *trace, struct jm_error *error)
     if (jm_source_scan(source, REPORT_SPANS, add_spans, trace, error) < 0)
         return -1;
     close_phases(trace, 0);
-    return write_meters(trace, error);
+    return meter_series_scan(source, write_counter, trace, error);
 }
 
 int jm_trace_write(const struct jm_source *source, FILE *out,

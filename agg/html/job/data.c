@@ -47,6 +47,20 @@ json_t *page_record(const struct page_field *fields)
     return record;
 }
 
+const char *page_kind_name(enum jm_kind kind)
+{
+    static const char *const names[] = {
+        [JM_KIND_TEXT] = "text",       [JM_KIND_FLAG] = "flag",
+        [JM_KIND_INTEGER] = "integer", [JM_KIND_SHARE] = "share",
+        [JM_KIND_SECONDS] = "seconds", [JM_KIND_TIME] = "time",
+        [JM_KIND_BYTES] = "bytes",     [JM_KIND_BYTES_PER_S] = "bytesPerS",
+        [JM_KIND_JOULES] = "joules",   [JM_KIND_WATTS] = "watts",
+        [JM_KIND_HERTZ] = "hertz",
+    };
+
+    return kind < JM_COUNT(names) && names[kind] ? names[kind] : "number";
+}
+
 size_t page_count(const struct page *page, enum report_table table)
 {
     return report_count(page->source->report, table);
@@ -80,8 +94,8 @@ static int by_falling_measure(const void *left, const void *right)
                                     : ARRAY_ORDER(a->row, b->row);
 }
 
-int page_pick(const struct page *page, size_t row_count,
-              double (*measure)(const struct page *, size_t row), int sign,
+int page_pick(const void *context, size_t row_count,
+              double (*measure)(const void *context, size_t row), int sign,
               size_t limit, bool *picked)
 {
     struct candidate *candidates = calloc(row_count + 1, sizeof(*candidates));
@@ -89,8 +103,8 @@ int page_pick(const struct page *page, size_t row_count,
     if (!candidates)
         return -1;
     for (size_t row = 0; row < row_count; row++)
-        candidates[row] =
-            (struct candidate){fmax(sign * measure(page, row), -INFINITY), row};
+        candidates[row] = (struct candidate){
+            fmax(sign * measure(context, row), -INFINITY), row};
     qsort(candidates, row_count, sizeof(*candidates), by_falling_measure);
     for (size_t i = 0; i < row_count && i < limit; i++)
         picked[candidates[i].row] = true;

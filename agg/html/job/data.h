@@ -47,6 +47,9 @@ json_t *page_record(const struct page_field *fields);
 /* html_text() of a name's first bytes. */
 json_t *page_name(const char *untrusted);
 
+/* The name that kit/units.js has for a kind. */
+const char *page_kind_name(enum jm_kind kind);
+
 size_t page_count(const struct page *page, enum report_table table);
 
 /* Shows a table's rows to `visit` in order, holding only a few at a time. */
@@ -56,8 +59,8 @@ int page_scan(const struct page *page, enum report_table table,
 /* Marks the `limit` rows with the highest `measure`, or with a `sign` of -1 the
  * lowest. Rows for which it is missing come last.
  */
-int page_pick(const struct page *page, size_t row_count,
-              double (*measure)(const struct page *, size_t row), int sign,
+int page_pick(const void *context, size_t row_count,
+              double (*measure)(const void *context, size_t row), int sign,
               size_t limit, bool *picked);
 
 /* Ignores a missing `value`. */
@@ -73,6 +76,7 @@ int page_find_groups(struct page *page);
 /* These return NULL on failure. */
 json_t *page_bandwidth(const struct page *page, int group);
 json_t *page_bands(const struct page *page);
+json_t *page_charts(void);
 json_t *page_heat_map(const struct page *page, int group);
 json_t *page_meters(const struct page *page);
 json_t *page_message_sizes(const struct page *page);

@@ -65,16 +65,27 @@ import {counted, sentence, spell} from '../kit/units.js';
  * @template T
  * @typedef {{count: number, rows: T[]}} Excerpt
  */
+/**
+ * @template T
+ * @typedef {Excerpt<T> & {columns: import('../kit/table.js').Column[]}}
+ * TableData
+ */
+/**
+ * A chart of the node's metrics. Each line names a series of the timeline.
+ * @typedef {{title: string, kind: import('../kit/units.js').Kind,
+ *     lines: {series: string, label: string}[]}} Chart
+ */
 /** @typedef {{energy: Figure, mpiEnergy: Figure}} Consumer */
 /**
  * @typedef {object} Tables
- * @property {Excerpt<Row>} ranks
- * @property {Excerpt<Row>} nodes
- * @property {Excerpt<Row & Consumer & {start?: number, elapsed?: number}>}
+ * @property {TableData<Row>} ranks
+ * @property {TableData<Row>} nodes
+ * @property {TableData<Row & Consumer & {start?: number, elapsed?: number}>}
  *     steps
- * @property {Excerpt<Row & Consumer>} phases
- * @property {Excerpt<Row & {time: Figure, wait: Figure, count?: number}>} calls
- * @property {Excerpt<Row>} events
+ * @property {TableData<Row & Consumer>} phases
+ * @property {TableData<Row & {time: Figure, wait: Figure, count?: number}>}
+ * calls
+ * @property {TableData<Row>} events
  */
 /**
  * @typedef {object} Report
@@ -83,6 +94,7 @@ import {counted, sentence, spell} from '../kit/units.js';
  * @property {Excerpt<Finding>} findings
  * @property {Note[]} notes
  * @property {Record<string, Figure[]>} timeline rates, evenly over the job
+ * @property {Chart[]} charts
  * @property {{from: number, to: number, label: string}[]} bands
  * @property {Group[]} groups
  * @property {MeterSum[]} meters

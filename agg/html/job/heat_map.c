@@ -83,8 +83,10 @@ static void add_rank_phase(void *context, const void *row)
         add_values(map, map->line_of[part->phase_row], rank, values);
 }
 
-static double phase_time_s(const struct page *page, size_t row)
+static double phase_time_s(const void *context, size_t row)
 {
+    const struct page *page = context;
+
     return page->source->phases[row].time_s;
 }
 

@@ -159,12 +159,13 @@ static json_t *describe_page(struct page *page)
     if (!page->meters || page_find_groups(page) < 0)
         return NULL;
     // clang-format off
-    return json_pack("{so so so so so so so so so so so}",
+    return json_pack("{so so so so so so so so so so so so}",
                      "job", describe_job(page),
                      "energy", describe_energy(page->source->job),
                      "findings", describe_findings(page->diagnosis),
                      "notes", describe_notes(page),
                      "timeline", page_timeline(page),
+                     "charts", page_charts(),
                      "bands", page_bands(page),
                      "groups", describe_groups(page),
                      "meters", page_meters(page),

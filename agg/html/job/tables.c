@@ -1,43 +1,31 @@
-/* The report's tables. One that is too long keeps its most telling rows. */
+/* The report's tables. One that is too long keeps its most important rows. */
 #include <stdlib.h>
 
 #include "agg/html/job/data.h"
+#include "agg/view/report_cells.h"
 
 #define ROWS_MAX 256
 #define RANKS_MAX 1024
 #define EXTREMES_MAX 16
 
-typedef double measure_fn(const struct page *page, size_t row);
-
 struct page_table {
     const char *name;
     enum report_table table;
+    /* Gives the fields beside the columns that have a label in the schema. */
     json_t *(*describe)(const struct page *page, size_t row);
     size_t row_limit;
-    /* Past the limit, it keeps as many with the highest `weight`, or else both
-     * ends of each of its `figures`.
+    /* Past the limit, the table keeps the rows that are highest in this column,
+     * or its first rows if it has no such column. Without a weight, it keeps
+     * both ends of each column that has a label.
      */
-    measure_fn *weight;
-    measure_fn *figures[8];
+    const char *weight;
 };
 
-#define MEASURE(name, table, field)                                            \
-    static double name(const struct page *page, size_t row)                    \
-    {                                                                          \
-        return page->source->table[row].field;                                 \
-    }
-MEASURE(rank_compute_s, ranks, compute_s)
-MEASURE(rank_mpi_s, ranks, mpi_s)
-MEASURE(rank_cpu_s, ranks, cpu_s)
-MEASURE(rank_rss_bytes, ranks, peak_rss_bytes)
-MEASURE(rank_bandwidth, ranks, mem_bw_bytes_per_s)
-MEASURE(rank_energy_j, ranks, energy_j)
-MEASURE(rank_clock_hz, ranks, clock_hz)
-MEASURE(node_energy_j, nodes, energy.joules)
-MEASURE(node_watched_s, nodes, watched_s)
-MEASURE(step_elapsed_s, steps, elapsed_s)
-MEASURE(phase_time_s, phases, time_s)
-MEASURE(call_time_s, calls, time_s)
+struct column_rows {
+    const struct column *column; /* NULL to go by the rows' order */
+    const char *rows;
+    size_t row_size;
+};
 
 static json_t *describe_rank(const struct page *page, size_t row)
 {
@@ -49,15 +37,6 @@ static json_t *describe_rank(const struct page *page, size_t row)
         {"step", jm_step_value(rank->step)}, {"rank", jm_natural(rank->rank)},
         {"node", jm_node_value(source, rank->node_row)},
         {"socket", jm_natural(rank->package)},
-        {"compute", jm_number(rank->compute_s)},
-        {"mpi", jm_number(rank->mpi_s)},
-        {"wait", jm_estimate(rank->wait_s, true)},
-        {"cpu", jm_number(rank->cpu_s)}, {"clock", jm_number(rank->clock_hz)},
-        {"ipc", jm_number(rank->ipc)},
-        {"memory", jm_number(rank->peak_rss_bytes)},
-        {"bandwidth",
-         jm_figure(rank->mem_bw_bytes_per_s, rank->mem_bw_quality)},
-        {"energy", jm_figure(rank->energy_j, rank->energy_quality)},
         {"state", jm_string(report_state_name(rank->ending.state))},
         {"exitCode", jm_natural(rank->ending.exit_code)},
         {"signal", jm_natural(rank->ending.signal)},
@@ -76,11 +55,8 @@ static json_t *describe_node(const struct page *page, size_t row)
         {"node", jm_string(node->name)}, {"model", jm_string(node->cpu_model)},
         {"cpus", jm_natural(node->allocated_cpus)},
         {"ranks", jm_natural(node->rank_count)},
-        {"energy", jm_figure(node->energy.joules, node->energy.quality)},
         {"power", jm_figure(node->energy.joules / node->watched_s,
                             node->energy.quality)},
-        {"watched", jm_number(node->watched_s)},
-        {"shared", jm_number(node->shared_s)},
         {"complete", jm_string(node->complete ? "yes" : "no")});
 }
 
@@ -150,23 +126,24 @@ static json_t *describe_event(const struct page *page, size_t row)
                        {"quality", jm_quality_value(event.quality)});
 }
 
-static double earliness(const struct page *page, size_t row)
-{
-    (void)page;
-    return -(double)row;
-}
-
-static const struct page_table page_tables_shown[] = {
-    {"ranks", REPORT_RANKS, describe_rank, RANKS_MAX,
-     .figures = {rank_compute_s, rank_mpi_s, rank_cpu_s, rank_rss_bytes,
-                 rank_bandwidth, rank_energy_j, rank_clock_hz}},
-    {"nodes", REPORT_NODES, describe_node, RANKS_MAX,
-     .figures = {node_energy_j, node_watched_s}},
-    {"steps", REPORT_STEPS, describe_step, ROWS_MAX, .weight = step_elapsed_s},
-    {"phases", REPORT_PHASES, describe_phase, ROWS_MAX, .weight = phase_time_s},
-    {"calls", REPORT_CALLS, describe_call, ROWS_MAX, .weight = call_time_s},
-    {"events", REPORT_EVENTS, describe_event, ROWS_MAX, .weight = earliness},
+static const struct page_table specs[] = {
+    {"ranks", REPORT_RANKS, describe_rank, RANKS_MAX, NULL},
+    {"nodes", REPORT_NODES, describe_node, RANKS_MAX, NULL},
+    {"steps", REPORT_STEPS, describe_step, ROWS_MAX, "elapsed_s"},
+    {"phases", REPORT_PHASES, describe_phase, ROWS_MAX, "time_s"},
+    {"calls", REPORT_CALLS, describe_call, ROWS_MAX, "time_s"},
+    {"events", REPORT_EVENTS, describe_event, ROWS_MAX, ""},
 };
+
+static double measure(const void *context, size_t row)
+{
+    const struct column_rows *all = context;
+
+    return all->column
+               ? jm_stored_value(all->column, all->rows + row * all->row_size)
+                     .number
+               : -(double)row;
+}
 
 static void pick_blamed(const struct page *page, enum report_table table,
                         bool *picked)
@@ -185,44 +162,95 @@ static void pick_blamed(const struct page *page, enum report_table table,
 }
 
 static int pick_rows(const struct page *page, const struct page_table *spec,
-                     size_t count, bool *picked)
+                     const char *rows, bool *picked)
 {
-    if (spec->weight)
-        return page_pick(page, count, spec->weight, 1, spec->row_limit, picked);
+    const struct column_table *layout = &column_tables[spec->table];
+    struct column_rows all = {NULL, rows, layout->row_size};
+    size_t count = page_count(page, spec->table);
+
+    if (spec->weight) {
+        all.column = column_find(spec->table, spec->weight);
+        return page_pick(&all, count, measure, 1, spec->row_limit, picked);
+    }
     pick_blamed(page, spec->table, picked);
-    for (measure_fn *const *figure = spec->figures; *figure; figure++) {
-        if (page_pick(page, count, *figure, 1, EXTREMES_MAX, picked) < 0
-            || page_pick(page, count, *figure, -1, EXTREMES_MAX, picked) < 0)
+    for (size_t i = 0; i < layout->column_count; i++) {
+        all.column = &layout->columns[i];
+        if (all.column->label
+            && (page_pick(&all, count, measure, 1, EXTREMES_MAX, picked) < 0
+                || page_pick(&all, count, measure, -1, EXTREMES_MAX, picked)
+                       < 0))
             return -1;
     }
     return 0;
 }
 
+/* The columns that have a label, as kit/table.js takes them. */
+static json_t *describe_columns(const struct column_table *layout)
+{
+    json_t *columns = json_array();
+
+    for (size_t i = 0; i < layout->column_count; i++) {
+        const struct column *column = &layout->columns[i];
+
+        if (column->label)
+            columns = html_append(
+                columns, json_pack("[sss]", column->name, column->label,
+                                   page_kind_name(jm_stored_kind(column))));
+    }
+    return columns;
+}
+
+static json_t *describe_row(const struct page *page,
+                            const struct page_table *spec, const char *rows,
+                            size_t row)
+{
+    const struct column_table *layout = &column_tables[spec->table];
+    json_t *record = spec->describe(page, row);
+
+    for (size_t i = 0; record && i < layout->column_count; i++) {
+        const struct column *column = &layout->columns[i];
+        struct jm_value value =
+            jm_stored_value(column, rows + row * layout->row_size);
+
+        if (column->label && !jm_value_is_missing(value)
+            && json_object_set_new(record, column->name, html_value(value))
+                   < 0) {
+            json_decref(record);
+            return NULL;
+        }
+    }
+    return record;
+}
+
 static json_t *describe_table(const struct page *page,
                               const struct page_table *spec)
 {
+    const char *stored =
+        report_rows(page->source->report, spec->table, page->error);
     size_t count = page_count(page, spec->table);
     bool is_whole = count <= spec->row_limit;
     bool *picked = calloc(count + 1, sizeof(*picked));
     json_t *rows = NULL;
 
-    if (picked && (is_whole || pick_rows(page, spec, count, picked) == 0))
+    if (stored && picked
+        && (is_whole || pick_rows(page, spec, stored, picked) == 0))
         rows = json_array();
     for (size_t row = 0; row < count && rows; row++) {
         if (is_whole || picked[row])
-            rows = html_append(rows, spec->describe(page, row));
+            rows = html_append(rows, describe_row(page, spec, stored, row));
     }
     free(picked);
-    return json_pack("{sI so}", "count", (json_int_t)count, "rows", rows);
+    return json_pack("{sI so so}", "count", (json_int_t)count, "rows", rows,
+                     "columns", describe_columns(&column_tables[spec->table]));
 }
 
 json_t *page_tables(const struct page *page)
 {
     json_t *tables = json_object();
 
-    for (size_t i = 0; i < JM_COUNT(page_tables_shown); i++) {
-        if (json_object_set_new(tables, page_tables_shown[i].name,
-                                describe_table(page, &page_tables_shown[i]))
+    for (size_t i = 0; i < JM_COUNT(specs); i++) {
+        if (json_object_set_new(tables, specs[i].name,
+                                describe_table(page, &specs[i]))
             < 0) {
             json_decref(tables);
             return NULL;

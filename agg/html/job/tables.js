@@ -11,7 +11,8 @@ import {report} from './data.js';
  * @property {keyof import('./data.js').Tables} key
  * @property {string} label
  * @property {string} kept which rows a long table keeps
- * @property {Column[]} fields
+ * @property {Column[]} fields before the columns that the report labels
+ * @property {Column[]} [lastFields] after them
  */
 
 /** @type {TableView[]} */
@@ -25,15 +26,8 @@ const TABLE_VIEWS = [
       ['rank', 'Rank', 'text'],
       ['node', 'Node', 'text'],
       ['socket', 'Socket', 'integer'],
-      ['compute', 'Compute', 'seconds'],
-      ['mpi', 'MPI', 'seconds'],
-      ['wait', 'Waiting', 'seconds'],
-      ['cpu', 'CPU time', 'seconds'],
-      ['clock', 'Clock', 'hertz'],
-      ['ipc', 'IPC', 'number'],
-      ['memory', 'Memory', 'bytes'],
-      ['bandwidth', 'Bandwidth', 'bytesPerS'],
-      ['energy', 'Energy', 'joules'],
+    ],
+    lastFields: [
       ['ending', 'Ending', 'text'],
       ['lastPhase', 'Last phase', 'text'],
       ['lastCall', 'Last call', 'text'],
@@ -73,18 +67,15 @@ const TABLE_VIEWS = [
   {
     key: 'nodes',
     label: 'Nodes',
-    kept: 'those that a finding names, and the extremes of energy and time',
+    kept: 'those that a finding names, and each figure’s highest and lowest',
     fields: [
       ['node', 'Node', 'text'],
       ['model', 'Processor', 'text'],
       ['cpus', 'CPUs', 'integer'],
       ['ranks', 'Ranks', 'integer'],
-      ['energy', 'Energy', 'joules'],
       ['power', 'Mean power', 'watts'],
-      ['watched', 'Watched', 'seconds'],
-      ['shared', 'Shared', 'seconds'],
-      ['complete', 'Complete', 'text'],
     ],
+    lastFields: [['complete', 'Complete', 'text']],
   },
   {
     key: 'steps',
@@ -126,14 +117,15 @@ function withEnding(row) {
 }
 
 /** @param {TableView} view */
-function tableOf({key, kept, fields}) {
-  const {count, rows} = report.tables[key];
+function tableOf({key, kept, fields, lastFields = []}) {
+  const {count, rows, columns} = report.tables[key];
+  const all = [...fields, ...columns, ...lastFields];
   const part = `${rows.length} of ${spell('integer', count)}`;
   const needless = key === 'ranks' && report.tables.steps.count === 1 && 'step';
 
   return [
     sortableTable(
-        fields.filter(([name]) => name !== needless), rows.map(withEnding)),
+        all.filter(([name]) => name !== needless), rows.map(withEnding)),
     rows.length < count &&
         remark(`This page holds ${part}: ${kept}. The report has them all.`),
   ];

@@ -1,8 +1,11 @@
-/* Power, memory traffic and CPU use over time, summed over the job. */
+/* Power, traffic and the nodes' other metrics over time, summed over the job.
+ */
 #include <stdlib.h>
+#include <string.h>
 
 #include "agg/analysis/bandwidth.h"
 #include "agg/html/job/data.h"
+#include "agg/view/report_cells.h"
 
 #define BINS_MAX 300
 /* Of the time of a series' meters in a bin: with less that was measured, the
@@ -19,13 +22,15 @@ enum series_id {
     SERIES_READ,
     SERIES_WRITE,
     SERIES_TRAFFIC,
-    /* From here on, sums of the ranks that were running. */
+    /* These two are sums of the ranks that were running. */
     SERIES_RANK_TRAFFIC,
     SERIES_CPU,
-    SERIES_COUNT,
+    /* And one for each kind of meter. It is used if the kind has a chart. */
+    SERIES_METRIC,
+    SERIES_COUNT = SERIES_METRIC + JM_METER_KIND_COUNT,
 };
 
-static const char *const series_names[SERIES_COUNT] = {
+static const char *const series_names[SERIES_METRIC] = {
     "node",  "package", "dram",        "gpu", "read",
     "write", "traffic", "rankTraffic", "cpu"};
 
@@ -54,6 +59,10 @@ struct timeline {
 /* JM_NONE for a meter that is not drawn. */
 static int series_of(const struct report_meter *meter)
 {
+    const struct jm_metric *metric = jm_meter_metric(meter->kind);
+
+    if (metric && metric->chart)
+        return SERIES_METRIC + meter->kind;
     if (bandwidth_is_socket_meter(meter)) {
         if (meter->kind == JM_METER_BYTES)
             return SERIES_TRAFFIC;
@@ -151,14 +160,17 @@ static struct jm_value rate_in(const struct timeline *timeline, int id, int i)
     const struct series *series = &timeline->series[id];
     const struct interval *bin = &series->bins[i];
     double seen_s = bin->to_s - bin->from_s;
-    double coverage = id >= SERIES_RANK_TRAFFIC
+    double coverage = id == SERIES_RANK_TRAFFIC || id == SERIES_CPU
                           ? 1
                           : bin->measured_s / (series->meter_count * seen_s);
+    double rate = bin->amount / (coverage * seen_s);
 
     if (!(seen_s > 0 && coverage >= COVERAGE_KNOWN))
         return jm_number(NAN);
-    return jm_estimate(bin->amount / (coverage * seen_s),
-                       series->estimated || coverage < COVERAGE_MEASURED);
+    if (id >= SERIES_METRIC)
+        rate = jm_metric_combine(&jm_meter_metrics[id - SERIES_METRIC], rate,
+                                 series->meter_count);
+    return jm_estimate(rate, series->estimated || coverage < COVERAGE_MEASURED);
 }
 
 static json_t *describe_timeline(const struct timeline *timeline)
@@ -166,11 +178,17 @@ static json_t *describe_timeline(const struct timeline *timeline)
     json_t *all = json_object();
 
     for (int id = 0; id < SERIES_COUNT; id++) {
-        json_t *rates = json_array();
+        const char *name = id < SERIES_METRIC
+                               ? series_names[id]
+                               : jm_meter_metrics[id - SERIES_METRIC].series;
+        json_t *rates;
 
+        if (id >= SERIES_METRIC && timeline->series[id].meter_count == 0)
+            continue;
+        rates = json_array();
         for (int i = 0; i < timeline->bin_count; i++)
             rates = html_append(rates, html_value(rate_in(timeline, id, i)));
-        if (json_object_set_new(all, series_names[id], rates) < 0) {
+        if (json_object_set_new(all, name, rates) < 0) {
             json_decref(all);
             return NULL;
         }
@@ -196,4 +214,42 @@ json_t *page_timeline(const struct page *page)
         json = describe_timeline(timeline);
     free(timeline);
     return json;
+}
+
+/* Some metric must have the chart. */
+static const struct jm_metric *first_of_chart(const char *title)
+{
+    const struct jm_metric *metric = jm_meter_metrics;
+
+    while (!metric->chart || strcmp(metric->chart, title) != 0)
+        metric++;
+    return metric;
+}
+
+static json_t *describe_chart(const struct jm_metric *first)
+{
+    const struct jm_metric *end = jm_meter_metrics + JM_METER_KIND_COUNT;
+    json_t *lines = json_array();
+
+    for (const struct jm_metric *metric = first; metric < end; metric++)
+        if (metric->chart && strcmp(metric->chart, first->chart) == 0)
+            lines = html_append(lines,
+                                json_pack("{ss ss}", "series", metric->series,
+                                          "label", metric->label));
+    return json_pack("{ss ss so}", "title", first->chart, "kind",
+                     page_kind_name(jm_unit_kind(jm_metric_series_unit(first))),
+                     "lines", lines);
+}
+
+json_t *page_charts(void)
+{
+    json_t *charts = json_array();
+
+    for (size_t i = 0; i < JM_METER_KIND_COUNT; i++) {
+        const struct jm_metric *metric = &jm_meter_metrics[i];
+
+        if (metric->chart && first_of_chart(metric->chart) == metric)
+            charts = html_append(charts, describe_chart(metric));
+    }
+    return charts;
 }

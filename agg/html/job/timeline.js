@@ -1,4 +1,4 @@
-// Power, memory bandwidth and CPU use over time, with the phases marked.
+// Power, traffic and the nodes' other metrics over time, with the phases.
 import {colourOf, COLOURS, legend} from '../kit/chart.js';
 import {absentSection, remark, section} from '../kit/layout.js';
 import {lineChart} from '../kit/time_chart.js';
@@ -10,7 +10,7 @@ import {DOMAIN_NAMES, reasonFor, report} from './data.js';
 
 /** @param {string} name @param {string} label @param {string} colour */
 function seriesOf(name, label, colour) {
-  const values = report.timeline[name];
+  const values = report.timeline[name] ?? [];
 
   return values.some(isKnown) ? [{label, colour, values}] : [];
 }
@@ -34,6 +34,20 @@ function trafficSeries() {
 
   return sockets.length ? sockets :
                           seriesOf('rankTraffic', 'All ranks', COLOURS.blue);
+}
+
+/**
+ * @typedef {readonly [string, import('../kit/units.js').Kind,
+ *     import('../kit/time_chart.js').Series[]]} TimeChart
+ */
+
+/** @returns {TimeChart[]} the charts that the table of metrics asks for */
+function metricCharts() {
+  return report.charts.map(
+      ({title, kind, lines}) =>
+          [title, kind,
+           lines.flatMap(
+               ({series, label}, i) => seriesOf(series, label, colourOf(i)))]);
 }
 
 /** @returns {Band[]} the phases, or without them the steps */
@@ -75,7 +89,10 @@ export function timelineSection() {
     ['CPUs busy', 'number', seriesOf('cpu', 'CPUs busy', COLOURS.blue)],
   ]);
   // CPU use only takes the place of a chart that is missing.
-  const shown = wanted.filter(([, , series]) => series.length).slice(0, 2);
+  const shown = [
+    ...wanted.filter(([, , series]) => series.length).slice(0, 2),
+    ...metricCharts().filter(([, , series]) => series.length),
+  ];
   const lead = 'Sums of the meters, which count whatever runs on their node.';
 
   if (!shown.length)
@@ -85,7 +102,10 @@ export function timelineSection() {
             'collector',
             'The job ended before its second sample; a shorter --joulemark-interval takes more.'));
   return section(
-      {...head, lead: shown[0][0] === 'CPUs busy' ? undefined : lead},
+      {
+        ...head,
+        lead: shown.every(([label]) => label === 'CPUs busy') ? undefined : lead
+      },
       bandLegend(bands, seconds),
       shown.map(([label, kind,
                   series]) => lineChart({label, kind, seconds, series, bands})),

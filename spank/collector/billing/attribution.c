@@ -8,8 +8,8 @@
 #include "spank/collector/billing/neighbours.h"
 #include "spank/collector/billing/split.h"
 
-/* The lines are the shared time, two for each package, and two for each energy
- * meter.
+/* The derived meters are in this order: the shared time; busy and job CPU time
+ * for each package; and idle and others' energy for each energy meter.
  */
 #define SHARED_METER 0
 
@@ -196,9 +196,10 @@ void attribution_leave(struct attribution *attribution)
     neighbours_close(&attribution->neighbours);
 }
 
-/* /proc/stat has two ways to say how busy a package was, and both are coarse.
- * Taking the larger, and doubting it by a tick for each busy CPU, keeps the sum
- * of all jobs' shares within the meter.
+/* /proc/stat gives a package's busy time in two ways: as its busy ticks, and as
+ * wall time less its idle ticks. Both are accurate only to a tick. Too small a
+ * figure would let the jobs' shares add up to more than the meter. So we take
+ * the larger, and allow an error of one tick for each busy CPU.
  */
 static void measure_package(const struct attribution *attribution,
                             struct split_package *package)

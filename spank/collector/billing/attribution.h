@@ -1,5 +1,6 @@
-/* Keeps the job's attribution on a node that others may share, as more meters:
- * the time that it was shared, CPU time, and the energy that is not the job's.
+/* Divides the energy of a node that other jobs may share. The results are
+ * derived meters: the shared time, CPU time, and the energy that is not the
+ * job's.
  *
  * The split is made here and not from the series, which coarsen and whose
  * interval the job may name. Intervals end on whole seconds, so that all the

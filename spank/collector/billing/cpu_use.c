@@ -64,22 +64,27 @@ static void update(struct cpu_use *use, size_t hint, struct cpu_times now,
     use->states[i].last_time_s = time_s;
 }
 
+struct pass {
+    struct cpu_use *use;
+    size_t position;
+    double time_s;
+};
+
+static bool visit_cpu(void *context, const struct cpu_times *times)
+{
+    struct pass *pass = context;
+
+    if (times->cpu != CPU_TIMES_ALL)
+        update(pass->use, pass->position++, *times, pass->time_s);
+    return true;
+}
+
 void cpu_use_read(struct cpu_use *use)
 {
-    FILE *file = fopen(CPU_TIMES_FILE, "re");
-    char line[CPU_TIMES_LINE_BYTES];
-    struct cpu_times times;
-    size_t position = 0;
-    double time_s = clock_now_s();
+    struct pass pass = {.use = use, .time_s = clock_now_s()};
 
-    if (!file)
-        return;
-    while (fgets(line, sizeof(line), file)
-           && cpu_times_parse(line, &times) == 0)
-        if (times.cpu != CPU_TIMES_ALL)
-            update(use, position++, times, time_s);
-    fclose(file);
-    use->read_time_s = time_s;
+    if (cpu_times_read(visit_cpu, &pass) == 0)
+        use->read_time_s = pass.time_s;
 }
 
 size_t cpu_use_count(const struct cpu_use *use)

@@ -5,11 +5,18 @@
 
 #include "common/clock.h"
 #include "common/series.h"
+#include "spank/sensors/statistics/statistics.h"
 
 #define POINTS_MAX 1024
 #define DEFAULT_INTERVAL_S 1.0
 /* A meter's total and measured time. */
 #define VALUES_PER_METER 2
+
+struct sampled_meter {
+    struct jm_meter row;
+    double peak; /* NaN for a counter */
+    bool is_reported;
+};
 
 struct sampler {
     struct jm_sampler row;
@@ -18,7 +25,8 @@ struct sampler {
     struct cpu_use *cpu_use;
     struct meters *meters;
     struct attribution *attribution;
-    struct jm_meter *sampled; /* its meters and then the node's, when sampled */
+    struct statistics *statistics;
+    struct sampled_meter *sampled; /* as of the latest sample */
     size_t sampled_count;
     struct series series;
     double min_interval_s;
@@ -38,26 +46,68 @@ static void plan_sample(struct sampler *sampler)
              last_time_s + sampler->min_interval_s);
 }
 
+/* The meters come in this order: the attribution's, the kernel's statistics,
+ * and the hardware's. The last of those are memory channels, which alone have
+ * no series.
+ */
+static struct sampled_meter get_meter(const struct sampler *sampler,
+                                      size_t index)
+{
+    size_t derived_count = attribution_meter_count(sampler->attribution);
+    size_t scanned_count = statistics_count(sampler->statistics);
+    struct sampled_meter meter = {.peak = NAN};
+
+    if (index < derived_count) {
+        meter.row = attribution_meter(sampler->attribution, index);
+        meter.is_reported = !isnan(meter.row.total);
+    } else if (index < derived_count + scanned_count) {
+        index -= derived_count;
+        meter.row = statistics_get(sampler->statistics, index);
+        meter.is_reported = statistics_has(sampler->statistics, index);
+    } else {
+        index -= derived_count + scanned_count;
+        meter.row = meters_get(sampler->meters, index);
+        meter.is_reported = !meters_is_spare(sampler->meters, index);
+    }
+    return meter;
+}
+
+/* A gauge's total is an integral, so its slope is the latest reading. The peak
+ * is kept apart from the series, which averages it away as it coarsens.
+ */
+static double raise_peak(const struct sampled_meter *last,
+                         const struct jm_meter *now)
+{
+    double elapsed_s = now->measured_s - last->row.measured_s;
+
+    if (jm_meter_metrics[now->kind].accumulation == JM_COUNTER)
+        return NAN;
+    if (!(elapsed_s > 0))
+        return last->peak;
+    return fmax(last->peak,
+                (now->total - fmax(last->row.total, 0)) / elapsed_s);
+}
+
 static void sample(struct sampler *sampler, double time_s, double min_gap_s)
 {
     double *values = series_add(&sampler->series, time_s, min_gap_s) + 1;
-    size_t lines = attribution_meter_count(sampler->attribution);
 
     meters_read(sampler->meters, time_s);
     sampler->read_time_s = time_s;
     cpu_use_read(sampler->cpu_use);
     sampler->attribution_time_s =
         attribution_update(sampler->attribution, time_s);
+    /* Last, as it may take a moment, and the others must be read together. */
+    statistics_read(sampler->statistics, time_s);
     for (size_t i = 0; i < sampler->sampled_count; i++) {
-        struct jm_meter meter = i < lines
-                                    ? attribution_meter(sampler->attribution, i)
-                                    : meters_get(sampler->meters, i - lines);
+        struct sampled_meter meter = get_meter(sampler, i);
 
+        meter.peak = raise_peak(&sampler->sampled[i], &meter.row);
         sampler->sampled[i] = meter;
-        if (meter.channel != JM_NONE)
+        if (meter.row.channel != JM_NONE)
             continue;
-        *values++ = isnan(meter.total) ? 0 : meter.total;
-        *values++ = meter.measured_s;
+        *values++ = isnan(meter.row.total) ? 0 : meter.row.total;
+        *values++ = meter.row.measured_s;
     }
     sampler->row.end_time_s = time_s;
     plan_sample(sampler);
@@ -66,7 +116,7 @@ static void sample(struct sampler *sampler, double time_s, double min_gap_s)
 static int open_sources(struct sampler *sampler,
                         struct attribution_inputs inputs)
 {
-    size_t lines;
+    size_t software_count;
 
     inputs.meters = sampler->meters =
         meters_open(inputs.machine, &sampler->notes);
@@ -76,19 +126,25 @@ static int open_sources(struct sampler *sampler,
     if (!sampler->meters || !sampler->cpu_use)
         return -1;
     sampler->attribution = attribution_create(&inputs);
-    if (!sampler->attribution)
+    sampler->statistics = statistics_open(inputs.machine, scan_sensors,
+                                          scan_sensor_count, &sampler->notes);
+    if (!sampler->attribution || !sampler->statistics)
         return -1;
-    lines = attribution_meter_count(sampler->attribution);
-    sampler->sampled_count = lines + meters_count(sampler->meters);
+    software_count = attribution_meter_count(sampler->attribution)
+                     + statistics_count(sampler->statistics);
+    sampler->sampled_count = software_count + meters_count(sampler->meters);
     sampler->sampled =
         calloc(sampler->sampled_count, sizeof(*sampler->sampled));
     if (!sampler->sampled)
         return -1;
+    for (size_t i = 0; i < sampler->sampled_count; i++)
+        sampler->sampled[i].peak = NAN;
     return series_init(
         &sampler->series,
         1
             + VALUES_PER_METER
-                  * (lines + meters_count_without_channels(sampler->meters)),
+                  * (software_count
+                     + meters_count_without_channels(sampler->meters)),
         POINTS_MAX);
 }
 
@@ -116,6 +172,7 @@ void sampler_destroy(struct sampler *sampler)
     if (!sampler)
         return;
     attribution_destroy(sampler->attribution);
+    statistics_close(sampler->statistics);
     meters_close(sampler->meters);
     cpu_use_destroy(sampler->cpu_use);
     series_release(&sampler->series);
@@ -185,11 +242,14 @@ void sampler_pause(struct sampler *sampler, double until_time_s)
 static void add_meter(const struct sampler *sampler, size_t index,
                       struct records *records)
 {
+    const struct sampled_meter *meter = &sampler->sampled[index];
     struct jm_meter_point points[POINTS_MAX];
 
-    records_add(records, JM_RECORD_METER, &sampler->sampled[index],
-                sizeof(struct jm_meter), 1);
-    if (sampler->sampled[index].channel != JM_NONE)
+    records_add(records, JM_RECORD_METER, &meter->row, sizeof(meter->row), 1);
+    if (!isnan(meter->peak))
+        records_add(records, JM_RECORD_METER_PEAK, &meter->peak,
+                    sizeof(meter->peak), 1);
+    if (meter->row.channel != JM_NONE)
         return;
     for (size_t i = 0; i < sampler->series.count; i++) {
         const double *values =
@@ -204,7 +264,6 @@ static void add_meter(const struct sampler *sampler, size_t index,
 void sampler_add_records(struct sampler *sampler, uint32_t flags,
                          struct records *records)
 {
-    size_t lines = attribution_meter_count(sampler->attribution);
     double times_s[POINTS_MAX];
 
     sampler->row.flags = flags;
@@ -219,7 +278,6 @@ void sampler_add_records(struct sampler *sampler, uint32_t flags,
     records_add(records, JM_RECORD_SAMPLE_TIMES, times_s, sizeof(times_s[0]),
                 sampler->series.count);
     for (size_t i = 0; i < sampler->sampled_count; i++)
-        if (i < lines ? !isnan(sampler->sampled[i].total)
-                      : !meters_is_spare(sampler->meters, i - lines))
+        if (sampler->sampled[i].is_reported)
             add_meter(sampler, i, records);
 }

@@ -41,6 +41,8 @@ struct task *task_create(struct jm_task row, int process_fd,
     row.start_time_s = row.end_time_s = clock_now_s();
     row.cpu_s = row.peak_rss_bytes = NAN;
     task->row = row;
+    for (size_t i = 0; i < JM_RANK_METRIC_COUNT; i++)
+        task->metrics[i] = NAN;
     task->process_fd = process_fd;
     task->oom = oom_count_open(process_fd);
     task->segment_fd = task->exit.fd = -1;
@@ -123,6 +125,10 @@ void task_sample(struct task *task, const struct machine *machine,
     task->row.cpu_s = fmax(task->row.cpu_s, cpu_s);
     task->row.peak_rss_bytes =
         fmax(task->row.peak_rss_bytes, status.peak_rss_bytes);
+    /* A task's counters begin at zero, so they too end at their highest. */
+    for (size_t i = 0; i < JM_RANK_METRIC_COUNT; i++)
+        if (jm_metric_allows(&jm_rank_metrics[i], status.metrics[i]))
+            task->metrics[i] = fmax(task->metrics[i], status.metrics[i]);
     if (strcmp(status.cpu_list, task->cpu_list) != 0)
         set_binding(task, status.cpu_list, machine, used_cpus);
     task->library_bytes = status.library_bytes;
@@ -216,6 +222,21 @@ static void add_counters(const struct task *task, struct records *records)
     records_add(records, JM_RECORD_COUNTERS, rows, sizeof(rows[0]), count);
 }
 
+static void add_metrics(const struct task *task, struct records *records)
+{
+    struct jm_metric_value rows[JM_RANK_METRIC_COUNT] = {0};
+    size_t count = 0;
+
+    for (size_t i = 0; i < JM_RANK_METRIC_COUNT; i++) {
+        if (isnan(task->metrics[i]))
+            continue;
+        snprintf(rows[count].name, sizeof(rows[count].name), "%s",
+                 jm_rank_metrics[i].name);
+        rows[count++].value = task->metrics[i];
+    }
+    records_add(records, JM_RECORD_TASK_METRICS, rows, sizeof(rows[0]), count);
+}
+
 static void add_points(const struct task *task, struct records *records)
 {
     struct jm_task_point points[POINTS_MAX];
@@ -257,6 +278,7 @@ void task_add_records(const struct task *task, struct records *records)
     records_add(records, JM_RECORD_TASK, &task->row, sizeof(task->row), 1);
     records_add_attribute(records, JM_KEY_CPU_LIST, "%s", task->cpu_list);
     add_counters(task, records);
+    add_metrics(task, records);
     add_points(task, records);
     if (task->segment_fd >= 0)
         add_segment(task, records);

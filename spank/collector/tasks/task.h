@@ -31,6 +31,7 @@ struct task {
     struct counters counters;
     struct resctrl_group group;
     struct series series;
+    double metrics[JM_RANK_METRIC_COUNT]; /* NaN until they are read */
     char cpu_list[sizeof(((struct process_status *)NULL)->cpu_list)];
 };
 

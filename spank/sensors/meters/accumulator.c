@@ -9,7 +9,7 @@
 #define GAUGE_POLL_S 0.25
 /* Counters move in jumps, so one may be this far behind. */
 #define LAG_S 2.0
-/* Without news for longer than this, something is wrong. */
+/* A counter that does not move for longer than this is stuck. */
 #define SILENCE_S 5.0
 #define LONG_SILENCE_S 30.0 /* for traffic, and before the first move */
 #define SILENCE_PER_REST 3
@@ -164,7 +164,11 @@ static bool may_have_wrapped_unseen(const struct accumulator *accumulator,
                         * accumulator->rules.units_per_count;
 }
 
-/* One odd reading may be a glitch or a new origin. The next one tells which. */
+/* A reading that does not follow from the last one may be a glitch, or the
+ * counter may have been reset. It is kept as a suspect until the next reading,
+ * which follows from the last good one after a glitch, and from the suspect
+ * after a reset.
+ */
 static void add_count(struct accumulator *accumulator, double time_s,
                       struct reading reading)
 {
@@ -215,7 +219,8 @@ void accumulator_add(struct accumulator *accumulator, double time_s,
         add_count(accumulator, time_s, reading);
     } else if (accumulator->covered_s == 0
                || time_s - accumulator->last_time_s > LAG_S) {
-        /* An interval without a turn is left to the next one that has one. */
+        /* The event had no turn on a counter. Its next turn covers this time.
+         */
         accumulator->passing_fault = FAULT_UNSCHEDULED;
     }
 }

@@ -1,5 +1,5 @@
-/* Turns the readings of one counter or gauge into a total, and keeps out of it
- * what cannot be true.
+/* Turns the readings of one counter or gauge into a total, and leaves out the
+ * readings that cannot be true.
  */
 #ifndef SPANK_SENSORS_METERS_ACCUMULATOR_H
 #define SPANK_SENSORS_METERS_ACCUMULATOR_H
@@ -14,7 +14,7 @@ struct reading {
     uint64_t running_ns;
 };
 
-/* In rising order of how much they say. */
+/* If a counter has several faults, the later one in this list is reported. */
 enum fault {
     FAULT_NONE,
     FAULT_SILENT,      /* it has never moved */
@@ -24,7 +24,7 @@ enum fault {
     FAULT_VANISHED,
     FAULT_BACKWARDS,
     FAULT_IMPOSSIBLE,
-    FAULT_TOO_SMALL, /* less than its parts, which no tally can see */
+    FAULT_TOO_SMALL, /* less than its parts, which only its meter can see */
     FAULT_COUNT,
 };
 
@@ -50,7 +50,7 @@ struct accumulator {
     double moved_time_s; /* when the total last grew, or a gap ended */
     double longest_rest_s;
     double suspect_time_s;
-    struct reading last;    /* the latest that was believed */
+    struct reading last;    /* the latest that was accepted */
     struct reading suspect; /* a later one that did not follow from it */
     bool started;
     bool has_suspect;

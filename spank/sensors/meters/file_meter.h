@@ -4,7 +4,7 @@
 
 #include "spank/sensors/meters/sensor.h"
 
-/* Offers a file under the sysroot. Its handle is closed by free(). */
+/* Registers a file under the sysroot. Its handle is closed by free(). */
 JM_PRINTF(4, 5)
 void file_meter_register(const struct machine *machine, struct meters *meters,
                          struct counter_spec spec, const char *path_format,

@@ -1,4 +1,4 @@
-/* Words why a meter is missing or doubtful. */
+/* Writes the notes that say why a meter is missing or unreliable. */
 #include <string.h>
 
 #include "spank/sensors/meters/meter_set.h"
@@ -9,12 +9,7 @@
 static const char *const topics[TOPIC_COUNT] = {
     [TOPIC_ENERGY] = JM_TOPIC_ENERGY,
     [TOPIC_BANDWIDTH] = JM_TOPIC_BANDWIDTH,
-};
-
-static const char *const domain_names[] = {
-    [JM_DOMAIN_NODE] = "node", [JM_DOMAIN_PACKAGE] = "package",
-    [JM_DOMAIN_CORE] = "core", [JM_DOMAIN_DRAM] = "dram",
-    [JM_DOMAIN_GPU] = "gpu",   [JM_DOMAIN_UNCORE] = "uncore",
+    [TOPIC_OTHER] = JM_TOPIC_STATISTICS,
 };
 
 static const struct {
@@ -99,14 +94,18 @@ static bool deserves_note(const struct source *source)
         return false;
     if (source->sum.fault == FAULT_SILENT)
         return !spec->often_unwired;
-    /* A socket's other faults are its channels'. */
-    return meter->row.kind == JM_METER_ENERGY || meter->row.channel != JM_NONE;
+    /* For DRAM traffic, the channels get the notes and their socket does not.
+     */
+    return !meter_is_dram_traffic(&meter->row) || meter->row.channel != JM_NONE;
 }
 
 static void name_meter(const struct jm_meter *row, char *name, size_t size)
 {
     if (row->kind == JM_METER_ENERGY)
-        snprintf(name, size, "%s %d", domain_names[row->domain], row->index);
+        snprintf(name, size, "%s %d", jm_domain_names[row->domain], row->index);
+    else if (!meter_is_dram_traffic(row))
+        snprintf(name, size, "%s %d's %s", jm_domain_names[row->domain],
+                 row->index, jm_meter_metrics[row->kind].name);
     else if (row->channel == JM_NONE)
         snprintf(name, size, "socket %d's DRAM traffic", row->index);
     else
@@ -135,7 +134,7 @@ static void write_note(const struct fault_group *group, struct jm_note *note)
                  fault_texts[source->sum.fault].remedy);
 }
 
-/* A counter that was only slow to move takes its note back. */
+/* The note is removed again if the counter was only slow to move. */
 static void replace_note(struct notes *notes, const char *topic,
                          struct jm_note *told, const struct fault_group *group)
 {
@@ -151,16 +150,21 @@ static void replace_note(struct notes *notes, const char *topic,
         notes_add(notes, topic, note.remedy, "%s", note.cause);
 }
 
+static enum topic topic_of(const struct jm_meter *row)
+{
+    if (row->kind == JM_METER_ENERGY)
+        return TOPIC_ENERGY;
+    return meter_is_dram_traffic(row) ? TOPIC_BANDWIDTH : TOPIC_OTHER;
+}
+
 void meter_notes_update_faults(struct meters *meters)
 {
     struct fault_group groups[TOPIC_COUNT][FAULT_COUNT] = {0};
 
     for (size_t i = 0; i < meters->source_count; i++) {
         const struct source *source = &meters->sources[i];
-        bool is_energy = source->meter->row.kind == JM_METER_ENERGY;
         struct fault_group *group =
-            &groups[is_energy ? TOPIC_ENERGY : TOPIC_BANDWIDTH]
-                   [source->sum.fault];
+            &groups[topic_of(&source->meter->row)][source->sum.fault];
 
         if (deserves_note(source) && group->count++ == 0)
             group->first = source;

@@ -1,5 +1,9 @@
-/* The inside of struct meters: pieces add up to feeds, and each meter shows one
- * of its feeds.
+/* The inside of struct meters. It has three levels.
+ *
+ * A raw counter is one file or perf event. A source is the sum of the raw
+ * counters that one sensor has for one meter, such as the dies of a package. A
+ * meter may have several sources, such as perf and powercap. All of them are
+ * read, and the meter reports the most preferred one that has no gaps.
  */
 #ifndef SPANK_SENSORS_METERS_METER_SET_H
 #define SPANK_SENSORS_METERS_METER_SET_H
@@ -20,7 +24,7 @@ struct raw_counter {
 
 struct source_sum {
     double total;
-    double measured_s; /* the least of its pieces' */
+    double measured_s; /* the least of its counters' */
     double proven_s;   /* likewise */
     bool scaled;
     enum fault fault;
@@ -31,11 +35,11 @@ struct source {
     const struct raw_counter *first; /* the others are like it */
     struct meter *meter;
     struct source_sum sum;
-    double total; /* as of when all its pieces were last read */
+    double total; /* as of when all its counters were last read */
     double measured_s;
-    double proven_total; /* as of when all its pieces last moved */
+    double proven_total; /* as of when all its counters last moved */
     double proven_s;
-    double moved_time_s; /* when any of its pieces last did */
+    double moved_time_s; /* when any of its counters last did */
 };
 
 struct meter {
@@ -44,9 +48,10 @@ struct meter {
     const struct source *shown;
 };
 
-enum {
+enum topic {
     TOPIC_ENERGY,
     TOPIC_BANDWIDTH,
+    TOPIC_OTHER,
     TOPIC_COUNT
 };
 
@@ -67,14 +72,16 @@ struct meters {
     bool processors_measured;
 };
 
-/* Groups the pieces into feeds and meters. Fails if memory ran out. */
+/* Groups the counters into sources and meters. Fails if memory ran out. */
 int meter_sources_build(struct meters *meters);
 
-/* Brings the meters' rows up to date with the tallies. */
+/* Brings the meters' rows up to date with the accumulators. */
 void meter_sources_update(struct meters *meters);
 
 /* Whether it is the energy of the node or of a package. */
 bool meter_covers_processors(const struct counter_spec *spec);
+
+bool meter_is_dram_traffic(const struct jm_meter *row);
 
 void meter_notes_add_missing(struct meters *meters);
 void meter_notes_update_faults(struct meters *meters);

@@ -1,11 +1,11 @@
-/* Adds pieces up, and chooses the source of each meter. */
+/* Adds the raw counters up, and chooses the source of each meter. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "spank/sensors/meters/meter_set.h"
 
-/* A lesser source takes over once it covers this much more time. */
+/* A less preferred source takes over once it covers this much more time. */
 #define TAKEOVER_S 1.5
 #define TAKEOVER_SHARE 0.01
 /* Meters are read at different moments, and gauges lag. */
@@ -17,6 +17,12 @@ bool meter_covers_processors(const struct counter_spec *spec)
     return spec->kind == JM_METER_ENERGY
            && (spec->domain == JM_DOMAIN_NODE
                || spec->domain == JM_DOMAIN_PACKAGE);
+}
+
+bool meter_is_dram_traffic(const struct jm_meter *row)
+{
+    return row->kind == JM_METER_READ_BYTES || row->kind == JM_METER_WRITE_BYTES
+           || row->kind == JM_METER_BYTES;
 }
 
 static struct meter *meter_for(struct meters *meters,
@@ -103,7 +109,8 @@ static void add_counter(struct source_sum *sum,
                         const struct accumulator *accumulator)
 {
     enum fault fault = accumulator_fault(accumulator);
-    /* Nothing that is powered uses no energy. A channel may be empty. */
+    /* An energy counter at zero is broken, but a memory channel may be empty.
+     */
     bool silent = accumulator->total == 0 && !accumulator->rules.may_rest;
 
     if (silent && !fault)
@@ -130,14 +137,18 @@ static bool socket_has_traffic(const struct meters *meters, int32_t socket)
     for (size_t i = 0; i < meters->source_count; i++) {
         const struct source *source = &meters->sources[i];
 
-        if (source->meter->row.kind != JM_METER_ENERGY
+        if (meter_is_dram_traffic(&source->meter->row)
             && source->meter->row.index == socket && source->sum.total > 0)
             return true;
     }
     return false;
 }
 
-/* A sum that lacks a piece is no total, so it waits for that piece. */
+/* Sets a source's total from the sum of its counters. The total must cover the
+ * same time for all of them. So while one of them cannot be read, the total
+ * stays as it is. If one turns out to have been stuck, the total goes back to
+ * when all of them last moved.
+ */
 static void settle(const struct meters *meters, struct source *source)
 {
     const struct jm_meter *row = &source->meter->row;
@@ -147,7 +158,7 @@ static void settle(const struct meters *meters, struct source *source)
         sum->measured_s = 0;
     if (isinf(sum->proven_s))
         sum->proven_s = 0;
-    if (row->kind != JM_METER_ENERGY && sum->total == 0
+    if (meter_is_dram_traffic(row) && sum->total == 0
         && !socket_has_traffic(meters, row->index)) {
         sum->measured_s = 0;
         if (!sum->fault && row->channel == JM_NONE)
@@ -238,7 +249,9 @@ static double parts_power_w(const struct meters *meters)
     return power_w;
 }
 
-/* What psys or an ACPI meter covers is up to the vendor. */
+/* The vendor decides what psys or an ACPI meter covers. One that reads less
+ * than the node's parts cannot cover the node, and is left out.
+ */
 static void check_wholes(struct meters *meters)
 {
     double least_w = WHOLE_SHARE_MIN * parts_power_w(meters);

@@ -6,8 +6,6 @@
 
 #define COUNTERS_MAX 2048
 #define PART_POWER_MAX_W 6e3
-#define NODE_POWER_MAX_W 1e5
-#define TRAFFIC_MAX_BYTES_PER_S 2e12
 #define READ_TRIES 5
 #define READ_RETRY_US 1000
 
@@ -30,17 +28,19 @@ struct counter_spec energy_counter_spec(enum jm_domain domain, int32_t index,
 
 static struct accumulator_rules rules_for(const struct counter_spec *spec)
 {
-    struct accumulator_rules rules = {.units_per_count = spec->units_per_count,
-                                      .max_units_per_s = PART_POWER_MAX_W,
-                                      .range = spec->range,
-                                      .gauge = spec->gauge,
-                                      .may_rest =
-                                          spec->kind != JM_METER_ENERGY};
+    const struct jm_metric *metric = &jm_meter_metrics[spec->kind];
+    struct accumulator_rules rules = {
+        .units_per_count = spec->units_per_count,
+        .max_units_per_s = metric->max,
+        .range = spec->range,
+        .gauge = spec->gauge || metric->accumulation != JM_COUNTER,
+        .may_rest = metric->may_rest,
+    };
 
-    if (spec->kind != JM_METER_ENERGY)
-        rules.max_units_per_s = TRAFFIC_MAX_BYTES_PER_S;
-    else if (spec->domain == JM_DOMAIN_NODE && !spec->range)
-        rules.max_units_per_s = NODE_POWER_MAX_W;
+    /* A tighter limit tells a wrap from a glitch, and allows rarer polls. */
+    if (spec->kind == JM_METER_ENERGY
+        && (spec->domain != JM_DOMAIN_NODE || spec->range))
+        rules.max_units_per_s = PART_POWER_MAX_W;
     return rules;
 }
 

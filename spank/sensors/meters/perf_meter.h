@@ -5,7 +5,7 @@
 #include "spank/sensors/meters/sensor.h"
 #include "spank/sensors/pmu.h"
 
-/* Opens an encoded event on one of the PMU's CPUs, and offers it. */
+/* Opens an encoded event on one of the PMU's CPUs, and registers it. */
 void perf_meter_register(const struct pmu *pmu, struct perf_event_attr attr,
                          int cpu, struct meters *meters,
                          struct counter_spec spec);

@@ -1,4 +1,6 @@
-/* A source of node-wide readings. Each is one file, listed in meters.c. */
+/* A sensor of the node's hardware. Each is one file, listed in meters.c. It is
+ * read in the collector's event loop, so it must never block.
+ */
 #ifndef SPANK_SENSORS_METERS_SENSOR_H
 #define SPANK_SENSORS_METERS_SENSOR_H
 
@@ -24,9 +26,9 @@ enum capability {
 struct sensor {
     const char *name; /* a meter's source, in reports */
     enum capability capability;
-    /* Offers each counter or gauge that the machine has, if any. */
+    /* Registers each counter or gauge that the machine has, if any. */
     void (*open)(const struct machine *machine, struct meters *meters);
-    /* Reads the one that was offered with `handle`. */
+    /* Reads the one that was registered with `handle`. */
     int (*read)(const struct machine *machine, void *handle,
                 struct reading *reading);
     void (*close)(void *handle);
@@ -38,12 +40,13 @@ struct counter_spec {
     enum jm_domain domain;
     int32_t index;
     int32_t channel;
-    /* A sensor's offers of one variant add up if their pieces differ, as the
-     * dies of a package do. Variants are rivals, and the lowest is preferred.
+    /* A sensor's counters of one variant add up if their instances differ, as
+     * the dies of a package do. Its variants are alternative sources, of which
+     * the lowest is preferred.
      */
     int32_t instance;
     uint8_t variant;
-    double units_per_count; /* of a gauge, watts */
+    double units_per_count; /* of a power gauge, watts */
     uint64_t range;         /* the count at which it wraps; 0 if unknown */
     double poll_s;          /* if reading it as often as usual costs too much */
     bool gauge;
@@ -56,16 +59,16 @@ struct counter_spec {
 struct counter_spec energy_counter_spec(enum jm_domain domain, int32_t index,
                                         double units_per_count);
 
-/* Takes the handle. Of the sensors that offer the same meter, the first that
- * works is used, so nothing is counted twice.
+/* Takes the handle. If several sensors register the same meter, the first
+ * that works is used, so nothing is counted twice.
  */
 void meters_register(struct meters *meters, const struct counter_spec *spec);
 
-/* One more than the highest index of the domain's energy offered so far. */
+/* One more than the highest index of the domain's energy meters so far. */
 int32_t meters_index_end(const struct meters *meters, enum jm_domain domain);
 
-/* Says why the sensor gives nothing. If no sensor meets the same need, the
- * first such cause becomes a note.
+/* Says why the sensor gives nothing. If no other sensor gives the same
+ * capability, the first such cause becomes a note.
  */
 JM_PRINTF(3, 4)
 void meters_unavailable(struct meters *meters, const char *remedy,

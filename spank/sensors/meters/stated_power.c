@@ -1,34 +1,37 @@
 /* An estimate of the node's energy: its power moves between the idle and the
  * full-load watts that the site states, with the share of CPUs that are busy.
  */
-#include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "common/text_file.h"
 #include "spank/sensors/cpu_times.h"
 #include "spank/sensors/meters/sensor.h"
 
 #define JOULES_PER_COUNT 1e-3
+
+static bool take_sum(void *busy_s, const struct cpu_times *times)
+{
+    *(double *)busy_s = times->busy_s;
+    return false;
+}
 
 /* The handle is the number of CPUs. */
 static int read_estimate(const struct machine *machine, void *handle,
                          struct reading *reading)
 {
     const long *cpu_count = handle;
-    char line[CPU_TIMES_LINE_BYTES];
-    struct cpu_times times;
+    double busy_s = NAN;
     double energy_j;
     struct timespec now;
 
-    if (text_file_read(AT_FDCWD, CPU_TIMES_FILE, line, sizeof(line)) < 0
-        || cpu_times_parse(line, &times) < 0)
+    if (cpu_times_read(take_sum, &busy_s) < 0 || isnan(busy_s))
         return -1;
     clock_gettime(CLOCK_MONOTONIC, &now);
     energy_j =
         machine->idle_watts * ((double)now.tv_sec + (double)now.tv_nsec * 1e-9)
-        + (machine->full_watts - machine->idle_watts) * times.busy_s
+        + (machine->full_watts - machine->idle_watts) * busy_s
               / (double)*cpu_count;
     reading->count = (uint64_t)(energy_j / JOULES_PER_COUNT);
     return 0;
