@@ -174,6 +174,8 @@ write_cluster_directory() {
     done
     [[ -z $GPU_COUNT ]] || gres_conf >"$DIR/etc/gres.conf"
     cgroup_conf >"$DIR/etc/cgroup.conf"
+    # See "Faults of other programs" in docs/testing.md.
+    echo PMIxCollFence=ring >"$DIR/etc/mpi.conf"
     if [[ ${EXTRA_CONF[*]} == *acct_gather_profile/hdf5* ]]; then
         echo "ProfileHDF5Dir=$DIR/profile" >"$DIR/etc/acct_gather.conf"
     fi

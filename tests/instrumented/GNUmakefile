@@ -14,10 +14,10 @@ LDFLAGS = $(kind_ldflags) -Wc,-static-libubsan \
 kind_cflags = -O0 -fsanitize=address -U_FORTIFY_SOURCE
 kind_ldflags = -Wc,-static-libasan -Wc,-no-pie
 
-# Guests are loaded into others' programs, which have no ASan.
-guests = $(slurmplugin_LTLIBRARIES) $(pkglib_LTLIBRARIES) $(lib_LTLIBRARIES)
-$(guests): kind_cflags = -Og
-$(guests): kind_ldflags = -Wc,-static-libgcc -Wl,--exclude-libs,ALL
+# Libraries are loaded into others' programs, which have no ASan.
+libraries = $(slurmplugin_LTLIBRARIES) $(pkglib_LTLIBRARIES) $(lib_LTLIBRARIES)
+$(libraries): kind_cflags = -Og
+$(libraries): kind_ldflags = -Wc,-static-libgcc -Wl,--exclude-libs,ALL
 
 # The sanitizers and gcov need glibc.
 any_libc_ldflags = -ldl -lpthread
@@ -29,17 +29,21 @@ spank/probe/kernels.o: kind_cflags = -O2
 pmpi/%.lo tests/%.lo tests/%.o: counting = -fprofile-update=atomic
 
 hooks_flags = -DREPORTS='"$(abs_builddir)/reports"'
-$(PROGRAMS) $(check_PROGRAMS) $(guests): hooks.o
+$(PROGRAMS) $(check_PROGRAMS) $(libraries): hooks.o
 hooks.o: $(top_srcdir)/tests/instrumented/hooks.c
 	$(AM_V_CC)$(CC) -D_GNU_SOURCE $(hooks_flags) $(AM_CFLAGS) -fPIC -c -o $@ $<
 
-# The guests once more, with ASan, for tests/suites/guests.bats.
-check: asan/joulemark.so asan/libjoulemark-pmpi.so
+# The libraries once more, with ASan, for tests/suites/asan.bats. They are linked
+# with no runtime, as the suite preloads this one.
+check: asan/runtime.so asan/joulemark.so asan/libjoulemark-pmpi.so
+asan/runtime.so: $(top_srcdir)/tests/instrumented/asan_fork.c
+	$(AM_V_CCLD)$(MKDIR_P) asan && $(CC) -fPIC -shared -o $@ $< \
+		-Wl,--whole-archive -l:libasan.a -Wl,--no-whole-archive -lm
 link_with_asan = $(AM_V_CCLD)$(MKDIR_P) asan && $(CC) $(DEFS) \
 	$(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(SLURM_CFLAGS) $(BASE_CFLAGS) \
 	-U_FORTIFY_SOURCE -UJM_PRELOAD_PATH \
 	-DJM_PRELOAD_PATH='"$(abs_builddir)/asan/libjoulemark-pmpi.so"' \
-	-g1 -fsanitize=address -fPIC -shared -o $@ $(filter %.c, $^)
+	-g1 -fsanitize=address -static-libasan -fPIC -shared -o $@ $(filter %.c, $^)
 asan/joulemark.so: spank/joulemark.la $(spank_joulemark_la_SOURCES)
 	$(link_with_asan)
 asan/libjoulemark-pmpi.so: pmpi/libjoulemark-pmpi.la pmpi/wrappers.c \

@@ -46,25 +46,7 @@ enter_workdir() {
     mkdir -m 755 "$WORKDIR"
     open_path_to "$WORKDIR"
     if is_root; then chown "${USER_IDS[alice]}:${USER_IDS[alice]}" "$WORKDIR"; fi
-    mkdir -m 1777 "$BATS_TEST_TMPDIR/stacks"
-    export OMPI_MCA_opal_stacktrace_output=file:$BATS_TEST_TMPDIR/stacks/rank
     cd "$WORKDIR" || return
-}
-
-# For the teardown of a failed test: print the stacks of the ranks that crashed.
-# One that jumped to address 0 has no frames, and earns the test one more try:
-# see "A crash that is not ours" in docs/testing.md.
-review_crashes() {
-    local stack
-    for stack in "$BATS_TEST_TMPDIR"/stacks/*; do
-        [[ -s $stack ]] || continue
-        cat "$stack"
-        if grep -qF 'address: (nil)' "$stack" && ! grep -qF '[ 1]' "$stack"; then
-            echo "# a rank jumped to address 0: $BATS_TEST_DESCRIPTION" >&3
-            # shellcheck disable=SC2034
-            BATS_TEST_RETRIES=1
-        fi
-    done
 }
 
 # build_program NAME [FLAG...]: compile tests/programs/NAME.c with Open MPI to
@@ -181,10 +163,7 @@ assert_no_node_drained() {
 # For teardown: end what the test left running, and check that the nodes are
 # fit for the next. A test that kills a node must have booted it again.
 cluster_settle() {
-    if [[ ! ${BATS_TEST_COMPLETED:-} ]]; then
-        cluster logs
-        review_crashes
-    fi
+    [[ ${BATS_TEST_COMPLETED:-} ]] || cluster logs
     as_admin squeue --noheader --format=%A | as_admin xargs -r scancel --quiet
     wait_for_empty_queue && assert_no_node_drained
 }

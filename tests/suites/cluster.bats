@@ -13,7 +13,6 @@ setup() {
 }
 
 teardown() {
-    [[ ${BATS_TEST_COMPLETED:-} ]] || review_crashes
     cluster down
 }
 

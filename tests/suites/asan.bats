@@ -6,7 +6,7 @@
 load ../lib/helpers
 load ../lib/report
 
-GUESTS=$JOULEMARK_BUILD/asan
+LIBRARIES=$JOULEMARK_BUILD/asan
 WRAPPERS=$BATS_FILE_TMPDIR/slurm
 
 # wrap DIRECTORY/PROGRAM [ARGUMENT...]. The leaks are Slurm's and MPI's, and an older
@@ -15,8 +15,8 @@ wrap() {
     install -D -m 755 /dev/stdin "$WRAPPERS/$1" <<SCRIPT
 #!/bin/sh
 exec $(command -v setarch) -R /usr/bin/env \\
-    LD_PRELOAD=$(gcc -print-file-name=libasan.so)\${LD_PRELOAD:+:\$LD_PRELOAD} \\
-    ASAN_OPTIONS=detect_leaks=0:log_path=$JOULEMARK_BUILD/reports/report.guest \\
+    LD_PRELOAD=$LIBRARIES/runtime.so\${LD_PRELOAD:+:\$LD_PRELOAD} \\
+    ASAN_OPTIONS=detect_leaks=0:log_path=$JOULEMARK_BUILD/reports/report.slurm \\
     ${JOULEMARK_SLURM:-/usr}/$1 ${*:2} "\$@"
 SCRIPT
 }
@@ -27,22 +27,22 @@ setup_file() {
     wrap sbin/slurmd -d "$WRAPPERS/sbin/slurmstepd"
     open_path_to "$WRAPPERS"
     PATH=${JOULEMARK_SLURM:+$JOULEMARK_SLURM/bin:$JOULEMARK_SLURM/sbin:}$PATH
-    CLUSTER_PLUGIN=$GUESTS/joulemark.so cluster_start --slurm "$WRAPPERS"
+    CLUSTER_PLUGIN=$LIBRARIES/joulemark.so cluster_start --slurm "$WRAPPERS"
 }
 
 teardown_file() { cluster_stop; }
 setup() { enter_workdir && write_config; }
 teardown() { cluster_settle; }
 
-@test "slurmstepd and the task do have these guests" {
+@test "slurmstepd and the task load the libraries that have ASan" {
     as_user srun --joulemark sh -c 'cat /proc/self/maps >task
         until [ -e go ]; do sleep 0.05; done' &
     wait_until test -s task
     as_admin sh -c 'for pid in $(pgrep -x slurmstepd); do cat /proc/$pid/maps; done' >stepd
     touch go
     wait $!
-    grep -F "$GUESTS/joulemark.so" stepd
-    grep -F "$GUESTS/libjoulemark-pmpi.so" task
+    grep -F "$LIBRARIES/joulemark.so" stepd
+    grep -F "$LIBRARIES/libjoulemark-pmpi.so" task
 }
 
 @test "a bare srun counts every kind of call" {

@@ -1,0 +1,48 @@
+/* Linked with ASan's runtime, to be preloaded into Slurm.
+ *
+ * slurmstepd forks its tasks while other threads run, and its children allocate
+ * before they exec. glibc makes that safe by holding its allocator's locks
+ * across fork. Before GCC 15 ASan does not, so a child can inherit a lock whose
+ * holder is gone, and wait for ever.
+ */
+#include <pthread.h>
+#include <stdbool.h>
+#include <sys/single_threaded.h>
+
+void start_asan(void) __asm__("__asan_init");
+
+#if __GNUC__ < 15
+void lock_allocator(void) __asm__("_ZN6__lsan13LockAllocatorEv");
+void unlock_allocator(void) __asm__("_ZN6__lsan15UnlockAllocatorEv");
+void lock_stacks(void) __asm__("_ZN11__sanitizer17StackDepotLockAllEv");
+void unlock_stacks(void) __asm__("_ZN11__sanitizer19StackDepotUnlockAllEv");
+
+static _Thread_local bool is_locked;
+
+/* The table of stacks has a million locks, which a shell is spared. */
+static void before_fork(void)
+{
+    is_locked = !__libc_single_threaded;
+    if (is_locked) {
+        lock_allocator();
+        lock_stacks();
+    }
+}
+
+static void after_fork(void)
+{
+    if (is_locked) {
+        unlock_stacks();
+        unlock_allocator();
+    }
+}
+#endif
+
+/* The static runtime expects the program to start it. */
+__attribute__((constructor)) static void start(void)
+{
+    start_asan();
+#if __GNUC__ < 15
+    pthread_atfork(before_fork, after_fork, after_fork);
+#endif
+}
