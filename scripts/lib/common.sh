@@ -32,7 +32,7 @@ wait_until() {
             echo "gave up waiting for: $*${said:+$'\n'$said}" >&2
             return 1
         fi
-        sleep 0.05
+        sleep "${WAIT_PAUSE_S:-0.05}"
     done
 }
 

@@ -26,6 +26,8 @@ TEST_PACKAGES=(
     clang e2fsprogs libmpich-dev mpich python3-h5py python3-mpi4py python3-pandas
     bash-completion build-essential debhelper lintian musl-tools
 )
+# shellcheck disable=SC2034
+PRODUCTION_PACKAGES=(debian-archive-keyring mmdebstrap qemu-system-x86)
 # Ubuntu 22.04 has libFuzzer in clang's own packages.
 if ! grep -qsx 'VERSION_CODENAME=jammy' /etc/os-release; then
     TEST_PACKAGES+=(libclang-rt-dev)
