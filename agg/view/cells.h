@@ -8,7 +8,7 @@
 /* As Slurm writes it: a number, "batch" or "interactive". */
 struct jm_value jm_step_value(int32_t step);
 struct jm_value jm_quality_value(int32_t quality);
-/* A figure that is marked if its quality is doubtful. */
+/* A figure that is marked as an estimate if its quality says so. */
 struct jm_value jm_figure(double number, int32_t quality);
 #define JM_FORMAT_FIGURE(kind, number, quality)                                \
     jm_value_format(kind, jm_figure(number, quality)).text

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 SOURCE = Path(sys.argv[1])
-DIRECTORIES = ("agg", "docs", "include", "pmpi", "scripts", "spank", "tests")
+DIRECTORIES = ("agg", "common", "docs", "include", "pmpi", "scripts", "spank", "tests")
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
 ELSEWHERE = ("mpi.h", "mpif.h", "fuzzers")
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
