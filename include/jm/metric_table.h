@@ -20,6 +20,9 @@
     ROW(THREADS, threads, "count", "Threads", \
         "Most threads at one sample, with MPI's own and its children's", \
         .accumulation = JM_PEAK, .max = 1 << 22) \
+    ROW(PEAK_ANON, peak_anon_bytes, "B", "Anonymous memory", \
+        "Most resident memory at one sample, without files and shared memory", \
+        .accumulation = JM_PEAK, .max = 1e15, .may_rest = true) \
     /* The end of the list. */
 
 /* Figures of a whole node. Each is a kind of meter and a series. It is also a

@@ -63,6 +63,7 @@ static id_t sole_id(const char *text, const char *name)
 static void read_metrics(const char *text, double metrics[JM_RANK_METRIC_COUNT])
 {
     metrics[JM_RANK_METRIC_THREADS] = number_field(text, "Threads");
+    metrics[JM_RANK_METRIC_PEAK_ANON] = 1024 * number_field(text, "RssAnon");
 }
 
 /* The kernel escapes the one field that a job names, so it cannot forge

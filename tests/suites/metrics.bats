@@ -110,6 +110,16 @@ subprocess.run(["sleep", "1.5"])'
     holds 'map(.threads) == [5]' ranks r.h5
 }
 
+@test "a rank's anonymous memory leaves out what it shares" {
+    joulemark run -o r.h5 -- /usr/bin/python3 -c 'import mmap, time
+own = b"x" * (64 << 20)
+shared = mmap.mmap(-1, len(own))
+shared.write(own)
+time.sleep(2)'
+    holds '.[0] | (.peak_anon_bytes / 1048576 | . > 64 and . < 96)
+        and .peak_rss_bytes / 1048576 > 128' ranks r.h5
+}
+
 # What this machine's own ports have sent, by iproute2 and not by sysfs.
 sent_bytes() {
     ip -d -s -j link | jq 'map(select(.link_type == "ether" and .parentdev).stats64.tx.bytes) | add'
