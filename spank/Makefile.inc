@@ -45,6 +45,7 @@ spank_libsensors_la_SOURCES = \
 	spank/sensors/counters/libpfm.c spank/sensors/counters/libpfm.h \
 	spank/sensors/counters/resctrl.c spank/sensors/counters/resctrl.h \
 	spank/sensors/statistics/lustre.c \
+	spank/sensors/statistics/memory.c \
 	spank/sensors/statistics/network.c \
 	spank/sensors/statistics/nfs.c \
 	spank/sensors/statistics/scan.c spank/sensors/statistics/scan.h \

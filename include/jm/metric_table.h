@@ -45,6 +45,10 @@
         "Bytes that the whole node wrote to NFS and Lustre", \
         .accumulation = JM_COUNTER, .max = 1e12, .may_rest = true, \
         .series = "fs_write_bytes_per_s", .chart = "File-system traffic") \
+    ROW(MEMORY, memory_peak_bytes, "B", "Memory", \
+        "Most anonymous and shared memory of the whole node at one sample", \
+        .accumulation = JM_PEAK, .max = 1e15, \
+        .series = "memory_bytes", .chart = "Memory") \
     /* The end of the list. */
 
 /* The kinds of meter from which agg/analysis/ works out energy and bandwidth.

@@ -74,6 +74,20 @@ run_with_traffic() {
     done
 }
 
+put_memory() {
+    put "$(printf '%s: %d kB\n' Cached 999999 AnonPages "$1" Shmem 24)" proc/meminfo
+}
+
+@test "a node's memory is a series, and its figure is the peak" {
+    put_memory 1000
+    export -f put put_memory
+    joulemark run --sysroot "$PWD/root" --interval 0.2 -o r.h5 -- \
+        bash -c 'sleep 1 && put_memory 3048 && sleep 1 && put_memory 2024 && sleep 1'
+    holds '.[0].memory_peak_bytes == 3 * 1048576' nodes r.h5
+    holds 'map(select(.metric == "memory_bytes").value // empty | . / 1048576 | round)
+        | [first, max, last] == [1, 3, 2]' series r.h5
+}
+
 @test "a node without such devices has no traffic, which is not zero" {
     mkdir root
     joulemark run --sysroot "$PWD/root" -o r.h5 -- sleep 0.1

@@ -3,6 +3,7 @@
 
 // clang-format off
 #define SENSORS(SENSOR) \
+    SENSOR(memory) \
     SENSOR(ethernet) \
     SENSOR(infiniband) \
     SENSOR(slingshot) \
