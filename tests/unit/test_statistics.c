@@ -10,6 +10,7 @@
 #include "tests/unit/fake_node.h"
 
 #define IB_PORT "sys/class/infiniband/mlx5_0/ports/%d/counters/port_%s_data"
+#define SOFT_PORT "sys/class/infiniband/rxe0/ports/1/counters/port_%s_data"
 #define LLITE "sys/kernel/debug/lustre/llite/scratch-ffff8801/stats"
 
 static struct scan scan;
@@ -112,8 +113,12 @@ static void infiniband_counts_in_units_of_four_bytes(void **state)
 {
     put_port(1, 1ULL << 40, 10);
     put_port(2, 0, 0);
-    put("1: DOWN", "sys/class/infiniband/rxe0/ports/1/state");
+    put("1: DOWN", "sys/class/infiniband/siw0/ports/1/state");
+    put("eth0", "sys/class/infiniband/rxe0/parent");
+    put_number(0, SOFT_PORT, "rcv");
+    put_number(0, SOFT_PORT, "xmit");
     begin(JM_DOMAIN_INFINIBAND);
+    put_number(77, SOFT_PORT, "xmit");
     put_port(1, (1ULL << 40) + 1000, 20);
     put_port(2, 1, 2);
     assert_totals_at(1, 4004, 48);

@@ -53,6 +53,9 @@ static bool is_stuck(const struct accumulator *accumulator)
                          ? LONG_SILENCE_S
                          : SILENCE_S;
 
+    /* A gauge that may rest, such as a GPU's activity, really reads zero. */
+    if (accumulator->rules.gauge && accumulator->rules.may_rest)
+        return false;
     return accumulator->total > 0
            && rest_s(accumulator) > fmax(
                   limit_s, SILENCE_PER_REST * accumulator->longest_rest_s);

@@ -90,7 +90,8 @@ static void list_ethernet(const struct machine *machine, struct scan *scan)
 }
 
 /* RoCE ports are here too. Their RDMA traffic bypasses the kernel, so it is not
- * in their Ethernet statistics.
+ * in their Ethernet statistics. That of Soft-RoCE is, and such an adapter names
+ * its interface in the file "parent".
  */
 static void list_infiniband(const struct machine *machine, struct scan *scan)
 {
@@ -105,6 +106,8 @@ static void list_infiniband(const struct machine *machine, struct scan *scan)
         char path[PATH_MAX];
         struct dir_list ports;
 
+        if (machine_has(machine, INFINIBAND "/%s/parent", adapter))
+            continue;
         snprintf(path, sizeof(path), INFINIBAND "/%s/ports", adapter);
         ports = machine_list(machine, path);
         for (size_t j = 0; j < ports.count; j++) {
