@@ -12,7 +12,7 @@ LDFLAGS = $(kind_ldflags) -Wc,-static-libubsan \
 # Programs. A fortified call would pass ASan by, and an older ASan can crash
 # where a newer kernel has put a PIE.
 kind_cflags = -O0 -fsanitize=address -U_FORTIFY_SOURCE
-kind_ldflags = -Wc,-static-libasan -Wc,-no-pie
+kind_ldflags = -Wc,-static-libasan -Wc,-no-pie -Wl,asan_fork.o
 
 # Libraries are loaded into others' programs, which have no ASan.
 libraries = $(slurmplugin_LTLIBRARIES) $(pkglib_LTLIBRARIES) $(lib_LTLIBRARIES)
@@ -30,14 +30,15 @@ pmpi/%.lo tests/%.lo tests/%.o: counting = -fprofile-update=atomic
 
 hooks_flags = -DREPORTS='"$(abs_builddir)/reports"'
 $(PROGRAMS) $(check_PROGRAMS) $(libraries): hooks.o
-hooks.o: $(top_srcdir)/tests/instrumented/hooks.c
+$(PROGRAMS) $(check_PROGRAMS): asan_fork.o
+hooks.o asan_fork.o: %.o: $(top_srcdir)/tests/instrumented/%.c
 	$(AM_V_CC)$(CC) -D_GNU_SOURCE $(hooks_flags) $(AM_CFLAGS) -fPIC -c -o $@ $<
 
 # The libraries once more, with ASan, for tests/suites/asan.bats. They are linked
 # with no runtime, as the suite preloads this one.
 check: asan/runtime.so asan/joulemark.so asan/libjoulemark-pmpi.so
-asan/runtime.so: $(top_srcdir)/tests/instrumented/asan_fork.c
-	$(AM_V_CCLD)$(MKDIR_P) asan && $(CC) -fPIC -shared -o $@ $< \
+asan/runtime.so: asan_fork.o
+	$(AM_V_CCLD)$(MKDIR_P) asan && $(CC) -shared -o $@ $< \
 		-Wl,--whole-archive -l:libasan.a -Wl,--no-whole-archive -lm
 link_with_asan = $(AM_V_CCLD)$(MKDIR_P) asan && $(CC) $(DEFS) \
 	$(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(SLURM_CFLAGS) $(BASE_CFLAGS) \

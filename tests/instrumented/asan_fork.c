@@ -1,9 +1,10 @@
-/* Linked with ASan's runtime, to be preloaded into Slurm.
+/* Linked with each copy of ASan's runtime: our programs', and the one that is
+ * preloaded into Slurm.
  *
- * slurmstepd forks its tasks while other threads run, and its children allocate
- * before they exec. glibc makes that safe by holding its allocator's locks
- * across fork. Before GCC 15 ASan does not, so a child can inherit a lock whose
- * holder is gone, and wait for ever.
+ * slurmstepd and the collector fork while other threads run, and their children
+ * allocate. glibc makes that safe by holding its allocator's locks across
+ * fork. Before GCC 15 ASan does not, so a child can inherit a lock whose holder
+ * is gone, and wait for ever.
  */
 #include <pthread.h>
 #include <stdbool.h>
@@ -38,7 +39,7 @@ static void after_fork(void)
 }
 #endif
 
-/* The static runtime expects the program to start it. */
+/* In a program that was built without ASan, nothing else starts it. */
 __attribute__((constructor)) static void start(void)
 {
     start_asan();
