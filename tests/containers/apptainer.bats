@@ -42,8 +42,8 @@ teardown_file() { cluster_stop; }
 setup() { enter_workdir && write_config; }
 teardown() { cluster_settle; }
 
-# contained [OPTION...] -- COMMAND: runs it in the image, in a profiled job that
-# must print nothing but its summary to the standard error.
+# contained [OPTION...] -- COMMAND: runs it in the image, in a profiled job. Neither
+# the loader nor Apptainer may complain.
 contained() {
     run --separate-stderr -0 as_user "${VARIABLES[@]}" srun --joulemark-output=r.h5 \
         --mpi=pmi2 -N"${NODES:-1}" "$APPTAINER" exec "${@:1:$#-2}" "$IMAGE" \
@@ -54,8 +54,8 @@ contained() {
 }
 
 @test "ranks on two nodes are counted, on an older glibc than the host's" {
-    NODES=2 contained -- '/lib64/libc.so.6; exec /bin/rank_sum'
-    [[ $output == *"version 2.17"* ]]
+    NODES=2 contained -- 'echo "$(</proc/$$/maps)"; exec /bin/rank_sum'
+    [[ $output == */lib64/libc-2.17.so* ]]
     assert_calls <<<$'0,MPI_Finalize,1,0\n1,MPI_Finalize,1,0'
 }
 
@@ -77,7 +77,18 @@ contained() {
 
 @test "a clean environment keeps the image's own LD_PRELOAD" {
     mkdir env && echo 'export LD_PRELOAD=libm.so.6' >env/90-environment.sh
+    touch env/99-base.sh
     contained --cleanenv --bind "$PWD/env:/.singularity.d/env" -- 'echo $LD_PRELOAD'
+    [[ $output == "$PRELOAD:libm.so.6" ]]
+}
+
+@test "an image's LD_PRELOAD wins, unless the user names it" {
+    mkdir env && echo 'export LD_PRELOAD=libm.so.6' >env/90-environment.sh
+    touch env/99-base.sh
+    contained --bind "$PWD/env:/.singularity.d/env" -- 'echo $LD_PRELOAD'
+    [[ $output == libm.so.6 ]]
+    VARIABLES=(APPTAINERENV_LD_PRELOAD=libm.so.6)
+    contained --bind "$PWD/env:/.singularity.d/env" -- 'echo $LD_PRELOAD'
     [[ $output == "$PRELOAD:libm.so.6" ]]
 }
 
