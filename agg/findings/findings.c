@@ -18,7 +18,7 @@ static size_t rule_index(const struct finding *finding)
     return index;
 }
 
-/* Where a job's energy is known, so are the joules of what it could save. */
+/* Findings are ranked by joules, or by core-hours where energy is unknown. */
 static double saving(const struct finding *finding)
 {
     return fmax(isnan(finding->joules) ? finding->core_hours : finding->joules,
@@ -31,7 +31,9 @@ static int compare_findings(const void *left, const void *right)
     size_t a_rule = rule_index(a), b_rule = rule_index(b);
     double a_saving = saving(a), b_saving = saving(b);
 
-    if (a_rule != b_rule && (a->fatal || b->fatal || a_saving == b_saving))
+    if (a->fatal != b->fatal)
+        return a->fatal ? -1 : 1;
+    if (a_rule != b_rule && (a->fatal || a_saving == b_saving))
         return ARRAY_ORDER(a_rule, b_rule);
     if (a_saving != b_saving)
         return ARRAY_ORDER(b_saving, a_saving);
