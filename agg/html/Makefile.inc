@@ -18,7 +18,7 @@ html_job_modules = \
 	agg/html/job/timeline.js \
 	agg/html/job/heat_map.js \
 	agg/html/job/bandwidth.js \
-	agg/html/job/ledger.js \
+	agg/html/job/energy.js \
 	agg/html/job/mpi.js \
 	agg/html/job/tables.js \
 	agg/html/job/sources.js \

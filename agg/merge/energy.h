@@ -1,4 +1,4 @@
-/* The merge's use of the energy ledger. */
+/* Gives a node, its steps and its ranks their energy. */
 #ifndef AGG_MERGE_ENERGY_H
 #define AGG_MERGE_ENERGY_H
 

@@ -74,6 +74,11 @@ run_with_traffic() {
     done
 }
 
+@test "the collector's CPU time is its own, and not that of a child that it just forked" {
+    joulemark run --interval 0.1 -o long.h5 -- sleep 2
+    holds '.[0].collector_cpu_s > 0.001' nodes long.h5
+}
+
 put_memory() {
     put "$(printf '%s: %d kB\n' Cached 999999 AnonPages "$1" Shmem 24)" proc/meminfo
 }

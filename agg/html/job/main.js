@@ -4,8 +4,8 @@ import {counted, spell} from '../kit/units.js';
 
 import {bandwidthSection} from './bandwidth.js';
 import {report} from './data.js';
+import {energySection} from './energy.js';
 import {heatMapSection} from './heat_map.js';
-import {ledgerSection} from './ledger.js';
 import {mpiSection} from './mpi.js';
 import {sourcesSection} from './sources.js';
 import {tablesSection} from './tables.js';
@@ -48,7 +48,7 @@ showPage(jobHead(), [
   timelineSection(),
   heatMapSection(),
   bandwidthSection(),
-  ledgerSection(),
+  energySection(),
   mpiSection(),
   tablesSection(),
   sourcesSection(),

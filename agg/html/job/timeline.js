@@ -93,7 +93,10 @@ export function timelineSection() {
     ...wanted.filter(([, , series]) => series.length).slice(0, 2),
     ...metricCharts().filter(([, , series]) => series.length),
   ];
-  const lead = 'Sums of the meters, which count whatever runs on their node.';
+  const lead = 'Sums of the meters, which count whatever runs on their node.' +
+      (shown.some(([label]) => label === 'CPUs busy') ?
+           ' Only the busy CPUs are the job’s own.' :
+           '');
 
   if (!shown.length)
     return absentSection(

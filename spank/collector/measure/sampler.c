@@ -110,6 +110,8 @@ static void sample(struct sampler *sampler, double time_s, double min_gap_s)
         *values++ = meter.row.measured_s;
     }
     sampler->row.end_time_s = time_s;
+    /* The records may be made in a child, whose own clock starts at zero. */
+    sampler->row.collector_cpu_s = clock_cpu_s();
     plan_sample(sampler);
 }
 
@@ -267,7 +269,6 @@ void sampler_add_records(struct sampler *sampler, uint32_t flags,
     double times_s[POINTS_MAX];
 
     sampler->row.flags = flags;
-    sampler->row.collector_cpu_s = clock_cpu_s();
     records_add(records, JM_RECORD_SAMPLER, &sampler->row, sizeof(sampler->row),
                 1);
     records_add(records, JM_RECORD_NOTES, sampler->notes.rows,

@@ -1,4 +1,4 @@
-// The energy ledger: what the meters counted, and where the job's share went.
+// Energy: what the meters counted, and where the job's share went.
 import {barList} from '../kit/bars.js';
 import {COLOURS, legend} from '../kit/chart.js';
 import {absentSection, columns, panel, remark, section} from '../kit/layout.js';
@@ -12,7 +12,7 @@ import {DOMAIN_NAMES, reasonFor, report} from './data.js';
 const CONSUMERS_MAX = 8;
 
 /** @type {import('../kit/table.js').Column[]} */
-const LEDGER_COLUMNS = [
+const METER_COLUMNS = [
   ['name', 'Meter', 'text'],
   ['total', 'Counted', 'joules'],
   ['job', 'This job', 'joules'],
@@ -48,7 +48,7 @@ function consumerPanel(title, consumers) {
             ]));
 }
 
-function ledgerRemarks() {
+function energyRemarks() {
   const {
     partial,
     sharedNodes,
@@ -76,7 +76,7 @@ function ledgerRemarks() {
           `A PUE of ${pue} is applied to that.`);
 }
 
-export function ledgerSection() {
+export function energySection() {
   const head = {id: 'energy', title: 'Energy'};
   const {steps, phases} = report.tables;
   const order = Object.keys(DOMAIN_NAMES);
@@ -100,7 +100,7 @@ export function ledgerSection() {
             'energy',
             'No meter was read; ask the administrator whether the nodes have one.'));
   return section(
-      head, sortableTable(LEDGER_COLUMNS, meters), ledgerRemarks(),
+      head, sortableTable(METER_COLUMNS, meters), energyRemarks(),
       columns(
           consumerPanel(
               'By phase, with those inside it',
