@@ -37,6 +37,7 @@ static uint32_t add_text(const char *text)
 /* The monotonic clock starts at boot, and the tests need times further back
  * than a new machine has. So they and the decoder see it a day ahead.
  */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int clock_gettime(clockid_t clock, struct timespec *now)
 {
     int result = (int)syscall(SYS_clock_gettime, clock, now);
