@@ -89,7 +89,7 @@ collectors_are_in_the_system_leaf() {
     for node in n1 n2; do
         on_node "$node" ps -e -ww -o comm= -o cgroup:200= | grep ^joulemark >ours
         cat ours
-        run -1 grep -v ' 0::/system.slice/slurmstepd.scope/system$' ours
+        run -1 grep -vE ' 0::/system.slice/(n._)?slurmstepd.scope/system$' ours
     done
 }
 
