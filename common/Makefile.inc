@@ -22,6 +22,7 @@ common_libcommon_la_SOURCES = \
 	common/hostlist.c common/hostlist.h \
 	common/limits.c common/limits.h \
 	common/metrics.c include/jm/metrics.h \
+	common/program_name.c common/program_name.h \
 	common/records.c common/records.h \
 	common/series.c common/series.h \
 	common/spelling.c include/jm/spelling.h \

@@ -18,9 +18,12 @@
 static int start_count; /* MPI_Init and sessions that have not ended */
 
 /* The innermost launcher first: mpirun may run inside a Slurm step. */
-static const char *const name_variables[] = {"PMIX_NAMESPACE",
-                                             "OMPI_MCA_ess_base_jobid",
-                                             "PMI_KVSNAME", "PMI_JOBID", NULL};
+static const char *const name_variables[] = {
+    "PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "PMI_KVSNAME", NULL};
+/* Cray's launchers give all of a job's steps the same PMI_JOBID. */
+static const char *const job_variables[] = {"PMI_JOBID", NULL};
+static const char *const launch_variables[] = {"PALS_APID", "ALPS_APP_ID",
+                                               "SLURM_STEP_ID", NULL};
 static const char *const rank_variables[] = {"PMIX_RANK", "PMI_RANK",
                                              "OMPI_COMM_WORLD_RANK", NULL};
 static const char *const size_variables[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
@@ -57,6 +60,9 @@ static void name_world(void)
     if (!header->world_name[0])
         snprintf(header->world_name, sizeof(header->world_name), "%s",
                  first_value(name_variables));
+    if (!header->world_name[0] && *first_value(job_variables))
+        snprintf(header->world_name, sizeof(header->world_name), "%s/%s",
+                 first_value(job_variables), first_value(launch_variables));
 }
 
 void world_before_init(const struct call_description *calls, unsigned count)

@@ -120,6 +120,8 @@ spank_libcollector_la_SOURCES = \
 	spank/collector/spool/spool.c spank/collector/spool/spool.h \
 	spank/collector/tasks/cpu_counters.c \
 	spank/collector/tasks/cpu_counters.h \
+	spank/collector/tasks/job_memory.c spank/collector/tasks/job_memory.h \
+	spank/collector/tasks/program.c spank/collector/tasks/program.h \
 	spank/collector/tasks/oom.c spank/collector/tasks/oom.h \
 	spank/system/process.c spank/system/process.h \
 	spank/collector/tasks/step.c spank/collector/tasks/step.h \

@@ -6,4 +6,5 @@ agg_libanalysis_la_SOURCES = \
 	agg/analysis/comparison.c agg/analysis/comparison.h \
 	agg/analysis/efficiency.c agg/analysis/efficiency.h \
 	agg/analysis/highlights.c agg/analysis/highlights.h \
-	agg/analysis/known.h
+	agg/analysis/known.h \
+	agg/analysis/sizing.c agg/analysis/sizing.h

@@ -12,6 +12,11 @@ double efficiency_active_s(const struct report_rank *rank)
     return rank->compute_s + efficiency_communication_s(rank);
 }
 
+double efficiency_call_s(const struct report_call *call)
+{
+    return call->time_s - fmax(call->helper_s, 0);
+}
+
 struct efficiency efficiency_of(const struct world *worlds, size_t count)
 {
     double useful_s = 0, busiest_s = 0, available_s = 0;
@@ -19,6 +24,8 @@ struct efficiency efficiency_of(const struct world *worlds, size_t count)
     for (const struct world *world = worlds; world < worlds + count; world++) {
         double most_s = 0, elapsed_s = 0;
 
+        if (world->lacks_ranks)
+            return (struct efficiency){NAN, NAN, NAN};
         for (size_t i = 0; i < world->count; i++) {
             useful_s += world->ranks[i]->compute_s;
             most_s = fmax(most_s, world->ranks[i]->compute_s);

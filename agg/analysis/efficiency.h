@@ -18,13 +18,19 @@ struct efficiency {
 struct world {
     const struct report_rank **ranks; /* least compute_s first */
     size_t count;
+    bool lacks_ranks; /* it had more */
 };
 
 /* Time in MPI, and wall time, without the calls that start and end MPI. */
 double efficiency_communication_s(const struct report_rank *rank);
 double efficiency_active_s(const struct report_rank *rank);
 
-/* Each world weighs as much as the time of its ranks. */
+/* The ranks' time in a function, without their helper threads'. */
+double efficiency_call_s(const struct report_call *call);
+
+/* Each world weighs as much as the time of its ranks. The result is missing if
+ * one lacks ranks.
+ */
 struct efficiency efficiency_of(const struct world *worlds, size_t count);
 
 #endif

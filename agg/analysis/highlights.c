@@ -3,20 +3,105 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "agg/analysis/efficiency.h"
 #include "common/array.h"
+#include "common/program_name.h"
+
+#define COMMAND_WORDS_MAX 32
 
 int32_t highlight_rank_count(const struct jm_source *source)
 {
     int32_t most = 0;
 
+    for (size_t i = 0; i < report_count(source->report, REPORT_WORLDS); i++) {
+        const struct report_world *world = &source->worlds[i];
+
+        most = MAX(most, world->size > 0 ? world->size : world->rank_count);
+    }
+    if (most > 0)
+        return most;
+    for (size_t i = 0; i < report_count(source->report, REPORT_STEPS); i++)
+        most = MAX(most, source->steps[i].rank_count);
+    return most;
+}
+
+/* A report of the first release has only the command, as does a step that ended
+ * before its first sample.
+ */
+static bool name_program(const struct report_step *step,
+                         char name[NAME_MAX + 1])
+{
+    const char *words[COMMAND_WORDS_MAX], *found = step->program;
+    char text[PATH_MAX], *rest = text;
+    size_t count = 0;
+
+    snprintf(text, sizeof(text), "%s", step->step < 0 ? "" : step->command);
+    while (rest && count < COMMAND_WORDS_MAX) {
+        bool is_quoted = *rest == '\'';
+
+        rest += is_quoted;
+        words[count++] = strsep(&rest, is_quoted ? "'" : " ");
+        if (rest)
+            rest += strspn(rest, " ");
+    }
+    if (!*found)
+        found = program_name(words[0], words + 1, count - 1);
+    snprintf(name, NAME_MAX + 1, "%s", found ? found : "");
+    return *name;
+}
+
+const struct report_step *highlight_busiest_step(const struct jm_source *source)
+{
+    const struct report_step *busiest = NULL;
+    char name[NAME_MAX + 1];
+
     for (size_t i = 0; i < report_count(source->report, REPORT_STEPS); i++) {
         const struct report_step *step = &source->steps[i];
 
-        if (step->rank_count > most)
-            most = step->rank_count;
+        if ((!busiest || !(fmax(step->cpu_s, 0) < busiest->cpu_s))
+            && name_program(step, name))
+            busiest = step;
     }
-    return most;
+    return busiest;
+}
+
+void highlight_application(const struct jm_source *source,
+                           char name[NAME_MAX + 1])
+{
+    const struct report_step *step = highlight_busiest_step(source);
+    const char *job_name = source->job->name;
+
+    if (step)
+        name_program(step, name);
+    else
+        snprintf(name, NAME_MAX + 1, "%s",
+                 program_name(job_name, NULL, 0) ? job_name : "");
+}
+
+double highlight_memory_peak_bytes(const struct jm_source *source)
+{
+    double most_bytes = NAN;
+
+    for (size_t i = 0; i < report_count(source->report, REPORT_NODES); i++)
+        most_bytes = fmax(most_bytes, source->nodes[i].job_memory_peak_bytes);
+    return most_bytes;
+}
+
+int64_t highlight_allocated_cpus(const struct jm_source *source)
+{
+    int64_t cpus = 0;
+
+    if ((int64_t)report_count(source->report, REPORT_NODES)
+        < source->job->node_count)
+        return 0;
+    for (size_t i = 0; i < report_count(source->report, REPORT_NODES); i++) {
+        if (source->nodes[i].allocated_cpus <= 0)
+            return 0;
+        cpus += source->nodes[i].allocated_cpus;
+    }
+    return cpus;
 }
 
 const struct report_note *highlight_note(const struct jm_source *source,
@@ -69,8 +154,10 @@ struct jm_spread highlight_bandwidth(const struct jm_source *source)
             ranks[count++] = &source->ranks[i];
     if (count > 0) {
         qsort(ranks, count, size, compare_bandwidths);
-        spread =
-            (struct jm_spread){ranks[0], ranks[count / 2], ranks[count - 1]};
+        spread = (struct jm_spread){ranks[0], ranks[count - 1],
+                                    (ranks[(count - 1) / 2]->mem_bw_bytes_per_s
+                                     + ranks[count / 2]->mem_bw_bytes_per_s)
+                                        / 2};
     }
     free(ranks);
     return spread;
@@ -103,7 +190,9 @@ static size_t pick_top(const struct jm_source *source, enum report_table table,
 
 static double call_time_s(const struct jm_source *source, size_t row)
 {
-    return source->calls[row].setup ? 0 : source->calls[row].time_s;
+    const struct report_call *call = &source->calls[row];
+
+    return call->setup ? 0 : efficiency_call_s(call);
 }
 
 static double phase_time_s(const struct jm_source *source, size_t row)

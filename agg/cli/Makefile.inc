@@ -19,6 +19,7 @@ noinst_LTLIBRARIES += agg/libsummary.la
 agg_libsummary_la_SOURCES = \
 	agg/cli/summary/energy_summary.c agg/cli/summary/energy_summary.h \
 	agg/cli/summary/summary.c agg/cli/summary/summary.h \
+	agg/cli/summary/summary_resources.c agg/cli/summary/summary_resources.h \
 	agg/cli/summary/summary_work.c agg/cli/summary/summary_work.h
 
 bin_PROGRAMS += agg/joulemark

@@ -4,11 +4,12 @@
 #include "agg/cli/support/table_command.h"
 
 static const struct jm_column columns[] = {
-    {"rule", JM_KIND_TEXT},       {"step", JM_KIND_INTEGER},
-    {"rank", JM_KIND_INTEGER},    {"node", JM_KIND_TEXT},
-    {"phase", JM_KIND_TEXT},      {"core_hours", JM_KIND_NUMBER},
-    {"saving_j", JM_KIND_JOULES}, {"message", JM_KIND_TEXT},
-    {"evidence", JM_KIND_TEXT},   {"action", JM_KIND_TEXT},
+    {"rule", JM_KIND_TEXT},        {"step", JM_KIND_INTEGER},
+    {"rank", JM_KIND_INTEGER},     {"node", JM_KIND_TEXT},
+    {"phase", JM_KIND_TEXT},       {"core_hours", JM_KIND_NUMBER},
+    {"saving_j", JM_KIND_JOULES},  {"message", JM_KIND_TEXT},
+    {"evidence", JM_KIND_TEXT},    {"action", JM_KIND_TEXT},
+    {"upper_bound", JM_KIND_FLAG},
 };
 
 static void get_row(const void *context, size_t row, struct jm_value *values)
@@ -25,8 +26,11 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values++ = jm_estimate(finding->joules, true);
     *values++ = jm_string(finding->message);
     *values++ = jm_string(finding->evidence);
-    *values = jm_string(finding->action);
+    *values++ = jm_string(finding->action);
+    *values = jm_number(finding->is_upper_bound);
 }
+
+static struct jm_table_spec spec;
 
 static void *diagnose(const struct jm_source *source, size_t *count,
                       struct jm_error *error)
@@ -35,6 +39,8 @@ static void *diagnose(const struct jm_source *source, size_t *count,
 
     if (findings_diagnose(source, jm_command_config(), &diagnosis, error) < 0)
         return NULL;
+    if (diagnosis.is_too_short)
+        spec.when_empty = "no findings, but " JM_SUMMARY_TOO_SHORT;
     *count = diagnosis.finding_count;
     return diagnosis.findings;
 }
@@ -61,7 +67,7 @@ static int write_prose(const struct jm_view *view, FILE *out)
     return layout.failed ? -1 : 0;
 }
 
-static const struct jm_table_spec spec = {
+static struct jm_table_spec spec = {
     .table = {.columns = columns,
               .column_count = JM_COUNT(columns),
               .brief_format = "rule,rank,node,phase,message",

@@ -2,6 +2,7 @@
 
 #include "agg/analysis/charge.h"
 #include "agg/analysis/highlights.h"
+#include "agg/analysis/sizing.h"
 #include "agg/cli/summary/summary.h"
 #include "agg/cli/support/command.h"
 #include "agg/cli/support/opening.h"
@@ -16,6 +17,7 @@ enum {
 struct shown {
     struct jm_source source;
     struct diagnosis diagnosis;
+    char application[NAME_MAX + 1];
 };
 
 static const struct jm_column columns[] = {
@@ -67,6 +69,14 @@ static const struct jm_column columns[] = {
     {"communication_efficiency", JM_KIND_SHARE},
     {"findings", JM_KIND_INTEGER},
     {"top_finding", JM_KIND_TEXT},
+    {"application", JM_KIND_TEXT},
+    {"time_limit_s", JM_KIND_SECONDS},
+    {"memory_request_bytes", JM_KIND_BYTES},
+    {"memory_peak_bytes", JM_KIND_BYTES},
+    {"cpu_request", JM_KIND_INTEGER},
+    {"gpu_request", JM_KIND_INTEGER},
+    {"advised_time_s", JM_KIND_SECONDS},
+    {"advised_memory_bytes", JM_KIND_BYTES},
 };
 
 static void get_row(const void *context, size_t row, struct jm_value *values)
@@ -77,6 +87,7 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     const struct report_job *job = source->job;
     const struct report_note *note = highlight_note(source, JM_TOPIC_ENERGY);
     const struct report_rank *largest = highlight_largest_rank(source);
+    struct sizing sizing = sizing_of(source);
 
     (void)row;
 
@@ -128,8 +139,16 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values++ = jm_number(diagnosis->efficiency.load_balance);
     *values++ = jm_number(diagnosis->efficiency.communication);
     *values++ = jm_number((double)diagnosis->finding_count);
-    *values = jm_string(diagnosis->finding_count ? diagnosis->findings->message
-                                                 : NULL);
+    *values++ = jm_string(
+        diagnosis->finding_count ? diagnosis->findings->message : NULL);
+    *values++ = jm_string(shown->application);
+    *values++ = jm_number(job->time_limit_s);
+    *values++ = jm_number(sizing_memory_request_bytes(source));
+    *values++ = jm_number(highlight_memory_peak_bytes(source));
+    *values++ = jm_natural(job->cpu_request);
+    *values++ = jm_natural(job->gpu_request);
+    *values++ = jm_number(sizing.advised_s);
+    *values = jm_number(sizing.advised_bytes);
 }
 
 static int print_help(void)
@@ -181,6 +200,7 @@ static int show(const char *operand, int form, struct jm_error *error)
     if (jm_source_load(&shown.source, jm_operand_open(operand, error), error)
         < 0)
         return -1;
+    highlight_application(&shown.source, shown.application);
     result = findings_diagnose(&shown.source, jm_command_config(),
                                &shown.diagnosis, error);
     if (result == 0) {

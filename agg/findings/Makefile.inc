@@ -10,4 +10,6 @@ agg_libfindings_la_SOURCES = \
 	agg/findings/rule_imbalance.c \
 	agg/findings/rule_memory.c \
 	agg/findings/rule_messages.c \
+	agg/findings/rule_request.c \
+	agg/findings/rule_starvation.c \
 	agg/findings/rules.h

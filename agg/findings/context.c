@@ -45,8 +45,11 @@ void context_start(struct rule_context *context)
 {
     const struct jm_source *source = context->source;
     const size_t member_size = sizeof(const struct report_rank *);
-    size_t count = 0;
+    size_t count = 0, numbered_steps = 0;
 
+    for (size_t i = 0; i < report_count(source->report, REPORT_STEPS); i++)
+        numbered_steps += source->steps[i].step >= 0;
+    context->has_many_steps = numbered_steps > 1;
     context->rank_count = report_count(source->report, REPORT_RANKS);
     context->node_count = report_count(source->report, REPORT_NODES);
     context->world_count = report_count(source->report, REPORT_WORLDS);
@@ -67,6 +70,9 @@ void context_start(struct rule_context *context)
         if (world->count++ == 0)
             world->ranks = &context->members[i];
     }
+    for (size_t i = 0; i < context->world_count; i++)
+        context->worlds[i].lacks_ranks =
+            source->worlds[i].size > (int64_t)context->worlds[i].count;
 }
 
 void context_end(struct rule_context *context)
@@ -239,13 +245,10 @@ void finding_append_rank(char *text, const struct rule_context *context,
                          const struct report_rank *rank)
 {
     const struct jm_source *source = context->source;
-    size_t numbered_steps = 0;
 
-    for (size_t i = 0; i < report_count(source->report, REPORT_STEPS); i++)
-        numbered_steps += source->steps[i].step >= 0;
     finding_append(text, "%s %d", rank->world_row < 0 ? "task" : "rank",
                    rank->rank);
-    if (numbered_steps > 1 && rank->step >= 0)
+    if (context->has_many_steps && rank->step >= 0)
         finding_append(text, " of step %d", rank->step);
     finding_append(text, " on %.64s", source->nodes[rank->node_row].name);
 }

@@ -9,6 +9,9 @@
 #include "common/array.h"
 #include "jm/config.h"
 
+/* A job of many steps may have the same fault in each. */
+#define FINDINGS_PER_RULE_MAX 5
+
 /* These format a number with its unit, for a "%s" of finding_append(). */
 #define SECONDS(number) JM_FORMAT(JM_KIND_SECONDS, number)
 #define PERCENT(number) JM_FORMAT(JM_KIND_SHARE, number)
@@ -40,6 +43,7 @@ struct rule_context {
     const struct jm_config *config;
     size_t rank_count;
     size_t node_count;
+    bool has_many_steps;  /* apart from the batch script */
     struct world *worlds; /* one for each row of REPORT_WORLDS */
     size_t world_count;
     const struct report_rank **members; /* the storage of the worlds' ranks */

@@ -22,6 +22,7 @@ struct finding {
      */
     double core_hours;
     double joules;
+    bool is_upper_bound; /* only a part of that can really be saved */
     char message[FINDING_TEXT_BYTES];  /* what happened */
     char evidence[FINDING_TEXT_BYTES]; /* the figures behind that */
     char action[FINDING_TEXT_BYTES];   /* what to change */

@@ -1,11 +1,10 @@
 #include "agg/findings/findings.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "agg/analysis/highlights.h"
 #include "agg/findings/rules.h"
-
-/* A job of many steps may have the same fault in each. */
-#define FINDINGS_PER_RULE_MAX 5
 
 static const struct rule *const rules[] = {FOR_EACH_RULE(RULE_ADDRESS)};
 
@@ -52,6 +51,30 @@ static size_t limit_each_rule(struct finding *findings, size_t count)
     return kept;
 }
 
+/* A message that blames a rank has already named its step. */
+static void name_steps(const struct rule_context *context)
+{
+    struct finding *findings = context->findings.items;
+
+    for (size_t i = 0; context->has_many_steps && i < context->findings.count;
+         i++) {
+        char message[FINDING_TEXT_BYTES] = "";
+
+        if (findings[i].step < 0 || strstr(findings[i].message, " of step "))
+            continue;
+        finding_append(message, "in step %d, %s", findings[i].step,
+                       findings[i].message);
+        memcpy(findings[i].message, message, sizeof(message));
+    }
+}
+
+static struct efficiency find_efficiency(const struct rule_context *context)
+{
+    if (highlight_note(context->source, JM_TOPIC_MPI))
+        return (struct efficiency){NAN, NAN, NAN};
+    return efficiency_of(context->worlds, context->world_count);
+}
+
 int findings_diagnose(const struct jm_source *source,
                       const struct jm_config *config,
                       struct diagnosis *diagnosis, struct jm_error *error)
@@ -68,9 +91,11 @@ int findings_diagnose(const struct jm_source *source,
     if (context.failed) {
         array_release(&context.findings);
     } else {
+        name_steps(&context);
         array_sort(&context.findings, sizeof(struct finding), compare_findings);
         *diagnosis = (struct diagnosis){
-            .efficiency = efficiency_of(context.worlds, context.world_count),
+            .efficiency = find_efficiency(&context),
+            .is_too_short = source->job->elapsed_s < config->min_run_s,
             .findings = context.findings.items,
             .finding_count =
                 limit_each_rule(context.findings.items, context.findings.count),

@@ -8,7 +8,9 @@
 #include "jm/config.h"
 
 struct diagnosis {
-    struct efficiency efficiency;
+    struct efficiency efficiency; /* missing if some MPI was not seen */
+    /* The run was too short for the rules on the use of resources. */
+    bool is_too_short;
     /* Why the job died comes first, and then the largest saving. */
     struct finding *findings;
     size_t finding_count;

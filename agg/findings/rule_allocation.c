@@ -182,7 +182,8 @@ static void apply_idle_cpus(struct rule_context *context)
     used_cpus = use->cpus * use->used_s / use->held_s;
     /* CPUs come with GPUs, needed or not; `joulemark run` allocates none. */
     if (!(1 - used_cpus / use->cpus > context->threshold) || use->cpus < 2
-        || context->source->job->job_id < 0 || has_gpus(context))
+        || context->source->job->job_id < 0 || has_gpus(context)
+        || context_found(context, &rule_cpu_starved, JM_NONE, JM_NONE))
         return;
     finding = context_add(context, NULL, use->held_s - use->used_s);
     finding->node_row = use->emptiest_row;

@@ -4,6 +4,9 @@
 
 #include "agg/findings/rules.h"
 
+/* A launcher takes a few seconds to end the other ranks. */
+#define LATER_WAIT_MIN_S 10
+
 static bool ran_out_of_memory(const struct rule_context *context,
                               const struct report_rank *rank)
 {
@@ -53,12 +56,37 @@ static const char *remedy(const struct rule_context *context,
     }
 }
 
+/* The others then wait in MPI until something ends them. That is no hang of its
+ * own, but it is what the failure cost.
+ */
+static double find_later_wait_s(const struct rule_context *context,
+                                const struct report_rank *failed)
+{
+    double failure_time_s = failed->start_time_s + failed->elapsed_s;
+    const struct world *world;
+    double wait_s = 0;
+
+    if (failed->world_row == JM_NONE)
+        return NAN;
+    world = &context->worlds[failed->world_row];
+    for (size_t i = 0; i < world->count; i++) {
+        const struct report_rank *rank = world->ranks[i];
+
+        if (!isnan(rank->in_call_s))
+            wait_s = fmax(wait_s, fmin(rank->in_call_s, rank->start_time_s
+                                                            + rank->elapsed_s
+                                                            - failure_time_s));
+    }
+    return wait_s >= LATER_WAIT_MIN_S ? wait_s : NAN;
+}
+
 static void apply_failed_rank(struct rule_context *context)
 {
     const struct jm_source *source = context->source;
     const struct report_rank *rank;
     struct finding *finding;
     const char *call;
+    double wait_s;
 
     if (source->job->failed_rank_row == JM_NONE)
         return;
@@ -67,7 +95,12 @@ static void apply_failed_rank(struct rule_context *context)
                ? ""
                : source->calls[rank->last_call_row].name;
     /* A failure may or may not have cost the job its results. */
-    finding = context_add(context, rank, NAN);
+    wait_s = find_later_wait_s(context, rank);
+    finding = context_add(
+        context, rank,
+        isnan(wait_s) ? NAN
+                      : context_world_core_s(
+                          context, &context->worlds[rank->world_row], wait_s));
     finding->phase_row = rank->last_phase_row;
     if (rank->step == JM_STEP_BATCH && rank->world_row == JM_NONE)
         finding_append(finding->message, "the batch script");
@@ -83,6 +116,12 @@ static void apply_failed_rank(struct rule_context *context)
     if (*call)
         finding_append(finding->evidence, "; its last MPI call was %s", call);
     finding_append(finding->action, "%s", remedy(context, rank));
+    if (isnan(wait_s))
+        return;
+    finding_append(finding->message, "; the others then waited %s",
+                   SECONDS(wait_s));
+    finding_append(finding->action,
+                   "; srun --kill-on-bad-exit ends the others too");
 }
 
 const struct rule rule_failed_rank = {

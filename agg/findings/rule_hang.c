@@ -227,6 +227,13 @@ static int32_t find_culprit(const struct hang *hang, bool *cycle)
                : JM_NONE;
 }
 
+/* After an exception, Python calls MPI_Finalize on its way out. */
+static bool left_early(const struct hang *hang, const struct report_rank *rank)
+{
+    return waits(hang, rank) && !last_call(hang, hang->waiter)->setup
+           && strcmp(last_call(hang, rank)->name, "MPI_Finalize") == 0;
+}
+
 static void describe_culprit(const struct hang *hang, struct finding *finding,
                              const struct report_rank *rank, bool cycle)
 {
@@ -235,6 +242,8 @@ static void describe_culprit(const struct hang *hang, struct finding *finding,
     if (cycle)
         finding_append(finding->message, " and rank %d are in a deadlock",
                        rank->last_peer);
+    else if (left_early(hang, rank))
+        finding_append(finding->message, " had already gone to MPI_Finalize");
     else
         finding_append(finding->message, " never arrived");
     finding_append_phase(finding->message, hang->context, ", last seen",
@@ -260,6 +269,11 @@ static void describe_culprit(const struct hang *hang, struct finding *finding,
         finding_append(finding->action,
                        "find out why rank %d ended; srun --kill-on-bad-exit "
                        "ends the others too",
+                       rank->rank);
+    else if (left_early(hang, rank))
+        finding_append(finding->action,
+                       "look for an error in rank %d's output; with Python, "
+                       "'python -m mpi4py' then ends all ranks",
                        rank->rank);
     else if (waits(hang, rank))
         finding_append(finding->action,
@@ -342,6 +356,18 @@ static bool index_ranks(struct hang *hang, int32_t size)
     return hang->by_number != NULL;
 }
 
+/* Ranks that wait for one that has failed belong to that finding. */
+static bool waits_for_failure(const struct hang *hang)
+{
+    const struct jm_source *source = hang->context->source;
+    const struct report_rank *failed;
+
+    if (source->job->failed_rank_row == JM_NONE)
+        return false;
+    failed = &source->ranks[source->job->failed_rank_row];
+    return failed->world_row == hang->waiter->world_row && !waits(hang, failed);
+}
+
 static void apply_hang(struct rule_context *context)
 {
     size_t count;
@@ -352,8 +378,9 @@ static void apply_hang(struct rule_context *context)
         struct hang hang = {.context = context, .world = &context->worlds[i]};
 
         find_waiter(&hang);
-        if (hang.waiter && is_long(hang.waiter, WAIT_MIN_SHARE_OF_RUN)
-            && is_stalled(&hang) && is_unusual(&hang, hang.waiter)
+        if (hang.waiter && !waits_for_failure(&hang)
+            && is_long(hang.waiter, WAIT_MIN_SHARE_OF_RUN) && is_stalled(&hang)
+            && is_unusual(&hang, hang.waiter)
             && index_ranks(&hang, worlds[i].size))
             add_finding(&hang);
         free(hang.by_number);

@@ -235,9 +235,14 @@ static void add_straggler(struct rule_context *context, const struct lag *lag)
 
 /* Whether an earlier rule has already found the cause of this lag. */
 static bool is_explained(const struct rule_context *context,
-                         const struct report_rank *slow)
+                         const struct lag *lag)
 {
+    const struct report_rank *slow = lag->slow;
+
     return context_found(context, &rule_hang, slow->step, JM_NONE)
+           || context_found(context, &rule_failed_rank, slow->step, JM_NONE)
+           || (context_found(context, &rule_cpu_starved, slow->step, JM_NONE)
+               && is_caused_by_cpu_waits(lag))
            || context_found(context, &rule_shared_cpu, slow->step,
                             slow->node_row)
            || context_found(context, &rule_slow_node, slow->step,
@@ -250,12 +255,12 @@ static void apply_straggler(struct rule_context *context)
         const struct world *world = &context->worlds[i];
         struct lag lag = {.world = world};
 
-        if (world->count < 2)
+        if (world->count < 2 || world->lacks_ranks)
             continue;
         lag.slow = world->ranks[world->count - 1];
         lag.typical = world->ranks[(world->count - 2) / 2];
         if (is_significant(context, &lag, context->threshold)
-            && !is_explained(context, lag.slow))
+            && !is_explained(context, &lag))
             add_straggler(context, &lag);
     }
 }
@@ -318,7 +323,7 @@ static void apply_slow_node(struct rule_context *context)
             && is_significant(context, &lag, context->threshold)
             && world->ranks[world->count - 1]->compute_s - lag.slow->compute_s
                    < EXPLAINING_SHARE * lag_s(&lag)
-            && !is_explained(context, lag.slow))
+            && !is_explained(context, &lag))
             add_slow_node(context, &lag, here);
     }
 }

@@ -3,6 +3,7 @@
 
 #include "agg/analysis/bandwidth.h"
 #include "agg/analysis/highlights.h"
+#include "agg/analysis/sizing.h"
 #include "agg/findings/rules.h"
 
 #define MIB 0x1p20
@@ -10,7 +11,6 @@
  * limit is not enforced.
  */
 #define LIMIT_MAX_SHARE 1.5
-#define ADVISED_MARGIN 1.25
 #define GROWTH_MIN_BYTES (64 * MIB)
 #define GROWTH_POINTS_MIN 8
 /* A phase is blamed for saturation only if it takes this share of the time. */
@@ -36,6 +36,9 @@ static struct memory_use measure_ranks(const struct rule_context *context,
     for (size_t i = 0; i < local.count; i++)
         if (context_ran_together(&local.ranks[i], use.largest))
             use.bytes += fmax(local.ranks[i].peak_rss_bytes, 0);
+    /* Reports of the first release have only the ranks' peaks. */
+    if (!isnan(node->job_memory_peak_bytes))
+        use.bytes = node->job_memory_peak_bytes;
     return use;
 }
 
@@ -43,6 +46,7 @@ static void apply_memory_limit(struct rule_context *context)
 {
     struct memory_use worst = {0};
     double worst_share = context->threshold;
+    char options[SIZING_TEXT_BYTES];
     struct finding *finding;
 
     for (struct node_ranks local = {0};
@@ -50,7 +54,11 @@ static void apply_memory_limit(struct rule_context *context)
         struct memory_use use = measure_ranks(context, local);
         double share = use.bytes / use.limit_bytes;
 
-        if (share > worst_share && share < LIMIT_MAX_SHARE) {
+        if (share < LIMIT_MAX_SHARE
+            && (share > worst_share
+                || (worst.largest && share == worst_share
+                    && use.largest->peak_rss_bytes
+                           > worst.largest->peak_rss_bytes))) {
             worst = use;
             worst_share = share;
         }
@@ -61,13 +69,16 @@ static void apply_memory_limit(struct rule_context *context)
     finding_append(finding->message, "the job used up to %s of its %s on %s",
                    PERCENT(worst_share), BYTES(worst.limit_bytes),
                    context->source->nodes[finding->node_row].name);
-    finding_append(
-        finding->evidence,
-        "the ranks' peaks there add up to %s; the largest is %s, in ",
-        BYTES(worst.bytes), BYTES(worst.largest->peak_rss_bytes));
+    finding_append(finding->evidence,
+                   "its peak there was %s; the largest rank's was %s, in ",
+                   BYTES(worst.bytes), BYTES(worst.largest->peak_rss_bytes));
     finding_append_rank(finding->evidence, context, worst.largest);
-    finding_append(finding->action, "ask for --mem=%.0fM, or use more nodes",
-                   ceil(ADVISED_MARGIN * worst.bytes / MIB));
+    if (context->source->job->whole_nodes)
+        finding_append(finding->action, "use more nodes");
+    else
+        finding_append(
+            finding->action, "ask for %s, or use more nodes",
+            sizing_options(NAN, sizing_advised_bytes(worst.bytes), options));
 }
 
 const struct rule rule_memory_limit = {
@@ -109,6 +120,18 @@ static void check_growth(struct rule_context *context,
                    "look for a memory leak; a longer run will need more --mem");
 }
 
+/* A program frees its memory as it ends, which would hide the growth before. */
+static size_t count_before_teardown(const struct report_rank_point *points,
+                                    size_t count)
+{
+    size_t highest = count - count / 4;
+
+    for (size_t i = highest + 1; i <= count; i++)
+        if (points[i - 1].rss_bytes >= points[highest - 1].rss_bytes)
+            highest = i;
+    return highest;
+}
+
 static void apply_memory_growth(struct rule_context *context)
 {
     const struct report_rank *rank = highlight_largest_rank(context->source);
@@ -122,6 +145,7 @@ static void apply_memory_growth(struct rule_context *context)
     for (size_t i = 0; i < count; i++)
         if (points[i].rss_bytes > 0)
             points[kept++] = points[i];
+    kept = count_before_teardown(points, kept);
     if (kept >= GROWTH_POINTS_MIN)
         check_growth(context, rank, points, kept);
     free(points);

@@ -22,13 +22,16 @@ find_mpi_bound_rank(const struct rule_context *context,
     const struct report_rank *rank;
     double lost_s, run_s;
 
-    if (world->count < 2)
+    if (world->count < 2 || world->lacks_ranks)
         return NULL;
     rank = world->ranks[world->count - 1];
     lost_s = efficiency_communication_s(rank);
     run_s = efficiency_active_s(rank);
     if (!(lost_s > context_threshold(context, &rule_mpi_time) * run_s)
-        || context_found(context, &rule_hang, rank->step, JM_NONE))
+        || context_found(context, &rule_hang, rank->step, JM_NONE)
+        || context_found(context, &rule_failed_rank, rank->step, JM_NONE)
+        || context_found(context, &rule_shared_cpu, rank->step, JM_NONE)
+        || context_found(context, &rule_cpu_starved, rank->step, JM_NONE))
         return NULL;
     return run_s >= config->min_run_s
                    || (lost_s >= SHORT_RUN_LOSSES * config->min_loss_s
@@ -56,6 +59,8 @@ static struct finding *add_loss(struct rule_context *context,
             && (!top || calls[i].time_s > top->time_s))
             top = &calls[i];
     finding->step = rank->step;
+    /* No program gets by without any communication. */
+    finding->is_upper_bound = true;
     finding_append(finding->message,
                    "even the busiest rank spent %s of its time "
                    "in MPI",

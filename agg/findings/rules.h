@@ -11,7 +11,9 @@
 #define FOR_EACH_RULE(X)                                                       \
     X(failed_rank)                                                             \
     X(hang)                                                                    \
+    X(time_limit)                                                              \
     X(shared_cpu)                                                              \
+    X(cpu_starved)                                                             \
     X(slow_node)                                                               \
     X(straggler)                                                               \
     X(tiny_messages)                                                           \
@@ -21,6 +23,7 @@
     X(idle_gpus)                                                               \
     X(bandwidth_saturation)                                                    \
     X(memory_limit)                                                            \
+    X(oversized_request)                                                       \
     X(memory_growth)
 
 #define RULE_DECLARATION(name) extern const struct rule rule_##name;

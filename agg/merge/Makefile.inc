@@ -6,6 +6,7 @@ agg_libmerge_la_SOURCES = \
 	agg/merge/first_pass.c \
 	agg/merge/inputs.c agg/merge/inputs.h \
 	agg/merge/job.c agg/merge/job.h \
+	agg/merge/memory.c \
 	agg/merge/merge.c agg/merge/merge.h \
 	agg/merge/metrics.c agg/merge/metrics.h \
 	agg/merge/node.c agg/merge/node.h \

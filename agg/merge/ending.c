@@ -4,6 +4,9 @@
 #include <string.h>
 #include <sys/wait.h>
 
+/* Slurm ends all of a job's steps within KillWait, which is 30 s by default. */
+#define KILL_WAIT_MAX_S 120
+
 /* Why a rank is taken to have failed, in rising order. */
 enum certainty {
     NOT_FAILED,
@@ -35,9 +38,9 @@ void ending_fold(struct report_ending *whole, double *whole_time_s,
                  struct report_ending part, double time_s)
 {
     static const int gravity[] = {
-        [REPORT_STATE_COMPLETED] = 0,     [REPORT_STATE_UNKNOWN] = 1,
-        [REPORT_STATE_RUNNING] = 2,       [REPORT_STATE_FAILED] = 3,
-        [REPORT_STATE_OUT_OF_MEMORY] = 4,
+        [REPORT_STATE_COMPLETED] = 0, [REPORT_STATE_UNKNOWN] = 1,
+        [REPORT_STATE_RUNNING] = 2,   [REPORT_STATE_FAILED] = 3,
+        [REPORT_STATE_CANCELLED] = 3, [REPORT_STATE_OUT_OF_MEMORY] = 4,
     };
 
     if (gravity[part.state] > gravity[whole->state]
@@ -117,6 +120,8 @@ void post_mortem_add_rank(struct post_mortem *post_mortem,
             .certainty = certainty,
             .rank_row = rank->index,
             .step = rank->row->step,
+            .is_batch_script = rank->row->step == JM_STEP_BATCH
+                               && rank->row->world_row == JM_NONE,
             .time_s = time_s,
             .ending = rank->row->ending,
         };
@@ -127,25 +132,46 @@ static bool ran_out_of_memory(const struct post_mortem *post_mortem)
     return post_mortem->ending.state == REPORT_STATE_OUT_OF_MEMORY;
 }
 
-void post_mortem_settle_step(const struct post_mortem *post_mortem,
-                             struct report_step *step)
+static bool slurm_ended_job(const struct post_mortem *post_mortem)
 {
-    if (step->ending.state == REPORT_STATE_RUNNING && post_mortem->slurm_state)
-        step->ending.state = REPORT_STATE_UNKNOWN;
-    if (step->ending.state == REPORT_STATE_FAILED
-        && step->step == post_mortem->step && ran_out_of_memory(post_mortem))
-        step->ending.state = REPORT_STATE_OUT_OF_MEMORY;
+    return post_mortem->slurm_state >= REPORT_STATE_CANCELLED
+           && post_mortem->slurm_state != REPORT_STATE_OUT_OF_MEMORY;
 }
 
+static bool has_slurms_signal(struct report_ending ending)
+{
+    int32_t signal = fatal_signal(ending);
+
+    return signal == SIGTERM || signal == SIGKILL || signal == SIGINT;
+}
+
+/* As in sacct, a batch script that Slurm ended is cancelled whatever status it
+ * then gave.
+ */
+void post_mortem_settle_step(const struct post_mortem *post_mortem,
+                             struct report_step *step, double last_end_time_s)
+{
+    int32_t *state = &step->ending.state;
+
+    if (*state == REPORT_STATE_RUNNING && post_mortem->slurm_state)
+        *state = REPORT_STATE_UNKNOWN;
+    if (*state == REPORT_STATE_FAILED && step->step == post_mortem->step
+        && ran_out_of_memory(post_mortem))
+        *state = REPORT_STATE_OUT_OF_MEMORY;
+    else if (slurm_ended_job(post_mortem) && *state != REPORT_STATE_UNKNOWN
+             && (step->step == JM_STEP_BATCH
+                 || (has_slurms_signal(step->ending)
+                     && last_end_time_s - step->end_time_s < KILL_WAIT_MAX_S)))
+        *state = REPORT_STATE_CANCELLED;
+}
+
+/* A batch script may trap Slurm's signal, and then exit with any status. */
 static bool was_ended_by_slurm(const struct post_mortem *post_mortem)
 {
-    int32_t signal = fatal_signal(post_mortem->ending);
-
-    return post_mortem->slurm_state >= REPORT_STATE_CANCELLED
-           && post_mortem->slurm_state != REPORT_STATE_OUT_OF_MEMORY
-           && !ran_out_of_memory(post_mortem)
-           && (signal == SIGTERM || signal == SIGKILL || signal == SIGINT
-               || post_mortem->certainty == LEFT_EARLY);
+    return slurm_ended_job(post_mortem) && !ran_out_of_memory(post_mortem)
+           && (has_slurms_signal(post_mortem->ending)
+               || post_mortem->certainty == LEFT_EARLY
+               || post_mortem->is_batch_script);
 }
 
 void post_mortem_settle_job(const struct post_mortem *post_mortem,

@@ -18,6 +18,7 @@ struct post_mortem {
     int certainty;
     int32_t rank_row;
     int32_t step;
+    bool is_batch_script;
     double time_s;
     struct report_ending ending;
 };
@@ -38,8 +39,9 @@ struct post_mortem_rank {
 void post_mortem_add_rank(struct post_mortem *post_mortem,
                           const struct post_mortem_rank *rank);
 
+/* `last_end_time_s` is when the job's last step ended. */
 void post_mortem_settle_step(const struct post_mortem *post_mortem,
-                             struct report_step *step);
+                             struct report_step *step, double last_end_time_s);
 
 /* `job` has the ending that its steps give it. */
 void post_mortem_settle_job(const struct post_mortem *post_mortem,

@@ -46,6 +46,25 @@ static void take_job_attribute(struct first_pass *pass, const char *key,
         job_set_attribute(pass->job, key, value);
 }
 
+static void take_step_attribute(struct first_pass *pass, const char *key,
+                                const char *value)
+{
+    struct report_step *row = &pass->step->row;
+    double *peak_bytes = &pass->node->row.job_memory_peak_bytes;
+
+    if (strcmp(key, JM_KEY_COMMAND) == 0)
+        row->command = job_text(pass->job, value);
+    else if (strcmp(key, JM_KEY_PROGRAM) == 0)
+        row->program = job_text(pass->job, value);
+    else if (strcmp(key, JM_KEY_PROGRAM_BUILD) == 0)
+        row->program_build = job_text(pass->job, value);
+    else if (strcmp(key, JM_KEY_MPI_LIBRARY) == 0)
+        row->mpi_library = job_text(pass->job, value);
+    else if (strcmp(key, JM_KEY_JOB_MEMORY_PEAK) == 0)
+        *peak_bytes =
+            fmax(*peak_bytes, part_amount((double)part_decimal(value)));
+}
+
 static void take_attributes(struct first_pass *pass, struct part_record *record)
 {
     const char *key, *value;
@@ -53,20 +72,23 @@ static void take_attributes(struct first_pass *pass, struct part_record *record)
     while (part_take_attribute(record, &key, &value)) {
         if (pass->scope == JM_RECORD_JOB)
             take_job_attribute(pass, key, value);
-        else if (pass->scope == JM_RECORD_STEP && pass->step
-                 && strcmp(key, JM_KEY_COMMAND) == 0)
-            pass->step->row.command = job_text(pass->job, value);
+        else if (pass->scope == JM_RECORD_STEP && pass->step)
+            take_step_attribute(pass, key, value);
     }
 }
 
 static void take_notes(struct first_pass *pass, struct jm_note *notes,
                        size_t count)
 {
-    for (struct jm_note *note = notes; note < notes + count; note++)
+    for (struct jm_note *note = notes; note < notes + count; note++) {
         job_note(pass->job, pass->node->index,
                  part_clean_text(note->topic, sizeof(note->topic)),
                  part_clean_text(note->cause, sizeof(note->cause)),
                  part_clean_text(note->remedy, sizeof(note->remedy)));
+        if (pass->scope == JM_RECORD_STEP && pass->step)
+            pass->step->has_unseen_mpi |=
+                strcmp(note->topic, JM_TOPIC_MPI) == 0;
+    }
 }
 
 static void widen(double *start_s, double *end_s, double from_s, double to_s)
@@ -299,10 +321,30 @@ static void take_task(struct first_pass *pass, const struct jm_task *task)
         .step_index = dict_index(&node->steps, pass->step),
         .step = pass->step->row.step,
         .rank = JM_NONE,
+        .peak_rss_bytes = part_amount(task->peak_rss_bytes),
         .traffic = {.fill_bytes = NAN, .mbm_bytes = NAN},
     };
 
     pass->task = job_append(pass->job, &node->tasks, &entry, sizeof(entry), 1);
+}
+
+static void take_rank(struct node_task *task, const struct jm_rank *rank)
+{
+    task->has_rank_record = true;
+    task->rank = part_id(rank->rank);
+    task->peak_rss_bytes =
+        fmax(task->peak_rss_bytes, part_amount(rank->peak_rss_bytes));
+}
+
+static void take_task_metrics(struct node_task *task,
+                              const struct jm_metric_value *values,
+                              size_t count)
+{
+    const char *wanted = jm_rank_metrics[JM_RANK_METRIC_PEAK_SHARED].name;
+
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(values[i].name, wanted, sizeof(values[i].name)) == 0)
+            task->peak_shared_bytes = fmax(part_amount(values[i].value), 0);
 }
 
 static void take_sampler_record(struct first_pass *pass,
@@ -360,8 +402,9 @@ static void take_record(struct first_pass *pass, struct part_record *record)
     } else if (type == JM_RECORD_TASK && pass->step) {
         take_task(pass, record->rows);
     } else if (type == JM_RECORD_RANK && pass->task) {
-        pass->task->has_rank_record = true;
-        pass->task->rank = part_id(((struct jm_rank *)record->rows)->rank);
+        take_rank(pass->task, record->rows);
+    } else if (type == JM_RECORD_TASK_METRICS && pass->task) {
+        take_task_metrics(pass->task, record->rows, record->count);
     }
 }
 

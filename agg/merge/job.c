@@ -15,10 +15,11 @@ void job_init(struct job_tables *job, const struct merge_request *request)
 {
     *job = (struct job_tables){
         .request = request,
+        .serial_compute_s = NAN,
         .texts.row_size = sizeof(const char *),
         .components.row_size = sizeof(int64_t),
         .steps.row_size = sizeof(struct job_step),
-        .worlds.row_size = sizeof(struct report_world),
+        .worlds.row_size = sizeof(struct job_world),
         .bindings.row_size = sizeof(struct report_binding),
         .phases.row_size = sizeof(struct report_phase),
         .calls.row_size = sizeof(struct job_call),
@@ -97,6 +98,22 @@ static void set_rate(struct job_tables *job, const char *key, const char *value)
         job->row.co2_kg_per_kwh = parse_rate(value);
 }
 
+static void set_request(struct report_job *row, const char *key, int64_t number)
+{
+    int32_t count = number <= INT32_MAX ? (int32_t)number : JM_NONE;
+
+    if (strcmp(key, JM_KEY_TIME_LIMIT) == 0 && number > 0)
+        row->time_limit_s = (double)number;
+    else if (strcmp(key, JM_KEY_MEMORY_REQUEST) == 0 && number > 0)
+        row->memory_request_bytes = (double)number;
+    else if (strcmp(key, JM_KEY_CPU_REQUEST) == 0)
+        row->cpu_request = count;
+    else if (strcmp(key, JM_KEY_GPU_REQUEST) == 0)
+        row->gpu_request = count;
+    else if (strcmp(key, JM_KEY_WHOLE_NODES) == 0)
+        row->whole_nodes = number == 1;
+}
+
 void job_set_attribute(struct job_tables *job, const char *key,
                        const char *value)
 {
@@ -127,6 +144,7 @@ void job_set_attribute(struct job_tables *job, const char *key,
     if (strcmp(key, JM_KEY_SUBMIT_TIME) == 0 && number > 0)
         row->submit_time_s = (double)number;
     set_rate(job, key, value);
+    set_request(row, key, number);
     for (size_t i = 0; i < JM_COUNT(fields); i++) {
         if (strcmp(key, fields[i].key) != 0)
             continue;
@@ -236,6 +254,11 @@ void job_add_step(struct job_tables *job, const struct report_step *part)
     row = &step->row;
     if (!*row->command)
         row->command = part->command;
+    if (!*row->program) {
+        row->program = part->program;
+        row->program_build = part->program_build;
+        row->mpi_library = part->mpi_library;
+    }
     if (part->node_count > row->node_count)
         row->node_count = part->node_count;
     if (part->task_count > row->task_count)
@@ -279,7 +302,7 @@ static void finish_steps(struct job_tables *job)
 {
     struct job_step *steps = job->steps.rows.items;
     const struct report_step *batch = NULL;
-    double failure_time_s = NAN;
+    double failure_time_s = NAN, last_end_time_s = NAN;
 
     array_sort(&job->steps.rows, sizeof(*steps), compare_steps);
     if (job->steps.rows.count > 0) {
@@ -289,11 +312,14 @@ static void finish_steps(struct job_tables *job)
         job_note(job, JM_NONE, REPORT_TOPIC_REPORT, "the parts hold no step",
                  MERGE_AGAIN);
     }
+    for (size_t i = 0; i < job->steps.rows.count; i++)
+        last_end_time_s = fmax(last_end_time_s, steps[i].row.end_time_s);
     for (size_t i = 0; i < job->steps.rows.count; i++) {
         const struct report_step *step = &steps[i].row;
 
         finish_step(job, &steps[i]);
-        post_mortem_settle_step(&job->post_mortem, &steps[i].row);
+        post_mortem_settle_step(&job->post_mortem, &steps[i].row,
+                                last_end_time_s);
         ending_fold(&job->row.ending, &failure_time_s, step->ending,
                     steps[i].failure_time_s);
         if (step->step == JM_STEP_BATCH)
@@ -363,6 +389,8 @@ void job_finish(struct job_tables *job)
     finish_steps(job);
     finish_nodes(job);
     finish_energy(job);
+    if (isnan(job->row.compute_s))
+        job->row.compute_s = job->serial_compute_s;
     writer_add(job->writer, REPORT_JOB, &job->row);
     write_dict(job, REPORT_STEPS, &job->steps);
     write_dict(job, REPORT_WORLDS, &job->worlds);

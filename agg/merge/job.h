@@ -15,6 +15,12 @@ struct job_step {
     double failure_time_s; /* when the part that gave `ending` ended */
 };
 
+struct job_world {
+    struct report_world row;
+    bool has_finalized;
+    bool communicates; /* by a call other than those that start and end MPI */
+};
+
 struct job_call {
     struct report_call row;
     int32_t rank_row; /* the last that called it */
@@ -38,6 +44,7 @@ struct job_tables {
     bool has_warned_of_unknown;
     struct report_job row;
     struct post_mortem post_mortem;
+    double serial_compute_s; /* of the tasks without MPI */
     unsigned energy_domains;
     int32_t rank_count;
     int32_t meter_count;

@@ -29,6 +29,7 @@ static int merge_nodes(struct job_tables *job, const struct array *inputs,
          i++)
         if (node_merge(job, &all[i], error) < 0)
             return -1;
+    worlds_note_unseen(job);
     job_finish(job);
     if (job->out_of_memory)
         return jm_fail(

@@ -15,6 +15,7 @@ struct node_step {
     struct report_step row; /* this node's part of it */
     int32_t wait_status;
     bool has_mpi;
+    bool has_unseen_mpi;
     bool cpu_unknown; /* of some of its ranks */
 };
 
@@ -26,6 +27,8 @@ struct node_task {
     int32_t step;
     int32_t rank; /* in MPI, or JM_NONE */
     bool has_rank_record;
+    double peak_rss_bytes; /* the higher of the task's and the rank's own */
+    double peak_shared_bytes;
     struct bandwidth_task traffic;
 };
 
@@ -49,6 +52,11 @@ int node_merge(struct job_tables *job, const struct input *input,
 
 /* Fills the node from its part. */
 void node_first_pass(struct node *node);
+
+/* Sets the job's peak of memory on the node, while its launchers are still
+ * among the tasks.
+ */
+void node_find_memory_peak(struct node *node);
 
 /* Keeps the tasks that are rows of the report, in the report's order. */
 void node_choose_tasks(struct node *node);

@@ -10,22 +10,38 @@
 #include "agg/merge/traffic.h"
 #include "agg/report/columns.h"
 
-static void take_binding(struct rank *rank, struct part_record *record)
+static void take_binding(struct rank *rank, const char *cpu_list)
 {
     struct dict *bindings = &rank->job->bindings;
-    const char *key, *value, *copy;
+    const char *copy;
+    struct report_binding *binding =
+        job_get(rank->job, bindings, 0, cpu_list, &copy);
+
+    if (!binding)
+        return;
+    if (copy)
+        binding->cpu_list = copy;
+    rank->row.binding_row = dict_index(bindings, binding);
+}
+
+static double parse_ppm(const char *text)
+{
+    double share = part_amount((double)part_decimal(text)) / 1e6;
+
+    return share > 1 ? 1 : share;
+}
+
+static void take_attributes(struct rank *rank, struct part_record *record)
+{
+    const char *key, *value;
 
     while (part_take_attribute(record, &key, &value)) {
-        struct report_binding *binding;
-
-        if (strcmp(key, JM_KEY_CPU_LIST) != 0)
-            continue;
-        binding = job_get(rank->job, bindings, 0, value, &copy);
-        if (!binding)
-            return;
-        if (copy)
-            binding->cpu_list = copy;
-        rank->row.binding_row = dict_index(bindings, binding);
+        if (strcmp(key, JM_KEY_CPU_LIST) == 0)
+            take_binding(rank, value);
+        else if (strcmp(key, JM_KEY_ON_CPU_PPM) == 0)
+            rank->on_cpu_share = parse_ppm(value);
+        else if (strcmp(key, JM_KEY_CPU_WAIT_PPM) == 0)
+            rank->cpu_wait_share = parse_ppm(value);
     }
 }
 
@@ -50,10 +66,11 @@ static void load_records(struct rank *rank, struct part *part, off_t offset)
         rank->records[i].count = 0;
     rank->names.count = 0;
     rank->phases.count = 0;
+    rank->on_cpu_share = rank->cpu_wait_share = NAN;
     part_seek(part, offset);
     while (part_next(part, &record) && !part_opens_scope(record.type)) {
         if (record.type == JM_RECORD_ATTRIBUTES)
-            take_binding(rank, &record);
+            take_attributes(rank, &record);
         else if (record.type < JM_COUNT(rank->records))
             job_append(rank->job, &rank->records[record.type], record.rows,
                        record.row_size, record.count);
@@ -146,6 +163,36 @@ static void describe_task(struct report_rank *row, const struct jm_task *task,
     row->energy_quality = charge_share_quality(row->energy_j);
 }
 
+/* A rank reports these times exactly, but only in MPI_Finalize. */
+static void estimate_scheduling(struct rank *rank)
+{
+    struct report_rank *row = &rank->row;
+    double active_s = row->elapsed_s - fmax(row->mpi_setup_s, 0);
+
+    if (!isnan(row->on_cpu_s))
+        return;
+    row->on_cpu_s = part_amount(rank->on_cpu_share * active_s);
+    row->cpu_wait_s = part_amount(rank->cpu_wait_share * active_s);
+}
+
+/* The time of a task whose MPI calls were not seen is compute only if it made
+ * none, and did not wait for other steps.
+ */
+static void add_compute(struct rank *rank, const struct node *node)
+{
+    const struct node_step *step =
+        dict_at(&node->steps, (size_t)rank->task->step_index);
+    struct report_rank *row = &rank->row;
+
+    if (!isnan(row->mpi_s))
+        known_add(&rank->job->row.compute_s, row->compute_s);
+    else if (step->has_unseen_mpi
+             || (row->step < 0 && node->steps.rows.count > 1))
+        row->compute_s = NAN;
+    else
+        known_add(&rank->job->serial_compute_s, row->compute_s);
+}
+
 static void write_rank(struct rank *rank, struct node *node,
                        const struct node_task *task)
 {
@@ -165,12 +212,13 @@ static void write_rank(struct rank *rank, struct node *node,
         rank_write_mpi(rank, node,
                        (const struct jm_rank *)summaries->items
                            + summaries->count - 1);
+    estimate_scheduling(rank);
+    add_compute(rank, node);
     traffic_describe_rank(task, &rank->records[JM_RECORD_COUNTERS], &rank->row);
     write_points(rank, task->task.start_time_s);
     node_add_to_post_mortem(node, task, &rank->row, rank->index);
     writer_add(job->writer, REPORT_RANKS, &rank->row);
     known_add(&job->row.cpu_s, rank->row.cpu_s);
-    known_add(&job->row.compute_s, rank->row.compute_s);
     known_add(&job->row.mpi_s, rank->row.mpi_s);
     known_add(&job->row.overhead_s, rank->row.overhead_s);
 }

@@ -12,6 +12,9 @@ struct rank {
     const struct node_task *task;
     struct report_rank row;
     bool may_demangle;
+    double on_cpu_share; /* this and the next are NaN if they are unknown */
+    double cpu_wait_share;
+    bool has_helpers; /* whether its helper threads' time in MPI is left out */
     char world[WORLDS_NAME_BYTES];
     struct array records[JM_RECORD_SYNCS + 1]; /* rows, by record type */
     struct array names;                        /* const char * */

@@ -10,6 +10,7 @@
 
 #define PHASE_PATH_BYTES_MAX 1024
 #define UNNAMED "?"
+#define AWAKE_MIN_SHARE 0.5
 
 static const char *name_at(const struct rank *rank, int32_t index)
 {
@@ -180,16 +181,20 @@ static void write_call(struct rank *rank, const struct jm_call *call,
         .time_s = part_amount(call->time_s),
         .time_quality = part_quality(call->time_quality, call->time_s),
     };
+    double helper_s = 0;
 
     if (!sum)
         return;
     row.call_row = dict_index(&rank->job->calls, sum);
     add_to_call(sum, &row, call->flags);
-    rank->row.mpi_s += row.time_s;
+    if (rank->has_helpers && call->helper_s > 0)
+        helper_s = fmin(call->helper_s, row.time_s);
+    sum->row.helper_s += helper_s;
+    rank->row.mpi_s += row.time_s - helper_s;
     if (call->flags & JM_CALL_SETUP)
         rank->row.mpi_setup_s += row.time_s;
     if (phase)
-        phase->mpi_s += row.time_s;
+        phase->mpi_s += row.time_s - helper_s;
     writer_add(rank->job->writer, REPORT_RANK_CALLS, &row);
 }
 
@@ -289,14 +294,15 @@ static int32_t find_world(struct rank *rank, const struct jm_rank *summary)
 {
     struct dict *worlds = &rank->job->worlds;
     const char *copy;
-    struct report_world *world =
+    struct job_world *world =
         job_get(rank->job, worlds, summary->world_size, rank->world, &copy);
 
     if (!world)
         return JM_NONE;
     if (copy)
-        *world = (struct report_world){copy, part_id(summary->world_size), 0};
-    world->rank_count++;
+        world->row =
+            (struct report_world){copy, part_id(summary->world_size), 0};
+    world->row.rank_count++;
     return dict_index(worlds, world);
 }
 
@@ -336,6 +342,19 @@ static void describe_mpi(struct rank *rank, const struct jm_rank *summary)
     row->unbalanced_phases = summary->flags & JM_RANK_UNBALANCED_PHASES;
 }
 
+/* If the main thread sleeps, the threads in MPI are the rank's workers. */
+static void find_helpers(struct rank *rank, const struct jm_rank *summary)
+{
+    struct report_rank *row = &rank->row;
+    double awake_share = (row->on_cpu_s + row->cpu_wait_s) / row->elapsed_s;
+
+    if (isnan(awake_share))
+        awake_share = rank->on_cpu_share + rank->cpu_wait_share;
+    rank->has_helpers = awake_share > AWAKE_MIN_SHARE;
+    if (rank->has_helpers && summary->flags & JM_RANK_HELPER_CALLED_LAST)
+        row->in_call_s = NAN;
+}
+
 static void write_mpi(struct rank *rank, struct node *node,
                       const struct node_task *task,
                       const struct jm_rank *summary)
@@ -348,6 +367,7 @@ static void write_mpi(struct rank *rank, struct node *node,
                 rank->row.step, rank->world);
     drop_automatic_phases(rank, summary->world_size);
     describe_mpi(rank, summary);
+    find_helpers(rank, summary);
     list_phases(rank);
     rank->row.last_phase_row = phase_row_at(rank, summary->last_phase);
     for (size_t i = 0; i < calls->count; i++)
@@ -363,6 +383,8 @@ static void write_mpi(struct rank *rank, struct node *node,
     rank->row.compute_s = rank->row.elapsed_s - rank->row.mpi_s;
     if (rank->row.compute_s < 0)
         rank->row.compute_s = 0;
+    if (rank->row.world_row != JM_NONE)
+        worlds_add_rank(rank->job, &rank->row, calls->items, calls->count);
 }
 
 static void note_static_mpi(struct rank *rank)
@@ -372,6 +394,7 @@ static void note_static_mpi(struct rank *rank)
              "seen",
              "link the program with the shared MPI library");
     rank->row.mpi_s = rank->row.mpi_setup_s = rank->row.wait_s = NAN;
+    rank->row.compute_s = NAN;
 }
 
 void rank_write_mpi(struct rank *rank, struct node *node,

@@ -1,4 +1,5 @@
 /* Which of a node's tasks are ranks of the report. */
+#include "agg/analysis/known.h"
 #include "agg/merge/node.h"
 
 static int compare_processes(const void *left, const void *right)
@@ -77,6 +78,26 @@ static void inherit_status(struct node_task *family, size_t count)
         heir->task.wait_status = launcher->task.wait_status;
 }
 
+/* A launcher gets no row. Yet a batch script may run much besides its ranks, so
+ * the rest of its CPU time counts for the job.
+ */
+static void add_launcher_cpu(struct job_tables *job,
+                             const struct node_task *family, size_t count)
+{
+    double rest_s = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        double cpu_s = part_amount(family[i].task.cpu_s);
+
+        if (!is_mere_launcher(&family[i]))
+            rest_s -= cpu_s;
+        else if (!(family[i].task.flags & JM_TASK_DESCENDANT))
+            rest_s += cpu_s;
+    }
+    if (rest_s > 0)
+        known_add(&job->row.cpu_s, rest_s);
+}
+
 void node_choose_tasks(struct node *node)
 {
     struct node_task *tasks = node->tasks.items;
@@ -84,11 +105,13 @@ void node_choose_tasks(struct node *node)
 
     array_sort(&node->tasks, sizeof(*tasks), compare_processes);
     drop_repeats(&node->tasks);
+    node_find_memory_peak(node);
     for (size_t first = 0, end = 0; first < node->tasks.count; first = end) {
         while (end < node->tasks.count
                && is_same_task(&tasks[first], &tasks[end]))
             end++;
         inherit_status(&tasks[first], end - first);
+        add_launcher_cpu(node->job, &tasks[first], end - first);
     }
     for (size_t i = 0; i < node->tasks.count; i++)
         if (!is_mere_launcher(&tasks[i]))

@@ -141,3 +141,38 @@ void worlds_first_pass(struct job_tables *job, const char *path)
     array_release(&pass.text);
     array_release(&pass.names);
 }
+
+void worlds_add_rank(struct job_tables *job, const struct report_rank *rank,
+                     const struct jm_call *calls, size_t call_count)
+{
+    struct job_world *world = dict_at(&job->worlds, (size_t)rank->world_row);
+
+    world->has_finalized |= rank->finalized;
+    for (size_t i = 0; i < call_count; i++)
+        world->communicates |= !(calls[i].flags & JM_CALL_SETUP);
+}
+
+/* Until a rank has left MPI_Finalize, the others may just be late to start. */
+void worlds_note_unseen(struct job_tables *job)
+{
+    for (size_t i = 0; i < job->worlds.rows.count; i++) {
+        const struct job_world *world = dict_at(&job->worlds, i);
+        int32_t size = world->row.size;
+        char cause[128];
+
+        if (!world->has_finalized)
+            continue;
+        if (world->row.rank_count < size && job->row.complete) {
+            snprintf(cause, sizeof(cause),
+                     "the MPI calls of %d of %d ranks are missing",
+                     size - world->row.rank_count, size);
+            job_note(job, JM_NONE, JM_TOPIC_MPI, cause,
+                     "keep the job's environment in all ranks");
+        } else if (size > 1 && !world->communicates) {
+            job_note(job, JM_NONE, JM_TOPIC_MPI,
+                     "no call was seen between MPI_Init and MPI_Finalize",
+                     "if the ranks do communicate, load the libraries that "
+                     "call MPI without RTLD_DEEPBIND");
+        }
+    }
+}

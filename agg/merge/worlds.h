@@ -26,4 +26,11 @@ bool worlds_mark_phases(struct job_tables *job, const char *world,
 double worlds_wait_s(struct job_tables *job, const char *world,
                      const char *call, const struct jm_sync *sync);
 
+/* Takes in a rank of the second pass, with its calls. */
+void worlds_add_rank(struct job_tables *job, const struct report_rank *rank,
+                     const struct jm_call *calls, size_t call_count);
+
+/* After the last part: notes the worlds whose ranks or calls were not seen. */
+void worlds_note_unseen(struct job_tables *job);
+
 #endif

@@ -104,10 +104,15 @@ static const struct column job_columns[] = {
     QUANTITY(co2_kg_per_kwh, "kg/kWh", "The grid's carbon intensity"),
     QUANTITY(cost, "/job/currency", "Price of energy_j, times pue if given"),
     QUANTITY(co2_kg, "kg", "CO2 of energy_j, times pue if given"),
-    QUANTITY(cpu_s, "s", "CPU time of all ranks"),
+    QUANTITY(cpu_s, "s", "CPU time of all ranks and their launchers"),
     QUANTITY(compute_s, "s", "Time outside MPI, of all ranks"),
     QUANTITY(mpi_s, "s", "Time in MPI, of all ranks"),
     QUANTITY(overhead_s, "s", "The profiler's estimated cost to all ranks"),
+    QUANTITY(time_limit_s, "s", "The job's time limit"),
+    QUANTITY(memory_request_bytes, "B", "Memory requested for one node"),
+    QUANTITY(cpu_request, "1", "CPUs requested"),
+    QUANTITY(gpu_request, "1", "GPUs requested"),
+    PLAIN(whole_nodes, "Whether it had all of its nodes' CPUs or memory"),
 };
 #undef ROW
 
@@ -135,6 +140,9 @@ static const struct column node_columns[] = {
           "Whether some nodes, meters or time went unmeasured"),
     QUANTITY(shared_s, "s", "Time for which other jobs were on the node",
              .label = "Shared"),
+    QUANTITY(job_memory_peak_bytes, "B",
+             "The job's peak of anonymous and shared memory",
+             .label = "The job's memory"),
     JM_NODE_METRICS(METRIC)};
 #undef ROW
 
@@ -142,6 +150,9 @@ static const struct column node_columns[] = {
 static const struct column step_columns[] = {
     PLAIN(step, "Step id; -2 is batch, -3 is interactive"),
     PLAIN(command, "Command line, quoted as for a shell"),
+    PLAIN(program, "The program that used most CPU time"),
+    PLAIN(program_build, "That program's file, with its size and date"),
+    PLAIN(mpi_library, "That program's MPI library"),
     QUANTITY(node_count, "1", "Nodes that it ran on"),
     QUANTITY(nodes_seen, "1", "Nodes whose parts have it"),
     QUANTITY(task_count, "1", "Tasks that were launched"),
@@ -206,6 +217,7 @@ static const struct column call_columns[] = {
     QUANTITY(time_max_s, "s", "Most time of one rank"),
     ENUM(time_quality, qualities, "How time_s was obtained"),
     QUANTITY(wait_s, "s", "Estimated part of time_s spent on the last rank"),
+    QUANTITY(helper_s, "s", "The part of time_s in helper threads"),
 };
 #undef ROW
 
@@ -242,8 +254,7 @@ static const struct column rank_columns[] = {
     UNIX_TIME(start_time_s,
               "Unix time of MPI_Init, its first phase or its start"),
     QUANTITY(elapsed_s, "s", "Wall time"),
-    QUANTITY(compute_s, "s", "Wall time outside the MPI calls that were seen",
-             .label = "Compute"),
+    QUANTITY(compute_s, "s", "Wall time outside MPI", .label = "Compute"),
     QUANTITY(mpi_s, "s", "Time in MPI", .label = "MPI"),
     QUANTITY(mpi_setup_s, "s", "The part of mpi_s that starts and ends MPI"),
     QUANTITY(wait_s, "s", "Estimated part of mpi_s spent on the last rank",

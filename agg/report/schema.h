@@ -54,8 +54,8 @@ enum report_state {
     REPORT_STATE_RUNNING = 1,
     REPORT_STATE_COMPLETED = 2,
     REPORT_STATE_FAILED = 3,
+    REPORT_STATE_CANCELLED = 4, /* also any step that Slurm ended */
     /* But for OUT_OF_MEMORY, only a job ends in these. */
-    REPORT_STATE_CANCELLED = 4,
     REPORT_STATE_TIMEOUT = 5,
     REPORT_STATE_OUT_OF_MEMORY = 6,
     REPORT_STATE_NODE_FAIL = 7,
@@ -125,11 +125,17 @@ struct report_job {
     double co2_kg_per_kwh;
     double cost; /* this and co2_kg include the PUE, if there is one */
     double co2_kg;
-    /* Sums over all ranks. */
-    double cpu_s;
+    double cpu_s; /* of all ranks, and of what launched them */
+    /* Sums over the ranks. Tasks without MPI count only if no rank has it. */
     double compute_s;
     double mpi_s;
     double overhead_s;
+    /* What the job asked for. */
+    double time_limit_s;
+    double memory_request_bytes; /* of one node; missing with whole_nodes */
+    int32_t cpu_request;
+    int32_t gpu_request;
+    bool whole_nodes;
 };
 
 /* In natural order of their names. */
@@ -148,6 +154,7 @@ struct report_node {
     bool complete;
     struct report_energy energy;
     double shared_s; /* with other jobs; missing if that was not known */
+    double job_memory_peak_bytes; /* without the page cache */
     JM_NODE_METRICS(REPORT_METRIC_FIELD)
 };
 
@@ -155,6 +162,9 @@ struct report_node {
 struct report_step {
     int32_t step;
     const char *command;
+    const char *program; /* this and the next two: see JM_KEY_PROGRAM */
+    const char *program_build;
+    const char *mpi_library;
     int32_t node_count;
     int32_t nodes_seen;
     int32_t task_count;
@@ -214,6 +224,7 @@ struct report_call {
      * Missing unless the function synchronises.
      */
     double wait_s;
+    double helper_s; /* the part of time_s that is not in the ranks' mpi_s */
 };
 
 /* Something that counters count, summed over all ranks. */
@@ -247,8 +258,11 @@ struct report_rank {
     int32_t binding_row; /* or JM_NONE */
     double start_time_s;
     double elapsed_s; /* from MPI_Init or the first phase, if there is one */
-    double compute_s; /* elapsed_s less mpi_s */
-    double mpi_s;     /* missing if the preload never saw the task */
+    /* elapsed_s less mpi_s. Missing if its MPI was not seen, and for a script
+     * that waits for steps.
+     */
+    double compute_s;
+    double mpi_s; /* missing if the preload never saw the task */
     double mpi_setup_s;
     double wait_s; /* the estimated part of mpi_s: see struct report_call */
     /* Of its main thread, between MPI_Init and MPI_Finalize. */

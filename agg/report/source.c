@@ -31,6 +31,7 @@ int jm_source_load(struct jm_source *source, struct report *report,
     source->job = report_job(report);
     source->nodes = load(report, REPORT_NODES, &failed, error);
     source->steps = load(report, REPORT_STEPS, &failed, error);
+    source->worlds = load(report, REPORT_WORLDS, &failed, error);
     source->bindings = load(report, REPORT_BINDINGS, &failed, error);
     source->phases = load(report, REPORT_PHASES, &failed, error);
     source->calls = load(report, REPORT_CALLS, &failed, error);

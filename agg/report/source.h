@@ -4,11 +4,19 @@
 
 #include "agg/report/reader.h"
 
+/* The most that the user's comparable earlier runs needed. */
+struct jm_earlier_runs {
+    size_t count;
+    double elapsed_s;
+    double memory_bytes; /* on one node */
+};
+
 struct jm_source {
     struct report *report;
     const struct report_job *job;
     const struct report_node *nodes;
     const struct report_step *steps;
+    const struct report_world *worlds;
     const struct report_binding *bindings;
     const struct report_phase *phases;
     const struct report_call *calls;
@@ -19,6 +27,7 @@ struct jm_source {
     const bool *wanted_nodes;
     const bool *wanted_ranks;
     const bool *wanted_phases;
+    struct jm_earlier_runs earlier; /* none, unless a command looks them up */
 };
 
 /* Takes `report` over, even on failure. If that is NULL, fails and leaves

@@ -8,7 +8,7 @@
 
 #include "agg/view/value.h"
 
-#define JM_COLUMNS_MAX 64
+#define JM_COLUMNS_MAX 96
 
 struct jm_column {
     const char *name; /* lower case; ends with its kind's unit suffix */

@@ -257,6 +257,9 @@ const struct config_key config_keys[] = {
     {"findings", "tiny_messages", parse_share, FIELD(thresholds), NULL},
     {"findings", "memory", parse_share, FIELD(thresholds), NULL},
     {"findings", "memory_growth", parse_share, FIELD(thresholds), NULL},
+    {"findings", "cpu_starved", parse_share, FIELD(thresholds), NULL},
+    {"findings", "oversized", parse_share, FIELD(thresholds), NULL},
+    {"findings", "time_limit", parse_share, FIELD(thresholds), NULL},
     {0},
 };
 

@@ -23,6 +23,9 @@
     ROW(PEAK_ANON, peak_anon_bytes, "B", "Anonymous memory", \
         "Most resident memory at one sample, without files and shared memory", \
         .accumulation = JM_PEAK, .max = 1e15, .may_rest = true) \
+    ROW(PEAK_SHARED, peak_shared_bytes, "B", "Shared memory", \
+        "Most resident files and shared memory at one sample", \
+        .accumulation = JM_PEAK, .max = 1e15, .may_rest = true) \
     /* The end of the list. */
 
 /* Figures of a whole node. Each is a kind of meter and a series. It is also a

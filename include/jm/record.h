@@ -124,6 +124,14 @@ enum jm_record_type {
 #define JM_KEY_CURRENCY "currency"
 #define JM_KEY_PUE "pue"
 #define JM_KEY_CO2_KG_PER_KWH "co2_kg_per_kwh"
+/* What the job asked Slurm for. The memory is that of one node. It is absent if
+ * the job has whole nodes, and JM_KEY_WHOLE_NODES is then 1.
+ */
+#define JM_KEY_TIME_LIMIT "time_limit_s"
+#define JM_KEY_MEMORY_REQUEST "memory_request_bytes"
+#define JM_KEY_CPU_REQUEST "cpu_request"
+#define JM_KEY_GPU_REQUEST "gpu_request"
+#define JM_KEY_WHOLE_NODES "whole_nodes"
 /* These describe the node that wrote the part. */
 #define JM_KEY_NODE "node"
 /* The id of its component of a heterogeneous job, if that is not the first. */
@@ -135,9 +143,24 @@ enum jm_record_type {
 
 /* Attributes of STEP. */
 #define JM_KEY_COMMAND "command" /* quoted as for a shell */
+/* The program that used most CPU time: its name, its file with that file's size
+ * and date, and the path of its MPI library.
+ */
+#define JM_KEY_PROGRAM "program"
+#define JM_KEY_PROGRAM_BUILD "program_build"
+#define JM_KEY_MPI_LIBRARY "mpi_library"
+/* The most anonymous and shared memory that the whole job had on this node, at
+ * one of the step's samples.
+ */
+#define JM_KEY_JOB_MEMORY_PEAK "job_memory_peak_bytes"
 
 /* Attributes of TASK. */
 #define JM_KEY_CPU_LIST "cpu_list" /* its binding, as "0-3,8" */
+/* The millionths of its time in which its main thread ran, and waited for a
+ * CPU. They come from samples, so a task that was killed has them too.
+ */
+#define JM_KEY_ON_CPU_PPM "on_cpu_ppm"
+#define JM_KEY_CPU_WAIT_PPM "cpu_wait_ppm"
 
 /* From the most to the least reliable. */
 enum jm_quality {
@@ -326,6 +349,8 @@ enum jm_rank_flag {
     JM_RANK_UNBALANCED_PHASES = 1 << 3, /* an end did not match its begin */
     /* Its MPI is part of the program, so no call was seen. */
     JM_RANK_STATIC_MPI = 1 << 4,
+    /* The last call is a helper thread's: see struct jm_call. */
+    JM_RANK_HELPER_CALLED_LAST = 1 << 5,
 };
 
 enum jm_phase_origin {
@@ -354,6 +379,10 @@ struct jm_call {
     uint64_t count;
     uint64_t bytes; /* sent */
     double time_s;
+    /* The part of time_s in helper threads. Such a thread did not start MPI,
+     * and spends most of the rank's time in it.
+     */
+    double helper_s;
 };
 
 enum jm_call_flag {
@@ -418,7 +447,7 @@ JM_STORED_SIZE(jm_task_point, 16);
 JM_STORED_SIZE(jm_metric_value, 40);
 JM_STORED_SIZE(jm_rank, 96);
 JM_STORED_SIZE(jm_phase, 32);
-JM_STORED_SIZE(jm_call, 40);
+JM_STORED_SIZE(jm_call, 48);
 JM_STORED_SIZE(jm_phase_counter, 24);
 JM_STORED_SIZE(jm_message_size, 16);
 JM_STORED_SIZE(jm_peer, 24);

@@ -4,6 +4,7 @@
 #ifndef SPANK_SYSTEM_PROCESS_H
 #define SPANK_SYSTEM_PROCESS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -24,8 +25,26 @@ int process_open(pid_t pid);
 
 int process_read_status(int process_fd, struct process_status *status);
 
-/* The same, but the sizes and metrics include those of its descendants. With
- * `cpu_s`, also their CPU time, which costs as much again.
+/* Its own CPU time, without its children's. 0 if it is gone. */
+double process_own_cpu_s(int process_fd);
+
+/* Whether it is still a copy of its parent: it has forked, but made no exec. */
+bool process_is_fork(int process_fd);
+
+/* How long its main thread has run, and has been ready but without a CPU. */
+int process_read_scheduling(int process_fd, double *on_cpu_s,
+                            double *cpu_wait_s);
+
+/* Calls `visit` with each line of its memory map, until `*bytes_left` are used
+ * up. Returns false unless it read the whole map.
+ */
+bool process_visit_maps(int process_fd, size_t *bytes_left,
+                        void (*visit)(const char *line, void *argument),
+                        void *argument);
+
+/* The same, but the sizes and metrics include those of its descendants. Pages
+ * that they share count once. With `cpu_s`, also their CPU time, which costs as
+ * much again.
  */
 int process_read_tree(int process_fd, struct process_status *status,
                       double *cpu_s);

@@ -35,6 +35,10 @@ units += tests/unit/test_options
 tests_unit_test_options_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_options_LDADD = $(collector_unit_libs)
 
+units += tests/unit/test_program
+tests_unit_test_program_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_program_LDADD = $(collector_unit_libs)
+
 units += tests/unit/test_sampling
 tests_unit_test_sampling_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_sampling_LDADD = $(collector_unit_libs)

@@ -362,14 +362,111 @@ static void usual_waits_are_no_hang(void **state)
     assert_string_equal(fired_rules(), "hang");
 }
 
-static void a_failed_rank_comes_first(void **state)
+static void a_failed_rank_is_no_hang(void **state)
 {
     all_wait_but(6, ALLREDUCE);
     job->failed_rank_row = 6;
     ranks[6].ending.signal = SIGSEGV;
-    assert_finds("failed_rank hang", 6, 1, SOLVE, "died of signal 11");
+    assert_finds("failed_rank", 6, 1, SOLVE, "died of signal 11");
+    assert_true(isnan(diagnosis.findings->core_hours));
     ranks[6].ending.state = REPORT_STATE_OUT_OF_MEMORY;
-    assert_finds("failed_rank hang", 6, 1, SOLVE, "ran out of memory");
+    assert_finds("failed_rank", 6, 1, SOLVE, "ran out of memory");
+    ranks[6].elapsed_s = ranks[6].compute_s = 6;
+    assert_finds("failed_rank", 6, 1, SOLVE, "the others then waited 94.0 s");
+    assert_near(diagnosis.findings->core_hours, 94.0 * RANKS / 3600);
+}
+
+static void a_rank_that_left_early_is_no_mismatch(void **state)
+{
+    all_wait_but(2, ALLREDUCE);
+    wait_in(2, FINALIZE, JM_NONE);
+    assert_finds("hang", 2, 0, SOLVE, "had already gone to MPI_Finalize");
+    assert_contains(diagnosis.findings->action, "an error in rank 2's output");
+}
+
+static void starve(int first, int end)
+{
+    for (int i = first; i < end; i++) {
+        ranks[i].cpu_s = ranks[i].on_cpu_s = 30;
+        ranks[i].cpu_wait_s = 70;
+    }
+}
+
+static void waiting_for_a_cpu_explains_other_symptoms(void **state)
+{
+    run_for(RUN_S, 40);
+    assert_string_equal(fired_rules(), "mpi_time");
+    assert_true(diagnosis.findings->is_upper_bound);
+    starve(PER_NODE, RANKS);
+    assert_finds("cpu_starved", JM_NONE, 1, JM_NONE,
+                 "the 4 ranks on n2 waited for a CPU 70% of the time");
+    assert_contains(diagnosis.findings->action, "other work");
+    starve(0, RANKS);
+    nodes[0].allocated_cpus = nodes[1].allocated_cpus = 1;
+    assert_finds("cpu_starved", JM_NONE, 0, JM_NONE, "70%");
+    assert_contains(diagnosis.findings->action, "than the 1 CPU there");
+    assert_true(isnan(diagnosis.findings->core_hours));
+}
+
+static void a_finding_names_its_step(void **state)
+{
+    run_for(RUN_S, 40);
+    for (int32_t i = 0; i < 2; i++)
+        ((struct report_step *)add(REPORT_STEPS))->step = i;
+    assert_finds("mpi_time", JM_NONE, JM_NONE, JM_NONE, "in step 0, even");
+}
+
+static void unseen_ranks_give_no_efficiency_and_no_verdict(void **state)
+{
+    struct report_world *world = tables[REPORT_WORLDS].items;
+
+    run_for(RUN_S, 40);
+    world->size++;
+    assert_silent();
+    assert_true(isnan(diagnosis.efficiency.parallel));
+    world->size--;
+    run_for(RUN_S, 95);
+    ((struct report_note *)add(REPORT_NOTES))->topic = JM_TOPIC_MPI;
+    assert_silent();
+    assert_true(isnan(diagnosis.efficiency.parallel));
+}
+
+static void complete_with(double time_limit_s, double memory_bytes)
+{
+    job->complete = true;
+    job->ending.state = REPORT_STATE_COMPLETED;
+    job->elapsed_s = RUN_S;
+    job->time_limit_s = time_limit_s;
+    nodes[0].job_memory_peak_bytes = memory_bytes / 2;
+    nodes[1].job_memory_peak_bytes = memory_bytes;
+}
+
+static void an_oversized_request_gets_its_options(void **state)
+{
+    complete_with(300, 8 * GIB);
+    assert_silent();
+    complete_with(86400, 2 * GIB);
+    assert_finds("oversized_request", JM_NONE, JM_NONE, JM_NONE,
+                 "of its memory and 0.1% of its time limit");
+    assert_contains(diagnosis.findings->action, "--time=00:04:00 --mem=2816M");
+    job->whole_nodes = true;
+    assert_finds("oversized_request", JM_NONE, JM_NONE, JM_NONE, "only 0.1%");
+    assert_null(strstr(diagnosis.findings->action, "--mem"));
+    /* A job that failed does not show what it needs. */
+    job->ending.state = REPORT_STATE_FAILED;
+    assert_silent();
+}
+
+static void a_tight_time_limit_is_found_unless_the_job_hung(void **state)
+{
+    complete_with(105, 8 * GIB);
+    assert_finds("time_limit", JM_NONE, JM_NONE, JM_NONE, "95% of its time");
+    job->time_limit_s = 86400;
+    job->ending.state = REPORT_STATE_TIMEOUT;
+    assert_finds("time_limit", JM_NONE, JM_NONE, JM_NONE, "Slurm ended");
+    assert_contains(diagnosis.findings->action, "--time=2-00:00:00");
+    all_wait_but(5, ALLREDUCE);
+    assert_string_equal(fired_rules(), "hang");
 }
 
 static void ranks_on_one_cpu_are_named(void **state)
@@ -459,6 +556,9 @@ static void memory_near_its_limit_is_found(void **state)
 {
     ranks[6].peak_rss_bytes = 12 * GIB;
     assert_finds("memory_limit", 6, 1, JM_NONE, "94% of its 16.0 GiB on n2");
+    /* The ranks share most of that. */
+    nodes[1].job_memory_peak_bytes = 13 * GIB;
+    assert_silent();
 }
 
 static void steady_growth_is_found_but_not_one_jump(void **state)
@@ -474,6 +574,8 @@ static void steady_growth_is_found_but_not_one_jump(void **state)
                                            (float)(GIB + GIB * i / 20)};
     assert_finds("memory_growth", 3, 0, JM_NONE, "614 MiB a minute");
     points = tables[REPORT_RANK_POINTS].items;
+    points[20].rss_bytes = (float)(GIB / 100);
+    assert_finds("memory_growth", 3, 0, JM_NONE, "614 MiB a minute");
     for (int i = 0; i <= 20; i++)
         points[i].rss_bytes = (float)(i < 12 ? GIB : 2 * GIB);
     assert_silent();
@@ -494,7 +596,13 @@ int main(void)
         PLANTED(a_hang_follows_a_chain_of_peers),
         PLANTED(a_hang_names_a_rank_that_died_or_vanished),
         PLANTED(usual_waits_are_no_hang),
-        PLANTED(a_failed_rank_comes_first),
+        PLANTED(a_failed_rank_is_no_hang),
+        PLANTED(a_rank_that_left_early_is_no_mismatch),
+        PLANTED(waiting_for_a_cpu_explains_other_symptoms),
+        PLANTED(a_finding_names_its_step),
+        PLANTED(unseen_ranks_give_no_efficiency_and_no_verdict),
+        PLANTED(an_oversized_request_gets_its_options),
+        PLANTED(a_tight_time_limit_is_found_unless_the_job_hung),
         PLANTED(ranks_on_one_cpu_are_named),
         PLANTED(time_in_mpi_is_put_down_to_a_call_or_to_sizes),
         PLANTED(idle_cpus_and_nodes_are_found),

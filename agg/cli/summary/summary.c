@@ -8,6 +8,7 @@
 #include "agg/analysis/charge.h"
 #include "agg/analysis/highlights.h"
 #include "agg/cli/summary/energy_summary.h"
+#include "agg/cli/summary/summary_resources.h"
 #include "agg/cli/summary/summary_work.h"
 #include "agg/cli/support/command.h"
 #include "agg/view/text.h"
@@ -125,7 +126,8 @@ void jm_summary_add_saving(struct text_layout *layout, const char *before,
 
     if (!isfinite(finding->core_hours) && !isfinite(finding->joules))
         return;
-    text_layout_add(layout, "%s", before);
+    text_layout_add(layout, "%s%s", before,
+                    finding->is_upper_bound ? "at most " : "");
     if (isfinite(finding->core_hours))
         text_layout_add(
             layout, "~%s core-%s%s",
@@ -144,7 +146,7 @@ static void write_findings(struct text_layout *layout,
 {
     size_t count = diagnosis->finding_count, shown = 0;
 
-    /* A failed rank and the hang that it caused belong together. */
+    /* A second reason why the job died is shown whatever the room. */
     while (shown < count
            && (shown < detail->findings
                || (shown < 2 && diagnosis->findings[shown].fatal))) {
@@ -162,7 +164,9 @@ static void write_findings(struct text_layout *layout,
     if (detail == &brief)
         return;
     if (count == 0)
-        text_layout_add(layout, "none");
+        text_layout_add(layout, "none%s",
+                        diagnosis->is_too_short ? ", but " JM_SUMMARY_TOO_SHORT
+                                                : "");
     else if (shown < count)
         text_layout_add(layout, "%zu more: see joulemark findings",
                         count - shown);
@@ -301,6 +305,13 @@ static void write_lines(struct text_layout *layout,
                         const struct diagnosis *diagnosis,
                         const struct detail *detail)
 {
+    struct text_layout use = {0};
+    size_t line_max = layout->line_max;
+
+    /* CPU time and memory keep their lines, however much comes before them. */
+    jm_summary_write_use(&use, source);
+    if (line_max)
+        layout->line_max -= use.line_count;
     write_headline(layout, source);
     if (detail->identity)
         write_identity(layout, source->job);
@@ -314,8 +325,14 @@ static void write_lines(struct text_layout *layout,
         write_missing_energy(layout, source, detail);
     jm_summary_write_work(layout, source, diagnosis->efficiency,
                           detail->list_lines);
-    if (detail != &brief)
-        write_other_notes(layout, source, detail);
+    if (line_max && layout->line_count > layout->line_max)
+        layout->line_count = layout->line_max;
+    layout->line_max = line_max;
+    jm_summary_write_use(layout, source);
+    if (detail == &brief)
+        return;
+    jm_summary_write_request(layout, source);
+    write_other_notes(layout, source, detail);
 }
 
 static const struct detail *fit_screen(const struct jm_source *source,

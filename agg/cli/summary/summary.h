@@ -6,6 +6,9 @@
 #include "agg/view/cells.h"
 #include "agg/view/text_layout.h"
 
+#define JM_SUMMARY_TOO_SHORT                                                   \
+    "the run was too short to judge its use of resources"
+
 enum jm_summary_size {
     /* At most 10 lines. Only the one on missing energy may pass 80 columns. */
     JM_SUMMARY_BRIEF,

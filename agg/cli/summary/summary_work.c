@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "agg/analysis/highlights.h"
+#include "agg/cli/summary/summary_resources.h"
 
 #define TOP_COUNT 4
-#define SHORT_NAME_WIDTH 16
 #define LONG_NAME_WIDTH 24
 
 /* Of all the ranks' time. */
@@ -21,6 +21,7 @@ static void write_time(struct text_layout *layout,
     double setup_s = 0;
 
     if (report_count(source->report, REPORT_CALLS) == 0
+        || highlight_note(source, JM_TOPIC_MPI)
         || !isfinite(share_of_time(job, job->mpi_s)))
         return;
     for (size_t i = 0; i < report_count(source->report, REPORT_CALLS); i++) {
@@ -35,25 +36,6 @@ static void write_time(struct text_layout *layout,
         text_layout_add(layout, " (including %s to start and end MPI)",
                         JM_FORMAT(JM_KIND_SHARE, share_of_time(job, setup_s)));
     text_layout_end_line(layout, "Time");
-}
-
-static void add_rank(struct text_layout *layout, const struct jm_source *source,
-                     const struct report_rank *rank)
-{
-    struct jm_value step = jm_step_value(rank->step);
-
-    text_layout_add(layout, "%s %d", rank->world_row < 0 ? "task" : "rank",
-                    rank->rank);
-    if (report_count(source->report, REPORT_STEPS) > 1)
-        text_layout_add(layout, " of step %s",
-                        step.text ? step.text
-                                  : JM_FORMAT(JM_KIND_INTEGER, step.number));
-    if (report_count(source->report, REPORT_NODES) > 1)
-        text_layout_add(layout, " on %s",
-                        text_layout_name(layout,
-                                         source->nodes[rank->node_row].name,
-                                         SHORT_NAME_WIDTH)
-                            .text);
 }
 
 static size_t top_count(size_t list_lines)
@@ -72,8 +54,9 @@ static void write_calls(struct text_layout *layout,
         struct jm_name name =
             text_layout_name(layout, call->name, LONG_NAME_WIDTH);
         struct jm_formatted share = jm_value_format(
-            JM_KIND_SHARE, jm_figure(share_of_time(source->job, call->time_s),
-                                     call->time_quality));
+            JM_KIND_SHARE,
+            jm_figure(share_of_time(source->job, efficiency_call_s(call)),
+                      call->time_quality));
 
         if (list_lines == 0) {
             if (!text_layout_add_if_room(layout, "%s%s %s", i ? ", " : "",
@@ -138,58 +121,6 @@ static void write_phases(struct text_layout *layout,
     text_layout_end_line(layout, "Phases");
 }
 
-/* 0 unless every node of the job has told. */
-static int64_t count_allocated_cpus(const struct jm_source *source)
-{
-    int64_t cpus = 0;
-
-    if ((int64_t)report_count(source->report, REPORT_NODES)
-        < source->job->node_count)
-        return 0;
-    for (size_t i = 0; i < report_count(source->report, REPORT_NODES); i++) {
-        if (source->nodes[i].allocated_cpus <= 0)
-            return 0;
-        cpus += source->nodes[i].allocated_cpus;
-    }
-    return cpus;
-}
-
-static void write_cpu(struct text_layout *layout,
-                      const struct jm_source *source)
-{
-    const struct report_job *job = source->job;
-    double busy_cpus = job->cpu_s / job->elapsed_s;
-    int64_t cpus = count_allocated_cpus(source);
-
-    if (!isfinite(busy_cpus))
-        return;
-    text_layout_add(layout, "%s used, ",
-                    JM_FORMAT(JM_KIND_SECONDS, job->cpu_s));
-    if (cpus > 0)
-        text_layout_add(layout, "%s of %" PRId64 " CPU%s",
-                        JM_FORMAT(JM_KIND_SHARE, busy_cpus / (double)cpus),
-                        cpus, JM_PLURAL(cpus));
-    else
-        text_layout_add(layout, "%.1f CPUs busy on average", busy_cpus);
-    text_layout_end_line(layout, "CPU");
-}
-
-static void write_memory(struct text_layout *layout,
-                         const struct jm_source *source)
-{
-    const struct report_rank *rank = highlight_largest_rank(source);
-
-    if (!rank)
-        return;
-    text_layout_add(layout, "peak %s",
-                    JM_FORMAT(JM_KIND_BYTES, rank->peak_rss_bytes));
-    if (report_count(source->report, REPORT_RANKS) > 1) {
-        text_layout_add(layout, " in ");
-        add_rank(layout, source, rank);
-    }
-    text_layout_end_line(layout, "Memory");
-}
-
 static void write_efficiency(struct text_layout *layout, struct efficiency pop)
 {
     if (!isfinite(pop.parallel + pop.load_balance))
@@ -213,10 +144,12 @@ static void write_bandwidth(struct text_layout *layout,
 {
     struct jm_spread spread = highlight_bandwidth(source);
 
-    if (!spread.median)
+    if (!spread.least)
         return;
     text_layout_add(layout, "%s to memory",
-                    format_bandwidth(spread.median).text);
+                    JM_FORMAT_FIGURE(JM_KIND_BYTES_PER_S,
+                                     spread.median_bytes_per_s,
+                                     spread.most->mem_bw_quality));
     if (spread.least != spread.most)
         text_layout_add(layout, " a rank (median), from %s to %s",
                         format_bandwidth(spread.least).text,
@@ -225,9 +158,9 @@ static void write_bandwidth(struct text_layout *layout,
     if (spread.least == spread.most || !with_outliers)
         return;
     text_layout_add(layout, "least in ");
-    add_rank(layout, source, spread.least);
+    jm_summary_add_rank(layout, source, spread.least);
     text_layout_add(layout, ", most in ");
-    add_rank(layout, source, spread.most);
+    jm_summary_add_rank(layout, source, spread.most);
     text_layout_end_line(layout, "");
 }
 
@@ -240,6 +173,4 @@ void jm_summary_write_work(struct text_layout *layout,
     write_phases(layout, source, list_lines);
     write_calls(layout, source, list_lines);
     write_bandwidth(layout, source, list_lines > 0);
-    write_cpu(layout, source);
-    write_memory(layout, source);
 }

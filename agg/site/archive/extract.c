@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agg/analysis/highlights.h"
 #include "agg/findings/findings.h"
 #include "agg/view/json.h"
 #include "common/array.h"
@@ -218,34 +219,17 @@ static int put_nodes(struct extraction *from, json_t *nodes,
     return result;
 }
 
-/* The program of the step that used most CPU time. A script has no useful name,
- * so the job's stands in.
- */
 static void put_application(struct extraction *from, json_t *object,
                             const struct jm_source *source)
 {
-    const struct report_step *busiest = NULL;
-    char program[PATH_MAX] = "";
+    char name[NAME_MAX + 1];
 
-    for (size_t i = 0; i < report_count(from->report, REPORT_STEPS); i++) {
-        const struct report_step *step = &source->steps[i];
-
-        if (step->step >= 0 && (!busiest || step->cpu_s > busiest->cpu_s))
-            busiest = step;
-    }
-    if (busiest) {
-        bool quoted = busiest->command[0] == '\'';
-        const char *word = busiest->command + quoted;
-
-        snprintf(program, sizeof(program), "%.*s",
-                 (int)strcspn(word, quoted ? "'" : " "), word);
-    }
-    put_text(from, object, "application",
-             *basename(program) ? basename(program) : source->job->name);
+    highlight_application(source, name);
+    put_text(from, object, "application", name);
 }
 
-/* Findings overlap, so the job's waste is the largest of theirs. Keeps the
- * first of each rule.
+/* Findings overlap, so the job's waste is the largest of theirs. A mere upper
+ * bound is no waste. Keeps the first of each rule.
  */
 static void put_diagnosis(struct extraction *from, json_t *row,
                           const struct diagnosis *diagnosis)
@@ -263,8 +247,10 @@ static void put_diagnosis(struct extraction *from, json_t *row,
         bool is_new = count < FINDINGS_MAX;
         json_t *object;
 
-        wasted_j = fmax(wasted_j, finding->joules);
-        wasted_core_hours = fmax(wasted_core_hours, finding->core_hours);
+        if (!finding->is_upper_bound) {
+            wasted_j = fmax(wasted_j, finding->joules);
+            wasted_core_hours = fmax(wasted_core_hours, finding->core_hours);
+        }
         hung |= strcmp(finding->rule, "hang") == 0;
         for (size_t j = 0; j < count; j++)
             is_new &= strcmp(rules[j], finding->rule) != 0;
@@ -273,7 +259,8 @@ static void put_diagnosis(struct extraction *from, json_t *row,
         rules[count++] = finding->rule;
         object = add_object(from, findings);
         put_text(from, object, "rule", finding->rule);
-        put_number(from, object, "wasted_j", finding->joules);
+        if (!finding->is_upper_bound)
+            put_number(from, object, "wasted_j", finding->joules);
         put_text(from, object, "message", finding->message);
         put_text(from, object, "action", finding->action);
     }

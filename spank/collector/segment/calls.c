@@ -1,7 +1,11 @@
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "spank/collector/segment/decoder.h"
+
+/* A helper thread is in MPI for over this share of the rank's time. */
+#define HELPER_MIN_SHARE 0.5
 
 /* What one or more records have counted of one function. */
 struct call_sum {
@@ -33,6 +37,66 @@ static bool says_more(const struct jm_segment_thread *thread,
         return waits;
     /* In a call for longer, or out of one more lately. */
     return thread->entry_ticks < other->entry_ticks;
+}
+
+static double call_under_way_s(const struct decoder *decoder,
+                               const struct jm_segment_thread *thread)
+{
+    return thread->entry_ticks > 0
+               ? decoder_open_s(decoder, (uint64_t)thread->entry_ticks)
+               : 0;
+}
+
+/* The first row is that of the thread that started MPI. Sets each function's
+ * time in helper threads.
+ */
+static void find_helpers(struct decoder *decoder, double *helper_s)
+{
+    const struct jm_segment *segment = &decoder->segment;
+    const struct jm_counter_record *record,
+        *end = segment->records + segment->header.record_count;
+    double thread_s[JM_SEGMENT_THREADS_MAX] = {0};
+
+    for (record = segment->records + 1; record < end; record++)
+        if (record->thread < JM_SEGMENT_THREADS_MAX)
+            thread_s[record->thread] += (double)record->ticks * decoder->tick_s;
+    memset(decoder->is_helper, 0, sizeof(decoder->is_helper));
+    for (uint32_t i = 1; i < segment->header.thread_count; i++) {
+        uint32_t call = call_of_record(decoder, segment->threads[i].record);
+        double open_s = call_under_way_s(decoder, &segment->threads[i]);
+
+        decoder->is_helper[i] =
+            thread_s[i] + open_s > HELPER_MIN_SHARE * decoder_run_s(decoder);
+        if (decoder->is_helper[i] && call < JM_SEGMENT_CALLS_MAX)
+            helper_s[call] += open_s;
+    }
+    for (record = segment->records + 1; record < end; record++)
+        if (record->thread < JM_SEGMENT_THREADS_MAX
+            && decoder->is_helper[record->thread]
+            && record->call < JM_SEGMENT_CALLS_MAX)
+            helper_s[record->call] += (double)record->ticks * decoder->tick_s;
+}
+
+/* Automatic phases get their calls from all threads at once. So a function's
+ * time in helper threads is spread evenly over its rows.
+ */
+static void spread_helper_time(struct decoder *decoder, const double *helper_s)
+{
+    struct jm_call *call, *end = decoder->calls + decoder->call_count;
+
+    for (uint32_t i = 0; i < decoder->segment.header.call_count; i++) {
+        double total_s = 0;
+
+        if (helper_s[i] == 0)
+            continue;
+        for (call = decoder->calls; call < end; call++)
+            if (call->name == decoder->call_names[i])
+                total_s += call->time_s;
+        for (call = decoder->calls; call < end && total_s > 0; call++)
+            if (call->name == decoder->call_names[i])
+                call->helper_s =
+                    call->time_s * decoder_at_most(helper_s[i] / total_s, 1);
+    }
 }
 
 static uint64_t take(uint64_t *from, uint64_t wanted)
@@ -82,9 +146,15 @@ static void decode_threads(struct decoder *decoder, struct call_sum *outside)
                                &decoder->segment.records[thread->record],
                                in_call_s, &outside[call]);
         }
-        if (last && !says_more(thread, last))
+        /* A helper always waits, so it gives way to another that does. */
+        if (last
+            && (!says_more(thread, last)
+                || (decoder->is_helper[i] && last->entry_ticks > 0)))
             continue;
         last = thread;
+        rank->flags &= ~(uint32_t)JM_RANK_HELPER_CALLED_LAST;
+        if (decoder->is_helper[i])
+            rank->flags |= JM_RANK_HELPER_CALLED_LAST;
         rank->last_call_name = name;
         rank->in_call_s = in_call_s;
         rank->last_peer = thread->peer >= 0 && thread->peer < rank->world_size
@@ -223,8 +293,10 @@ void decoder_find_calls(struct decoder *decoder)
 {
     struct jm_call *calls = decoder->calls;
     struct call_sum outside[JM_SEGMENT_CALLS_MAX] = {0}; /* the marked phases */
+    double helper_s[JM_SEGMENT_CALLS_MAX] = {0};
     size_t kept = 0;
 
+    find_helpers(decoder, helper_s);
     decode_threads(decoder, outside);
     decode_records(decoder, outside);
     qsort(calls, decoder->call_count, sizeof(*calls), compare_calls);
@@ -240,4 +312,5 @@ void decoder_find_calls(struct decoder *decoder)
             calls[kept - 1].time_quality = JM_QUALITY_ESTIMATED;
     }
     decoder->call_count = kept;
+    spread_helper_time(decoder, helper_s);
 }

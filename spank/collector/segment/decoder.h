@@ -44,6 +44,7 @@ struct decoder {
     int32_t open_automatic_phase; /* a row of `phases`, or JM_NONE */
     struct jm_call calls[DECODER_CALLS_MAX];
     size_t call_count;
+    bool is_helper[JM_SEGMENT_THREADS_MAX]; /* see struct jm_call */
     struct jm_phase_counter
         counters[DECODER_PHASES_MAX * JM_HANDSHAKE_COUNTERS_MAX];
     size_t counter_count;

@@ -142,7 +142,7 @@ static void decode(struct decoder *decoder, const struct segment_owner *owner)
 
 int segment_create(void)
 {
-    int fd = memfd_create("joulemark-segment", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int fd = memfd_create(SEGMENT_FILE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 
     if (fd < 0)
         return -1;

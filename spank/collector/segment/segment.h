@@ -9,6 +9,9 @@
 #include "common/records.h"
 #include "jm/handshake.h"
 
+/* What a rank's memory map calls its segment. */
+#define SEGMENT_FILE_NAME "joulemark-segment"
+
 /* What the descriptor at the same place in the handshake counts: one count adds
  * `weight` to the counter called `name`. Several may have the same name.
  */

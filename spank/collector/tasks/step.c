@@ -98,6 +98,7 @@ void step_destroy(struct step *step)
         task_destroy(task);
     }
     cpu_counters_close(&step->cpu_counters);
+    job_memory_close(&step->job_memory);
     records_release(&step->ended_tasks);
     free(step);
 }
@@ -237,6 +238,19 @@ static void count_on_bound_cpus(struct step *step)
         cpu_counters_keep(&step->cpu_counters, &step->bound_cpus);
 }
 
+static void sample_whole_step(struct step *step)
+{
+    const struct task *task = TAILQ_FIRST(&step->tasks);
+
+    if (!task)
+        return;
+    job_memory_sample(&step->job_memory, task->process_fd);
+    if (!program_is_due(&step->program))
+        return;
+    for (; task; task = TAILQ_NEXT(task, link))
+        program_search(&step->program, task->process_fd);
+}
+
 void step_sample(struct step *step)
 {
     for (struct task *task = TAILQ_FIRST(&step->tasks); task;
@@ -251,6 +265,7 @@ void step_sample(struct step *step)
                       "the program is linked statically, so its MPI calls and "
                       "phases were not seen");
     }
+    sample_whole_step(step);
     if (step->cpu_events.count > 0)
         count_on_bound_cpus(step);
     cpu_counters_read(&step->cpu_counters);
@@ -274,6 +289,8 @@ void step_add_records(const struct step *step, struct records *records)
 {
     records_add(records, JM_RECORD_STEP, &step->row, sizeof(step->row), 1);
     records_add_attribute(records, JM_KEY_COMMAND, "%s", step->command);
+    program_add_records(&step->program, records);
+    job_memory_add_records(&step->job_memory, records);
     records_add(records, JM_RECORD_NOTES, step->notes.rows,
                 sizeof(struct jm_note), step->notes.count);
     /* A shorter step would be a way round the site's minimum interval. */

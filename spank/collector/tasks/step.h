@@ -5,6 +5,8 @@
 #include "jm/config.h"
 #include "spank/collector/spool/job.h"
 #include "spank/collector/tasks/cpu_counters.h"
+#include "spank/collector/tasks/job_memory.h"
+#include "spank/collector/tasks/program.h"
 #include "spank/collector/tasks/task.h"
 
 /* What all of a collector's steps share. */
@@ -27,6 +29,8 @@ struct step {
     struct events task_events;
     struct events cpu_events;
     struct cpu_counters cpu_counters;
+    struct program program;
+    struct job_memory job_memory;
     /* Where its tasks have been seen bound, and whether only that tells which
      * CPUs are the job's.
      */

@@ -10,6 +10,7 @@
 #include "spank/system/sockets.h"
 
 #define POINTS_MAX 128
+#define SCHEDULING_SPAN_MIN_S 1.0
 /* Less than the code of any dynamic loader. */
 #define LOADER_BYTES_MIN 65536
 
@@ -106,6 +107,19 @@ static void add_point(struct task *task, double rss_bytes)
     point[POINT_MBM] = resctrl_bytes(&task->group);
 }
 
+static void read_scheduling(struct task *task)
+{
+    struct task_scheduling now = {.time_s = clock_now_s()};
+
+    if (process_read_scheduling(task->process_fd, &now.on_cpu_s,
+                                &now.cpu_wait_s)
+        < 0)
+        return;
+    if (task->first_scheduling.time_s == 0)
+        task->first_scheduling = now;
+    task->last_scheduling = now;
+}
+
 void task_sample(struct task *task, const struct machine *machine,
                  struct cpu_list *used_cpus)
 {
@@ -134,6 +148,7 @@ void task_sample(struct task *task, const struct machine *machine,
     task->library_bytes = status.library_bytes;
     task->is_static = status.library_bytes < LOADER_BYTES_MIN
                       && status.rss_bytes > LOADER_BYTES_MIN;
+    read_scheduling(task);
     add_point(task, status.rss_bytes);
 }
 
@@ -182,6 +197,7 @@ int task_handshake(struct task *task, int socket_fd)
     if (task->segment_fd >= 0)
         close(task->segment_fd);
     task->segment_fd = fds[0];
+    task->first_scheduling.time_s = 0;
     for (size_t i = 0; i < handshake.counter_count; i++)
         fds[1 + i] = counters_find(&task->counters, &shared[i].term->code)->fd;
     return sockets_send(socket_fd, &handshake, sizeof(handshake), fds,
@@ -256,6 +272,23 @@ static void add_points(const struct task *task, struct records *records)
                 task->series.count);
 }
 
+/* The readings must span most of the task's life to stand for it. */
+static void add_scheduling(const struct task *task, struct records *records)
+{
+    const struct task_scheduling *first = &task->first_scheduling;
+    const struct task_scheduling *last = &task->last_scheduling;
+    double span_s = last->time_s - first->time_s;
+
+    if (first->time_s == 0 || span_s < SCHEDULING_SPAN_MIN_S
+        || span_s < (task->row.end_time_s - first->time_s) / 2)
+        return;
+    records_add_attribute(records, JM_KEY_ON_CPU_PPM, "%.0f",
+                          1e6 * (last->on_cpu_s - first->on_cpu_s) / span_s);
+    records_add_attribute(records, JM_KEY_CPU_WAIT_PPM, "%.0f",
+                          1e6 * (last->cpu_wait_s - first->cpu_wait_s)
+                              / span_s);
+}
+
 static void add_segment(const struct task *task, struct records *records)
 {
     struct shared_term shared[JM_HANDSHAKE_COUNTERS_MAX];
@@ -277,6 +310,7 @@ void task_add_records(const struct task *task, struct records *records)
 {
     records_add(records, JM_RECORD_TASK, &task->row, sizeof(task->row), 1);
     records_add_attribute(records, JM_KEY_CPU_LIST, "%s", task->cpu_list);
+    add_scheduling(task, records);
     add_counters(task, records);
     add_metrics(task, records);
     add_points(task, records);

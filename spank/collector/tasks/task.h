@@ -17,6 +17,13 @@
 
 struct step;
 
+/* A reading of the scheduler's times for the main thread. */
+struct task_scheduling {
+    double time_s; /* 0 before the first reading */
+    double on_cpu_s;
+    double cpu_wait_s;
+};
+
 struct task {
     TAILQ_ENTRY(task) link;
     struct step *step;
@@ -27,6 +34,7 @@ struct task {
     struct loop_source exit; /* a descendant's pidfd */
     double library_bytes;    /* with its descendants'; 0 before its exec */
     struct unseen_mpi unseen_mpi;
+    struct task_scheduling first_scheduling, last_scheduling;
     struct oom_count oom;
     struct counters counters;
     struct resctrl_group group;

@@ -1,11 +1,9 @@
 #include "spank/collector/tasks/unseen_mpi.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "jm/handshake.h"
+#include "spank/collector/segment/segment.h"
 #include "spank/system/process.h"
 
 /* These bound the work that a job can cause by mapping many files. A large
@@ -14,24 +12,30 @@
 #define SEARCH_BYTES_MAX (4 << 20)
 #define SEARCHES_MAX 64
 
-/* A line of the maps has a path, after some 80 characters of numbers. */
-#define LINE_BYTES 4352
-
 /* How the file names of MPI libraries begin. Cray and IBM add a suffix, as in
  * libmpi_cray.so, and Debian calls MPICH by its own name.
  */
 static const char *const mpi_libraries[] = {"libmpi.so", "libmpi_", "libmpich"};
 
+/* How the files begin that Open MPI 4 and 5, and MPICH, map only in MPI_Init.
+ */
+static const char *const mpi_runtime_files[] = {"mca_pml_", "vader_segment.",
+                                                "sm_segment.", "mpich_shar_tmp",
+                                                "mpich_shm_"};
+
 struct mapped {
     bool mpi;
+    bool mpi_runtime;
     bool preload;
+    bool segment;
     bool failure_marker;
 };
 
 struct result {
-    size_t bytes_read;
+    size_t bytes_left;
     bool not_loaded;
     bool not_connected;
+    bool bypassed;
 };
 
 static bool starts_with(const char *text, const char *prefix)
@@ -39,56 +43,51 @@ static bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static void classify(const char *file_name, struct mapped *mapped)
+static bool starts_with_any(const char *text, const char *const *prefixes,
+                            size_t count)
 {
-    for (size_t i = 0; i < sizeof(mpi_libraries) / sizeof(char *); i++)
-        mapped->mpi |= starts_with(file_name, mpi_libraries[i]);
+    for (size_t i = 0; i < count; i++)
+        if (starts_with(text, prefixes[i]))
+            return true;
+    return false;
+}
+
+bool unseen_mpi_is_library(const char *file_name)
+{
+    return starts_with_any(file_name, mpi_libraries, JM_COUNT(mpi_libraries));
+}
+
+static void classify(const char *line, void *argument)
+{
+    struct mapped *mapped = argument;
+    const char *file_name = strrchr(line, '/');
+
+    if (!file_name++)
+        return;
+    mapped->mpi |= unseen_mpi_is_library(file_name);
+    mapped->mpi_runtime |= starts_with_any(file_name, mpi_runtime_files,
+                                           JM_COUNT(mpi_runtime_files));
     mapped->preload |= starts_with(file_name, "libjoulemark-pmpi.so");
+    mapped->segment |= starts_with(file_name, "memfd:" SEGMENT_FILE_NAME);
     mapped->failure_marker |=
         starts_with(file_name, "memfd:" JM_HANDSHAKE_FAILED_NAME);
 }
 
-/* Returns false unless it read the whole list. */
-static bool read_maps(int process_fd, struct mapped *mapped, size_t *bytes_read)
-{
-    int fd = openat(process_fd, "maps", O_RDONLY | O_CLOEXEC);
-    FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
-    char line[LINE_BYTES];
-    bool is_whole = false;
-
-    if (!maps) {
-        if (fd >= 0)
-            close(fd);
-        return false;
-    }
-    while (*bytes_read < SEARCH_BYTES_MAX && fgets(line, sizeof(line), maps)) {
-        const char *slash = strrchr(line, '/');
-
-        *bytes_read += strlen(line);
-        if (slash)
-            classify(slash + 1, mapped);
-        /* The list also ends early, without an error, if the process exits or
-         * execs meanwhile. The stack lies above all libraries.
-         */
-        else if (strstr(line, " [stack]"))
-            is_whole = true;
-    }
-    fclose(maps);
-    return is_whole;
-}
-
-/* A process that has our library and no marker has either joined, or has not
- * started MPI, as when a serial program uses a parallel HDF5.
+/* To load MPI is not to start it, as when a serial program uses a parallel
+ * HDF5. A rank's fork has given up the segment, and is no rank.
  */
 static void search_process(int process_fd, void *argument)
 {
     struct result *result = argument;
     struct mapped mapped = {0};
 
-    if (!read_maps(process_fd, &mapped, &result->bytes_read) || !mapped.mpi)
+    if (!process_visit_maps(process_fd, &result->bytes_left, classify, &mapped)
+        || !mapped.mpi)
         return;
     result->not_loaded |= !mapped.preload;
     result->not_connected |= mapped.failure_marker;
+    result->bypassed |=
+        mapped.mpi_runtime && !mapped.segment && !process_is_fork(process_fd);
 }
 
 /* Reading the maps is slow. So that is done when libraries have been loaded,
@@ -108,14 +107,15 @@ static bool is_due(struct unseen_mpi *search, double library_bytes)
 void unseen_mpi_search(struct unseen_mpi *search, int process_fd,
                        double library_bytes, struct notes *notes)
 {
-    struct result result = {0};
+    struct result result = {.bytes_left = SEARCH_BYTES_MAX};
 
     if (!is_due(search, library_bytes))
         return;
     search->search_count++;
     search->library_bytes = library_bytes;
     process_visit_tree(process_fd, search_process, &result);
-    search->found = result.not_loaded || result.not_connected;
+    search->found =
+        result.not_loaded || result.not_connected || result.bypassed;
     if (result.not_loaded)
         notes_add(notes, JM_TOPIC_MPI,
                   "keep LD_PRELOAD set, and in a container "
@@ -128,4 +128,10 @@ void unseen_mpi_search(struct unseen_mpi *search, int process_fd,
                   "the directory of the socket that it names",
                   "a rank could not reach the collector, so its MPI calls are "
                   "missing");
+    else if (result.bypassed)
+        notes_add(notes, JM_TOPIC_MPI,
+                  "have it call MPI through the dynamic linker, without "
+                  "RTLD_DEEPBIND",
+                  "the program went around Joulemark's library, as Julia does, "
+                  "so its MPI calls are missing");
 }

@@ -23,4 +23,7 @@ struct unseen_mpi {
 void unseen_mpi_search(struct unseen_mpi *search, int process_fd,
                        double library_bytes, struct notes *notes);
 
+/* Whether a file's name, without its directory, is that of an MPI library. */
+bool unseen_mpi_is_library(const char *file_name);
+
 #endif

@@ -1,0 +1,130 @@
+#include "agg/cli/summary/summary_resources.h"
+
+#include <inttypes.h>
+
+#include "agg/analysis/highlights.h"
+#include "agg/analysis/sizing.h"
+#include "agg/view/cells.h"
+
+#define NODE_NAME_WIDTH 16
+
+void jm_summary_add_rank(struct text_layout *layout,
+                         const struct jm_source *source,
+                         const struct report_rank *rank)
+{
+    struct jm_value step = jm_step_value(rank->step);
+
+    text_layout_add(layout, "%s %d", rank->world_row < 0 ? "task" : "rank",
+                    rank->rank);
+    if (report_count(source->report, REPORT_STEPS) > 1)
+        text_layout_add(layout, " of step %s",
+                        step.text ? step.text
+                                  : JM_FORMAT(JM_KIND_INTEGER, step.number));
+    if (report_count(source->report, REPORT_NODES) > 1)
+        text_layout_add(layout, " on %s",
+                        text_layout_name(layout,
+                                         source->nodes[rank->node_row].name,
+                                         NODE_NAME_WIDTH)
+                            .text);
+}
+
+static void write_cpu(struct text_layout *layout,
+                      const struct jm_source *source)
+{
+    const struct report_job *job = source->job;
+    double busy_cpus = job->cpu_s / job->elapsed_s;
+    int64_t cpus = highlight_allocated_cpus(source);
+
+    if (!isfinite(busy_cpus))
+        return;
+    text_layout_add(layout, "%s used, ",
+                    JM_FORMAT(JM_KIND_SECONDS, job->cpu_s));
+    if (cpus > 0)
+        text_layout_add(layout, "%s of %" PRId64 " CPU%s",
+                        JM_FORMAT(JM_KIND_SHARE, busy_cpus / (double)cpus),
+                        cpus, JM_PLURAL(cpus));
+    else
+        text_layout_add(layout, "%.1f CPUs busy on average", busy_cpus);
+    text_layout_end_line(layout, "CPU");
+}
+
+/* A rank's peak includes its code, and the node's does not. So the node's can
+ * be the lower one, and then says nothing new.
+ */
+static void write_memory(struct text_layout *layout,
+                         const struct jm_source *source)
+{
+    const struct report_rank *rank = highlight_largest_rank(source);
+    double node_bytes = highlight_memory_peak_bytes(source);
+
+    if (!rank)
+        return;
+    text_layout_add(layout, "peak %s",
+                    JM_FORMAT(JM_KIND_BYTES, rank->peak_rss_bytes));
+    if (report_count(source->report, REPORT_RANKS) > 1) {
+        text_layout_add(layout, " in ");
+        jm_summary_add_rank(layout, source, rank);
+    }
+    if (node_bytes > rank->peak_rss_bytes)
+        text_layout_add_if_room(layout, "; %s on one node",
+                                JM_FORMAT(JM_KIND_BYTES, node_bytes));
+    text_layout_end_line(layout, "Memory");
+}
+
+void jm_summary_write_use(struct text_layout *layout,
+                          const struct jm_source *source)
+{
+    write_cpu(layout, source);
+    write_memory(layout, source);
+}
+
+static const char *separator(const struct text_layout *layout)
+{
+    return *layout->text ? ", " : "";
+}
+
+static void add_request(struct text_layout *layout, enum jm_kind kind,
+                        double request, const char *what, double used)
+{
+    if (!isfinite(request))
+        return;
+    text_layout_add(layout, "%s%s%s", separator(layout),
+                    JM_FORMAT(kind, request), what);
+    if (isfinite(used / request))
+        text_layout_add(layout, " (%s used)",
+                        JM_FORMAT(JM_KIND_SHARE, used / request));
+}
+
+static void write_advice(struct text_layout *layout,
+                         const struct jm_source *source)
+{
+    struct sizing sizing = sizing_of(source);
+    size_t count = source->earlier.count;
+    char options[SIZING_TEXT_BYTES];
+
+    if (!*sizing_options(sizing.advised_s, sizing.advised_bytes, options))
+        return;
+    text_layout_add(layout, "#SBATCH %s", options);
+    if (count > 0)
+        text_layout_add_if_room(layout, "  # by your last %zu runs", count + 1);
+    text_layout_end_line(layout, "Next run");
+}
+
+void jm_summary_write_request(struct text_layout *layout,
+                              const struct jm_source *source)
+{
+    const struct report_job *job = source->job;
+
+    add_request(layout, JM_KIND_SECONDS, job->time_limit_s, "", job->elapsed_s);
+    add_request(layout, JM_KIND_BYTES, sizing_memory_request_bytes(source),
+                " a node", highlight_memory_peak_bytes(source));
+    if (job->cpu_request > 0)
+        add_request(layout, JM_KIND_INTEGER, job->cpu_request,
+                    job->cpu_request > 1 ? " CPUs" : " CPU",
+                    job->cpu_s / job->elapsed_s);
+    if (job->gpu_request > 0)
+        add_request(layout, JM_KIND_INTEGER, job->gpu_request,
+                    job->gpu_request > 1 ? " GPUs" : " GPU", NAN);
+    text_layout_end_paragraph(layout, "Requested", 2);
+    write_advice(layout, source);
+}
