@@ -252,7 +252,7 @@ static void add_phases(struct records *records, int count, double wait_share,
     struct jm_phase phases[SYNTHETIC_PHASES_MAX];
     struct jm_span spans[SYNTHETIC_PHASES_MAX];
     struct jm_call calls[1 + 2 * SYNTHETIC_PHASES_MAX] = {
-        {JM_NONE, NAME_INIT, 0, JM_CALL_SETUP, 1, 0, 0.5 * jitter(seed)}};
+        {JM_NONE, NAME_INIT, 0, JM_CALL_SETUP, 1, 0, 0.5 * jitter(seed), 0}};
     double start_s = 1;
 
     for (int i = 0; i < count; i++) {
@@ -269,14 +269,15 @@ static void add_phases(struct records *records, int count, double wait_share,
         spans[i] = (struct jm_span){i, (float)start_s, (float)own_s};
         start_s += own_s;
         calls[1 + 2 * i] = (struct jm_call){
-            i, NAME_SEND, 0, 0, 100, 102400, 0.02 * own_s * jitter(seed)};
+            i, NAME_SEND, 0, 0, 100, 102400, 0.02 * own_s * jitter(seed), 0};
         calls[2 + 2 * i] = (struct jm_call){i,
                                             NAME_ALLREDUCE,
                                             0,
                                             JM_CALL_SYNCHRONISES,
                                             10,
                                             80,
-                                            wait_share * own_s * jitter(seed)};
+                                            wait_share * own_s * jitter(seed),
+                                            0};
     }
     ADD(records, JM_RECORD_PHASES, phases, count);
     ADD(records, JM_RECORD_CALLS, calls, 1 + 2 * count);
