@@ -8,6 +8,7 @@ common_libclient_la_SOURCES = \
 	common/queue.c include/jm/queue.h \
 	common/session.c include/jm/session.h include/jm/control.h
 common_libcommon_la_SOURCES = \
+	common/archive_key.c common/archive_key.h \
 	common/array.c common/array.h \
 	common/clock.c common/clock.h \
 	common/config/keys.c common/config/keys.h \

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "agg/cli/support/command.h"
+#include "agg/site/archive/grant.h"
 #include "agg/site/archive/ingest.h"
 #include "agg/site/archive/prune.h"
 #include "agg/site/archive/tree.h"
@@ -54,6 +55,7 @@ static int print_help(void)
          "  prune TIME    remove the reports of jobs that ended before TIME, "
          "but keep\n"
          "                their accounting rows\n"
+         "  grant         let each user read their own jobs again\n"
          "  add DIR       ingest one directory of parts in .incoming\n"
          "\n"
          "Options:\n"
@@ -165,11 +167,18 @@ static int shard(struct request *request)
 static int prune(struct request *request)
 {
     struct prune pruning = {.dry_run = request->dry_run};
+    time_t now = time(NULL);
 
-    if (time_spec_parse(request->operand, time(NULL), &pruning.before_time_s,
+    if (time_spec_parse(request->operand, now, &pruning.before_time_s,
                         &request->error)
-            < 0
-        || prune_run(&pruning, &request->archive, &request->error) < 0)
+        < 0)
+        return -1;
+    if (pruning.before_time_s > (double)now)
+        return jm_fail(&request->error,
+                       "%s is in the future, so every report would go: give "
+                       "an earlier time, such as now-90days",
+                       JM_FORMAT(JM_KIND_TIME, pruning.before_time_s));
+    if (prune_run(&pruning, &request->archive, &request->error) < 0)
         return -1;
     printf("%zu report%s (%s) from before %s %s, %zu skipped\n",
            pruning.removed_count, JM_PLURAL(pruning.removed_count),
@@ -180,9 +189,15 @@ static int prune(struct request *request)
     return pruning.skipped_count > 0;
 }
 
+static int grant(struct request *request)
+{
+    return grant_all(&request->archive, &request->error);
+}
+
 static const struct task tasks[] = {
     {"add", add, .needs = "a directory"},
     {"combine", update, .start = INDEX_WITH_SHARDS},
+    {"grant", grant, .needs = NULL},
     {"prune", prune, .needs = "a time"},
     {"rebuild", update, .start = INDEX_REBUILT},
     {"shard", shard, .needs = ""},
@@ -219,8 +234,9 @@ static int dispatch(struct request *request, const char *directory, int argc,
         if (strcasecmp(argv[optind], tasks[i].name) == 0)
             task = &tasks[i];
     if (!task)
-        return jm_command_misused(argv[0], "one of update, rebuild, shard, "
-                                           "combine, prune and add is needed");
+        return jm_command_misused(argv[0],
+                                  "one of update, rebuild, shard, "
+                                  "combine, prune, grant and add is needed");
     if (operand_count > (task->needs != NULL))
         return jm_command_misused(argv[0],
                                   "'%s' is one operand too many for %s",

@@ -7,7 +7,9 @@ noinst_LTLIBRARIES += agg/libarchive.la
 agg_libarchive_la_SOURCES = \
 	agg/site/archive/archive.c agg/site/archive/archive.h \
 	agg/site/archive/extract.c agg/site/archive/extract.h \
+	agg/site/archive/grant.c agg/site/archive/grant.h \
 	agg/site/archive/ingest.c agg/site/archive/ingest.h \
+	agg/site/archive/keys.c agg/site/archive/keys.h \
 	agg/site/archive/prune.c agg/site/archive/prune.h \
 	agg/site/archive/row.c agg/site/archive/row.h \
 	agg/site/archive/sandbox.c agg/site/archive/sandbox.h \

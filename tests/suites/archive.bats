@@ -4,6 +4,9 @@ load ../lib/helpers
 load ../lib/report
 load ../lib/archive
 
+# A delay that puts a job a year earlier, since prune takes only the past.
+LONG_AGO_S=$((-365 * 86400))
+
 setup() {
     enter_workdir
     make_archive "$BATS_TEST_TMPDIR/archive"
@@ -152,7 +155,7 @@ parsed_by() {
         reader=$((owner ? owner : $(id -u nobody)))
         OWNER_ID=$owner make_archive "$BATS_TEST_TMPDIR/archive-$owner"
         OWNER_ID=$owner deliver 8 bob
-        OWNER_ID=$owner deliver 7 alice
+        OWNER_ID=$owner deliver 7 alice --delay "$LONG_AGO_S"
         joulemark merge -o own.h5 "$PARTS"
         [[ $(parsed_by joulemark archive add "$PARTS") == "$reader,$reader,$reader" ]]
         cmp own.h5 "$(reports_of 7)"
@@ -160,7 +163,7 @@ parsed_by() {
         [[ $(parsed_by joulemark archive rebuild) == "$reader,$reader,$reader" ]]
         [[ $(as_user joulemark show 7 --json | jq .job_id) == 7 ]]
         rm "$(reports_of 7 | sed 's/h5$/json/')"
-        [[ $(parsed_by joulemark archive prune 2030-01-01) == "$reader,$reader,$reader" ]]
+        [[ $(parsed_by joulemark archive prune now) == "$reader,$reader,$reader" ]]
         lists "7 8" --sort=job_id
         [[ -z $(find "$ARCHIVE" ! -uid "$owner" -o -path '*/.work/*') ]]
     done
@@ -185,18 +188,62 @@ parsed_by() {
     [[ $output == *"$PARTS: found no usable part"* && $(ls "$ARCHIVE/.work") == new ]]
 }
 
-@test "without ACLs only the archive's user reads, and users are told so" {
+@test "without ACLs, users read their own jobs and no others" {
     require_root "to mount ramfs"
     unshare --mount true || skip "needs a mount namespace"
     deliver 7 alice
+    deliver 8 bob
     cp -a "$ARCHIVE" delivered
     # shellcheck disable=SC2016
-    run -1 unshare --mount bash -ec 'mount -t ramfs none "$ARCHIVE"
+    run -0 unshare --mount bash -c 'mount -t ramfs none "$ARCHIVE"
         cp -a delivered/. "$ARCHIVE"
-        joulemark acct -j 7 -nP -o JobID
-        setpriv --reuid "$0" --regid "$0" --clear-groups joulemark acct -j 7' \
-        "${USER_IDS[alice]}"
-    [[ ${lines[0]} == 7 && ${lines[1]} == *"no POSIX ACLs"* ]]
+        as() { setpriv --reuid "$1" --regid "$1" --clear-groups "${@:2}" 2>&1; }
+        joulemark archive update
+        as "$1" tee "$ARCHIVE/.keys/copies/$0" <<<0123456789abcde
+        as "$0" joulemark acct -j 7,8
+        joulemark archive grant
+        as "$0" joulemark acct -j 7,8 -nP -o JobID
+        as "$1" joulemark show 8 --json | jq .job_id
+        as "$1" cat "$ARCHIVE/.keys/$0" "$ARCHIVE/.keys/copies/$0"
+        as "$1" find "$ARCHIVE" -name "joulemark-*" | grep -c joulemark-; true' \
+        "${USER_IDS[alice]}" "${USER_IDS[bob]}"
+    echo "$output"
+    [[ ${lines[2]} == *"archive grant"* && ${lines[3]} == 7 && ${lines[4]} == 8 ]]
+    [[ ${lines[5]} == *denied && ${lines[6]} == *denied && ${lines[7]} == 0 ]]
+}
+
+@test "grant restores ACLs that a copy has lost" {
+    require_root "for a second user"
+    file_job 7 alice
+    cp -r --preserve=timestamps,ownership "$ARCHIVE" copy
+    open_path_to "$PWD"
+    run -1 as_user joulemark acct --archive copy -j 7
+    joulemark archive grant --archive copy
+    [[ $(as_user joulemark acct --archive copy -j 7 -nP -o JobID) == 7 ]]
+    run -1 as_other_user cat copy/test/*/*/*/*/*.json
+}
+
+# calls_to_file ID: how many system calls on files it takes.
+calls_to_file() {
+    deliver "$1" alice
+    as_owner strace -f -qq -e trace=%file,getdents64 -E LSAN_OPTIONS=detect_leaks=0 \
+        joulemark archive add "$PARTS" 2>&1 | grep -cE '^(\[pid +[0-9]+\] )?[a-z0-9]+\('
+}
+
+@test "filing a job takes as many file operations in a full day as in an empty one" {
+    strace -o /dev/null true || skip "needs ptrace"
+    file_job 7 alice
+    local few directory
+    few=$(calls_to_file 8)
+    directory=$(dirname "$(reports_of 7)")
+    (cd "$directory" && as_owner touch joulemark-{100..2099}.1.json)
+    ((few > 10 && $(calls_to_file 9) == few))
+}
+
+@test "prune refuses a time in the future" {
+    file_job 7 alice --delay "$LONG_AGO_S"
+    run -1 joulemark archive prune now+90days
+    [[ $output == *"is in the future"* && $(reports_of 7) ]]
 }
 
 @test "the index takes in only what has changed, and is made anew if it is damaged" {
@@ -216,8 +263,8 @@ parsed_by() {
 }
 
 @test "a damaged report is named and skipped, each time" {
-    file_job 7 alice
-    file_job 8 alice
+    file_job 7 alice --delay "$LONG_AGO_S"
+    file_job 8 alice --delay "$LONG_AGO_S"
     age_archive
     lists "7 8"
     truncate -s 5000 "$(reports_of 8)"
@@ -225,18 +272,18 @@ parsed_by() {
     [[ $output == *"$(reports_of 8)"* && $output == *"1 skipped" ]]
     run -0 --separate-stderr acct -nP -o JobID
     [[ $output == 7 && $stderr == *"$(reports_of 8)"* ]]
-    run -1 joulemark archive prune 2030-01-01
+    run -1 joulemark archive prune now
     [[ $(reports_of 8) && -z $(reports_of 7) ]]
 }
 
 @test "pruned jobs keep their rows through a rebuild" {
-    file_job 7 alice
-    file_job 8 alice --delay 3600
+    file_job 7 alice --delay "$LONG_AGO_S"
+    file_job 8 alice --delay $((LONG_AGO_S + 3600))
     rm "$(reports_of 7 | sed 's/h5$/json/')"
     acct --json | jq 'del(.[].report)' >before
-    joulemark archive prune --dry-run 2027-01-15T08:30 | grep '^1 report .* would be'
+    joulemark archive prune --dry-run 2026-01-15T08:30 | grep '^1 report .* would be'
     [[ $(reports_of 7) ]]
-    joulemark archive prune 2027-01-15T08:30
+    joulemark archive prune 2026-01-15T08:30
     [[ -z $(reports_of 7) && $(reports_of 8) ]]
     holds 'map(.report == null) == [true, false]' acct -j 7,8
     joulemark archive rebuild

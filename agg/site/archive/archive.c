@@ -133,8 +133,6 @@ int archive_grant(const char *path, long long uid, struct jm_error *error)
     acl_t acl;
     int result;
 
-    if (uid < 0)
-        return 0;
     if (stat(path, &status) < 0)
         return archive_fail(error, "find", path);
     enter = S_ISDIR(status.st_mode) ? "x" : "-";
@@ -142,7 +140,9 @@ int archive_grant(const char *path, long long uid, struct jm_error *error)
              enter, uid, enter, enter);
     acl = acl_from_text(text);
     result = acl ? acl_set_file(path, ACL_TYPE_ACCESS, acl) : -1;
-    if (result < 0)
+    if (result == 0)
+        result = 1;
+    else
         result =
             errno == ENOTSUP ? 0 : archive_fail(error, "set the ACL of", path);
     acl_free(acl);

@@ -5,6 +5,7 @@
  *       STEM.json                its accounting row, which outlives it
  *   .incoming/                   parts, as the nodes deliver them
  *   .keys/UID                    KEY, which only that user may read
+ *   .keys/copies/UID             the user's own copy, where there are no ACLs
  *   .index/                      the index, its lock and its shards
  *   .work/                       temporary copies: see sandbox.h
  *
@@ -21,7 +22,6 @@
 #include "jm/error.h"
 #include "jm/record.h"
 
-#define ARCHIVE_KEYS ".keys"
 #define ARCHIVE_INDEX ".index"
 #define ARCHIVE_WORK ".work"
 #define ARCHIVE_ROW_SUFFIX ".json"
@@ -61,8 +61,8 @@ int archive_make_directory(const char *path, mode_t mode,
  */
 int archive_lock(const char *path, bool needed);
 
-/* Lets `uid` read a file or directory of the owner's, and nobody else. Does
- * nothing for a negative uid, or where the file system has no ACLs.
+/* Lets `uid` read a file or directory of the owner's, and nobody else. Returns
+ * 1, 0 if the file system has no POSIX ACLs, or -1.
  */
 int archive_grant(const char *path, long long uid, struct jm_error *error);
 

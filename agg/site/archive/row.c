@@ -122,7 +122,7 @@ int row_store(const struct archive *archive, const struct tree_item *item,
     if (json_object_set_new(row, "report_stamp", json_integer(item->stamp)) < 0
         || temp_file_create(&temp, path) < 0)
         return archive_fail(error, "write", path);
-    result = archive_grant(temp.path, row_integer(row, "uid"), error);
+    result = tree_grant(temp.path, item->stem, error);
     if (result == 0 && json_dump_file(row, temp.path, JSON_COMPACT) < 0)
         result = archive_fail(error, "write", path);
     if (result < 0)

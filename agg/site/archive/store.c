@@ -78,35 +78,42 @@ static int compare_nodes(struct store *store, const struct tree_item *item,
     return 0;
 }
 
+static void name_run(const struct store *store, const char *directory,
+                     int number, char stem[TREE_PATH_MAX])
+{
+    snprintf(stem, TREE_PATH_MAX, "%s/%s%d", directory, store->prefix, number);
+}
+
+/* The runs with one id are numbered from 1 without a gap, so they are found
+ * without listing the directory.
+ */
 static int search_day(struct store *store, double time_s)
 {
     struct tree_location owner = store->owner;
     char directory[TREE_PATH_MAX];
-    struct array items = {0};
-    int result;
+    struct tree_item item;
+    int found;
 
     owner.time_s = time_s;
     if (tree_name_directory(store->archive, &owner, directory, store->error)
         < 0)
         return -1;
-    result =
-        tree_list_directory(store->archive, directory, &items, store->error);
-    for (size_t i = 0; i < items.count && result == 0; i++) {
-        const struct tree_item *item = (struct tree_item *)items.items + i;
+    for (int number = 1;; number++) {
         json_t *stored;
+        int result;
 
-        if (strncmp(basename(item->stem), store->prefix, strlen(store->prefix))
-            != 0)
-            continue;
-        stored = row_of(store->archive, item, store->error);
-        if (!stored)
-            result = -1;
-        else if (is_same_run(store->row, stored))
-            result = compare_nodes(store, item, stored);
+        name_run(store, directory, number, item.stem);
+        found = tree_find_item(store->archive, &item, store->error);
+        if (found <= 0)
+            return found;
+        stored = row_of(store->archive, &item, store->error);
+        result = stored ? 0 : -1;
+        if (stored && is_same_run(store->row, stored))
+            result = compare_nodes(store, &item, stored);
         json_decref(stored);
+        if (result < 0)
+            return -1;
     }
-    array_release(&items);
-    return result;
 }
 
 /* A late part can move a job's end to another day. */
@@ -123,33 +130,20 @@ static int search(struct store *store)
     return 0;
 }
 
-static bool is_taken(const struct archive *archive, const char *stem)
-{
-    char path[PATH_MAX];
-    struct stat status;
-
-    return stat(archive_path(archive, path, "%s" JM_REPORT_SUFFIX, stem),
-                &status)
-               == 0
-           || stat(archive_path(archive, path, "%s" ARCHIVE_ROW_SUFFIX, stem),
-                   &status)
-                  == 0;
-}
-
-static int choose_stem(const struct store *store, char stem[TREE_PATH_MAX])
+static int choose_stem(const struct store *store, struct tree_item *item)
 {
     char directory[TREE_PATH_MAX];
-    int number = 1;
+    int found = 1;
 
     if (tree_make_directory(store->archive, &store->owner, directory,
                             store->error)
         < 0)
         return -1;
-    do
-        snprintf(stem, TREE_PATH_MAX, "%s/%s%d", directory, store->prefix,
-                 number++);
-    while (is_taken(store->archive, stem));
-    return 0;
+    for (int number = 1; found == 1; number++) {
+        name_run(store, directory, number, item->stem);
+        found = tree_find_item(store->archive, item, store->error);
+    }
+    return found;
 }
 
 /* The parts are removed next, so the new name must last. */
@@ -175,8 +169,8 @@ static int move_in(const struct store *store, const char *report)
     char path[PATH_MAX];
     struct stat status;
 
-    if ((!*item.stem && choose_stem(store, item.stem) < 0)
-        || archive_grant(report, store->owner.uid, error) < 0)
+    if ((!*item.stem && choose_stem(store, &item) < 0)
+        || tree_grant(report, item.stem, error) < 0)
         return -1;
     archive_path(store->archive, path, "%s" JM_REPORT_SUFFIX, item.stem);
     if (rename(report, path) < 0 || stat(path, &status) < 0)

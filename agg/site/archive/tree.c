@@ -3,18 +3,15 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "common/temp_file.h"
+#include "agg/site/archive/keys.h"
 #include "jm/record.h"
 
-#define KEY_DIGITS 16
 #define CLUSTER_NAME_MAX 64
 #define DAY_DEPTH 4                /* CLUSTER/YYYY/MM/DD */
 #define LAST_TIME_S 253402300799.0 /* of the year 9999 */
@@ -45,53 +42,6 @@ bool tree_has_suffix(const char *name, const char *suffix)
     return name[0] != '.' && dot && strcmp(dot, suffix) == 0;
 }
 
-static int read_key(const char *path, char key[KEY_DIGITS + 1])
-{
-    FILE *file = fopen(path, "re");
-    int count;
-
-    if (!file)
-        return -1;
-    count = fscanf(file, "%16[0-9a-f]", key);
-    fclose(file);
-    errno = EBADMSG;
-    return count == 1 ? 0 : -1;
-}
-
-/* Of two nodes that make a user's key at once, the first one's stays. */
-static int make_key(const char *path, long long uid, struct jm_error *error)
-{
-    struct temp_file temp;
-    uint64_t key;
-    int result;
-
-    if (getrandom(&key, sizeof(key), 0) < 0
-        || temp_file_create(&temp, path) < 0)
-        return archive_fail(error, "make", path);
-    result = archive_grant(temp.path, uid, error);
-    if (result == 0
-        && (dprintf(temp.fd, "%016" PRIx64 "\n", key) < 0 || fsync(temp.fd) < 0
-            || (link(temp.path, path) < 0 && errno != EEXIST)))
-        result = archive_fail(error, "make", path);
-    temp_file_discard(&temp);
-    return result;
-}
-
-static int find_key(const struct archive *archive, long long uid,
-                    char key[KEY_DIGITS + 1], struct jm_error *error)
-{
-    char path[PATH_MAX], keys[PATH_MAX];
-
-    archive_path(archive, path, ARCHIVE_KEYS "/%u", (uid_t)uid);
-    if (faccessat(AT_FDCWD, path, F_OK, AT_EACCESS) < 0 && archive->is_owner
-        && (archive_make_directory(archive_path(archive, keys, ARCHIVE_KEYS),
-                                   0711, error)
-                < 0
-            || make_key(path, uid, error) < 0))
-        return -1;
-    return read_key(path, key) < 0 ? archive_fail(error, "read", path) : 0;
-}
-
 int tree_name_directory(const struct archive *archive,
                         const struct tree_location *owner,
                         char directory[TREE_PATH_MAX], struct jm_error *error)
@@ -105,7 +55,7 @@ int tree_name_directory(const struct archive *archive,
     for (char *letter = cluster; *letter; letter++)
         if (!isascii(*letter) || (!isalnum(*letter) && *letter != '-'))
             *letter = '_';
-    if (find_key(archive, owner->uid, key, error) < 0)
+    if (keys_find(archive, owner->uid, key, error) < 0)
         return -1;
     gmtime_r(&time, &day);
     snprintf(directory, TREE_PATH_MAX, "%s/%04d/%02d/%02d/%u-%s", cluster,
@@ -130,7 +80,52 @@ int tree_make_directory(const struct archive *archive,
         if (archive_make_directory(path, modes[i], error) < 0)
             return -1;
     }
-    return archive_grant(path, owner->uid, error);
+    return tree_grant(path, directory, error);
+}
+
+int tree_grant(const char *path, const char *stem, struct jm_error *error)
+{
+    const char *name = stem;
+    struct stat status;
+    long long uid;
+    char *end;
+    int granted;
+
+    for (int depth = 0; depth < DAY_DEPTH; depth++)
+        name += strcspn(name, "/") + 1;
+    uid = strtoll(name, &end, 10);
+    /* A report that was put straight into a day's directory is nobody's. */
+    if (end == name || *end != '-' || strcspn(end + 1, "/.") != KEY_DIGITS
+        || uid == (uid_t)-1)
+        return 0;
+    granted = archive_grant(path, uid, error);
+    if (granted != 0)
+        return granted < 0 ? -1 : 0;
+    return stat(path, &status) < 0
+                   || chmod(path, S_ISDIR(status.st_mode) ? 0755 : 0644) < 0
+               ? archive_fail(error, "change the mode of", path)
+               : 0;
+}
+
+int tree_find_item(const struct archive *archive, struct tree_item *item,
+                   struct jm_error *error)
+{
+    static const char *const suffixes[] = {JM_REPORT_SUFFIX,
+                                           ARCHIVE_ROW_SUFFIX};
+    char path[PATH_MAX];
+    struct stat status;
+
+    for (size_t i = 0; i < JM_COUNT(suffixes); i++) {
+        archive_path(archive, path, "%s%s", item->stem, suffixes[i]);
+        if (stat(path, &status) == 0) {
+            item->has_report = i == 0;
+            item->stamp = tree_stamp(&status);
+            return 1;
+        }
+        if (errno != ENOENT)
+            return archive_fail(error, "find", path);
+    }
+    return 0;
 }
 
 int tree_touch_day(const struct archive *archive, const char *stem,
@@ -263,8 +258,9 @@ static int visit_file(const struct walk *walk, const char *name)
     return keep(walk, &item, sizeof(item));
 }
 
-int tree_list_directory(const struct archive *archive, const char *directory,
-                        struct array *items, struct jm_error *error)
+/* A directory that is not there is empty. */
+static int list_directory(const struct archive *archive, const char *directory,
+                          struct array *items, struct jm_error *error)
 {
     struct walk walk = {archive, items, error, .directory = directory};
 
@@ -280,8 +276,7 @@ static int visit_in_day(const struct walk *walk, const char *name)
         return visit_file(walk, name);
     if (join(walk, name, directory) < 0)
         return -1;
-    return tree_list_directory(walk->archive, directory, walk->found,
-                               walk->error);
+    return list_directory(walk->archive, directory, walk->found, walk->error);
 }
 
 int tree_list_day(const struct archive *archive, const char *day,
@@ -292,15 +287,14 @@ int tree_list_day(const struct archive *archive, const char *day,
 
     if (archive->is_owner)
         return visit_entries(walk, visit_in_day);
-    if (find_key(archive, geteuid(), key, error) == 0) {
+    if (keys_find(archive, geteuid(), key, error) == 0) {
         snprintf(directory, sizeof(directory), "%s/%u-%s", day, geteuid(), key);
-        return tree_list_directory(archive, directory, items, error);
+        return list_directory(archive, directory, items, error);
     }
     if (errno == EACCES)
         return jm_fail(error,
-                       "you may not read your jobs in %s: its file system has "
-                       "no POSIX ACLs, or they were lost; ask the "
-                       "administrator",
+                       "you may not read your jobs in %s yet: ask the "
+                       "administrator to run 'joulemark archive grant'",
                        archive->root);
     return errno == ENOENT ? 0 : -1;
 }

@@ -54,13 +54,20 @@ int tree_touch_day(const struct archive *archive, const char *stem,
 int tree_list_days(const struct archive *archive, struct array *days,
                    struct jm_error *error);
 
-/* Append a struct tree_item for each job that the caller may see, of a day or
- * of one user's directory. A directory that is not there is empty.
- */
+/* Appends a struct tree_item for each job of a day that the caller may see. */
 int tree_list_day(const struct archive *archive, const char *day,
                   struct array *items, struct jm_error *error);
-int tree_list_directory(const struct archive *archive, const char *directory,
-                        struct array *items, struct jm_error *error);
+
+/* Fills in the item whose stem is given. Returns 1, 0 if it has no file, or -1.
+ */
+int tree_find_item(const struct archive *archive, struct tree_item *item,
+                   struct jm_error *error);
+
+/* Lets the user in whose directory `stem` lies read the file or directory at
+ * `path`. Without ACLs it is opened to all, and only the secret name of that
+ * directory keeps others out.
+ */
+int tree_grant(const char *path, const char *stem, struct jm_error *error);
 
 /* A hash of a file's time and size, which is never negative. */
 int64_t tree_stamp(const struct stat *status);
