@@ -11,7 +11,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir) \
 	-DJM_PLUGIN_PATH='"$(libdir)/slurm/joulemark.so"' \
 	-DJM_MERGER_PATH='"$(pkglibexecdir)/joulemark-merge"' \
 	-DJM_PRELOAD_PATH='"$(pkglibdir)/libjoulemark-pmpi.so"' \
-	-DJM_SQUEUE_PATH='"$(SQUEUE)"' \
+	-DJM_MESSENGER_PATH='"$(pkglibexecdir)/joulemark-slurm"' \
 	-DJM_CONFIG_PATH='"$(sysconfdir)/joulemark.conf"'
 
 # libtool keeps -fPIE and -pie from the shared objects.
@@ -53,6 +53,7 @@ noinst_HEADERS = \
 include docs/man/Makefile.inc
 include common/Makefile.inc
 include spank/Makefile.inc
+include spank/collector/Makefile.inc
 include spank/probe/Makefile.inc
 include pmpi/Makefile.inc
 include agg/Makefile.inc

@@ -65,14 +65,16 @@ AM_CONDITIONAL([WITH_COLLECTOR], [test "$with_collector" = yes])
 
 dnl ---- Slurm
 
-slurm_path=$PATH
 AS_CASE([$with_slurm], [yes | no], [], [
     dnl Else the compiler would go on to the distribution's headers.
     AS_IF([test ! -r "$with_slurm/include/slurm/spank.h"],
         [AC_MSG_ERROR([there is no $with_slurm/include/slurm/spank.h:
 give --with-slurm the prefix that Slurm was installed with])])
     with_slurm=$(cd "$with_slurm" && pwd)
-    slurm_path=$with_slurm/bin$PATH_SEPARATOR$PATH
+    for directory in "$with_slurm/lib" "$with_slurm/lib64"; do
+        test ! -e "$directory/libslurm.so" ||
+            SLURM_LIBS="-L$directory -Wl,-rpath,$directory"
+    done
     SLURM_CFLAGS="-I$with_slurm/include"])
 AS_IF([test "$with_slurm" != no], [
     saved_CPPFLAGS=$CPPFLAGS
@@ -82,6 +84,16 @@ AS_IF([test "$with_slurm" != no], [
             [#include <slurm/spank.h>], [slurm_number=0])
         slurm_release=$(printf %d.%02d $((slurm_number / 65536)) \
             $((slurm_number / 256 % 256)))
+        dnl Nodes send each other their data with calls that no header declares.
+        SLURM_LIBS="$SLURM_LIBS -lslurm"
+        saved_LIBS=$LIBS
+        LIBS="$SLURM_LIBS $LIBS"
+        for call in slurm_forward_data slurm_conf_get_addr slurm_conf_lock; do
+            AC_CHECK_FUNC([$call], [], [AC_MSG_ERROR([cannot link $call from libslurm:
+install the library beside Slurm's headers, or use a release of Slurm that
+docs/site.md names])])
+        done
+        LIBS=$saved_LIBS
     ], [
         JM_LACK([Slurm's headers], [libslurm-dev], [slurm-devel])
         slurm_advice="
@@ -92,7 +104,7 @@ in a directory of its own, give --with-slurm=PREFIX; for none, --without-slurm."
 ])
 AC_SUBST([SLURM_CFLAGS])
 AC_SUBST([with_slurm])
-AC_PATH_PROG([SQUEUE], [squeue], [/usr/bin/squeue], [$slurm_path])
+AC_SUBST([SLURM_LIBS])
 AM_CONDITIONAL([WITH_SLURM], [test "$with_slurm" != no])
 
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([missing: $missing

@@ -4,9 +4,11 @@ noinst_LTLIBRARIES += common/libclient.la common/libcommon.la
 common_libclient_la_SOURCES = \
 	common/child.c common/child.h \
 	common/options.c include/jm/options.h \
+	common/pidfd.c common/pidfd.h \
 	common/preload.c common/preload.h \
-	common/queue.c include/jm/queue.h \
-	common/session.c include/jm/session.h include/jm/control.h
+	common/session.c include/jm/session.h include/jm/control.h \
+	common/sockets.c common/sockets.h \
+	common/text_file.c common/text_file.h
 common_libcommon_la_SOURCES = \
 	common/archive_key.c common/archive_key.h \
 	common/array.c common/array.h \
@@ -19,7 +21,9 @@ common_libcommon_la_SOURCES = \
 	common/config/text.c common/config/text.h \
 	common/dict.c common/dict.h \
 	common/dir_list.c common/dir_list.h \
+	common/fields.c common/fields.h \
 	common/files.c common/files.h \
+	common/gzip.c common/gzip.h \
 	common/hostlist.c common/hostlist.h \
 	common/limits.c common/limits.h \
 	common/metrics.c include/jm/metrics.h \
@@ -28,9 +32,9 @@ common_libcommon_la_SOURCES = \
 	common/series.c common/series.h \
 	common/spelling.c include/jm/spelling.h \
 	common/temp_file.c common/temp_file.h \
-	common/text_file.c common/text_file.h
+	common/timed.c common/timed.h
 common_libcommon_la_CPPFLAGS = $(AM_CPPFLAGS) $(INIH_CFLAGS)
-common_libcommon_la_LIBADD = common/libclient.la $(INIH_LIBS) $(ZLIB_LIBS)
+common_libcommon_la_LIBADD = common/libclient.la $(INIH_LIBS) $(ZLIB_LIBS) -lpthread
 
 # Only a sample: the configuration itself is the site's, and never installed.
 dist_pkgdata_DATA = common/config/joulemark.conf

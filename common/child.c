@@ -14,6 +14,10 @@
 
 #include "jm/error.h"
 
+/* After it has closed its output, or has been killed. */
+#define EXIT_WAIT_MS 3000
+#define EXIT_POLL_US 200
+
 size_t child_plain_environment(char *variables[CHILD_VARIABLES_MAX])
 {
     static const char *const names[] = {
@@ -92,6 +96,18 @@ static bool read_all(int fd, long deadline_ms, char *output, size_t size)
     return count == 0;
 }
 
+/* A process that waits for a file system may not even be able to die. */
+static bool reap(pid_t pid, int *status)
+{
+    long deadline_ms = child_clock_ms() + EXIT_WAIT_MS;
+    pid_t reaped;
+
+    while ((reaped = waitpid(pid, status, WNOHANG)) == 0
+           && child_clock_ms() < deadline_ms)
+        usleep(EXIT_POLL_US);
+    return reaped == pid;
+}
+
 int child_capture(const char *const *arguments, char *const *variables,
                   long timeout_ms, char *output, size_t size)
 {
@@ -99,7 +115,7 @@ int child_capture(const char *const *arguments, char *const *variables,
                            ? LONG_MAX
                            : child_clock_ms() + timeout_ms;
     int ends[2];
-    int status = SIGKILL;
+    int status = 0;
     int failure;
     pid_t pid = -1;
 
@@ -117,8 +133,10 @@ int child_capture(const char *const *arguments, char *const *variables,
                  strerror(failure));
         return -1;
     }
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
-        ;
+    if (!reap(pid, &status)) {
+        snprintf(output, size, "%s does not end", arguments[0]);
+        return -1;
+    }
     if (WIFEXITED(status))
         return WEXITSTATUS(status);
     snprintf(output, size, "%s was ended by signal %d", arguments[0],

@@ -12,9 +12,11 @@
 #include <unistd.h>
 
 #include "common/child.h"
+#include "common/pidfd.h"
+#include "common/sockets.h"
+#include "jm/messenger.h"
 
 #define ANSWER_TIMEOUT_MS 5000
-#define PUBLISH_TIMEOUT_MS 10000
 
 static void add_text(struct jm_session *session, const char *text)
 {
@@ -57,14 +59,15 @@ static int disconnect(struct jm_session *session)
     return -1;
 }
 
+/* `fd` goes with the request, unless it is -1. */
 static int send_request(struct jm_session *session, const void *request,
-                        size_t size)
+                        size_t size, int fd)
 {
     if (session->fd < 0
         || child_wait_ready(session->fd, POLLOUT,
                             child_clock_ms() + ANSWER_TIMEOUT_MS)
                < 0
-        || send(session->fd, request, size, MSG_NOSIGNAL | MSG_DONTWAIT) < 0)
+        || sockets_send(session->fd, request, size, &fd, fd >= 0) < 0)
         return disconnect(session);
     return 0;
 }
@@ -82,7 +85,6 @@ static int receive(struct jm_session *session, struct jm_reply *reply,
             break;
         }
         reply->text[sizeof(reply->text) - 1] = '\0';
-        reply->work_dir[sizeof(reply->work_dir) - 1] = '\0';
         if (reply->type != JM_REPLY_TEXT)
             return 0;
         add_text(session, reply->text);
@@ -90,11 +92,12 @@ static int receive(struct jm_session *session, struct jm_reply *reply,
     return disconnect(session);
 }
 
-static int ask(struct jm_session *session, const struct jm_request *request)
+static int ask(struct jm_session *session, const struct jm_request *request,
+               int fd)
 {
     struct jm_reply reply;
 
-    if (send_request(session, request, sizeof(*request)) < 0)
+    if (send_request(session, request, sizeof(*request), fd) < 0)
         return -1;
     return receive(session, &reply, ANSWER_TIMEOUT_MS);
 }
@@ -120,9 +123,8 @@ static int spawn_collector(int control_fd, enum jm_role role)
         errno = result;
         return -1;
     }
-    /* Any but the prolog's forks at once, lest Slurm take it for a task. */
-    while (role != JM_ROLE_PROLOG && waitpid(pid, NULL, 0) < 0
-           && errno == EINTR)
+    /* It forks at once, so that Slurm does not take it for a task. */
+    while (waitpid(pid, NULL, 0) < 0 && errno == EINTR)
         ;
     return 0;
 }
@@ -135,7 +137,7 @@ static int connect_collector(struct jm_session *session)
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return -1;
     session->fd = ends[0];
-    result = send_request(session, &session->open, sizeof(session->open));
+    result = send_request(session, &session->open, sizeof(session->open), -1);
     if (result == 0)
         result = spawn_collector(ends[1], session->open.role);
     close(ends[1]);
@@ -194,7 +196,8 @@ void jm_session_set_command(struct jm_session *session, int argc,
 enum jm_level jm_session_open(struct jm_session *session)
 {
     if (connect_collector(session) < 0) {
-        if (session->open.step.node_index == 0)
+        if (session->open.step.node_index == 0
+            && session->open.options.level > JM_LEVEL_OFF)
             warn_unreachable(session, "the job runs unprofiled");
         session->ready.level = JM_LEVEL_OFF;
     }
@@ -205,8 +208,22 @@ void jm_session_task_begin(struct jm_session *session, int32_t id, int32_t pid)
 {
     struct jm_request request = {
         .type = JM_REQUEST_TASK_BEGIN, .task_id = id, .pid = pid};
+    int pid_fd = pidfd_of(pid);
 
-    ask(session, &request);
+    ask(session, &request, pid_fd);
+    if (pid_fd >= 0)
+        close(pid_fd);
+}
+
+void jm_session_show_mounts(const struct jm_session *session)
+{
+    const struct jm_request request = {.type = JM_REQUEST_MOUNTS};
+    int fd = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0)
+        return;
+    sockets_send(session->fd, &request, sizeof(request), &fd, 1);
+    close(fd);
 }
 
 void jm_session_task_end(struct jm_session *session, struct jm_request ended)
@@ -214,20 +231,21 @@ void jm_session_task_end(struct jm_session *session, struct jm_request ended)
     ended.type = JM_REQUEST_TASK_END;
     if (session->wait_status == 0)
         session->wait_status = ended.wait_status;
-    send_request(session, &ended, sizeof(ended));
+    send_request(session, &ended, sizeof(ended), -1);
 }
 
-static int resume(struct jm_session *session, const struct jm_request *request)
+static int resume(struct jm_session *session, const struct jm_request *request,
+                  int fd)
 {
     session->open.step.resumed = true;
     if (connect_collector(session) < 0) {
         warn_unreachable(session, "the report will lack this node");
         return -1;
     }
-    return ask(session, request);
+    return ask(session, request, fd);
 }
 
-void jm_session_close(struct jm_session *session)
+void jm_session_close(struct jm_session *session, int output_fd)
 {
     struct jm_request request = {.type = JM_REQUEST_CLOSE,
                                  .wait_status = session->wait_status};
@@ -235,11 +253,11 @@ void jm_session_close(struct jm_session *session)
 
     if (session->ready.level == JM_LEVEL_OFF)
         return;
-    if ((ask(session, &request) == 0 || resume(session, &request) == 0)
-        && receive(session, &reply, PUBLISH_TIMEOUT_MS) < 0
+    if ((ask(session, &request, output_fd) == 0
+         || resume(session, &request, output_fd) == 0)
+        && receive(session, &reply, MESSENGER_REPORT_WAIT_MS) < 0
         && errno == ETIMEDOUT)
-        add_text(session, "joulemark: the report is slow to write, so that "
-                          "goes on in the background");
+        add_text(session, MESSENGER_REPORT_IS_SLOW);
     disconnect(session);
     session->ready.level = JM_LEVEL_OFF;
 }

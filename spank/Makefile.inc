@@ -18,12 +18,27 @@ spank_joulemark_la_SOURCES = \
 	spank/plugin/step.c
 spank_joulemark_la_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_CFLAGS)
 spank_joulemark_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version
+
+pkglibexec_PROGRAMS += spank/joulemark-slurm
+spank_joulemark_slurm_SOURCES = \
+	spank/messenger/callback.c spank/messenger/callback.h \
+	spank/messenger/main.c \
+	spank/messenger/slurm_api.c spank/messenger/slurm_api.h
+spank_joulemark_slurm_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_CFLAGS)
+spank_joulemark_slurm_LDADD = spank/libprotocol.la common/libcommon.la \
+	$(SLURM_LIBS) -lm
 endif
 
 if WITH_COLLECTOR
-noinst_LTLIBRARIES += spank/libsensors.la spank/libcollector.la
-pkglibexec_PROGRAMS += spank/joulemark-collect
+noinst_LTLIBRARIES += spank/libsensors.la spank/libprotocol.la
 endif
+
+spank_libprotocol_la_SOURCES = \
+	include/jm/messenger.h \
+	spank/protocol/job_status.c spank/protocol/job_status.h \
+	spank/protocol/message.c spank/protocol/message.h \
+	spank/protocol/node_set.c spank/protocol/node_set.h \
+	spank/protocol/reply.c spank/protocol/reply.h
 
 spank_libsensors_la_SOURCES = \
 	spank/sensors/cpu_list.c spank/sensors/cpu_list.h \
@@ -71,63 +86,3 @@ spank_libsensors_la_SOURCES = \
 	spank/sensors/meters/stated_power.c \
 	spank/sensors/meters/accumulator.c spank/sensors/meters/accumulator.h
 spank_libsensors_la_LIBADD = common/libcommon.la -lm -ldl -lpthread
-
-segment_decoder_sources = \
-	spank/collector/segment/segment.c spank/collector/segment/segment.h \
-	spank/collector/segment/calls.c \
-	spank/collector/segment/clock.c \
-	spank/collector/segment/counters.c \
-	spank/collector/segment/decoder.h \
-	spank/collector/segment/names.c \
-	spank/collector/segment/phases.c \
-	spank/collector/segment/traffic.c
-
-spank_libcollector_la_SOURCES = \
-	$(segment_decoder_sources) \
-	spank/system/cgroup.c spank/system/cgroup.h \
-	spank/collector/client.c \
-	spank/collector/collector.c spank/collector/collector.h \
-	spank/collector/spool/job.c spank/collector/spool/job.h \
-	spank/collector/level.h \
-	spank/system/loop.c spank/system/loop.h \
-	spank/collector/ranks.c \
-	spank/collector/reply.c spank/collector/reply.h \
-	spank/system/sockets.c spank/system/sockets.h \
-	spank/collector/job_state.c spank/collector/job_state.h \
-	spank/collector/measure/sampler.c spank/collector/measure/sampler.h \
-	spank/collector/billing/attribution.c spank/collector/billing/attribution.h \
-	spank/collector/billing/cpu_use.c spank/collector/billing/cpu_use.h \
-	spank/collector/billing/gpu_allocation.c spank/collector/billing/gpu_allocation.h \
-	spank/collector/billing/job_cpu.c spank/collector/billing/job_cpu.h \
-	spank/collector/billing/neighbours.c \
-	spank/collector/billing/neighbours.h \
-	spank/collector/billing/split.c spank/collector/billing/split.h \
-	spank/collector/publish/become.c spank/collector/publish/become.h \
-	spank/collector/publish/destination.c \
-	spank/collector/publish/destination.h \
-	spank/collector/publish/filing.c spank/collector/publish/filing.h \
-	spank/collector/publish/merge_call.c \
-	spank/collector/publish/merge_call.h \
-	spank/collector/publish/part_file.c \
-	spank/collector/publish/part_file.h \
-	spank/collector/publish/publication.c \
-	spank/collector/publish/publication.h \
-	spank/collector/publish/publisher.c \
-	spank/collector/publish/publisher.h \
-	spank/collector/publish/roll.c spank/collector/publish/roll.h \
-	spank/collector/spool/journal.c spank/collector/spool/journal.h \
-	spank/collector/recovery.c spank/collector/recovery.h \
-	spank/collector/spool/spool.c spank/collector/spool/spool.h \
-	spank/collector/tasks/cpu_counters.c \
-	spank/collector/tasks/cpu_counters.h \
-	spank/collector/tasks/job_memory.c spank/collector/tasks/job_memory.h \
-	spank/collector/tasks/program.c spank/collector/tasks/program.h \
-	spank/collector/tasks/oom.c spank/collector/tasks/oom.h \
-	spank/system/process.c spank/system/process.h \
-	spank/collector/tasks/step.c spank/collector/tasks/step.h \
-	spank/collector/tasks/unseen_mpi.c spank/collector/tasks/unseen_mpi.h \
-	spank/collector/tasks/task.c spank/collector/tasks/task.h
-spank_libcollector_la_LIBADD = spank/libsensors.la
-
-spank_joulemark_collect_SOURCES = spank/collector/main.c
-spank_joulemark_collect_LDADD = spank/libcollector.la

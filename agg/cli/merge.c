@@ -1,13 +1,17 @@
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "agg/cli/summary/summary.h"
 #include "agg/cli/support/command.h"
+#include "agg/cli/support/job_files.h"
 #include "agg/cli/support/operand.h"
+#include "common/files.h"
 
 enum {
     OPTION_SUMMARY = JM_OPTION_LONG_ONLY,
+    OPTION_KEEP_NODES,
 };
 
 static int print_help(void)
@@ -22,6 +26,8 @@ static int print_help(void)
         "  -o, --output=FILE  the report, or a directory for it (default: the\n"
         "                     parts directory's name with .h5)\n"
         "      --summary      print the job's summary before the path\n"
+        "      --keep-nodes   never replace a report that has other nodes of "
+        "the job\n"
         "  -h, --help         show this help\n"
         "\n"
         "Example:\n"
@@ -67,13 +73,11 @@ static char *find_parts(const char *text, struct jm_error *error)
 
 /* A summary has its own line for what the merge skipped. */
 static enum merge_result merge_operands(char **operands, size_t count,
-                                        const char *output, bool with_summary,
+                                        struct merge_request request,
+                                        bool with_summary,
                                         struct jm_error *error)
 {
     char **inputs = calloc(count, sizeof(*inputs));
-    struct merge_request request = {.inputs = (const char *const *)inputs,
-                                    .input_count = count,
-                                    .output = output};
     enum merge_result result = MERGE_FAILED;
     size_t found = 0;
 
@@ -81,6 +85,8 @@ static enum merge_result merge_operands(char **operands, size_t count,
         jm_fail(error, "not enough memory for the list of parts");
         return MERGE_FAILED;
     }
+    request.inputs = (const char *const *)inputs;
+    request.input_count = count;
     while (found < count
            && (inputs[found] = find_parts(operands[found], error)))
         found++;
@@ -92,20 +98,45 @@ static enum merge_result merge_operands(char **operands, size_t count,
     return result;
 }
 
+/* A job that is running has its parts on its nodes. */
+static enum merge_result merge_job(char **operands, size_t count,
+                                   struct merge_request request,
+                                   bool with_summary, struct jm_error *error)
+{
+    char directory[PATH_MAX];
+    char *fetched = directory;
+    enum merge_result result;
+    int found = count == 1 && jm_operand_is_job_id(operands[0])
+                    ? jm_job_files_fetch(operands[0], directory, error)
+                    : 0;
+
+    if (found <= 0)
+        return found < 0 ? MERGE_FAILED
+                         : merge_operands(operands, count, request,
+                                          with_summary, error);
+    result = merge_operands(&fetched, 1, request, with_summary, error);
+    files_remove_directory(AT_FDCWD, directory);
+    return result;
+}
+
 static int merge(char **operands, size_t count, const char *wanted_output,
-                 bool with_summary)
+                 bool with_summary, bool keeps_nodes)
 {
     char output[PATH_MAX];
+    struct merge_request request = {.output = output,
+                                    .keeps_nodes = keeps_nodes};
     struct jm_error error;
     enum merge_result result;
 
     if (name_output(wanted_output, operands[0], output, &error) < 0)
         return jm_command_failed(&error);
-    result = merge_operands(operands, count, output, with_summary, &error);
+    result = merge_job(operands, count, request, with_summary, &error);
     if (result == MERGE_DONE
         && jm_summary_announce(output, with_summary, stdout, &error) == 0)
         return EXIT_SUCCESS;
     jm_command_failed(&error);
+    if (result == MERGE_SUPERSEDED)
+        return JM_EXIT_SUPERSEDED;
     return result == MERGE_CANNOT_WRITE ? JM_EXIT_CANNOT_WRITE : EXIT_FAILURE;
 }
 
@@ -113,12 +144,14 @@ static int run(int argc, char **argv)
 {
     static const struct option options[] = {
         {"help", no_argument, NULL, 'h'},
+        {"keep-nodes", no_argument, NULL, OPTION_KEEP_NODES},
         {"output", required_argument, NULL, 'o'},
         {"summary", no_argument, NULL, OPTION_SUMMARY},
         {0},
     };
     const char *output = NULL;
     bool with_summary = false;
+    bool keeps_nodes = false;
     int code;
 
     while ((code = jm_command_option(argc, argv, ":ho:", options)) != -1) {
@@ -128,6 +161,8 @@ static int run(int argc, char **argv)
             output = optarg;
         else if (code == OPTION_SUMMARY)
             with_summary = true;
+        else if (code == OPTION_KEEP_NODES)
+            keeps_nodes = true;
         else
             return JM_EXIT_USAGE;
     }
@@ -138,7 +173,8 @@ static int run(int argc, char **argv)
     if (optind == argc)
         return jm_command_misused(argv[0],
                                   "a parts directory or a job id is needed");
-    return merge(argv + optind, (size_t)(argc - optind), output, with_summary);
+    return merge(argv + optind, (size_t)(argc - optind), output, with_summary,
+                 keeps_nodes);
 }
 
 const struct jm_command jm_command_merge = {

@@ -1,5 +1,6 @@
 /* joulemark run: plays the plugin's part for one command, without Slurm. */
 #include <fcntl.h>
+#include <pwd.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,6 +94,7 @@ static void show_messages(void)
 static void describe_job(int argc, char **argv, struct jm_open *open)
 {
     const char *config_path = jm_site_config_path();
+    const struct passwd *account = getpwuid(geteuid());
     mode_t mask = umask(0);
 
     umask(mask);
@@ -102,13 +104,15 @@ static void describe_job(int argc, char **argv, struct jm_open *open)
     open->job.gid = getegid();
     open->job.umask = mask;
     open->job.node_count = open->step.node_count = open->step.task_count = 1;
-    open->step.ending = JM_ENDING_REPORT;
     open->step.job_has_flag = true;
     memcpy(open->step.job_output, open->options.output, PATH_MAX);
     gethostname(open->job.node, sizeof(open->job.node) - 1);
     snprintf(open->job.node_list, sizeof(open->job.node_list), "%s",
              open->job.node);
     snprintf(open->job.name, sizeof(open->job.name), "%s", basename(argv[0]));
+    if (account)
+        snprintf(open->job.user, sizeof(open->job.user), "%s",
+                 account->pw_name);
     if (!getcwd(open->job.work_dir, sizeof(open->job.work_dir)))
         open->job.work_dir[0] = '\0';
     if (*config_path && !realpath(config_path, open->config_path))
@@ -172,7 +176,6 @@ static int wait_for(pid_t pid, const sigset_t *signals)
     jm_session_task_end(
         &session,
         (struct jm_request){
-            .pid = pid,
             .wait_status = status,
             .cpu_s = seconds(usage.ru_utime) + seconds(usage.ru_stime),
             .peak_rss_bytes = 1024.0 * (double)usage.ru_maxrss,
@@ -236,7 +239,7 @@ static int run(int argc, char **argv)
         && jm_session_open(&session) == JM_LEVEL_OFF)
         rmdir(session.open.spool);
     status = supervise(argv + optind);
-    jm_session_close(&session);
+    jm_session_close(&session, -1);
     show_messages();
     return status;
 }

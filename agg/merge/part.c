@@ -4,9 +4,12 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
+
+#include "common/files.h"
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "parts are little-endian, and are read in place"
@@ -14,6 +17,10 @@
 
 /* Far above any reading, and low enough that sums fit even a float. */
 #define AMOUNT_MAX 1e30
+/* A compressed part is unpacked into memory. This is eight times the default
+ * spool_limit.
+ */
+#define UNPACKED_BYTES_MAX ((off_t)2 << 30)
 
 static const struct shape {
     uint32_t row_size;
@@ -21,6 +28,7 @@ static const struct shape {
 } shapes[] = {
     [JM_RECORD_ATTRIBUTES] = {1, false},
     [JM_RECORD_NOTES] = {sizeof(struct jm_note), false},
+    [JM_RECORD_GATHERING] = {sizeof(struct jm_gathering), true},
     [JM_RECORD_SAMPLER] = {sizeof(struct jm_sampler), true},
     [JM_RECORD_CPUS] = {sizeof(struct jm_cpu), false},
     [JM_RECORD_SAMPLE_TIMES] = {sizeof(double), false},
@@ -61,9 +69,43 @@ static int check_header(struct part *part, struct jm_error *cause)
     return 0;
 }
 
-int part_open(struct part *part, const char *path, struct jm_error *cause)
+/* Takes `fd`, and returns a descriptor of the unpacked bytes, in which the
+ * merge can seek. A damaged stream gives the bytes before the damage, and then
+ * half a record's header, so that the part reads as truncated.
+ */
+static int unpack(int fd)
+{
+    gzFile packed = gzdopen(fd, "r");
+    int unpacked_fd = packed ? memfd_create("part", MFD_CLOEXEC) : -1;
+    char chunk[1 << 16];
+    off_t size = 0;
+    int count = 0;
+
+    while (unpacked_fd >= 0 && size < UNPACKED_BYTES_MAX
+           && (count = gzread(packed, chunk, sizeof(chunk))) > 0
+           && files_write_at(unpacked_fd, chunk, (size_t)count, size) == 0)
+        size += count;
+    if (!packed)
+        close(fd);
+    else if ((gzclose(packed) != Z_OK || count != 0) && unpacked_fd >= 0)
+        files_write_at(unpacked_fd, "\0\0\0\0\0\0\0", 8, size);
+    return unpacked_fd;
+}
+
+static int open_unpacked(const char *path)
 {
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    char magic[2];
+
+    if (fd >= 0 && files_read_at(fd, magic, sizeof(magic), 0) == 0
+        && memcmp(magic, "\x1f\x8b", sizeof(magic)) == 0)
+        return unpack(fd);
+    return fd;
+}
+
+int part_open(struct part *part, const char *path, struct jm_error *cause)
+{
+    int fd = open_unpacked(path);
 
     *part = (struct part){.file = fd < 0 ? NULL : fdopen(fd, "r")};
     if (!part->file) {
@@ -165,18 +207,52 @@ static bool read_record(struct part *part, struct jm_record_header *header)
     return true;
 }
 
+/* Moves the record's times to the gatherer's clock, so that a node whose clock
+ * is wrong changes no duration of the job.
+ */
+static void apply_gathering(const struct jm_gathering *gathering,
+                            const struct part_record *record)
+{
+#define SHIFT(type)                                                            \
+    (((type *)record->rows)->start_time_s += gathering->clock_offset_s,        \
+     ((type *)record->rows)->end_time_s += gathering->clock_offset_s)
+
+    if (record->type == JM_RECORD_SAMPLER)
+        SHIFT(struct jm_sampler);
+    else if (record->type == JM_RECORD_STEP)
+        SHIFT(struct jm_step);
+    else if (record->type == JM_RECORD_TASK)
+        SHIFT(struct jm_task);
+    else if (record->type == JM_RECORD_RANK)
+        SHIFT(struct jm_rank);
+    for (size_t i = 0;
+         record->type == JM_RECORD_SAMPLE_TIMES && i < record->count; i++)
+        ((double *)record->rows)[i] += gathering->clock_offset_s;
+    if (record->type == JM_RECORD_SAMPLER
+        && gathering->flags & JM_GATHERING_STALE)
+        ((struct jm_sampler *)record->rows)->flags |= JM_SAMPLER_CUT_SHORT;
+#undef SHIFT
+}
+
 bool part_next(struct part *part, struct part_record *record)
 {
     struct jm_record_header header;
 
     do {
+        bool is_first = part->offset == sizeof(struct jm_part_header);
+
         if (part->damaged || part->offset >= part->size)
             return false;
         part->damaged = !read_record(part, &header);
-    } while (part->damaged || !is_known(header.type));
+        if (is_first && !part->damaged && header.type == JM_RECORD_GATHERING)
+            memcpy(&part->gathering, part->buffer.items,
+                   sizeof(part->gathering));
+    } while (part->damaged || !is_known(header.type)
+             || header.type == JM_RECORD_GATHERING);
     *record =
         (struct part_record){header.type, part->buffer.items,
                              shapes[header.type].row_size, header.row_count};
+    apply_gathering(&part->gathering, record);
     return true;
 }
 

@@ -20,6 +20,7 @@ struct part {
     bool has_unknown; /* a record type or a field that was skipped */
     bool out_of_memory;
     struct array buffer;
+    struct jm_gathering gathering; /* part_next() applies it to the rows */
 };
 
 /* Valid until the next one is read. The rows are aligned, have the size that
@@ -33,7 +34,8 @@ struct part_record {
     size_t count;
 };
 
-/* On failure `cause` is a clause without the path. */
+/* The file may be compressed with gzip. On failure `cause` is a clause without
+ * the path. */
 int part_open(struct part *part, const char *path, struct jm_error *cause);
 void part_close(struct part *part);
 

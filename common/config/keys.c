@@ -227,6 +227,7 @@ static int parse_share(const char *text, const char *node, void *field,
 
 const struct config_key config_keys[] = {
     {"collect", "default", parse_level, FIELD(default_level), "off"},
+    {"collect", "default_report", parse_switch, FIELD(default_report), "on"},
     {"collect", "min_interval", parse_duration, FIELD(min_interval_s), "100ms"},
     {"collect", "spool", parse_directory, FIELD(spool), "/var/spool/joulemark"},
     {"collect", "spool_limit", parse_size, FIELD(spool_limit_bytes), "256M"},

@@ -10,12 +10,15 @@
 #include "jm/rates.h"
 
 #define JM_CONFIG_VARIABLE "JOULEMARK_CONF"
+/* How long a hook of Slurm's waits for a file system to give it the file. */
+#define JM_CONFIG_WAIT_S 2
 #define JM_CONFIG_PROBLEMS_MAX 10
 #define JM_NODE_EVENTS_BYTES_MAX 256
 #define JM_CONFIG_KEYS_MAX 64
 
 struct jm_config {
     enum jm_level default_level;
+    bool default_report; /* a job without the flag gets a summary and a file */
     double min_interval_s;
     char spool[PATH_MAX];
     size_t spool_limit_bytes; /* for one job */

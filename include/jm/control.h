@@ -6,10 +6,13 @@
  * No job can reach this channel, but much of the text in it comes from one.
  *
  *   OPEN         answered by any TEXTs, then READY
- *   TASK_BEGIN   answered by any TEXTs, then ACCEPTED
+ *   TASK_BEGIN   answered by any TEXTs, then ACCEPTED; comes with the task's
+ *                pidfd where the kernel has them
+ *   MOUNTS       not answered; comes with a task's open /proc/self/mountinfo
  *   TASK_END     not answered
  *   CLOSE        answered by ACCEPTED, any TEXTs, and the end of the stream
- *                once the data is published
+ *                once the client need wait no longer; a batch script's comes
+ *                with its output file, for the summary
  */
 #ifndef JM_CONTROL_H
 #define JM_CONTROL_H
@@ -22,14 +25,15 @@
 #include "jm/options.h"
 
 #define JM_CONTROL_FD 3
-#define JM_CONTROL_VERSION 1
+#define JM_CONTROL_VERSION 2
 #define JM_NAME_BYTES_MAX 256
 #define JM_COMMAND_BYTES_MAX 4096
-#define JM_GROUPS_MAX 1024
+#define JM_GROUPS_BYTES_MAX 8192
+#define JM_NODE_LIST_BYTES_MAX 49152
 #define JM_UNKNOWN UINT32_MAX
 
 enum jm_role {
-    JM_ROLE_PROLOG, /* starts a collector that lasts until the epilog */
+    JM_ROLE_PROLOG, /* the job is measured from now until its epilog */
     JM_ROLE_STEP,
     JM_ROLE_EPILOG,
     JM_ROLE_NODE_START, /* of slurmd, which may find jobs left in the spool */
@@ -58,15 +62,21 @@ struct jm_job {
      * in a way that the job cannot forge.
      */
     char gpus[JM_NAME_BYTES_MAX];
-    char node_list[PATH_MAX];
+    char node_list[JM_NODE_LIST_BYTES_MAX];
+    /* Of all the components of a heterogeneous job, as "7:n[1-4];8:n5". */
+    char component_nodes[JM_NODE_LIST_BYTES_MAX];
     char work_dir[PATH_MAX];
+    char user[JM_NAME_BYTES_MAX];
+    char home[PATH_MAX]; /* $HOME, for a user whom the node cannot look up */
+    char
+        groups[JM_GROUPS_BYTES_MAX]; /* as Slurm gives them to tasks: "10,25" */
 };
 
-/* What the end of a step does once the node's part is published. */
+/* What srun asks for when the step has ended. */
 enum jm_ending {
     JM_ENDING_NONE,       /* nothing: the batch script's end makes the report */
-    JM_ENDING_REPORT,     /* makes the job's report */
-    JM_ENDING_OWN_REPORT, /* makes a report at this step's own output path */
+    JM_ENDING_REPORT,     /* the job's report, if the job is to have one */
+    JM_ENDING_OWN_REPORT, /* a report at this step's own output path */
 };
 
 struct jm_step_start {
@@ -75,22 +85,20 @@ struct jm_step_start {
     uint32_t node_count;
     uint32_t task_count;
     enum jm_ending ending;
-    bool resumed;      /* the step's first collector is gone */
+    bool resumed; /* the step's first collector is gone */
+    /* The allocation was there before this step, so a prolog that the step set
+     * off was told srun's directory, and not the job's.
+     */
+    bool joins_allocation;
     bool job_has_flag; /* and not just this step */
     char job_output[PATH_MAX];
     char command[JM_COMMAND_BYTES_MAX];
-    char work_dir[PATH_MAX]; /* for JM_ENDING_OWN_REPORT */
-};
-
-/* The user's, as Slurm gives them to the tasks. */
-struct jm_groups {
-    uint32_t count; /* 0 if they are unknown, or too many */
-    gid_t list[JM_GROUPS_MAX];
 };
 
 enum jm_request_type {
     JM_REQUEST_OPEN,
     JM_REQUEST_TASK_BEGIN,
+    JM_REQUEST_MOUNTS,
     JM_REQUEST_TASK_END,
     JM_REQUEST_CLOSE,
 };
@@ -106,14 +114,13 @@ struct jm_open {
     /* For JM_ROLE_COMMAND, in place of the configuration's. */
     char spool[PATH_MAX];
     char sysroot[PATH_MAX];
-    struct jm_groups groups; /* for JM_ROLE_STEP */
 };
 
 /* All requests but OPEN. */
 struct jm_request {
     enum jm_request_type type;
     int32_t task_id;
-    int32_t pid;
+    int32_t pid; /* in the sender's PID namespace, so a pidfd counts first */
     int32_t wait_status;   /* of the task; for CLOSE, of the step */
     double cpu_s;          /* from wait4, else NaN */
     double peak_rss_bytes; /* likewise */
@@ -128,8 +135,9 @@ enum jm_reply_type {
 struct jm_reply {
     enum jm_reply_type type;
     enum jm_level level;
-    char text[PATH_MAX];     /* in READY, the path of the ranks' socket */
-    char work_dir[PATH_MAX]; /* in READY */
+    /* In READY to a batch step: its end will bring the summary. */
+    bool gives_summary;
+    char text[2 * PATH_MAX]; /* in READY, the path of the ranks' socket */
 };
 
 #endif

@@ -31,8 +31,9 @@
 #define JM_RECORD_BYTES_MAX (16u << 20)
 #define JM_NONE (-1)
 
-/* Until they are merged into joulemark-JOBID.h5, a job's parts are the files
- * joulemark-JOBID.parts/NODE.part. The directory holds other files too.
+/* A job's report is joulemark-JOBID.h5. Parts that are kept in files are
+ * NAME.part in the directory joulemark-JOBID.parts, and may be compressed with
+ * gzip.
  */
 #define JM_NAME_PREFIX "joulemark-"
 #define JM_ATTEMPT_PREFIX "-r" /* and the restart count, after a requeue */
@@ -47,6 +48,10 @@
  * could not be written, so that another directory is worth a try.
  */
 #define JM_EXIT_CANNOT_WRITE 3
+/* And with --keep-nodes, when the report that is there has all of these nodes
+ * and more.
+ */
+#define JM_EXIT_SUPERSEDED 4
 /* A shell or mpirun passes on a child's death as this plus the signal. */
 #define JM_EXIT_SIGNAL_BASE 128
 
@@ -67,6 +72,9 @@ enum jm_record_type {
     /* In any scope. */
     JM_RECORD_ATTRIBUTES = 1, /* bytes: "key=value\0" repeated */
     JM_RECORD_NOTES = 2,      /* struct jm_note */
+
+    /* One struct jm_gathering. Only as the first record of a part. */
+    JM_RECORD_GATHERING = 3,
 
     /* No rows. May repeat: a later attribute replaces an earlier one. */
     JM_RECORD_JOB = 10,
@@ -99,6 +107,18 @@ enum jm_record_type {
     JM_RECORD_PEERS = 56,          /* struct jm_peer */
     JM_RECORD_TIMELINE = 57,       /* struct jm_span */
     JM_RECORD_SYNCS = 58,          /* struct jm_sync */
+};
+
+/* What the gatherer knows of a part that another node sent it. */
+struct jm_gathering {
+    double clock_offset_s; /* to add to each of the part's times */
+    uint32_t flags;
+    uint32_t reserved;
+};
+
+enum jm_gathering_flag {
+    /* The node did not answer, so this is an older copy of its part. */
+    JM_GATHERING_STALE = 1 << 0,
 };
 
 /* Attributes of JOB. Any may be absent. Numbers are decimal. */
@@ -435,6 +455,7 @@ struct jm_span {
     static_assert(sizeof(struct row) == (bytes), #row " is stored in parts")
 JM_STORED_SIZE(jm_part_header, 16);
 JM_STORED_SIZE(jm_record_header, 16);
+JM_STORED_SIZE(jm_gathering, 16);
 JM_STORED_SIZE(jm_note, 512);
 JM_STORED_SIZE(jm_sampler, 40);
 JM_STORED_SIZE(jm_cpu, 24);

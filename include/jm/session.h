@@ -16,7 +16,7 @@ struct jm_session {
     /* Lines for the user, without control characters or a last newline. The
      * caller prints and empties it.
      */
-    char messages[2 * PATH_MAX];
+    char messages[3 * PATH_MAX];
 };
 
 /* Marks all of the job as unknown. */
@@ -35,9 +35,16 @@ enum jm_level jm_session_open(struct jm_session *session);
 void jm_session_task_begin(struct jm_session *session, int32_t id, int32_t pid);
 void jm_session_task_end(struct jm_session *session, struct jm_request ended);
 
-/* Ends the step, or the job for the epilog, and waits for its publication. If
- * the collector has died, a new one publishes what it left.
+/* Shows the collector which file systems the calling process sees. This neither
+ * allocates nor waits, so a task may call it between its fork and its exec.
  */
-void jm_session_close(struct jm_session *session);
+void jm_session_show_mounts(const struct jm_session *session);
+
+/* Ends the step, or the job for the epilog, and waits for any report that this
+ * makes due. If the collector has died, a new one takes over what it left. The
+ * summary is written to `output_fd`, perhaps later; with -1 it goes into
+ * `messages`.
+ */
+void jm_session_close(struct jm_session *session, int output_fd);
 
 #endif

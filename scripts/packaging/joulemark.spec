@@ -100,6 +100,7 @@ fi
 %{_libdir}/pkgconfig/joulemark.pc
 %if %{with slurm}
 %{_libdir}/slurm/joulemark.so
+%{_libexecdir}/joulemark/joulemark-slurm
 %endif
 %{_includedir}/joulemark.*
 %{_datadir}/bash-completion/completions/joulemark

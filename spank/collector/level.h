@@ -2,6 +2,7 @@
 #define SPANK_COLLECTOR_LEVEL_H
 
 #include "jm/config.h"
+#include "jm/control.h"
 
 /* The level for a job or a step, from its flag and the site's default. A user
  * can free the counters, but cannot opt out of the site's energy accounting.
@@ -14,6 +15,15 @@ static inline enum jm_level level_in_force(enum jm_level asked,
     if (asked == JM_LEVEL_OFF && config->default_level != JM_LEVEL_OFF)
         return JM_LEVEL_ENERGY;
     return asked;
+}
+
+/* Whether that hook is a reason to start measuring. */
+static inline bool level_wants_collector(const struct jm_open *open,
+                                         const struct jm_config *config)
+{
+    return open->role != JM_ROLE_EPILOG
+           && (open->step.resumed || open->step.job_has_flag
+               || level_in_force(open->options.level, config) != JM_LEVEL_OFF);
 }
 
 #endif

@@ -9,29 +9,31 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <syslog.h>
 #include <unistd.h>
 
 #include "common/files.h"
+#include "common/sockets.h"
+#include "common/timed.h"
 #include "spank/collector/billing/gpu_allocation.h"
 #include "spank/collector/collector.h"
 #include "spank/collector/level.h"
 #include "spank/collector/recovery.h"
-#include "spank/collector/reply.h"
+#include "spank/protocol/reply.h"
 #include "spank/system/cgroup.h"
-#include "spank/system/sockets.h"
+#include "spank/system/log.h"
 
 #define JOIN_TRIES 400
 #define JOIN_PAUSE_US 10000
 #define HANDOVER_TIMEOUT_MS 5000
-/* The kernel wakes the prolog on this CPU, and it needs so long to end. */
-#define PROLOG_EXIT_US 1500
+
+static struct jm_open request;
+static struct jm_config config;
+static struct jm_config_problems config_problems;
 
 /* A child that holds slurmstepd's descriptors makes srun hang, and Slurm
- * signals slurmstepd's children when a step ends. The prolog's process ends
- * before any step.
+ * signals slurmstepd's children when a step ends.
  */
-static int detach(enum jm_role role)
+static int detach(void)
 {
     struct rlimit files;
     sigset_t all;
@@ -42,7 +44,7 @@ static int detach(enum jm_role role)
     sigprocmask(SIG_SETMASK, &all, NULL);
     signal(SIGCHLD, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
-    pid = role == JM_ROLE_PROLOG ? 0 : fork();
+    pid = fork();
     if (pid != 0)
         _exit(pid < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
     setsid();
@@ -79,31 +81,56 @@ static int check_config_owner(const char *path, struct jm_error *error)
                    path);
 }
 
-static void configure(struct jm_config *config, const struct jm_open *open)
+static void *load_config(void *used_path)
 {
-    bool without_slurm = open->role == JM_ROLE_COMMAND;
-    bool is_heard =
-        open->step.node_index == 0 && !open->step.resumed
-        && (open->options.level > JM_LEVEL_OFF || open->role == JM_ROLE_PROLOG);
-    const char *path = *open->config_path ? open->config_path : JM_CONFIG_PATH;
-    struct jm_config_problems problems;
+    const char **path = used_path;
     struct jm_error error;
 
-    if (without_slurm || check_config_owner(path, &error) == 0) {
-        jm_config_load(config, open->config_path, open->job.node, &problems);
+    if (request.role == JM_ROLE_COMMAND
+        || check_config_owner(*path, &error) == 0) {
+        jm_config_load(&config, request.config_path, request.job.node,
+                       &config_problems);
     } else {
-        jm_config_refuse(config, &error, &problems);
-        path = "/dev/null";
+        jm_config_refuse(&config, &error, &config_problems);
+        *path = "/dev/null";
     }
+    return NULL;
+}
+
+/* After a failure a thread may still be waiting for the file. */
+static int configure(struct jm_error *error)
+{
+    static const char *path;
+    const char *given =
+        *request.config_path ? request.config_path : JM_CONFIG_PATH;
+    bool is_heard = request.step.node_index == 0 && !request.step.resumed
+                    && (request.options.level > JM_LEVEL_OFF
+                        || request.role == JM_ROLE_PROLOG);
+
+    path = given;
+    if (timed_run(load_config, &path, JM_CONFIG_WAIT_S) < 0)
+        return jm_fail(error,
+                       "%s could not be read in %d s: keep it on a local disk",
+                       given, JM_CONFIG_WAIT_S);
     /* The commands that this one runs must read the same file, and no other. */
     setenv(JM_CONFIG_VARIABLE, path, true);
-    for (size_t i = 0; is_heard && i < problems.count; i++)
-        reply_warning(JM_CONTROL_FD, "%s", problems.list[i].text);
-    if (!without_slurm)
-        return;
-    memcpy(config->spool, open->spool, sizeof(config->spool));
-    if (*open->sysroot)
-        memcpy(config->sysroot, open->sysroot, sizeof(config->sysroot));
+    for (size_t i = 0; is_heard && i < config_problems.count; i++)
+        reply_warning(JM_CONTROL_FD, "%s", config_problems.list[i].text);
+    if (request.role != JM_ROLE_COMMAND)
+        return 0;
+    memcpy(config.spool, request.spool, sizeof(config.spool));
+    if (*request.sysroot)
+        memcpy(config.sysroot, request.sysroot, sizeof(config.sysroot));
+    return 0;
+}
+
+/* For a process that will outlive its hook. */
+static void leave_slurm(void)
+{
+    struct jm_error error;
+
+    if (request.role != JM_ROLE_COMMAND && cgroup_leave_slurm(&error) < 0)
+        log_line(LOG_WARNING, "%s", error.text);
 }
 
 /* Fails if the collector was just leaving. */
@@ -126,100 +153,103 @@ static int hand_over(const struct spool *spool)
     return result;
 }
 
-/* Slurm may go on with the launch while this collector starts: it holds the
- * spool's lock, so steps wait for it. If it fails, they try and say why.
- */
-static void release_prolog(void)
-{
-    reply_ready(JM_CONTROL_FD, JM_LEVEL_ENERGY, "", "");
-    usleep(PROLOG_EXIT_US);
-}
-
 /* Fails if the directory is that of an earlier job with the same id. */
-static int take_up_job(struct collector *collector, const struct jm_open *open)
+static int take_up_job(struct spool *spool, struct job *job)
 {
-    if (spool_load_job(&collector->spool, &collector->job) < 0) {
-        if (open->role == JM_ROLE_PROLOG)
-            release_prolog();
-        job_init(&collector->job, open);
+    if (spool_load_job(spool, job) < 0) {
+        job_init(job, &request);
         return 0;
     }
-    if (open->role != JM_ROLE_PROLOG
-        && collector->job.facts.uid == open->job.uid)
-        return 0;
-    spool_set_aside(&collector->spool);
-    return -1;
+    if (request.role == JM_ROLE_PROLOG || job->facts.uid != request.job.uid) {
+        spool_set_aside(spool);
+        return -1;
+    }
+    log_line(LOG_WARNING, "its collector has died, and a new one takes over "
+                          "from the last checkpoint");
+    job_resume_clock(job);
+    return 0;
 }
 
 /* Returns 1 once the client is served, and 0 if there is nothing to do. */
-static int join(struct collector *collector, const struct jm_open *open,
-                struct jm_error *error)
+static int join(struct spool *spool, struct jm_error *error)
 {
-    struct spool *spool = &collector->spool;
+    static struct job job;
+    bool wanted = level_wants_collector(&request, &config);
     char name[SPOOL_NAME_BYTES_MAX];
-    bool wanted = open->role != JM_ROLE_EPILOG
-                  && (open->step.resumed || open->step.job_has_flag
-                      || level_in_force(open->options.level, &collector->config)
-                             != JM_LEVEL_OFF);
 
-    if (spool_open(spool, collector->config.spool, wanted, error) < 0)
+    spool_job_name(request.job.id, name);
+    if (spool_open(spool, config.spool, wanted, error) < 0)
         return wanted ? -1 : 0;
     for (int try = 0; try < JOIN_TRIES; try++) {
-        if (spool_enter(spool, spool_job_name(open->job.id, name), wanted,
-                        error)
-            < 0)
+        if (spool_enter(spool, name, wanted, error) < 0)
             return wanted ? -1 : 0;
         if (spool_lock(spool) < 0) {
             if (hand_over(spool) == 0)
                 return 1;
             usleep(JOIN_PAUSE_US);
-        } else if (!wanted && open->role != JM_ROLE_EPILOG) {
+        } else if (!wanted && request.role != JM_ROLE_EPILOG) {
             return 0;
-        } else if (take_up_job(collector, open) == 0) {
-            return collector_run(collector, open->role, error) < 0 ? -1 : 1;
+        } else if (take_up_job(spool, &job) == 0) {
+            leave_slurm();
+            return collector_run(&config, spool, &job, JM_CONTROL_FD, false,
+                                 error)
+                           < 0
+                       ? -1
+                       : 1;
         }
     }
     return jm_fail(error, "the collector that holds %s/%s does not answer",
                    spool->base, spool->name);
 }
 
+/* `cause` is NULL if the job is not meant to be measured. */
+static void turn_client_away(const struct jm_error *cause, bool is_heard)
+{
+    if (cause)
+        log_line(LOG_ERR, "it is not measured on this node: %s", cause->text);
+    if (cause && is_heard && request.step.node_index == 0)
+        reply_warning(JM_CONTROL_FD,
+                      "%s; the job runs unprofiled: see [collect] in "
+                      "joulemark.conf(5)",
+                      cause->text);
+    /* Closing a socket with an unread message would drop the replies. */
+    recv(JM_CONTROL_FD, NULL, 0, MSG_DONTWAIT);
+    reply_ready(JM_CONTROL_FD, JM_LEVEL_OFF, "", false);
+}
+
 int main(void)
 {
-    static struct collector collector = {.spool = {.base_fd = -1, .fd = -1}};
-    static struct jm_open open;
+    struct spool spool = {.base_fd = -1, .fd = -1};
     struct jm_error error;
     int result = 0;
 
     /* The request stays in the socket for whichever collector serves it. */
-    if (recv(JM_CONTROL_FD, &open, sizeof(open), MSG_PEEK | MSG_DONTWAIT)
-            != sizeof(open)
-        || open.version != JM_CONTROL_VERSION) {
+    if (recv(JM_CONTROL_FD, &request, sizeof(request), MSG_PEEK | MSG_DONTWAIT)
+            != sizeof(request)
+        || request.version != JM_CONTROL_VERSION) {
         fputs(
             "joulemark-collect is started by srun --joulemark or by joulemark "
             "run, of the same release\n",
             stderr);
         return EXIT_FAILURE;
     }
-    if (detach(open.role) < 0)
+    if (detach() < 0)
         return EXIT_FAILURE;
-    if (open.role != JM_ROLE_COMMAND && cgroup_leave_slurm(&error) < 0)
-        syslog(LOG_DAEMON | LOG_WARNING, "%s", error.text);
-    configure(&collector.config, &open);
-    gpu_allocation_handle(&collector.config, &open);
-    if (open.role == JM_ROLE_EPILOG || open.role == JM_ROLE_NODE_START)
-        recovery_start(&collector.config, &open);
-    if (open.role != JM_ROLE_NODE_START)
-        result = join(&collector, &open, &error);
-    if (result < 0 && open.step.node_index == 0)
-        reply_warning(JM_CONTROL_FD,
-                      "%s; the job runs unprofiled: see [collect] in "
-                      "joulemark.conf(5)",
-                      error.text);
-    if (result <= 0) {
-        /* Closing a socket with an unread message would drop the replies. */
-        recv(JM_CONTROL_FD, &open, sizeof(open), MSG_DONTWAIT);
-        reply_ready(JM_CONTROL_FD, JM_LEVEL_OFF, "", "");
+    if (request.role != JM_ROLE_COMMAND)
+        log_open(request.job.id);
+    if (configure(&error) < 0) {
+        /* The file system may keep this process from ending. */
+        leave_slurm();
+        turn_client_away(&error, request.options.level > JM_LEVEL_OFF);
+        _exit(EXIT_FAILURE);
     }
-    spool_close(&collector.spool);
+    gpu_allocation_handle(&config, &request);
+    if (request.role == JM_ROLE_EPILOG || request.role == JM_ROLE_NODE_START)
+        recovery_start(&config, &request);
+    if (request.role != JM_ROLE_NODE_START)
+        result = join(&spool, &error);
+    if (result <= 0)
+        turn_client_away(result < 0 ? &error : NULL, true);
+    spool_close(&spool);
     return result < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,7 +1,5 @@
 #include "spank/plugin/flags.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,7 +31,9 @@ static struct spank_option flags[] = {
          "whether Joulemark's events follow each task or each CPU"),
 };
 
-#define FLAGS_VARIABLE(name) "SLURM_SPANK__SLURM_SPANK_OPTION_joulemark_" name
+#define JOB_VARIABLE_PREFIX "SLURM_SPANK_"
+#define FLAGS_VARIABLE(name)                                                   \
+    JOB_VARIABLE_PREFIX "_SLURM_SPANK_OPTION_joulemark_" name
 
 static const char *const flag_variables[] = {
     [JM_OPTION_LEVEL] = FLAGS_VARIABLE("joulemark"),
@@ -98,38 +98,14 @@ const struct jm_options *flags_of_allocation(spank_t spank)
     return &options;
 }
 
-/* Only this key profiles a job without a flag, and any other must not cost each
- * step a collector. In doubt, the collector is left to judge.
- */
-static bool may_set_default(FILE *file)
+void flags_forget_outer_job(void)
 {
-    char *line = NULL;
-    size_t size = 0;
-    ssize_t length;
-    bool found = false;
-
-    while (!found && (length = getline(&line, &size, file)) > 0) {
-        bool is_utf16 = strlen(line) < (size_t)length;
-        bool is_comment = *line == '#' && !strchr(line, '\r');
-
-        found = is_utf16 || (!is_comment && strcasestr(line, "default"));
+    /* Outside a job, the user has set them on purpose. */
+    if (!getenv("SLURM_JOB_ID"))
+        return;
+    for (size_t i = 0; i < JM_COUNT(flags); i++) {
+        unsetenv(flag_variables[i]);
+        /* slurmstepd reads the same name without its prefix. */
+        unsetenv(flag_variables[i] + strlen(JOB_VARIABLE_PREFIX));
     }
-    free(line);
-    return found || ferror(file);
-}
-
-bool flags_or_default_exist(const struct jm_options *given,
-                            const char *config_path)
-{
-    FILE *file;
-    bool found;
-
-    if (given->level != JM_LEVEL_UNSET)
-        return true;
-    file = fopen(*config_path ? config_path : JM_CONFIG_PATH, "re");
-    if (!file)
-        return *config_path || errno != ENOENT;
-    found = may_set_default(file);
-    fclose(file);
-    return found;
 }

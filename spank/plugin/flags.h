@@ -19,10 +19,9 @@ const struct jm_options *flags_of_allocation(spank_t spank);
 /* The allocation's, from the variables by which Slurm passes them on. */
 void flags_read_inherited(spank_t spank, struct jm_options *inherited);
 
-/* Whether there is a flag, or a configuration that may profile a job without
- * one.
+/* In sbatch and salloc, before they read their options. Those variables would
+ * also pass a job's flags on to each job that it submits.
  */
-bool flags_or_default_exist(const struct jm_options *options,
-                            const char *config_path);
+void flags_forget_outer_job(void);
 
 #endif

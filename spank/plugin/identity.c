@@ -4,7 +4,22 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "jm/record.h"
+
+/* From slurm.h, whose other contents change between releases. */
 #define NO_ARRAY_TASK 0xfffffffeU
+#define BATCH_STEP_ID 0xfffffffbU
+#define INTERACTIVE_STEP_ID 0xfffffffaU
+#define NORMAL_STEP_ID_MAX 0x7fffffffU
+
+int32_t identity_step_id(uint32_t slurm_id)
+{
+    if (slurm_id == BATCH_STEP_ID)
+        return JM_STEP_BATCH;
+    if (slurm_id == INTERACTIVE_STEP_ID)
+        return JM_STEP_INTERACTIVE;
+    return slurm_id <= NORMAL_STEP_ID_MAX ? (int32_t)slurm_id : JM_NONE;
+}
 
 const char *identity_variable(spank_t spank, const char *name)
 {
@@ -59,6 +74,45 @@ static uint32_t count_cores(const char *list)
     return count ? count : JM_UNKNOWN;
 }
 
+void identity_read_components(spank_t spank, char nodes[JM_NODE_LIST_BYTES_MAX])
+{
+    size_t length = 0;
+
+    for (int i = 0; length < JM_NODE_LIST_BYTES_MAX; i++) {
+        char id_name[64], list_name[64];
+        const char *id, *list;
+
+        snprintf(id_name, sizeof(id_name), "SLURM_JOB_ID_HET_GROUP_%d", i);
+        snprintf(list_name, sizeof(list_name),
+                 "SLURM_JOB_NODELIST_HET_GROUP_%d", i);
+        id = identity_variable(spank, id_name);
+        list = identity_variable(spank, list_name);
+        if (!id || !list)
+            break;
+        length +=
+            (size_t)snprintf(nodes + length, JM_NODE_LIST_BYTES_MAX - length,
+                             "%s%s:%s", i ? ";" : "", id, list);
+    }
+    if (length == 0 || length >= JM_NODE_LIST_BYTES_MAX)
+        nodes[0] = '\0';
+}
+
+/* If they do not fit, none is given, and the collector looks them up. */
+static void read_groups(spank_t spank, char groups[JM_GROUPS_BYTES_MAX])
+{
+    gid_t *list = NULL;
+    size_t length = 0;
+    int count = 0;
+
+    spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &list, &count);
+    for (int i = 0; i < count && length < JM_GROUPS_BYTES_MAX; i++)
+        length +=
+            (size_t)snprintf(groups + length, JM_GROUPS_BYTES_MAX - length,
+                             "%s%u", i ? "," : "", list[i]);
+    if (length >= JM_GROUPS_BYTES_MAX)
+        groups[0] = '\0';
+}
+
 static void read_step_facts(spank_t spank, struct jm_job *job)
 {
     uint32_t array_task_id = NO_ARRAY_TASK;
@@ -77,6 +131,9 @@ static void read_step_facts(spank_t spank, struct jm_job *job)
     read_number(spank, "SLURM_UMASK", 8, &job->umask);
     read_text(spank, "SLURM_JOB_NODELIST", job->node_list,
               sizeof(job->node_list));
+    read_text(spank, "HOME", job->home, sizeof(job->home));
+    identity_read_components(spank, job->component_nodes);
+    read_groups(spank, job->groups);
     if (spank_get_item(spank, S_JOB_ALLOC_MEM, &memory_mib) == ESPANK_SUCCESS
         && memory_mib > 0 && memory_mib < JM_UNKNOWN)
         job->memory_limit_mib = (uint32_t)memory_mib;
@@ -96,23 +153,11 @@ void identity_read_step_size(spank_t spank, struct jm_step_start *step)
     }
 }
 
-void identity_read_groups(spank_t spank, struct jm_groups *groups)
-{
-    gid_t *list = NULL;
-    int count = 0;
-
-    if (spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &list, &count)
-            != ESPANK_SUCCESS
-        || count <= 0 || count > JM_GROUPS_MAX)
-        return;
-    memcpy(groups->list, list, (size_t)count * sizeof(*list));
-    groups->count = (uint32_t)count;
-}
-
 void identity_read(spank_t spank, struct jm_job *job)
 {
     /* The job's own variable of this name can be forged. */
     const char *node = getenv("SLURMD_NODENAME");
+    const char *script = getenv("SLURM_SCRIPT_CONTEXT");
 
     if (node)
         snprintf(job->node, sizeof(job->node), "%s", node);
@@ -124,6 +169,7 @@ void identity_read(spank_t spank, struct jm_job *job)
     read_number(spank, "SLURM_JOB_NUM_NODES", 10, &job->node_count);
     read_text(spank, "SLURM_CLUSTER_NAME", job->cluster, sizeof(job->cluster));
     read_text(spank, "SLURM_JOB_NAME", job->name, sizeof(job->name));
+    read_text(spank, "SLURM_JOB_USER", job->user, sizeof(job->user));
     read_text(spank, "SLURM_JOB_ACCOUNT", job->account, sizeof(job->account));
     read_text(spank, "SLURM_JOB_PARTITION", job->partition,
               sizeof(job->partition));
@@ -133,6 +179,10 @@ void identity_read(spank_t spank, struct jm_job *job)
     }
     read_number(spank, "SLURM_HET_JOB_ID", 10, &job->first_component_id);
     read_number(spank, "SLURM_JOB_RESTART_COUNT", 10, &job->restart_count);
+    /* A prolog that a step sets off is given only that step's nodes. */
+    if (strncmp(script ? script : "", "epilog", strlen("epilog")) == 0)
+        read_text(spank, "SLURM_NODELIST", job->node_list,
+                  sizeof(job->node_list));
     read_text(spank, "SLURM_JOB_GPUS", job->gpus, sizeof(job->gpus));
     read_text(spank, "SLURM_JOB_WORK_DIR", job->work_dir,
               sizeof(job->work_dir));

@@ -20,7 +20,13 @@ void identity_read_step_size(spank_t spank, struct jm_step_start *step);
  */
 const char *identity_variable(spank_t spank, const char *name);
 
-/* In a step only. */
-void identity_read_groups(spank_t spank, struct jm_groups *groups);
+/* For Slurm's id of a step, ours; JM_NONE if the step runs nothing of the
+ * user's, as the extern step does.
+ */
+int32_t identity_step_id(uint32_t slurm_id);
+
+/* The nodes of a heterogeneous job, as in struct jm_job. Else empty. */
+void identity_read_components(spank_t spank,
+                              char nodes[JM_NODE_LIST_BYTES_MAX]);
 
 #endif

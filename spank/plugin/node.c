@@ -1,5 +1,9 @@
 /* The prolog starts the job's collector and the epilog ends it. slurmd's start
  * sets off the delivery of what a reboot left in the spool.
+ *
+ * Every job goes through this, with or without a flag. Only the collector's
+ * program reads the configuration, so a file system that hangs cannot hold up a
+ * process of Slurm's for long.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -37,12 +41,6 @@ void node_announce(spank_t spank, enum jm_role role, const char *config_path)
     static struct jm_session session;
     const struct jm_options *options = flags_of_allocation(spank);
 
-    /* The epilog cannot know whether an inner srun had the flag, nor the prolog
-     * whether one will have it and need to know the job's GPUs.
-     */
-    if (role == JM_ROLE_PROLOG && !flags_or_default_exist(options, config_path)
-        && !identity_variable(spank, "SLURM_JOB_GPUS"))
-        return;
     if (role == JM_ROLE_PROLOG)
         adopt_library_path();
     jm_session_init(&session, role);
@@ -55,7 +53,7 @@ void node_announce(spank_t spank, enum jm_role role, const char *config_path)
         session.open.job.restart_count = JM_UNKNOWN;
     jm_session_open(&session);
     if (role == JM_ROLE_EPILOG)
-        jm_session_close(&session);
+        jm_session_close(&session, -1);
     if (*session.messages)
         slurm_error("%s", session.messages);
 }

@@ -36,6 +36,8 @@ int slurm_spank_init(spank_t spank, int argc, char **argv)
     flags_register(spank);
     if (spank_context() == S_CTX_LOCAL)
         srun_init(spank);
+    else if (spank_context() == S_CTX_ALLOCATOR)
+        flags_forget_outer_job();
     else if (spank_context() == S_CTX_SLURMD)
         node_announce(spank, JM_ROLE_NODE_START, config_path(argc, argv));
     return 0;
@@ -43,7 +45,7 @@ int slurm_spank_init(spank_t spank, int argc, char **argv)
 
 int slurm_spank_local_user_init(spank_t spank, int argc, char **argv)
 {
-    srun_launch();
+    srun_launch(spank);
     return 0;
 }
 
@@ -57,6 +59,12 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 {
     if (spank_context() == S_CTX_REMOTE)
         step_begin(spank, config_path(argc, argv));
+    return 0;
+}
+
+int slurm_spank_task_init_privileged(spank_t spank, int argc, char **argv)
+{
+    step_task_init(spank);
     return 0;
 }
 
@@ -76,6 +84,8 @@ int slurm_spank_exit(spank_t spank, int argc, char **argv)
 {
     if (spank_context() == S_CTX_REMOTE)
         step_end();
+    else if (spank_context() == S_CTX_LOCAL)
+        srun_exit(config_path(argc, argv));
     return 0;
 }
 

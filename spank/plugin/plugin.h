@@ -13,22 +13,26 @@
 /* What a batch step or srun tells the steps that it launches. Slurm keeps
  * SLURM_ variables under --export=NONE.
  */
-#define PLUGIN_BATCH_VARIABLE "SLURM_JOULEMARK_BATCH"       /* the job's id */
-#define PLUGIN_WORK_DIR_VARIABLE "SLURM_JOULEMARK_WORK_DIR" /* the job's */
+
+/* The job's id, if the end of its batch script brings the summary. */
+#define PLUGIN_BATCH_VARIABLE "SLURM_JOULEMARK_BATCH"
 /* Set if the allocation itself is profiled, to its output path. A prolog that a
  * step sets off is given that step's flags and directory, not the job's.
  */
 #define PLUGIN_JOB_OUTPUT_VARIABLE "SLURM_JOULEMARK_JOB_OUTPUT"
-/* srun's own directory, if it has an output path that the allocation has not.
- */
-#define PLUGIN_STEP_DIR_VARIABLE "SLURM_JOULEMARK_STEP_DIR"
+/* Set if the step has an output path that the allocation has not. */
+#define PLUGIN_OWN_REPORT_VARIABLE "SLURM_JOULEMARK_OWN_REPORT"
+/* Set if srun made the allocation, so that its directory is the job's. */
+#define PLUGIN_NEW_JOB_VARIABLE "SLURM_JOULEMARK_NEW_JOB"
 
 /* In srun. */
 void srun_init(spank_t spank);
-void srun_launch(void);
+void srun_launch(spank_t spank);
+void srun_exit(const char *config_path);
 
 /* In slurmstepd. */
 void step_begin(spank_t spank, const char *config_path);
+void step_task_init(spank_t spank);
 void step_task_begin(spank_t spank);
 void step_task_end(spank_t spank);
 void step_end(void);

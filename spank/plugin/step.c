@@ -3,17 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "common/preload.h"
 #include "jm/record.h"
 #include "spank/plugin/flags.h"
 #include "spank/plugin/identity.h"
 #include "spank/plugin/plugin.h"
-
-/* From slurm.h, whose other contents change between releases. */
-#define BATCH_STEP_ID 0xfffffffbU
-#define INTERACTIVE_STEP_ID 0xfffffffaU
-#define NORMAL_STEP_ID_MAX 0x7fffffffU
 
 static struct jm_session session;
 static bool profiled;
@@ -35,48 +31,36 @@ static int read_step(spank_t spank, struct jm_step_start *step)
     int argc = 0;
 
     spank_get_item(spank, S_JOB_STEPID, &id);
-    if (id == BATCH_STEP_ID || id == INTERACTIVE_STEP_ID) {
-        step->id = id == BATCH_STEP_ID ? JM_STEP_BATCH : JM_STEP_INTERACTIVE;
-        step->node_count = 1;
-        step->task_count = 1;
-    } else if (id <= NORMAL_STEP_ID_MAX) {
-        step->id = (int32_t)id;
-        identity_read_step_size(spank, step);
-    } else {
+    step->id = identity_step_id(id);
+    if (step->id == JM_NONE)
         return -1;
-    }
+    step->node_count = step->task_count = 1;
+    if (step->id >= 0)
+        identity_read_step_size(spank, step);
     spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &running_tasks);
     if (spank_get_item(spank, S_JOB_ARGV, &argc, &argv) == ESPANK_SUCCESS)
         jm_session_set_command(&session, argc, argv);
     return 0;
 }
 
-static void read_place_in_job(spank_t spank, struct jm_open *open)
+static void read_place_in_job(spank_t spank, const struct jm_options *options,
+                              struct jm_step_start *step)
 {
-    const char *work_dir = identity_variable(spank, PLUGIN_WORK_DIR_VARIABLE);
-    const char *step_dir = identity_variable(spank, PLUGIN_STEP_DIR_VARIABLE);
     const char *job_output =
         identity_variable(spank, PLUGIN_JOB_OUTPUT_VARIABLE);
 
-    open->step.ending = JM_ENDING_REPORT;
-    if (open->step.id == JM_STEP_BATCH)
-        job_output =
-            open->options.level > JM_LEVEL_OFF ? open->options.output : NULL;
-    open->step.job_has_flag = job_output != NULL;
-    snprintf(open->step.job_output, sizeof(open->step.job_output), "%s",
+    if (step->id == JM_STEP_BATCH)
+        job_output = options->level > JM_LEVEL_OFF ? options->output : NULL;
+    step->job_has_flag = job_output != NULL;
+    snprintf(step->job_output, sizeof(step->job_output), "%s",
              job_output ? job_output : "");
-    if (open->step.id == JM_STEP_BATCH)
+    if (step->id == JM_STEP_BATCH)
         return;
-    if (identity_variable(spank, PLUGIN_BATCH_VARIABLE))
-        open->step.ending = JM_ENDING_NONE;
-    if (work_dir)
-        snprintf(open->job.work_dir, sizeof(open->job.work_dir), "%s",
-                 work_dir);
-    if (step_dir && *open->options.output) {
-        open->step.ending = JM_ENDING_OWN_REPORT;
-        snprintf(open->step.work_dir, sizeof(open->step.work_dir), "%s",
-                 step_dir);
-    }
+    step->joins_allocation = !identity_variable(spank, PLUGIN_NEW_JOB_VARIABLE);
+    if (identity_variable(spank, PLUGIN_OWN_REPORT_VARIABLE))
+        step->ending = JM_ENDING_OWN_REPORT;
+    else if (!identity_variable(spank, PLUGIN_BATCH_VARIABLE))
+        step->ending = JM_ENDING_REPORT;
 }
 
 static const char *get_variable(void *spank, const char *name)
@@ -109,7 +93,6 @@ static void announce_batch(spank_t spank)
 
     snprintf(id, sizeof(id), "%u", session.open.job.id);
     spank_setenv(spank, PLUGIN_BATCH_VARIABLE, id, true);
-    spank_setenv(spank, PLUGIN_WORK_DIR_VARIABLE, session.ready.work_dir, true);
 }
 
 void step_begin(spank_t spank, const char *config_path)
@@ -119,24 +102,33 @@ void step_begin(spank_t spank, const char *config_path)
     struct rusage self;
     enum jm_level level;
 
-    if (!flags_or_default_exist(options, config_path))
-        return;
     jm_session_init(&session, JM_ROLE_STEP);
     if (read_step(spank, &open->step) < 0)
         return;
     open->options = *options;
     snprintf(open->config_path, sizeof(open->config_path), "%s", config_path);
     identity_read(spank, &open->job);
-    identity_read_groups(spank, &open->groups);
-    read_place_in_job(spank, open);
+    read_place_in_job(spank, options, &open->step);
     level = jm_session_open(&session);
     set_preload(spank, level == JM_LEVEL_ON);
     profiled = level != JM_LEVEL_OFF;
-    if (profiled && open->step.id == JM_STEP_BATCH)
+    if (profiled && session.ready.gives_summary)
         announce_batch(spank);
     /* A task starts as a copy of this process, and a larger one by then. */
     getrusage(RUSAGE_SELF, &self);
     largest_child_kib = 2 * self.ru_maxrss;
+}
+
+/* This runs in the task's process, which has joined the job's namespaces and
+ * has yet to run anything of the user's.
+ */
+void step_task_init(spank_t spank)
+{
+    int local_id = -1;
+
+    spank_get_item(spank, S_TASK_ID, &local_id);
+    if (profiled && local_id == 0)
+        jm_session_show_mounts(&session);
 }
 
 void step_task_begin(spank_t spank)
@@ -173,10 +165,10 @@ void step_task_end(spank_t spank)
     if (!profiled)
         return;
     ended.peak_rss_bytes = peak_rss_of_reaped_task();
-    spank_get_item(spank, S_TASK_PID, &ended.pid);
+    spank_get_item(spank, S_TASK_GLOBAL_ID, &ended.task_id);
     spank_get_item(spank, S_TASK_EXIT_STATUS, &ended.wait_status);
     jm_session_task_end(&session, ended);
-    /* srun waits for this hook, but not always for the step's exit hook. */
+    /* srun asks for the summary once this hook has returned on all nodes. */
     if (--running_tasks == 0)
         step_end();
 }
@@ -189,6 +181,8 @@ void step_end(void)
     /* Some tasks never started. */
     if (running_tasks > 0 && session.wait_status == 0)
         session.wait_status = JM_NONE;
-    jm_session_close(&session);
+    /* slurmstepd's standard error is a batch job's output file. */
+    jm_session_close(&session,
+                     session.ready.gives_summary ? STDERR_FILENO : -1);
     show_messages();
 }

@@ -5,6 +5,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "common/child.h"
+#include "jm/messenger.h"
 #include "jm/slurm_setup.h"
 #include "spank/probe/probe.h"
 #include "spank/sensors/counters/libpfm.h"
@@ -131,6 +133,25 @@ static bool report_merger(void)
     return true;
 }
 
+/* Returns whether something is wrong. A build without Slurm has no messenger.
+ */
+static bool report_messenger(void)
+{
+    const char *arguments[] = {JM_MESSENGER_PATH, "check", NULL};
+    char output[512];
+
+    if (access(JM_PLUGIN_PATH, F_OK) < 0
+        || child_capture(arguments, environ, MESSENGER_REPORT_WAIT_MS, output,
+                         sizeof(output))
+               == MESSENGER_DONE)
+        return false;
+    rows_print_check("installation", JM_STATUS_WRONG,
+                     "build Joulemark again for this release of Slurm",
+                     "nodes cannot send each other their data: %.*s",
+                     (int)strcspn(output, "\n"), output);
+    return true;
+}
+
 static void check_files(void)
 {
     static const char *const paths[] = {JM_COLLECTOR_PATH, JM_PRELOAD_PATH,
@@ -143,7 +164,7 @@ static void check_files(void)
             return;
         }
     }
-    if (report_merger())
+    if (report_merger() || report_messenger())
         return;
     if (!libpfm_load()) {
         rows_print_check(

@@ -9,6 +9,7 @@
 #define WAIT_MAX_S 3600
 
 static int epoll_fd = -1;
+static double wake_time_s = INFINITY;
 
 int loop_init(void)
 {
@@ -28,11 +29,25 @@ void loop_remove(struct loop_source *source)
     epoll_ctl(epoll_fd, EPOLL_CTL_DEL, source->fd, NULL);
 }
 
-void loop_wait(double until_time_s)
+void loop_wake_by(double time_s)
 {
-    double wait_s = fmin(fmax(until_time_s - clock_now_s(), 0), WAIT_MAX_S);
+    wake_time_s = fmin(wake_time_s, time_s);
+}
+
+bool loop_is_due(double time_s)
+{
+    if (clock_now_s() >= time_s)
+        return true;
+    loop_wake_by(time_s);
+    return false;
+}
+
+void loop_wait(void)
+{
+    double wait_s = fmin(fmax(wake_time_s - clock_now_s(), 0), WAIT_MAX_S);
     struct epoll_event event;
 
+    wake_time_s = INFINITY;
     if (epoll_wait(epoll_fd, &event, 1, (int)ceil(wait_s * 1000)) == 1) {
         struct loop_source *source = event.data.ptr;
 

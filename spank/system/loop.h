@@ -2,6 +2,8 @@
 #ifndef SPANK_SYSTEM_LOOP_H
 #define SPANK_SYSTEM_LOOP_H
 
+#include <stdbool.h>
+
 /* Must stay in place while it is in the loop. */
 struct loop_source {
     int fd;
@@ -15,7 +17,13 @@ int loop_add(struct loop_source *source);
 /* Leaves the descriptor open. Does nothing to a source that is not there. */
 void loop_remove(struct loop_source *source);
 
+/* Makes the next wait end by that time. */
+void loop_wake_by(double time_s);
+
+/* Returns whether that time has come. If not, the next wait ends by then. */
+bool loop_is_due(double time_s);
+
 /* Serves at most one source, so a handler may free any of them. */
-void loop_wait(double until_time_s);
+void loop_wait(void);
 
 #endif

@@ -25,7 +25,7 @@ fuzzers/agg.a: $(call fuzz_objects, $(agg_libreport_la_SOURCES) \
 	$(agg_libanalysis_la_SOURCES) $(agg_libmerge_la_SOURCES) \
 	tests/fuzz/parts.c tests/parts/synthetic.c)
 fuzzers/spank.a: $(call fuzz_objects, $(spank_libcollector_la_SOURCES) \
-	$(spank_libsensors_la_SOURCES))
+	$(spank_libprotocol_la_SOURCES) $(spank_libsensors_la_SOURCES))
 fuzzers/%.a:
 	$(AM_V_AR)rm -f $@ && $(AR) qcs $@ $^
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "jm/session.h"
-#include "spank/collector/publish/destination.h"
+#include "spank/collector/output/destination.h"
 #include "spank/collector/spool/job.h"
 #include "spank/system/cgroup.h"
 #include "tests/fuzz/fuzz.h"
@@ -40,28 +40,35 @@ static void take_open(struct fuzz_input *input, struct jm_session *session)
     TAKE(input, job->array_job_id);
     TAKE(input, job->array_task_id);
     TAKE(input, job->node_count);
+    TAKE_TEXT(input, job->component_nodes);
 }
 
 /* This only looks at the places, and makes none. */
 static void find_places(const struct job *job, const struct jm_open *open)
 {
-    static struct destination destination;
-    static struct publication publication;
-    struct publication_task task = {
-        .job = job, .publication = &publication, .refuge = ""};
+    const struct destination destination = {
+        .job = job,
+        .step_output = open->step.ending == JM_ENDING_OWN_REPORT
+                           ? open->options.output
+                           : "",
+        .step_directory = open->job.work_dir,
+        .fallback = "",
+    };
+    struct node_set nodes = {0};
+    struct jm_error error;
+    struct place place;
 
-    publication.kind = open->step.ending == JM_ENDING_OWN_REPORT
-                           ? PUBLISH_OWN_REPORT
-                           : PUBLISH_JOB_END;
-    memcpy(publication.output, open->options.output, PATH_MAX);
-    memcpy(publication.step.work_dir, open->job.work_dir, PATH_MAX);
-    destination_find(&destination, &task);
-    assert(destination.count <= DESTINATION_PLACES_MAX);
+    for (enum place_kind kind = 0; kind < PLACE_KINDS; kind++)
+        if (destination_find(&destination, kind, &place, &error) > 0)
+            assert(*place.report == '/');
+    assert(job_list_nodes(job, &nodes) < node_set_count(&nodes));
+    node_set_release(&nodes);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const struct machine machine = {.threads_per_core = 1};
+    static const struct jm_config config;
     static struct jm_session session;
     static struct job job;
     struct fuzz_input input = {data, size};
@@ -71,9 +78,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     take_open(&input, &session);
     job_init(&job, &session.open);
-    job_learn(&job, &session.open);
+    job_learn_from_client(&job, &session.open, &config);
     take_open(&input, &session);
-    job_learn(&job, &session.open);
+    job_learn_from_client(&job, &session.open, &config);
     find_places(&job, &session.open);
     job_add_records(&job, &machine, "/", &records);
     fuzz_check_records(&records);

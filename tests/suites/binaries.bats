@@ -8,7 +8,8 @@ PRELOAD=lib/joulemark/libjoulemark-pmpi.so
 API=lib/libjoulemark.so.0.0.0
 COMMANDS=(bin/joulemark libexec/joulemark/joulemark-merge)
 COLLECTORS=(libexec/joulemark/joulemark-{collect,probe})
-PROGRAM_FILES=("${COMMANDS[@]}" "${COLLECTORS[@]}")
+MESSENGER=libexec/joulemark/joulemark-slurm
+PROGRAM_FILES=("${COMMANDS[@]}" "${COLLECTORS[@]}" "$MESSENGER")
 FILES=("$PLUGIN" "$PRELOAD" "$API" "${PROGRAM_FILES[@]}")
 
 setup() {
@@ -70,6 +71,7 @@ PORTABLE_FUNCTIONS=(
     for file in "${COLLECTORS[@]}"; do links_only "$file" m z inih; done
     links_only bin/joulemark m z hdf5 jansson sqlite3 inih acl
     links_only libexec/joulemark/joulemark-merge m z hdf5 inih
+    links_only "$MESSENGER" m z inih slurm
 }
 
 @test "the plugin exports only what Slurm looks up, and calls only SPANK" {

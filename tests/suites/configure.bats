@@ -10,14 +10,15 @@ configure() {
     return "${PIPESTATUS[0]}"
 }
 
-# make_slurm PREFIX: the headers of a Slurm 31.02, as far as configure reads them.
+# make_slurm PREFIX FUNCTION...: a Slurm 31.02, as far as configure looks at it.
 make_slurm() {
-    mkdir -p "$1/include/slurm"
+    mkdir -p "$1/include/slurm" "$1/lib"
+    printf 'void %s(void) {}\n' "${@:2}" | cc -x c -shared -o "$1/lib/libslurm.so" -
     echo '#define SLURM_VERSION_NUMBER 0x1f0203' >"$1/include/slurm/spank.h"
 }
 
 @test "the summary gives the Slurm under the prefix, and the real places" {
-    make_slurm slurm
+    make_slurm slurm slurm_{forward_data,conf_get_addr,conf_lock}
     run -0 configure --with-slurm=slurm/ --prefix=/opt/jm
     [[ $output == *"Slurm plugin: for Slurm 31.02 in $PWD/slurm"$'\n'* ]]
     [[ $output == *"plugstack.conf: optional /opt/jm/lib/slurm/joulemark.so"* ]]
@@ -55,4 +56,10 @@ make_slurm() {
 @test "the RPM spec has the project's version" {
     read -r _ version < <(joulemark --version)
     grep -xE "Version: +$version" "$SOURCE_DIR/scripts/packaging/joulemark.spec"
+}
+
+@test "a Slurm that cannot pass messages between nodes is refused" {
+    make_slurm slurm slurm_conf_{get_addr,lock}
+    run -1 configure --with-slurm=slurm
+    [[ $output == *"cannot link slurm_forward_data from libslurm"* ]]
 }

@@ -29,7 +29,8 @@ setup_file() {
     chmod 755 solver job.sh
     # This job fills each table. Its parts are gone once it has ended.
     as_user salloc --joulemark -N2 -n4 sh -c 'srun --mpi=pmix ./solver &&
-        srun --joulemark-scope=cpu true && cp -r joulemark-1234.parts parts'
+        srun --joulemark-scope=cpu true && mkdir parts && "$0" parts 1234 parts' \
+        "$JOULEMARK_PREFIX/libexec/joulemark/joulemark-slurm"
     wait_for_empty_queue
     cp joulemark-1234.h5 joulemark-1230.h5
 }

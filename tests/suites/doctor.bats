@@ -53,3 +53,11 @@ set_aside() {
         grep -E "^installation +wrong .* mode $mode,.*; chmod 711 $merger$" <<<"$output"
     done
 }
+
+@test "a libslurm that lacks the call for messages is named" {
+    messenger=$JOULEMARK_PREFIX/libexec/joulemark/joulemark-slurm
+    library=$(objdump -p "$messenger" | grep -oE 'libslurm\.so\S*')
+    cc -x c -shared -o "$library" - <<<'void slurm_init(void) {}'
+    run -1 as_user LD_LIBRARY_PATH="$PWD" joulemark doctor
+    grep -E '^installation +wrong +nodes cannot send .*undefined symbol: slurm_' <<<"$output"
+}

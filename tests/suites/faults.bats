@@ -57,7 +57,7 @@ fill() {
     reported_whole
 }
 
-@test "with no writable directory the nodes keep their parts, which merge" {
+@test "with no writable directory the first node keeps the report" {
     require_root "to give the user a home directory of the test's"
     home=$(as_user bash -c 'getent passwd $UID | cut -d: -f6')
     chmod 555 . "$home"
@@ -66,8 +66,8 @@ fill() {
     chmod 755 . "$home"
     ran_to_its_end
     warns_once "$(spool_of n1)/kept-"
-    as_user joulemark merge -o r.h5 "$CLUSTER_DIR"/local/n?/spool/kept-*/*.parts
-    holds '.complete and .nodes == 2' show r.h5
+    reported_whole
+    holds '.nodes == 2' show "$(the_report "$(echo "$(spool_of n1)"/kept-*)")"
     rm -r "$CLUSTER_DIR"/local/n?/spool/kept-*
 }
 

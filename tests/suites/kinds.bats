@@ -4,6 +4,7 @@
 
 load ../lib/helpers
 load ../lib/report
+load ../lib/archive
 
 setup_file() {
     cluster_start
@@ -150,9 +151,8 @@ SCRIPT
     wait_until test -e started
     as_admin scontrol suspend "$JOB"
     wait_until job_is SUSPENDED
-    wait_until test -e "joulemark-$JOB.parts/n2.part"
     as_user env --chdir=/ "$JOULEMARK_PREFIX/bin/joulemark" show --json "$JOB" |
-        jq -e '.state == "RUNNING" and .complete == false'
+        jq -e '.state == "RUNNING" and .complete == false and .nodes == 2'
     as_admin scontrol resume "$JOB"
     touch go
     has_steps '["batch", 0]'
@@ -178,12 +178,18 @@ SCRIPT
     [[ $(head -2 out) == $'[]\n[]' ]]
 }
 
-@test "off frees the counters, and the site's accounting goes on" {
-    write_config "default = on"
+lists_one_job() {
+    holds 'length == 1' acct
+}
+
+@test "off frees the counters and gives no file, and the site's accounting goes on" {
+    make_archive "$BATS_TEST_TMPDIR/archive"
+    write_config "default = on" "[site]" "archive = $ARCHIVE" "archive_user = $OWNER_ID"
     run -0 as_user srun --quiet --joulemark=off -N2 sh -c 'printf %s "$LD_PRELOAD"'
     [[ -z $output ]]
-    has_steps '[0]'
-    column "$(the_report)" events/name | jq -e '. - ["cpu_time"] == []'
+    wait_until lists_one_job
+    [[ -z $(ls -A) ]]
+    column "$(find "$ARCHIVE" -name '*.h5')" events/name | jq -e '. - ["cpu_time"] == []'
     submit --joulemark --wrap 'srun --joulemark=off sh -c "echo [\$LD_PRELOAD]"'
     wait_for_empty_queue
     [[ $(head -1 out) == '[]' ]]

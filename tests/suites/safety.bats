@@ -31,12 +31,12 @@ teardown() {
     [[ $output == *"Permission denied"* && -z $(ls closed) ]]
 }
 
-@test "another user can reach neither a job's spool, sockets, parts nor report" {
+@test "another user can reach neither a job's spool, sockets nor report" {
     as_user bash -c 'umask 077; sbatch --joulemark -w n1 -o out --wrap \
         "until [ -e go ]; do sleep 0.05; done"'
-    wait_until compgen -G '*.parts/n1.part'
+    wait_until has_checkpoint_with n1 command=
     directory=$(echo "$(spool_of n1)"/job-*)
-    for path in "$directory"/{log,job,checkpoint-0} ./*.parts/n1.part; do
+    for path in "$directory"/{log,job,checkpoint-1}; do
         [[ -s $path ]]
         run -1 as_other_user --node n1 cat "$path"
         [[ $output == *"Permission denied"* ]]
@@ -63,15 +63,12 @@ teardown() {
     for output in secret/file secret/new/ link.h5; do
         as_user srun -N2 --joulemark-output="$output" true
     done
-    as_user salloc -N2 bash -c 'ln -s secret joulemark-$SLURM_JOB_ID.parts
+    as_user salloc -N2 bash -c 'ln -s secret/file joulemark-$SLURM_JOB_ID.h5
+        ln -s secret joulemark-$SLURM_JOB_ID.parts
         srun --joulemark true; rm joulemark-$SLURM_JOB_ID.parts'
-    as_user salloc -w n1 bash -c 'mkdir joulemark-$SLURM_JOB_ID.parts
-        ln -s ../secret/file joulemark-$SLURM_JOB_ID.parts/n1.draft
-        srun --joulemark true'
     wait_for_empty_queue
     [[ $(ls -A secret) == file && $(<secret/file) == precious ]]
     [[ -z $(find . -user root -name '*joulemark*') ]]
-    rm -rf ./*.parts
 }
 
 @test "a spool behind a user's link, and a user's configuration, are refused" {

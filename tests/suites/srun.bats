@@ -146,7 +146,7 @@ time.sleep(1.5)'
 }
 
 static_note_is_out() {
-    grep -qs 'linked statically' joulemark-*.parts/*.part
+    has_checkpoint_with n1 'linked statically'
 }
 
 @test "a step of a static program says that its MPI was not seen" {

@@ -10,33 +10,28 @@
 #include <sys/wait.h>
 
 #include "agg/merge/ending.h"
-#include "spank/collector/job_state.h"
+#include "spank/protocol/job_status.h"
 
-static void slurm_s_words_give_the_verdict(void **state)
+static void the_controller_says_how_an_attempt_ended(void **state)
 {
     static const struct {
-        struct jm_queue_entry entry;
-        enum job_state_moment moment;
-        const char *verdict;
+        struct job_status status;
+        const char *ending;
     } cases[] = {
-        {{"RUNNING", "None"}, JOB_STATE_AT_STEP_END, ""},
-        {{"RUNNING", "TimeLimit"}, JOB_STATE_AT_STEP_END, ""},
-        {{"COMPLETING", "None"}, JOB_STATE_AT_STEP_END, "CANCELLED"},
-        {{"COMPLETING", "None"}, JOB_STATE_AT_JOB_END, ""},
-        {{"COMPLETING", "None", 0, true}, JOB_STATE_AT_JOB_END, "CANCELLED"},
-        {{"COMPLETING", "TimeLimit"}, JOB_STATE_AT_STEP_END, "TIMEOUT"},
-        {{"COMPLETING", "RaisedSignal:9(Killed)", 0, true},
-         JOB_STATE_AT_JOB_END,
-         "FAILED"},
-        {{"COMPLETING", "BeginTime", 1}, JOB_STATE_AT_STEP_END, "REQUEUED"},
-        {{"RUNNING", "None", 1}, JOB_STATE_AT_JOB_END, "REQUEUED"},
-        {{"NODE_FAIL", "NodeDown"}, JOB_STATE_AT_JOB_END, "NODE_FAIL"},
+        {{"RUNNING"}, ""},
+        {{"SUSPENDED"}, ""},
+        {{"CANCELLED", true}, "CANCELLED"},
+        {{"TIMEOUT", true}, "TIMEOUT"},
+        {{"PENDING", true}, "REQUEUED"},
+        {{"RUNNING", false, 1}, "REQUEUED"},
+        {{"COMPLETED", false, 1}, "REQUEUED"},
+        {{"NODE_FAIL"}, "NODE_FAIL"},
     };
 
     for (size_t i = 0; i < JM_COUNT(cases); i++) {
-        const char *verdict = job_state_of(&cases[i].entry, 0, cases[i].moment);
+        const char *ending = job_status_ending(&cases[i].status, 0);
 
-        assert_string_equal(verdict ? verdict : "", cases[i].verdict);
+        assert_string_equal(ending ? ending : "", cases[i].ending);
     }
 }
 
@@ -110,7 +105,7 @@ static void a_rank_killed_over_its_limit_is_out_of_memory(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(slurm_s_words_give_the_verdict),
+        cmocka_unit_test(the_controller_says_how_an_attempt_ended),
         cmocka_unit_test(the_first_rank_to_fail_is_named),
         cmocka_unit_test(a_rank_killed_over_its_limit_is_out_of_memory),
     };

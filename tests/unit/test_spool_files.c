@@ -1,4 +1,4 @@
-/* The journal, the part file and the roll, each in a scratch directory. */
+/* The journal and the job's file, each in a scratch directory. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -12,9 +12,8 @@
 #include <unistd.h>
 
 #include "common/files.h"
-#include "spank/collector/publish/part_file.h"
-#include "spank/collector/publish/roll.h"
 #include "spank/collector/spool/journal.h"
+#include "spank/collector/spool/spool.h"
 
 static char directory[32];
 static int dir_fd;
@@ -99,46 +98,33 @@ static void a_log_that_was_cut_keeps_its_whole_records(void **state)
     journal_close(&journal);
 }
 
-static void a_large_part_is_extended_in_place(void **state)
+static void a_shorter_job_replaces_a_longer_one(void **state)
 {
-    enum {
-        SIZE = 3 << 20
-    };
-    static uint32_t log[SIZE / 4];
-    static char part[SIZE + 4];
-    struct part_source source = {
-        .log_fd = openat(dir_fd, "log", O_RDWR | O_CREAT, 0600),
-        .log_bytes = 2 << 20};
-    int fd;
+    const struct spool spool = {.fd = dir_fd};
+    static struct job saved = {.facts = {.id = 7, .name = "a=b\n\xff"},
+                               .end_time_s = 1798000000.123456,
+                               .delivered = {[JOB_FOR_SITE] = true}};
+    static struct job loaded;
 
-    for (uint32_t i = 0; i < SIZE / 4; i++)
-        log[i] = i;
-    assert_int_equal(files_write_at(source.log_fd, log, SIZE, 0), 0);
-    records_add_bytes(&source.rest, "rest", 4);
-    assert_int_equal(part_file_write(dir_fd, "n1", &source), 0);
-    fd = openat(dir_fd, "n1.part", O_RDONLY);
-    source.log_bytes = SIZE;
-    assert_int_equal(part_file_write(dir_fd, "n1", &source), 0);
-    assert_int_equal(files_read_at(fd, part, sizeof(part), 0), 0);
-    assert_memory_equal(part, log, SIZE);
-    assert_memory_equal(part + SIZE, "rest", 4);
-    records_release(&source.rest);
-    close(source.log_fd);
-    close(fd);
+    memset(saved.output, 'x', sizeof(saved.output) - 1);
+    assert_int_equal(spool_save_job(&spool, &saved), 0);
+    memset(saved.output, 0, sizeof(saved.output));
+    assert_int_equal(spool_save_job(&spool, &saved), 0);
+    assert_int_equal(spool_load_job(&spool, &loaded), 0);
+    assert_memory_equal(&loaded, &saved, sizeof(saved));
 }
 
-static void one_node_is_last(void **state)
+static void a_job_of_a_later_release_is_read(void **state)
 {
-    assert_false(roll_sign_last(dir_fd, "step", "n1", 3));
-    assert_false(roll_sign_last(dir_fd, "step", "n1", 3));
-    assert_false(roll_sign_last(dir_fd, "step", "n3", 3));
-    assert_true(roll_sign_last(dir_fd, "step", "n2", 3));
+    static const char text[] = "id=7\0colour=red\0uid=4000\0";
+    static struct job job;
 
-    assert_int_equal(roll_sign(dir_fd, "job", "n1"), 0);
-    assert_int_equal(roll_sign(dir_fd, "job", "n2"), 0);
-    assert_false(roll_leave_last(dir_fd, "job", "n2"));
-    assert_true(roll_leave_last(dir_fd, "job", "n1"));
-    assert_false(roll_leave_last(dir_fd, "job", "n1"));
+    assert_int_equal(job_read(&job, &(struct byte_span){text, sizeof(text)}),
+                     0);
+    assert_int_equal(job.facts.id, 7);
+    assert_int_equal(job.facts.uid, 4000);
+    assert_int_equal(
+        job_read(&job, &(struct byte_span){text, sizeof(text) - 1}), -1);
 }
 
 #define IN_DIRECTORY(test)                                                     \
@@ -162,8 +148,8 @@ int main(void)
         cmocka_unit_test(closing_from_a_descriptor_spares_those_below),
         IN_DIRECTORY(everything_is_salvaged_once),
         IN_DIRECTORY(a_log_that_was_cut_keeps_its_whole_records),
-        IN_DIRECTORY(a_large_part_is_extended_in_place),
-        IN_DIRECTORY(one_node_is_last),
+        IN_DIRECTORY(a_shorter_job_replaces_a_longer_one),
+        cmocka_unit_test(a_job_of_a_later_release_is_read),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

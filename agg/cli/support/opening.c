@@ -8,41 +8,59 @@
 #include <unistd.h>
 
 #include "agg/cli/support/command.h"
+#include "agg/cli/support/job_files.h"
 #include "agg/cli/support/operand.h"
 #include "agg/site/index/lookup.h"
+#include "common/files.h"
 
 static enum merge_result merge_into(const char *parts, const char *output,
                                     struct jm_error *error)
 {
-    struct merge_request request = {
-        .inputs = &parts, .input_count = 1, .output = output};
+    struct merge_request request = {.inputs = &parts,
+                                    .input_count = 1,
+                                    .output = output,
+                                    .keeps_nodes = true};
 
     return jm_merge(request, false, error);
 }
 
-/* The file is gone on return; the open report keeps its contents. */
-static struct report *open_temporary(const char *parts, struct jm_error *error)
+/* Removes the scratch directory. The open report keeps its contents. */
+static struct report *merge_in_scratch(const char *parts, const char *directory,
+                                       struct jm_error *error)
 {
-    const char *base = getenv("TMPDIR");
     struct report *report = NULL;
-    char directory[PATH_MAX];
     char path[PATH_MAX];
 
-    if (!base || !*base)
-        base = P_tmpdir;
-    snprintf(directory, sizeof(directory), "%s/" JM_NAME_PREFIX "XXXXXX", base);
-    if (!mkdtemp(directory)) {
-        jm_fail(error,
-                "cannot merge %s in %s: %s; set TMPDIR to a directory that you "
-                "can write",
-                parts, base, strerror(errno));
-        return NULL;
-    }
     snprintf(path, sizeof(path), "%s/report" JM_REPORT_SUFFIX, directory);
     if (merge_into(parts, path, error) == MERGE_DONE)
         report = report_open(path, error);
-    unlink(path);
-    rmdir(directory);
+    files_remove_directory(AT_FDCWD, directory);
+    return report;
+}
+
+static struct report *open_temporary(const char *parts, struct jm_error *error)
+{
+    char directory[PATH_MAX];
+
+    return jm_job_files_make_scratch(directory, error) < 0
+               ? NULL
+               : merge_in_scratch(parts, directory, error);
+}
+
+/* NULL if the job is not running. A failure is only a warning, since the job
+ * may have a report already.
+ */
+static struct report *open_running(const char *job_id)
+{
+    struct report *report = NULL;
+    char directory[PATH_MAX];
+    struct jm_error error;
+    int found = jm_job_files_fetch(job_id, directory, &error);
+
+    if (found > 0)
+        report = merge_in_scratch(directory, directory, &error);
+    if (found != 0 && !report)
+        jm_command_say("warning: %s", error.text);
     return report;
 }
 
@@ -89,7 +107,7 @@ static struct report *merge_and_open(const struct jm_operand *operand,
         result = merge_into(operand->parts, operand->report, error);
     if (result == MERGE_CANNOT_WRITE)
         return open_temporary(operand->parts, error);
-    return result == MERGE_DONE ? report_open(operand->report, error) : NULL;
+    return result == MERGE_FAILED ? NULL : report_open(operand->report, error);
 }
 
 static struct report *open_archived(const char *job_id,
@@ -129,7 +147,11 @@ struct report *jm_operand_open(const char *text, struct jm_error *error)
 {
     struct jm_operand operand;
     struct stat status;
+    struct report *running =
+        jm_operand_is_job_id(text) ? open_running(text) : NULL;
 
+    if (running)
+        return running;
     if (jm_operand_parse(text, &operand, error) < 0)
         return NULL;
     /* One node's part must not replace the whole job's report. */

@@ -48,15 +48,20 @@ static void swap_suffix(char result[PATH_MAX], const char *path,
     snprintf(result, PATH_MAX, "%.*s%s", (int)kept, path, new_suffix);
 }
 
+bool jm_operand_is_job_id(const char *text)
+{
+    const char *digits = text + strspn(text, " \t");
+    size_t length = strspn(digits, "0123456789");
+
+    return length > 0 && !digits[length + strspn(digits + length, " \t\r\n")];
+}
+
 /* A file or directory that is called like a job gives way to the job. */
 static bool parse_job_id(const char *text, struct jm_operand *operand)
 {
-    const char *digits = text + strspn(text, " \t");
-    int length = (int)strspn(digits, "0123456789");
-
-    if (length == 0 || digits[length + strspn(digits + length, " \t\r\n")])
+    if (!jm_operand_is_job_id(text))
         return false;
-    jm_job_files_find(digits, operand->report);
+    jm_job_files_find(text, operand->report);
     swap_suffix(operand->parts, operand->report, JM_REPORT_SUFFIX,
                 JM_PARTS_SUFFIX);
     return exists(operand->report) || exists(operand->parts) || !exists(text);

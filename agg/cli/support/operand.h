@@ -16,6 +16,9 @@ struct jm_operand {
 int jm_operand_parse(const char *text, struct jm_operand *operand,
                      struct jm_error *error);
 
+/* Whether the text is a number, with any spaces around it. */
+bool jm_operand_is_job_id(const char *text);
+
 /* Whether the name is that of one node's part. */
 bool jm_operand_is_part(const char *path);
 

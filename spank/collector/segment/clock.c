@@ -1,5 +1,7 @@
 #include "spank/collector/segment/decoder.h"
 
+#include "common/clock.h"
+
 #define CALIBRATION_MIN_NS 100000
 
 struct clock_pair {
@@ -37,14 +39,12 @@ void decoder_start_calibration(void)
 void decoder_read_clocks(struct decoder *decoder)
 {
     struct clock_pair now;
-    struct timespec wall;
 
     decoder_start_calibration();
     do
         now = read_clock_pair();
     while (now.ns - start.ns < CALIBRATION_MIN_NS);
-    clock_gettime(CLOCK_REALTIME, &wall);
-    decoder->now_time_s = (double)wall.tv_sec + (double)wall.tv_nsec * 1e-9;
+    decoder->now_time_s = clock_now_s();
     decoder->now_ticks = now.ns;
     decoder->tick_s = 1e-9;
     if (decoder->segment.header.clock == JM_SEGMENT_CLOCK_CYCLES

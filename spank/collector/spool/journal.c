@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "common/files.h"
+#include "common/gzip.h"
 
 #define OPEN_FLAGS (O_RDWR | O_CREAT | O_CLOEXEC)
 
@@ -128,4 +130,30 @@ int journal_commit(struct journal *journal, const struct records *running)
         return -1;
     journal->sequence = header.sequence;
     return 0;
+}
+
+int journal_compress(const struct journal *journal,
+                     const struct records *running, struct records *out)
+{
+    const struct records *pending = &journal->pending;
+    off_t offset = sizeof(struct jm_part_header);
+    /* Until the log has been written to, the header is pending too. */
+    size_t skipped = journal->log_bytes == 0 ? (size_t)offset : 0;
+    char chunk[1 << 16];
+    struct gzip gzip;
+
+    gzip_begin(&gzip, out);
+    while (offset < journal->log_bytes && !out->failed) {
+        size_t size =
+            (size_t)MIN((off_t)sizeof(chunk), journal->log_bytes - offset);
+
+        out->failed = files_read_at(journal->log_fd, chunk, size, offset) < 0;
+        gzip_add(&gzip, chunk, size);
+        offset += (off_t)size;
+    }
+    if (pending->size > skipped)
+        gzip_add(&gzip, pending->data + skipped, pending->size - skipped);
+    gzip_add(&gzip, running->data, running->size);
+    gzip_end(&gzip);
+    return out->failed ? -1 : 0;
 }

@@ -31,4 +31,10 @@ void journal_close(struct journal *journal);
 /* Appends the pending records to the log and checkpoints `running`. */
 int journal_commit(struct journal *journal, const struct records *running);
 
+/* Adds the records of the log, the pending ones and `running` to `out`,
+ * compressed, and without the part's header.
+ */
+int journal_compress(const struct journal *journal,
+                     const struct records *running, struct records *out);
+
 #endif

@@ -7,12 +7,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/dir_list.h"
 #include "common/files.h"
 
 #define JOB_PREFIX "job-"
-#define REFUGE_PREFIX "kept-"
+#define FALLBACK_PREFIX "kept-"
 #define JOB_FILE "job"
-#define PUBLISHED_MARK "published"
 #define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 /* Whatever the umask. */
@@ -114,9 +114,9 @@ bool spool_is_set_aside(const char *name)
     return strchr(name, '.') != NULL;
 }
 
-bool spool_is_refuge(const char *name)
+bool spool_is_fallback(const char *name)
 {
-    return strncmp(name, REFUGE_PREFIX, strlen(REFUGE_PREFIX)) == 0;
+    return strncmp(name, FALLBACK_PREFIX, strlen(FALLBACK_PREFIX)) == 0;
 }
 
 int spool_enter(struct spool *spool, const char *name, bool create,
@@ -145,46 +145,53 @@ int spool_lock(struct spool *spool)
     return locked.st_ino == named.st_ino ? 0 : -1;
 }
 
-int spool_load_job(const struct spool *spool, struct job *job)
+bool spool_is_locked(const struct spool *spool, const char *name)
 {
-    int fd = openat(spool->fd, JOB_FILE, O_RDONLY | O_CLOEXEC);
-    int result;
+    int fd = openat(spool->base_fd, name, DIRECTORY_FLAGS);
+    bool is_locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0;
 
-    if (fd < 0)
-        return -1;
-    result = files_read_at(fd, job, sizeof(*job), 0);
-    close(fd);
-    return result == 0 && job->version == JM_CONTROL_VERSION ? 0 : -1;
+    if (fd >= 0)
+        close(fd);
+    return is_locked;
 }
 
+int spool_load_job(const struct spool *spool, struct job *job)
+{
+    struct records file = {0};
+    int result = files_load(spool->fd, JOB_FILE, &file);
+
+    if (result == 0)
+        result =
+            job_read(job, &(struct byte_span){(char *)file.data, file.size});
+    records_release(&file);
+    return result;
+}
+
+/* The file is written in place, in one call. Renaming a new one over it would
+ * make ext4 wait for the disk at each step.
+ */
 int spool_save_job(const struct spool *spool, const struct job *job)
 {
     int fd = openat(spool->fd, JOB_FILE, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    int result;
+    struct records file = {0};
+    int result = -1;
 
     if (fd < 0)
         return -1;
-    result = files_write_at(fd, job, sizeof(*job), 0);
+    job_write(job, &file);
+    if (!file.failed)
+        result = files_write_at(fd, file.data, file.size, 0);
+    records_release(&file);
     close(fd);
     return result;
 }
 
-void spool_mark_published(const struct spool *spool)
-{
-    files_create_mark(spool->fd, PUBLISHED_MARK);
-}
-
-bool spool_take_published(const struct spool *spool)
-{
-    return unlinkat(spool->fd, PUBLISHED_MARK, 0) == 0;
-}
-
-int spool_make_refuge(const struct spool *spool, const struct jm_job *job,
-                      char path[PATH_MAX])
+int spool_make_fallback(const struct spool *spool, const struct jm_job *job,
+                        char path[PATH_MAX])
 {
     char name[32];
 
-    snprintf(name, sizeof(name), REFUGE_PREFIX "%u", job->uid);
+    snprintf(name, sizeof(name), FALLBACK_PREFIX "%u", job->uid);
     if (make_directory(spool->base_fd, name, 0700) < 0
         || fchownat(spool->base_fd, name, job->uid, (gid_t)-1,
                     AT_SYMLINK_NOFOLLOW)
@@ -195,7 +202,7 @@ int spool_make_refuge(const struct spool *spool, const struct jm_job *job,
 }
 
 /* No link is followed, whatever the user has put there. */
-void spool_remove_refuge(const struct spool *spool, const char *name)
+void spool_remove_fallback(const struct spool *spool, const char *name)
 {
     int fd = openat(spool->base_fd, name, DIRECTORY_FLAGS);
     struct dir_list jobs = dir_list_read(fd, ".");

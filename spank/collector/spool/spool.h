@@ -25,12 +25,13 @@ int spool_open(struct spool *spool, const char *base, bool create,
                struct jm_error *error);
 void spool_close(struct spool *spool);
 
-/* The spool holds jobs' directories, some set aside, and users' refuges. */
+/* The spool holds jobs' directories, some set aside, and users' fallback
+ * directories. */
 const char *spool_job_name(uint32_t job_id, char name[SPOOL_NAME_BYTES_MAX]);
 bool spool_is_job(const char *name);
 bool spool_is_job_of(const char *name, uint32_t job_id);
 bool spool_is_set_aside(const char *name);
-bool spool_is_refuge(const char *name);
+bool spool_is_fallback(const char *name);
 
 /* Opens the directory of a job. Fails with ENOENT if it is not there and not to
  * be made.
@@ -43,21 +44,19 @@ int spool_enter(struct spool *spool, const char *name, bool create,
  */
 int spool_lock(struct spool *spool);
 
+/* Whether a collector holds that directory. */
+bool spool_is_locked(const struct spool *spool, const char *name);
+
 int spool_load_job(const struct spool *spool, struct job *job);
 int spool_save_job(const struct spool *spool, const struct job *job);
 
-/* Notes that the user's directory has all that the spool has. */
-void spool_mark_published(const struct spool *spool);
-
-/* Returns whether it was so, and forgets it. */
-bool spool_take_published(const struct spool *spool);
-
-/* Makes a directory that the job's user owns, for data that fits nowhere else.
+/* Makes a directory that the job's user owns, for a report that fits nowhere
+ * else.
  */
-int spool_make_refuge(const struct spool *spool, const struct jm_job *job,
-                      char path[PATH_MAX]);
+int spool_make_fallback(const struct spool *spool, const struct jm_job *job,
+                        char path[PATH_MAX]);
 
-void spool_remove_refuge(const struct spool *spool, const char *name);
+void spool_remove_fallback(const struct spool *spool, const char *name);
 
 /* For a job that has ended: frees its name for the next job of that id, and
  * keeps its data until it is delivered.

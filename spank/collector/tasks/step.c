@@ -2,29 +2,51 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/clock.h"
-
-/* Headers before Linux 5.3 lack it. */
-#ifndef SYS_pidfd_open
-#define SYS_pidfd_open 434
-#endif
+#include "common/pidfd.h"
+#include "spank/collector/tasks/cpu_counters.h"
+#include "spank/collector/tasks/job_memory.h"
+#include "spank/collector/tasks/program.h"
 
 /* Any process of the job may ask for a segment, and each costs root memory. */
 #define DESCENDANTS_MAX 4096
+
+struct step {
+    struct jm_step row;
+    char command[JM_COMMAND_BYTES_MAX];
+    enum jm_level level;
+    const struct step_setting *setting;
+    struct cpu_list *used_cpus;
+    struct notes notes;
+    struct cores cores;
+    bool with_resctrl;
+    struct events task_events;
+    struct events cpu_events;
+    struct cpu_counters cpu_counters;
+    struct program program;
+    struct job_memory job_memory;
+    /* Where its tasks have been seen bound, and whether only that tells which
+     * CPUs are the job's.
+     */
+    struct cpu_list bound_cpus;
+    bool goes_by_bindings;
+    TAILQ_HEAD(, task) tasks; /* the running ones */
+    size_t descendant_count;
+    struct records ended_tasks;
+};
 
 static const struct jm_request unknown_end = {
     .wait_status = JM_NONE, .cpu_s = NAN, .peak_rss_bytes = NAN};
 
 static void choose_events(struct step *step, const struct jm_options *options)
 {
-    const struct step_site *site = step->site;
+    const struct step_setting *setting = step->setting;
     struct events *events = &step->task_events;
     struct event_namer namer;
 
-    cores_find(&step->cores, site->machine);
+    cores_find(&step->cores, setting->machine);
     step->task_events.cores = step->cpu_events.cores = &step->cores;
     events_add_cpu_time(events);
     if (options->level != JM_LEVEL_ON)
@@ -33,14 +55,14 @@ static void choose_events(struct step *step, const struct jm_options *options)
         events = &step->cpu_events;
         events_add_cpu_time(events);
     }
-    event_namer_init(&namer, &step->cores, site->config,
-                     !site->job->without_slurm);
+    event_namer_init(&namer, &step->cores, setting->config,
+                     !setting->job->without_slurm);
     events_choose(events, &namer, options->events, &step->notes);
     event_namer_release(&namer);
     cpu_counters_open(&step->cpu_counters, events, options->scope,
                       &step->notes);
-    step->with_resctrl =
-        site->config->resctrl && resctrl_probe(site->machine, &step->notes);
+    step->with_resctrl = setting->config->resctrl
+                         && resctrl_probe(setting->machine, &step->notes);
     if (step->with_resctrl || !step->cores.has_pmu)
         return;
     if (options->scope == JM_SCOPE_CPU)
@@ -56,7 +78,7 @@ static void choose_events(struct step *step, const struct jm_options *options)
 
 struct step *step_create(const struct jm_step_start *start,
                          const struct jm_options *options,
-                         const struct step_site *site,
+                         const struct step_setting *setting,
                          struct cpu_list *used_cpus)
 {
     struct step *step = calloc(1, sizeof(*step));
@@ -74,12 +96,33 @@ struct step *step_create(const struct jm_step_start *start,
     };
     snprintf(step->command, sizeof(step->command), "%s", start->command);
     step->level = options->level;
-    step->site = site;
+    step->setting = setting;
     step->used_cpus = used_cpus;
+    step->ended_tasks.limit = setting->config->spool_limit_bytes;
     TAILQ_INIT(&step->tasks);
     if (!start->resumed)
         choose_events(step, options);
     return step;
+}
+
+const struct jm_step *step_row(const struct step *step)
+{
+    return &step->row;
+}
+
+enum jm_level step_level(const struct step *step)
+{
+    return step->level;
+}
+
+struct notes *step_notes(struct step *step)
+{
+    return &step->notes;
+}
+
+bool step_lacks_tasks(const struct step *step)
+{
+    return step->ended_tasks.failed;
 }
 
 static void remove_task(struct step *step, struct task *task)
@@ -112,7 +155,7 @@ static struct task *add_task(struct step *step, struct jm_task row,
     if (task) {
         task->step = step;
         if (step->with_resctrl)
-            resctrl_open(&task->group, &step->site->resctrl, row.pid,
+            resctrl_open(&task->group, &step->setting->resctrl, row.pid,
                          task->row.start_time_s, &step->notes);
         TAILQ_INSERT_TAIL(&step->tasks, task, link);
     }
@@ -135,8 +178,8 @@ static void end_task(struct step *step, struct task *task,
  */
 static void count_on_launch_cpus(struct step *step, int process_fd)
 {
-    const struct step_site *site = step->site;
-    uint32_t cores = site->job->facts.allocated_cores;
+    const struct step_setting *setting = step->setting;
+    uint32_t cores = setting->job->facts.allocated_cores;
     struct process_status status;
     struct cpu_list cpus = {0};
 
@@ -146,9 +189,9 @@ static void count_on_launch_cpus(struct step *step, int process_fd)
     cpu_list_add(&cpus, status.cpu_list);
     cpu_counters_add(&step->cpu_counters, &cpus);
     step->goes_by_bindings =
-        !site->job->without_slurm
+        !setting->job->without_slurm
         && cpu_list_count(&step->cpu_counters.cpus)
-               > (size_t)cores * site->machine->threads_per_core;
+               > (size_t)cores * setting->machine->threads_per_core;
 }
 
 void step_begin_task(struct step *step, int32_t id, pid_t pid)
@@ -170,12 +213,32 @@ struct task *step_find_task(const struct step *step, pid_t pid)
     return task;
 }
 
-void step_end_task(struct step *step, const struct jm_request *ended)
+struct task *step_first_task(const struct step *step)
 {
-    struct task *task = step_find_task(step, ended->pid);
+    return TAILQ_FIRST(&step->tasks);
+}
 
-    if (task)
-        end_task(step, task, ended);
+void step_admit_rank(struct task *task, int socket_fd)
+{
+    if (task_handshake(task, socket_fd) == 0)
+        task_sample(task, task->step->setting->machine, task->step->used_cpus);
+}
+
+/* The task has been reaped, so only its id still names it everywhere. */
+pid_t step_end_task(struct step *step, const struct jm_request *ended)
+{
+    struct task *task = TAILQ_FIRST(&step->tasks);
+    pid_t pid;
+
+    while (task
+           && (task->row.id != ended->task_id
+               || task->row.flags & JM_TASK_DESCENDANT))
+        task = TAILQ_NEXT(task, link);
+    if (!task)
+        return -1;
+    pid = task->row.pid;
+    end_task(step, task, ended);
+    return pid;
 }
 
 static void on_descendant_exit(void *context)
@@ -207,13 +270,12 @@ struct task *step_add_descendant(struct step *step, struct task *ancestor,
     task = add_task(step, row, process_fd);
     if (!task)
         return NULL;
-    task->exit = (struct loop_source){(int)syscall(SYS_pidfd_open, pid, 0),
-                                      on_descendant_exit, task};
+    task->exit = (struct loop_source){pidfd_of(pid), on_descendant_exit, task};
     /* Had the pid been reused by now, or run a set-id program, these would be
      * counters that its user may not have.
      */
     if (process_read_status(task->process_fd, &status) < 0
-        || status.uid != step->site->job->facts.uid) {
+        || status.uid != step->setting->job->facts.uid) {
         remove_task(step, task);
         return NULL;
     }
@@ -255,7 +317,7 @@ void step_sample(struct step *step)
 {
     for (struct task *task = TAILQ_FIRST(&step->tasks); task;
          task = TAILQ_NEXT(task, link)) {
-        task_sample(task, step->site->machine, step->used_cpus);
+        task_sample(task, step->setting->machine, step->used_cpus);
         if (step->level == JM_LEVEL_ON)
             task_note_unseen_mpi(task, &step->notes);
         if (task->is_static && step->level == JM_LEVEL_ON
@@ -296,7 +358,7 @@ void step_add_records(const struct step *step, struct records *records)
     /* A shorter step would be a way round the site's minimum interval. */
     cpu_counters_add_records(&step->cpu_counters,
                              step->row.end_time_s - step->row.start_time_s
-                                 >= step->site->config->min_interval_s,
+                                 >= step->setting->config->min_interval_s,
                              records);
     records_add_bytes(records, step->ended_tasks.data, step->ended_tasks.size);
     for (const struct task *task = TAILQ_FIRST(&step->tasks); task;

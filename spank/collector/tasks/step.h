@@ -4,57 +4,47 @@
 
 #include "jm/config.h"
 #include "spank/collector/spool/job.h"
-#include "spank/collector/tasks/cpu_counters.h"
-#include "spank/collector/tasks/job_memory.h"
-#include "spank/collector/tasks/program.h"
 #include "spank/collector/tasks/task.h"
 
 /* What all of a collector's steps share. */
-struct step_site {
+struct step_setting {
     const struct jm_config *config;
     const struct job *job;
     const struct machine *machine;
     struct resctrl_owner resctrl;
 };
 
-struct step {
-    struct jm_step row;
-    char command[JM_COMMAND_BYTES_MAX];
-    enum jm_level level;
-    const struct step_site *site;
-    struct cpu_list *used_cpus;
-    struct notes notes;
-    struct cores cores;
-    bool with_resctrl;
-    struct events task_events;
-    struct events cpu_events;
-    struct cpu_counters cpu_counters;
-    struct program program;
-    struct job_memory job_memory;
-    /* Where its tasks have been seen bound, and whether only that tells which
-     * CPUs are the job's.
-     */
-    struct cpu_list bound_cpus;
-    bool goes_by_bindings;
-    TAILQ_HEAD(, task) tasks; /* the running ones */
-    size_t descendant_count;
-    struct records ended_tasks;
-};
+struct step;
 
 /* The CPUs that its tasks may run on are added to `used_cpus`. NULL if memory
  * ran out.
  */
 struct step *step_create(const struct jm_step_start *start,
                          const struct jm_options *options,
-                         const struct step_site *site,
+                         const struct step_setting *setting,
                          struct cpu_list *used_cpus);
 void step_destroy(struct step *step);
 
-void step_begin_task(struct step *step, int32_t id, pid_t pid);
-void step_end_task(struct step *step, const struct jm_request *ended);
+const struct jm_step *step_row(const struct step *step);
+enum jm_level step_level(const struct step *step);
 
-/* NULL if no running task has this pid. */
+/* Callers may add to them. */
+struct notes *step_notes(struct step *step);
+
+/* Whether the spool's limit has cost it some of its tasks. */
+bool step_lacks_tasks(const struct step *step);
+
+void step_begin_task(struct step *step, int32_t id, pid_t pid);
+
+/* Returns the task's pid, or -1 if it was not followed. */
+pid_t step_end_task(struct step *step, const struct jm_request *ended);
+
+/* These return a running task, or NULL. */
 struct task *step_find_task(const struct step *step, pid_t pid);
+struct task *step_first_task(const struct step *step);
+
+/* Gives a task that has connected to the ranks' socket its shared segment. */
+void step_admit_rank(struct task *task, int socket_fd);
 
 /* Follows a process that `ancestor` started. Takes `process_fd`. NULL if the
  * process is gone or the step has too many.

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/sockets.h"
 #include "jm/segment.h"
-#include "spank/system/sockets.h"
 
 #define POINTS_MAX 128
 #define SCHEDULING_SPAN_MIN_S 1.0

@@ -1,0 +1,19 @@
+/* What the parts at hand say about the job as a whole, without being opened. */
+#ifndef SPANK_COLLECTOR_GATHER_CENSUS_H
+#define SPANK_COLLECTOR_GATHER_CENSUS_H
+
+#include "spank/collector/exchange/context.h"
+
+struct census {
+    /* No node that is known to have taken part is still to send its last. */
+    bool has_all_nodes;
+    bool has_running_step;
+    bool last_step_failed; /* on some node */
+    uint32_t own_report_count;
+    struct jm_error trouble; /* a warning about one node; may be empty */
+};
+
+/* Of this node's part and those in the store. */
+void census_take(const struct context *context, struct census *census);
+
+#endif
