@@ -12,6 +12,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir) \
 	-DJM_MERGER_PATH='"$(pkglibexecdir)/joulemark-merge"' \
 	-DJM_PRELOAD_PATH='"$(pkglibdir)/libjoulemark-pmpi.so"' \
 	-DJM_MESSENGER_PATH='"$(pkglibexecdir)/joulemark-slurm"' \
+	-DJM_SRUN_PATH='"$(SRUN)"' \
 	-DJM_CONFIG_PATH='"$(sysconfdir)/joulemark.conf"'
 
 # libtool keeps -fPIE and -pie from the shared objects.

@@ -65,12 +65,14 @@ AM_CONDITIONAL([WITH_COLLECTOR], [test "$with_collector" = yes])
 
 dnl ---- Slurm
 
+slurm_path=$PATH
 AS_CASE([$with_slurm], [yes | no], [], [
     dnl Else the compiler would go on to the distribution's headers.
     AS_IF([test ! -r "$with_slurm/include/slurm/spank.h"],
         [AC_MSG_ERROR([there is no $with_slurm/include/slurm/spank.h:
 give --with-slurm the prefix that Slurm was installed with])])
     with_slurm=$(cd "$with_slurm" && pwd)
+    slurm_path=$with_slurm/bin$PATH_SEPARATOR$PATH
     for directory in "$with_slurm/lib" "$with_slurm/lib64"; do
         test ! -e "$directory/libslurm.so" ||
             SLURM_LIBS="-L$directory -Wl,-rpath,$directory"
@@ -105,6 +107,8 @@ in a directory of its own, give --with-slurm=PREFIX; for none, --without-slurm."
 AC_SUBST([SLURM_CFLAGS])
 AC_SUBST([with_slurm])
 AC_SUBST([SLURM_LIBS])
+dnl slurm.conf may be in the etc beside it.
+AC_PATH_PROG([SRUN], [srun], [/usr/bin/srun], [$slurm_path])
 AM_CONDITIONAL([WITH_SLURM], [test "$with_slurm" != no])
 
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([missing: $missing

@@ -114,7 +114,7 @@ void slurm_setup_find(struct slurm_setup *setup)
     char beside_programs[PATH_MAX];
 
     *setup = (struct slurm_setup){0};
-    resolve(JM_SQUEUE_PATH, "../etc/slurm.conf", beside_programs);
+    resolve(JM_SRUN_PATH, "../etc/slurm.conf", beside_programs);
     if (!path && access(beside_programs, R_OK) == 0)
         path = beside_programs;
     for (size_t i = 0; !path && i < JM_COUNT(usual_paths); i++)
