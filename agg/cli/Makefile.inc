@@ -35,6 +35,7 @@ agg_joulemark_SOURCES = \
 	agg/cli/events.c \
 	agg/cli/export.c \
 	agg/cli/findings.c \
+	agg/cli/gpus.c \
 	agg/cli/html.c \
 	agg/cli/main.c \
 	agg/cli/merge.c \

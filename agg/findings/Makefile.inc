@@ -6,6 +6,7 @@ agg_libfindings_la_SOURCES = \
 	agg/findings/rule_allocation.c \
 	agg/findings/rule_binding.c \
 	agg/findings/rule_failure.c \
+	agg/findings/rule_gpus.c \
 	agg/findings/rule_hang.c \
 	agg/findings/rule_imbalance.c \
 	agg/findings/rule_memory.c \

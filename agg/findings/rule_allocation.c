@@ -1,16 +1,10 @@
-/* CPUs, nodes and GPUs that the job holds but does not use. */
+/* CPUs and nodes that the job holds but does not use. */
 #include <stdlib.h>
 
 #include "agg/findings/rules.h"
 
 /* A node is idle if the job keeps fewer CPUs than this busy on it. */
 #define IDLE_NODE_CPUS 0.05
-/* We know only a GPU's power. That of an idle GPU is low and never rises. */
-#define IDLE_GPU_WATTS 100
-#define IDLE_GPU_RISE 1.25
-#define IDLE_GPU_INTERVALS 16
-/* Each GPU that is examined costs a search of the report. */
-#define GPUS_EXAMINED_MAX 16
 
 /* The CPU time that the job wanted on each node, NaN where that is unknown. The
  * caller frees it.
@@ -167,7 +161,8 @@ static bool has_gpus(struct rule_context *context)
     for (size_t i = 0; i < count; i++)
         if (is_job_gpu(&meters[i]))
             return true;
-    return false;
+    context_rows(context, REPORT_GPUS, &count);
+    return count > 0;
 }
 
 static void apply_idle_cpus(struct rule_context *context)
@@ -208,62 +203,4 @@ const struct rule rule_idle_cpus = {
     .apply = apply_idle_cpus,
     .threshold_key = "idle",
     .threshold_default = 0.60, /* of the CPU time, unused */
-};
-
-/* A GPU's energy counter advances in steps, so its power is taken over
- * intervals of several samples.
- */
-static bool never_rises(struct rule_context *context, int32_t meter_row)
-{
-    size_t count;
-    struct report_meter_point *points =
-        context_read(context, REPORT_METER_POINTS, meter_row, &count);
-    size_t stride = count / IDLE_GPU_INTERVALS + 1;
-    double least_w = NAN, most_w = NAN;
-
-    for (size_t i = stride; i < count; i += stride) {
-        double watts = (points[i].total - points[i - stride].total)
-                       / (points[i].measured_s - points[i - stride].measured_s);
-
-        least_w = fmin(least_w, watts);
-        most_w = fmax(most_w, watts);
-    }
-    free(points);
-    return count > 2 && most_w < IDLE_GPU_RISE * least_w;
-}
-
-static void apply_idle_gpus(struct rule_context *context)
-{
-    size_t count, examined = 0;
-    const struct report_meter *meters =
-        context_rows(context, REPORT_METERS, &count);
-
-    for (size_t i = 0; i < count && examined < GPUS_EXAMINED_MAX; i++) {
-        const struct report_meter *gpu = &meters[i];
-        double watts = gpu->total / gpu->measured_s;
-        struct finding *finding;
-
-        if (!is_job_gpu(gpu) || !(watts < IDLE_GPU_WATTS)
-            || gpu->measured_s < context->config->min_run_s)
-            continue;
-        examined++;
-        if (!never_rises(context, (int32_t)i))
-            continue;
-        finding = context_add(context, NULL, NAN);
-        finding->node_row = gpu->node_row;
-        finding->joules = gpu->job_j;
-        finding_append(finding->message, "GPU %d of %s seems to have been idle",
-                       gpu->index, context->source->nodes[gpu->node_row].name);
-        finding_append(finding->evidence, "it drew a steady %s for %s",
-                       JM_FORMAT(JM_KIND_WATTS, watts),
-                       SECONDS(gpu->measured_s));
-        finding_append(finding->action,
-                       "ask for fewer --gpus, or give each rank "
-                       "its own with --gpus-per-task=1");
-    }
-}
-
-const struct rule rule_idle_gpus = {
-    .name = "idle_gpus",
-    .apply = apply_idle_gpus,
 };

@@ -4,6 +4,7 @@ agg_libmerge_la_SOURCES = \
 	agg/merge/ending.c agg/merge/ending.h \
 	agg/merge/energy.c agg/merge/energy.h \
 	agg/merge/first_pass.c \
+	agg/merge/gpus.c agg/merge/gpus.h \
 	agg/merge/inputs.c agg/merge/inputs.h \
 	agg/merge/job.c agg/merge/job.h \
 	agg/merge/memory.c \

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "agg/analysis/known.h"
+#include "agg/merge/gpus.h"
 #include "agg/merge/node.h"
 #include "agg/merge/traffic.h"
 #include "agg/report/columns.h"
@@ -356,6 +357,13 @@ static void take_sampler_record(struct first_pass *pass,
         break;
     case JM_RECORD_CPUS:
         take_cpus(pass, record->rows, record->count);
+        break;
+    case JM_RECORD_GPUS:
+        gpus_take(pass->node, record->rows, record->count);
+        break;
+    case JM_RECORD_GPU_PROCESSES:
+        job_append(pass->job, &pass->node->gpu_processes, record->rows,
+                   sizeof(struct jm_gpu_process), record->count);
         break;
     case JM_RECORD_SAMPLE_TIMES:
         pass->sample_times.count = 0;

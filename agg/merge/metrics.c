@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* A meter of a gauge holds the integral of its readings over time. */
-static double meter_figure(const struct report_meter *meter)
+double metrics_meter_figure(const struct report_meter *meter)
 {
     switch (jm_meter_metrics[meter->kind].accumulation) {
     case JM_GAUGE:
@@ -25,7 +25,7 @@ static double node_figure(const struct node *node, enum jm_meter_kind kind)
 
         if (meter->row.kind == (int32_t)kind && meter->row.channel == JM_NONE
             && !meter->foreign) {
-            sum += meter_figure(&meter->row);
+            sum += metrics_meter_figure(&meter->row);
             count++;
         }
     }

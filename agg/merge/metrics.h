@@ -13,4 +13,7 @@ void metrics_describe_node(struct node *node);
 void metrics_describe_rank(struct job_tables *job, struct array *values,
                            struct report_rank *row);
 
+/* Its total, its mean or its peak, as its metric says. */
+double metrics_meter_figure(const struct report_meter *meter);
+
 #endif

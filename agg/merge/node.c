@@ -4,6 +4,7 @@
 
 #include "agg/analysis/known.h"
 #include "agg/merge/energy.h"
+#include "agg/merge/gpus.h"
 #include "agg/merge/metrics.h"
 #include "agg/merge/traffic.h"
 #include "agg/report/columns.h"
@@ -86,6 +87,7 @@ static void write_node(struct node *node)
         write_meter(node, dict_at(&node->meters, i));
     for (size_t i = 0; i < node->cpus.rows.count; i++)
         writer_add(job->writer, REPORT_CPUS, dict_at(&node->cpus, i));
+    gpus_write(node);
     node_write_ranks(node);
     for (size_t i = 0; i < node->steps.rows.count; i++)
         job_add_step(job, dict_at(&node->steps, i));
@@ -100,6 +102,8 @@ static void release_node(struct node *node)
     array_release(&node->charge);
     dict_release(&node->meters);
     dict_release(&node->cpus);
+    dict_release(&node->gpus);
+    array_release(&node->gpu_processes);
     dict_release(&node->steps);
     array_release(&node->tasks);
     part_close(&node->part);
@@ -113,6 +117,7 @@ int node_merge(struct job_tables *job, const struct input *input,
         .index = (int32_t)job->nodes.count,
         .meters.row_size = sizeof(struct charge_meter),
         .cpus.row_size = sizeof(struct report_cpu),
+        .gpus.row_size = sizeof(struct report_gpu),
         .steps.row_size = sizeof(struct node_step),
     };
     struct jm_error cause;

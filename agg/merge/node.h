@@ -37,12 +37,14 @@ struct node {
     struct part part;
     int32_t index;
     struct report_node row;
-    bool cut_short;      /* in any sampler */
-    bool end_lost;       /* in the last one, or by damage */
-    struct dict meters;  /* struct charge_meter */
-    struct dict cpus;    /* struct report_cpu */
-    struct dict steps;   /* struct node_step */
-    struct array tasks;  /* struct node_task */
+    bool cut_short;             /* in any sampler */
+    bool end_lost;              /* in the last one, or by damage */
+    struct dict meters;         /* struct charge_meter */
+    struct dict cpus;           /* struct report_cpu */
+    struct dict gpus;           /* struct report_gpu */
+    struct array gpu_processes; /* struct jm_gpu_process */
+    struct dict steps;          /* struct node_step */
+    struct array tasks;         /* struct node_task */
     struct array charge; /* struct charge_point: the job's joules so far */
 };
 

@@ -320,6 +320,29 @@ static const struct column cpu_counter_columns[] = {
 };
 #undef ROW
 
+#define ROW struct report_gpu
+static const struct column gpu_columns[] = {
+    LINK(node_row, REPORT_NODES, "Row of /nodes"),
+    PLAIN(index, "Its number on the node, as Slurm counts"),
+    PLAIN(model, "The product's name"),
+    PLAIN(uuid, "The driver's unique id for it"),
+    PLAIN(pci_address, "Its address on the PCI bus"),
+    PLAIN(ranks, "The ranks that were seen on it, as in 0-3,8"),
+    QUANTITY(measured_s, "s", "Time that utilization covers"),
+    QUANTITY(utilization, "share", "Share of the time in which a kernel ran"),
+    QUANTITY(sm_activity, "share",
+             "Mean share of the multiprocessors that had work"),
+    QUANTITY(tensor_activity, "share",
+             "Share of the time in which tensor cores ran"),
+    QUANTITY(memory_peak_bytes, "B", "Most memory in use at one sample"),
+    QUANTITY(memory_total_bytes, "B", "Size of its memory"),
+    QUANTITY(power_w, "W", "Mean power of the whole GPU"),
+    QUANTITY(energy_j, "J", "The job's share of its energy",
+             QUALITY(energy_quality)),
+    ENUM(energy_quality, qualities, "How energy_j was obtained"),
+};
+#undef ROW
+
 #define ROW struct report_meter
 static const struct column meter_columns[] = {
     LINK(node_row, REPORT_NODES, "Row of /nodes"),
@@ -458,6 +481,7 @@ const struct column_table column_tables[REPORT_TABLE_COUNT] = {
     [REPORT_CPUS] = TABLE("cpus", cpu, "Logical CPUs"),
     [REPORT_CPU_COUNTERS] =
         TABLE("cpu_counters", cpu_counter, "Events by step and CPU"),
+    [REPORT_GPUS] = TABLE("gpus", gpu, "The job's GPUs"),
     [REPORT_METERS] = TABLE("meters", meter, "Node-wide meters"),
     [REPORT_METER_POINTS] =
         TABLE("meter_points", meter_point, "Series of the meters"),

@@ -36,6 +36,7 @@ enum report_table {
     REPORT_RANKS,
     REPORT_CPUS,
     REPORT_CPU_COUNTERS,
+    REPORT_GPUS,
     REPORT_METERS,
     REPORT_METER_POINTS,
     REPORT_RANK_PHASES,
@@ -310,6 +311,26 @@ struct report_cpu_counter {
     double value;
     double coverage;
     int32_t quality;
+};
+
+/* A GPU of the job. Its series are the meters of JM_DOMAIN_GPU with its index.
+ */
+struct report_gpu {
+    int32_t node_row;
+    int32_t index;
+    const char *model;
+    const char *uuid;
+    const char *pci_address;
+    const char *ranks; /* as "0-3,8" */
+    double measured_s; /* the time that `utilization` covers */
+    double utilization;
+    double sm_activity;
+    double tensor_activity;
+    double memory_peak_bytes;
+    double memory_total_bytes;
+    double power_w;  /* of the whole GPU */
+    double energy_j; /* the job's share */
+    int32_t energy_quality;
 };
 
 /* Its kind gives the unit and the meaning of `total`: see struct jm_meter. */

@@ -52,6 +52,22 @@
         "Most anonymous and shared memory of the whole node at one sample", \
         .accumulation = JM_PEAK, .max = 1e15, \
         .series = "memory_bytes", .chart = "Memory") \
+    ROW(GPU_UTILIZATION, gpu_utilization, "share", "GPU utilization", \
+        "Share of the time in which a kernel ran, as a mean of the job's GPUs", \
+        .accumulation = JM_GAUGE, .max = 1, .may_rest = true, \
+        .series = "gpu_utilization", .chart = "GPU activity") \
+    ROW(GPU_SM, gpu_sm_activity, "share", "SM activity", \
+        "Share of the multiprocessors that had work, as a mean of the job's GPUs", \
+        .accumulation = JM_GAUGE, .max = 1, .may_rest = true, \
+        .series = "gpu_sm_activity", .chart = "GPU activity") \
+    ROW(GPU_TENSOR, gpu_tensor_activity, "share", "Tensor activity", \
+        "Share of the time in which tensor cores ran, as a mean of the job's GPUs", \
+        .accumulation = JM_GAUGE, .max = 1, .may_rest = true, \
+        .series = "gpu_tensor_activity", .chart = "GPU activity") \
+    ROW(GPU_MEMORY, gpu_memory_peak_bytes, "B", "GPU memory", \
+        "Sum of the most memory that each of the job's GPUs had in use", \
+        .accumulation = JM_PEAK, .max = 1e13, .may_rest = true, \
+        .series = "gpu_memory_bytes", .chart = "GPU memory") \
     /* The end of the list. */
 
 /* The kinds of meter from which agg/analysis/ works out energy and bandwidth.

@@ -86,6 +86,8 @@ enum jm_record_type {
     JM_RECORD_METER_POINTS = 24, /* struct jm_meter_point, of the last METER */
     /* One double: the last METER's highest reading. It precedes the points. */
     JM_RECORD_METER_PEAK = 25,
+    JM_RECORD_GPUS = 26,          /* struct jm_gpu */
+    JM_RECORD_GPU_PROCESSES = 27, /* struct jm_gpu_process */
 
     /* One struct jm_step. Repeats if the step outlived a collector. */
     JM_RECORD_STEP = 30,
@@ -260,6 +262,26 @@ enum jm_meter_flag {
 struct jm_meter_point {
     double total;
     double measured_s;
+};
+
+#define JM_GPUS_MAX 64 /* on one node */
+
+/* One of the job's GPUs. Its figures are the meters of JM_DOMAIN_GPU that have
+ * its index. Text that is not known is empty.
+ */
+struct jm_gpu {
+    int32_t index; /* on its node, as Slurm counts */
+    uint32_t reserved;
+    double memory_total_bytes;
+    char pci_address[16];
+    char uuid[64];
+    char model[64];
+};
+
+/* A process that was seen on one of the job's GPUs. */
+struct jm_gpu_process {
+    int32_t index;
+    int32_t pid;
 };
 
 #define JM_STEP_BATCH (-2)
@@ -461,6 +483,8 @@ JM_STORED_SIZE(jm_sampler, 40);
 JM_STORED_SIZE(jm_cpu, 24);
 JM_STORED_SIZE(jm_meter, 72);
 JM_STORED_SIZE(jm_meter_point, 16);
+JM_STORED_SIZE(jm_gpu, 160);
+JM_STORED_SIZE(jm_gpu_process, 8);
 JM_STORED_SIZE(jm_step, 32);
 JM_STORED_SIZE(jm_counter, 136);
 JM_STORED_SIZE(jm_task, 56);

@@ -11,6 +11,7 @@ static int read_options(int argc, char **argv, struct synthetic_job *job)
         {"balanced", no_argument, NULL, 'b'},
         {"command", required_argument, NULL, 'c'},
         {"delay", required_argument, NULL, 'd'},
+        {"gpus", no_argument, NULL, 'g'},
         {"hungry-node", required_argument, NULL, 'h'},
         {"set", required_argument, NULL, 'a'},
         {"slow-node", required_argument, NULL, 's'},
@@ -29,6 +30,8 @@ static int read_options(int argc, char **argv, struct synthetic_job *job)
             job->traffic = true;
         else if (code == 'p' && strlen(optarg) <= SYNTHETIC_PREFIX_MAX)
             job->prefix = optarg;
+        else if (code == 'g')
+            job->gpus = true;
         else if (code == 'b')
             job->balanced = true;
         else if (code == 'c')
@@ -66,13 +69,14 @@ int main(int argc, char **argv)
     argc -= optind - 1;
     argv += optind - 1;
     if (!understood || argc < 2 || argc > 2 + (int)JM_COUNT(arguments)) {
-        fputs("usage: generate [--traffic] [--killed] [--prefix TEXT]\n"
-              "    [--balanced] [--slow-node N] [--hungry-node N] [--delay "
-              "SECONDS]\n"
-              "    [--command TEXT] [--set KEY=VALUE]... DIRECTORY\n"
-              "    [NODES [RANKS_PER_NODE [PHASES "
-              "[METER_POINTS [RANK_POINTS]]]]]\n",
-              stderr);
+        fputs(
+            "usage: generate [--traffic] [--gpus] [--killed] [--prefix TEXT]\n"
+            "    [--balanced] [--slow-node N] [--hungry-node N] [--delay "
+            "SECONDS]\n"
+            "    [--command TEXT] [--set KEY=VALUE]... DIRECTORY\n"
+            "    [NODES [RANKS_PER_NODE [PHASES "
+            "[METER_POINTS [RANK_POINTS]]]]]\n",
+            stderr);
         return 2;
     }
     for (int i = 2; i < argc; i++) {

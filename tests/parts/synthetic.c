@@ -137,6 +137,44 @@ static void add_package(struct records *records,
               reads / 3, seed);
 }
 
+static void add_gpu_meter(struct records *records, enum jm_meter_kind kind,
+                          int index, double reading)
+{
+    struct jm_meter meter = {
+        .kind = kind,
+        .domain = JM_DOMAIN_GPU,
+        .index = index,
+        .channel = JM_NONE,
+        .total = reading * ELAPSED_S,
+        .measured_s = ELAPSED_S,
+        .source = "nvml",
+    };
+
+    ADD(records, JM_RECORD_METER, &meter, 1);
+    if (kind != JM_METER_ENERGY)
+        ADD(records, JM_RECORD_METER_PEAK, &reading, 1);
+}
+
+static void add_gpus(struct records *records, const struct synthetic_job *job)
+{
+    const struct jm_gpu gpus[] = {
+        {0, 0, 80e9, "0000:17:00.0", "GPU-0a5e", "Some GPU"},
+        {1, 0, 80e9, "0000:65:00.0", "GPU-1a5e", "Some GPU"},
+    };
+
+    ADD(records, JM_RECORD_GPUS, gpus, JM_COUNT(gpus));
+    for (int i = 0; i < job->ranks_per_node; i++) {
+        struct jm_gpu_process process = {0, 1000 + i};
+
+        ADD(records, JM_RECORD_GPU_PROCESSES, &process, 1);
+    }
+    for (int i = 0; i < 2; i++) {
+        add_gpu_meter(records, JM_METER_ENERGY, i, i ? 120 : 400);
+        add_gpu_meter(records, JM_METER_GPU_UTILIZATION, i, i ? 0 : 0.8);
+        add_gpu_meter(records, JM_METER_GPU_MEMORY, i, i ? 0 : 20e9);
+    }
+}
+
 static void add_sampler(struct records *records,
                         const struct synthetic_job *job, int node,
                         unsigned short *seed)
@@ -165,6 +203,8 @@ static void add_sampler(struct records *records,
     ADD(records, JM_RECORD_SAMPLE_TIMES, times, job->meter_points);
     for (int package = 0; package < 2; package++)
         add_package(records, job, node, package, seed);
+    if (job->gpus)
+        add_gpus(records, job);
 }
 
 /* The slow rank gets half as much as the others. */

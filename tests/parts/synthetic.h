@@ -37,6 +37,10 @@ struct synthetic_job {
     bool balanced;       /* the ranks hardly wait */
     const char *command; /* or NULL */
     const char *attributes[SYNTHETIC_ATTRIBUTES_MAX]; /* "KEY=VALUE" or NULL */
+    /* Each node has two. All its ranks keep the first 80% busy, at 400 W, and
+     * the second is idle at 120 W.
+     */
+    bool gpus;
 };
 
 /* Appends the whole part of a node, counted from 0. */

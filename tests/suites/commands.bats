@@ -155,6 +155,18 @@ amend() {
         and (.power_w | round) == 500 and .user == "alice"' show 4242
 }
 
+@test "gpus has each GPU's activity, energy and ranks" {
+    "$JOULEMARK_BUILD/tests/parts/generate" --gpus gpus.parts
+    joulemark merge -o gpus.h5 gpus.parts
+    holds 'map([.node, .index, .utilization, .memory_peak_bytes, .energy_j, .ranks])
+        == [["n1", 0, 0.8, 20e9, 40000, "0-1"], ["n1", 1, 0, 0, 12000, null],
+            ["n2", 0, 0.8, 20e9, 40000, "2-3"], ["n2", 1, 0, 0, 12000, null]]
+        and all(.sm_activity == null)' gpus gpus.h5
+    holds 'all(.gpu_utilization == 0.4)' nodes gpus.h5
+    holds 'map(select(.rule == "idle_gpus")) | length == 1' findings gpus.h5
+    holds '. == []' gpus 4242
+}
+
 @test "ranks, nodes and steps hold the job's figures" {
     amend step -2 0
     holds 'map([.step, .rank, .node]) == [["batch", 0, "n1"], [0, 0, "n1"],

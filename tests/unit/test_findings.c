@@ -519,20 +519,19 @@ static struct report_meter *add_meter(int32_t kind, int32_t domain,
     return meter;
 }
 
-static void a_gpu_whose_power_never_rises_is_idle(void **state)
+static void a_gpu_is_idle_by_its_activity_and_not_its_power(void **state)
 {
-    struct report_meter_point *point = NULL;
+    struct report_gpu *gpu = add(REPORT_GPUS);
 
-    add_meter(JM_METER_ENERGY, JM_DOMAIN_GPU, 6000);
-    for (int i = 0; i <= 10; i++) {
-        point = add(REPORT_METER_POINTS);
-        *point = (struct report_meter_point){.elapsed_s = 10.0F * (float)i,
-                                             .total = 600.0 * i,
-                                             .measured_s = 10.0F * (float)i};
-    }
-    assert_finds("idle_gpus", JM_NONE, 1, JM_NONE, "GPU 1 of n2");
-    point->total += 1000;
+    gpu->node_row = gpu->index = 1;
+    gpu->measured_s = RUN_S;
+    gpu->power_w = 60;
     assert_silent();
+    gpu->utilization = 0.5;
+    assert_silent();
+    gpu->power_w = 140;
+    gpu->utilization = 0.001;
+    assert_finds("idle_gpus", JM_NONE, 1, JM_NONE, "1 of the job's 1 GPU");
 }
 
 static void a_saturated_socket_is_named(void **state)
@@ -606,7 +605,7 @@ int main(void)
         PLANTED(ranks_on_one_cpu_are_named),
         PLANTED(time_in_mpi_is_put_down_to_a_call_or_to_sizes),
         PLANTED(idle_cpus_and_nodes_are_found),
-        PLANTED(a_gpu_whose_power_never_rises_is_idle),
+        PLANTED(a_gpu_is_idle_by_its_activity_and_not_its_power),
         PLANTED(a_saturated_socket_is_named),
         PLANTED(memory_near_its_limit_is_found),
         PLANTED(steady_growth_is_found_but_not_one_jump),

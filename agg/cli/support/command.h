@@ -37,6 +37,7 @@ extern const struct jm_command jm_command_findings;
 extern const struct jm_command jm_command_html;
 extern const struct jm_command jm_command_merge;
 extern const struct jm_command jm_command_nodes;
+extern const struct jm_command jm_command_gpus;
 extern const struct jm_command jm_command_peers;
 extern const struct jm_command jm_command_phases;
 extern const struct jm_command jm_command_ranks;
