@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* From 26.05 on, slurm_load_job() takes a plain job id only with this. */
+#define SLURM_BACKWARD_COMPAT
 #include <slurm/slurm.h>
 
 #include "jm/config.h"
