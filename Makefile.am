@@ -44,6 +44,11 @@ CLEANFILES =
 EXTRA_DIST = README.md
 TESTS =
 
+pythonpackagedir = $(pythondir)/joulemark
+dist_pythonpackage_DATA = \
+	include/python/joulemark/__init__.py \
+	include/python/joulemark/py.typed
+
 include_HEADERS = include/joulemark.h
 noinst_HEADERS = \
 	include/jm/error.h \

@@ -162,6 +162,19 @@ AS_IF([test "$prefix" = /usr],
 AC_SUBST([fortrandir])
 AC_SUBST([API_RPATH])
 
+dnl The module suits every Python 3, so none is needed to install it.
+AC_ARG_WITH([pythondir],
+    [AS_HELP_STRING([--with-pythondir=DIR],
+        [install the Python module in DIR; the default is where python3 looks
+         under the prefix, or else PREFIX/lib/python3/site-packages])],
+    [pythondir=$withval], [
+    AS_IF([test "$prefix" = NONE],
+        [python_prefix=$ac_default_prefix], [python_prefix=$prefix])
+    pythondir=$(python3 -c 'import site; print(*site.getsitepackages(), sep="\n")' \
+        2>/dev/null | sed -n "s|^$python_prefix/lib/|lib/|p" | sed -n 1p)
+    pythondir='${prefix}'/${pythondir:-lib/python3/site-packages}])
+AC_SUBST([pythondir])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
@@ -197,6 +210,7 @@ AC_MSG_NOTICE([Joulemark $VERSION is ready for make:
     plugstack.conf:  $say_line
     collector:       $say_collector
     Fortran module:  $say_fortran
+    Python module:   $(expanded "$pythondir")
     unit tests:      $say_units
     compiler:        $CC $CFLAGS
     hardening:      $HARDENING_CFLAGS $HARDENING_CPPFLAGS])

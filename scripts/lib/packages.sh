@@ -16,7 +16,7 @@ CLUSTER_PACKAGES=(
 )
 # shellcheck disable=SC2034
 LINT_PACKAGES=(
-    clang-format clang-tidy git libcmocka-dev node-typescript pyflakes3
+    clang-format clang-tidy git libcmocka-dev mypy node-typescript pyflakes3
     shellcheck
 )
 # shellcheck disable=SC2034
@@ -34,7 +34,7 @@ if ! grep -qsx 'VERSION_CODENAME=jammy' /etc/os-release; then
 fi
 # Ubuntu has Chromium only as a snap. Without one in PATH, its tests are skipped.
 if grep -qsx 'ID=debian' /etc/os-release; then
-    TEST_PACKAGES+=(chromium chromium-driver curl)
+    TEST_PACKAGES+=(chromium chromium-driver curl poppler-utils)
 fi
 
 DAEMON_PACKAGES=(mariadb-server munge prometheus slurmctld slurmd slurmdbd)

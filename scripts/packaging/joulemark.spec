@@ -18,6 +18,7 @@
 %global _lto_cflags %{nil}
 # Only libjoulemark is for others to link.
 %global __provides_exclude_from ^%{_libdir}/(joulemark|slurm)/
+%{!?python3_sitelib:%global python3_sitelib %{_prefix}/lib/python3/site-packages}
 
 Name:           joulemark
 Version:        0.1.0
@@ -37,6 +38,7 @@ BuildRequires:  libacl-devel
 BuildRequires:  libpfm-devel
 BuildRequires:  make
 BuildRequires:  pkgconf-pkg-config
+BuildRequires:  python3-devel
 BuildRequires:  sqlite-devel
 BuildRequires:  zlib-devel
 # It is opened at run time.
@@ -59,7 +61,7 @@ phases. Its release names the release of Slurm that its plugin was built for.
 %setup -q
 
 %build
-%configure %{slurm_option}
+%configure %{slurm_option} --with-pythondir=%{python3_sitelib}
 %make_build
 
 %install
@@ -103,6 +105,7 @@ fi
 %{_libexecdir}/joulemark/joulemark-slurm
 %endif
 %{_includedir}/joulemark.*
+%{python3_sitelib}/joulemark/
 %{_datadir}/bash-completion/completions/joulemark
 %{_datadir}/joulemark/
 %{_mandir}/man[157]/joulemark*
