@@ -42,6 +42,7 @@ static const struct shape {
     [JM_RECORD_TASK] = {sizeof(struct jm_task), true},
     [JM_RECORD_TASK_POINTS] = {sizeof(struct jm_task_point), false},
     [JM_RECORD_TASK_METRICS] = {sizeof(struct jm_metric_value), false},
+    [JM_RECORD_TASK_MPI_POINTS] = {sizeof(float), false},
     [JM_RECORD_NAMES] = {1, false},
     [JM_RECORD_RANK] = {sizeof(struct jm_rank), true},
     [JM_RECORD_PHASES] = {sizeof(struct jm_phase), false},

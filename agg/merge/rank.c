@@ -121,6 +121,8 @@ static void write_points(struct rank *rank, double task_start_s)
 {
     const struct array *records = &rank->records[JM_RECORD_TASK_POINTS];
     const struct jm_task_point *points = records->items;
+    const struct array *mpi = &rank->records[JM_RECORD_TASK_MPI_POINTS];
+    const float *mpi_s = mpi->items;
     double shift_s = part_amount(task_start_s) - rank->row.start_time_s;
 
     for (size_t i = 0; i < records->count; i++) {
@@ -131,6 +133,7 @@ static void write_points(struct rank *rank, double task_start_s)
             .rss_bytes = (float)part_amount(points[i].rss_bytes),
             .memory_bytes = (float)part_amount(
                 points[i].memory_bytes * traffic_point_scale(rank->task)),
+            .mpi_s = i < mpi->count ? (float)part_amount(mpi_s[i]) : NAN,
         };
 
         writer_add(rank->job->writer, REPORT_RANK_POINTS, &row);

@@ -417,6 +417,7 @@ static const struct column rank_point_columns[] = {
     QUANTITY(cpu_s, "s", "Running sum of CPU time"),
     QUANTITY(rss_bytes, "B", "Resident memory"),
     QUANTITY(memory_bytes, "B", "Running sum of DRAM traffic"),
+    QUANTITY(mpi_s, "s", "Running sum of time in MPI"),
 };
 #undef ROW
 

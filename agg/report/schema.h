@@ -398,6 +398,7 @@ struct report_rank_point {
     float cpu_s;
     float rss_bytes;
     float memory_bytes;
+    float mpi_s;
 };
 
 struct report_phase_counter {

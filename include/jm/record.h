@@ -96,6 +96,8 @@ enum jm_record_type {
     JM_RECORD_TASK = 40,         /* one struct jm_task */
     JM_RECORD_TASK_POINTS = 41,  /* struct jm_task_point */
     JM_RECORD_TASK_METRICS = 42, /* struct jm_metric_value */
+    /* float: a running sum of time in MPI, for each of the TASK_POINTS. */
+    JM_RECORD_TASK_MPI_POINTS = 49,
 
     /* Of a TASK that has a shared segment. NAMES comes first, and the fields
      * called `name` below are indexes into it.

@@ -314,3 +314,23 @@ void decoder_find_calls(struct decoder *decoder)
     decoder->call_count = kept;
     spread_helper_time(decoder, helper_s);
 }
+
+double decoder_sum_mpi_s(const struct decoder *decoder)
+{
+    const struct jm_segment *segment = &decoder->segment;
+    double sum_s = 0;
+
+    for (uint32_t i = 1; i < segment->header.record_count; i++) {
+        if (segment->records[i].thread != JM_SEGMENT_COPY)
+            sum_s += (double)segment->records[i].ticks * decoder->tick_s;
+    }
+    for (uint32_t i = 0; i < segment->header.thread_count; i++) {
+        int64_t entry_ticks = segment->threads[i].entry_ticks;
+
+        if (entry_ticks > 0)
+            sum_s += fmax(decoder->now_time_s
+                              - decoder_time_s(decoder, (uint64_t)entry_ticks),
+                          0);
+    }
+    return sum_s;
+}

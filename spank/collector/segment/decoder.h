@@ -90,6 +90,9 @@ int32_t decoder_add_to_other(struct decoder *decoder, double time_s);
 void decoder_add_timeline(const struct decoder *decoder,
                           struct records *records);
 
+/* calls.c. This needs only the clocks, the records and the threads. */
+double decoder_sum_mpi_s(const struct decoder *decoder);
+
 /* These come after the phases. */
 void decoder_find_calls(struct decoder *decoder);
 void decoder_find_counters(struct decoder *decoder,

@@ -15,6 +15,9 @@
     (JM_RANK_FINALIZED | JM_RANK_BYTES_UNKNOWN | JM_RANK_TABLE_FULL            \
      | JM_RANK_UNBALANCED_PHASES | JM_RANK_STATIC_MPI)
 
+/* Kept, so that a checkpoint of many ranks faults its memory in once. */
+static struct decoder kept_decoder;
+
 static bool read_part(int fd, struct jm_segment *copy, void *part, size_t size)
 {
     return size == 0
@@ -52,6 +55,18 @@ static bool read_details(int fd, struct jm_segment *segment)
 /* Threads come after records: a call that ends in between is then missed for
  * this once, and not counted twice.
  */
+static bool read_calls_made(int fd, struct jm_segment *segment)
+{
+    struct jm_segment_header *header = &segment->header;
+
+    return read_table(fd, segment, segment->records,
+                      sizeof(segment->records[0]), &header->record_count,
+                      JM_SEGMENT_RECORDS_MAX)
+           && read_table(fd, segment, segment->threads,
+                         sizeof(segment->threads[0]), &header->thread_count,
+                         JM_SEGMENT_THREADS_MAX);
+}
+
 static bool read_segment(int fd, struct decoder *decoder)
 {
     struct jm_segment *segment = &decoder->segment;
@@ -69,16 +84,10 @@ static bool read_segment(int fd, struct decoder *decoder)
            && read_table(fd, segment, segment->phases,
                          sizeof(segment->phases[0]), &header->phase_count,
                          JM_SEGMENT_PHASES_MAX)
-           && read_table(fd, segment, segment->records,
-                         sizeof(segment->records[0]), &header->record_count,
-                         JM_SEGMENT_RECORDS_MAX)
            && read_part(fd, segment, &segment->records[JM_SEGMENT_RECORDS_MAX],
                         decoder->shared_record_count
                             * sizeof(segment->records[0]))
-           && read_table(fd, segment, segment->threads,
-                         sizeof(segment->threads[0]), &header->thread_count,
-                         JM_SEGMENT_THREADS_MAX)
-           && read_details(fd, segment);
+           && read_calls_made(fd, segment) && read_details(fd, segment);
 }
 
 static void decode_header(struct decoder *decoder,
@@ -159,27 +168,41 @@ int segment_create(void)
     return fd;
 }
 
+/* Reads only the records and the threads, as it runs at each sample. */
+double segment_mpi_s(int segment_fd)
+{
+    struct jm_segment *segment = &kept_decoder.segment;
+    struct jm_segment_header *header = &segment->header;
+
+    if (!read_part(segment_fd, segment, header, sizeof(*header))
+        || header->version != JM_SEGMENT_VERSION
+        || header->flags & (JM_RANK_TABLE_FULL | JM_RANK_STATIC_MPI)
+        || header->call_count == 0 || !read_calls_made(segment_fd, segment))
+        return NAN;
+    decoder_read_clocks(&kept_decoder);
+    return decoder_sum_mpi_s(&kept_decoder);
+}
+
 void segment_add_records(int segment_fd, const struct segment_owner *owner,
                          struct records *records)
 {
-    /* Kept, so that a checkpoint of many ranks faults its memory in once. */
-    static struct decoder decoder;
+    struct decoder *decoder = &kept_decoder;
 
-    if (!read_segment(segment_fd, &decoder))
+    if (!read_segment(segment_fd, decoder))
         return;
-    decode(&decoder, owner);
-    records_add(records, JM_RECORD_NAMES, decoder.names.text, 1,
-                decoder.names.size);
-    records_add(records, JM_RECORD_RANK, &decoder.rank, sizeof(decoder.rank),
+    decode(decoder, owner);
+    records_add(records, JM_RECORD_NAMES, decoder->names.text, 1,
+                decoder->names.size);
+    records_add(records, JM_RECORD_RANK, &decoder->rank, sizeof(decoder->rank),
                 1);
-    records_add(records, JM_RECORD_PHASES, decoder.phases,
-                sizeof(decoder.phases[0]), decoder.phase_count);
-    records_add(records, JM_RECORD_CALLS, decoder.calls,
-                sizeof(decoder.calls[0]), decoder.call_count);
-    records_add(records, JM_RECORD_PHASE_COUNTERS, decoder.counters,
-                sizeof(decoder.counters[0]), decoder.counter_count);
-    decoder_add_sizes(&decoder, records);
-    decoder_add_peers(&decoder, records);
-    decoder_add_timeline(&decoder, records);
-    decoder_add_syncs(&decoder, records);
+    records_add(records, JM_RECORD_PHASES, decoder->phases,
+                sizeof(decoder->phases[0]), decoder->phase_count);
+    records_add(records, JM_RECORD_CALLS, decoder->calls,
+                sizeof(decoder->calls[0]), decoder->call_count);
+    records_add(records, JM_RECORD_PHASE_COUNTERS, decoder->counters,
+                sizeof(decoder->counters[0]), decoder->counter_count);
+    decoder_add_sizes(decoder, records);
+    decoder_add_peers(decoder, records);
+    decoder_add_timeline(decoder, records);
+    decoder_add_syncs(decoder, records);
 }

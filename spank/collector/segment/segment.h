@@ -31,6 +31,11 @@ struct segment_owner {
 /* Returns the descriptor of a new segment, or -1 with errno. */
 int segment_create(void);
 
+/* The rank's time in MPI so far, with the calls under way. NaN before its first
+ * call, and once its tables are full.
+ */
+double segment_mpi_s(int segment_fd);
+
 /* Adds NAMES, RANK and the records that follow them, in bounded time. Adds
  * nothing if the rank has not written its segment.
  */

@@ -20,6 +20,7 @@ enum point_value {
     POINT_RSS,
     POINT_FILLS,
     POINT_MBM,
+    POINT_MPI,
     POINT_WIDTH
 };
 
@@ -105,6 +106,8 @@ static void add_point(struct task *task, double rss_bytes)
     point[POINT_FILLS] =
         counters_value(&task->counters, JM_COUNTER_DRAM_FILL_BYTES);
     point[POINT_MBM] = resctrl_bytes(&task->group);
+    point[POINT_MPI] =
+        task->segment_fd < 0 ? NAN : segment_mpi_s(task->segment_fd);
 }
 
 static void read_scheduling(struct task *task)
@@ -256,6 +259,7 @@ static void add_metrics(const struct task *task, struct records *records)
 static void add_points(const struct task *task, struct records *records)
 {
     struct jm_task_point points[POINTS_MAX];
+    float mpi_s[POINTS_MAX];
     bool has_mbm = !isnan(resctrl_bytes(&task->group));
 
     for (size_t i = 0; i < task->series.count; i++) {
@@ -267,9 +271,13 @@ static void add_points(const struct task *task, struct records *records)
             .rss_bytes = (float)point[POINT_RSS],
             .memory_bytes = (float)point[has_mbm ? POINT_MBM : POINT_FILLS],
         };
+        mpi_s[i] = (float)point[POINT_MPI];
     }
     records_add(records, JM_RECORD_TASK_POINTS, points, sizeof(points[0]),
                 task->series.count);
+    if (task->segment_fd >= 0)
+        records_add(records, JM_RECORD_TASK_MPI_POINTS, mpi_s, sizeof(mpi_s[0]),
+                    task->series.count);
 }
 
 /* The readings must span most of the task's life to stand for it. */
