@@ -18,9 +18,12 @@ agg_libsupport_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS)
 noinst_LTLIBRARIES += agg/libsummary.la
 agg_libsummary_la_SOURCES = \
 	agg/cli/summary/energy_summary.c agg/cli/summary/energy_summary.h \
+	agg/cli/summary/job_page.c agg/cli/summary/job_page.h \
+	agg/cli/summary/site_pages.c agg/cli/summary/site_pages.h \
 	agg/cli/summary/summary.c agg/cli/summary/summary.h \
 	agg/cli/summary/summary_resources.c agg/cli/summary/summary_resources.h \
 	agg/cli/summary/summary_work.c agg/cli/summary/summary_work.h
+agg_libsummary_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS)
 
 bin_PROGRAMS += agg/joulemark
 agg_joulemark_SOURCES = \

@@ -1,11 +1,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agg/cli/summary/summary.h"
+#include "agg/cli/summary/job_page.h"
 #include "agg/cli/support/command.h"
 #include "agg/cli/support/opening.h"
 #include "agg/cli/support/operand.h"
-#include "agg/html/job/job.h"
 
 #define PAGE_SUFFIX ".html"
 
@@ -35,41 +34,6 @@ static void name_page(const char *report, char *path, size_t size)
     snprintf(path, size, "%.*s" PAGE_SUFFIX, (int)length, name);
 }
 
-/* What `show` prints, for the caller to free. */
-static char *summarise(const struct jm_source *source,
-                       const struct diagnosis *diagnosis)
-{
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    int result;
-
-    if (!out)
-        return NULL;
-    result = jm_summary_write(source, diagnosis, JM_SUMMARY_SCREEN, out);
-    if (fclose(out) == 0 && result == 0)
-        return text;
-    free(text);
-    return NULL;
-}
-
-static int write_page(const struct jm_source *source, const char *path,
-                      struct jm_error *error)
-{
-    struct diagnosis diagnosis;
-    char *summary;
-    int result;
-
-    if (findings_diagnose(source, jm_command_config(), &diagnosis, error) < 0)
-        return -1;
-    summary = summarise(source, &diagnosis);
-    result = summary ? html_job_save(source, &diagnosis, summary, path, error)
-                     : jm_fail(error, "not enough memory for the page");
-    free(summary);
-    findings_release(&diagnosis);
-    return result;
-}
-
 /* `output` may be NULL. */
 static int convert(const char *text, const char *output, struct jm_error *error)
 {
@@ -86,7 +50,7 @@ static int convert(const char *text, const char *output, struct jm_error *error)
         name_page(operand.report, named, sizeof(named));
         result = jm_operand_guard(text, path, error) < 0
                      ? -1
-                     : write_page(&source, path, error);
+                     : jm_job_page_save(&source, path, error);
     }
     jm_source_close(&source);
     if (result == 0 && !output)

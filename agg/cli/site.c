@@ -1,17 +1,21 @@
 #include <stdlib.h>
+#include <time.h>
 
+#include "agg/cli/summary/site_pages.h"
 #include "agg/cli/support/acct_request.h"
 #include "agg/site/query/metrics.h"
 #include "agg/site/query/overview.h"
 
 enum {
     OPTION_JSON = JM_OPTION_AFTER_ACCT,
+    OPTION_PAGES,
     OPTION_PROMETHEUS,
 };
 
 struct site {
     struct jm_acct_request request;
     const char *page_path;
+    const char *pages_directory;
     const char *metrics_path;
     bool json;
     struct overview overview;
@@ -28,6 +32,8 @@ static int print_help(void)
         "window.\n"
         "\nOptions:\n%s"
         "  -o, --html=FILE       write one HTML page; - for standard output\n"
+        "      --pages=DIR       write that page and those of its jobs, "
+        "linked\n"
         "      --prometheus=FILE write a textfile for the node exporter; - "
         "likewise\n"
         "      --json            write the tables as one object, in base "
@@ -39,9 +45,14 @@ static int print_help(void)
     return EXIT_SUCCESS;
 }
 
+static bool wants_pages(const struct site *site)
+{
+    return site->page_path || site->pages_directory;
+}
+
 static bool wants_overview(const struct site *site)
 {
-    return site->page_path || site->json || !site->metrics_path;
+    return wants_pages(site) || site->json || !site->metrics_path;
 }
 
 static int query(struct database *database, void *context)
@@ -53,6 +64,26 @@ static int query(struct database *database, void *context)
     return wants_overview(site) ? overview_fill(&site->overview, database) : 0;
 }
 
+static int write_pages(const struct site *site, struct jm_error *error)
+{
+    const struct jm_acct_request *request = &site->request;
+    const struct overview_scope scope = {
+        .from_time_s = request->filter.from_time_s,
+        .to_time_s =
+            request->to_text ? request->filter.to_time_s : (double)time(NULL),
+        .filters = request->filter_words,
+    };
+
+    if (site->page_path
+        && overview_save_page(&site->overview, &scope, site->page_path, error)
+               < 0)
+        return -1;
+    return site->pages_directory
+               ? jm_site_pages_save(&site->overview, &scope, request->directory,
+                                    site->pages_directory, error)
+               : 0;
+}
+
 static int write_all(const struct site *site, struct jm_error *error)
 {
     const struct overview *overview = &site->overview;
@@ -60,12 +91,11 @@ static int write_all(const struct site *site, struct jm_error *error)
 
     if ((site->metrics_path
          && metrics_save(&site->metrics, site->metrics_path, error) < 0)
-        || (site->page_path
-            && overview_save_page(overview, site->page_path, error) < 0))
+        || write_pages(site, error) < 0)
         return -1;
     if (site->json)
         result = overview_write_json(overview, stdout);
-    else if (!site->page_path && !site->metrics_path)
+    else if (!wants_pages(site) && !site->metrics_path)
         result = overview_write_text(overview, stdout);
     return result < 0 ? jm_fail_output(error) : 0;
 }
@@ -77,6 +107,7 @@ static int survey(struct site *site, int argc, char **argv)
         {"help", no_argument, NULL, 'h'},
         {"html", required_argument, NULL, 'o'},
         {"json", no_argument, NULL, OPTION_JSON},
+        {"pages", required_argument, NULL, OPTION_PAGES},
         {"prometheus", required_argument, NULL, OPTION_PROMETHEUS},
         {0},
     };
@@ -90,6 +121,8 @@ static int survey(struct site *site, int argc, char **argv)
             return print_help();
         if (code == 'o')
             site->page_path = optarg;
+        else if (code == OPTION_PAGES)
+            site->pages_directory = optarg;
         else if (code == OPTION_PROMETHEUS)
             site->metrics_path = optarg;
         else if (code == OPTION_JSON)

@@ -8,19 +8,24 @@ html_kit_modules = \
 	agg/html/kit/layout.js \
 	agg/html/kit/axis.js \
 	agg/html/kit/chart.js \
+	agg/html/kit/save.js \
 	agg/html/kit/time_chart.js \
 	agg/html/kit/bars.js \
 	agg/html/kit/table.js
 html_job_modules = \
 	agg/html/job/data.js \
+	agg/html/job/table_views.js \
+	agg/html/job/tables.js \
 	agg/html/job/grid.js \
+	agg/html/job/heat_grid.js \
+	agg/html/job/work.js \
 	agg/html/job/verdict.js \
 	agg/html/job/timeline.js \
 	agg/html/job/heat_map.js \
 	agg/html/job/bandwidth.js \
+	agg/html/job/gpus.js \
 	agg/html/job/energy.js \
 	agg/html/job/mpi.js \
-	agg/html/job/tables.js \
 	agg/html/job/sources.js \
 	agg/html/job/main.js
 html_styles = agg/html/kit/page.css agg/html/kit/chart.css
@@ -37,11 +42,13 @@ agg_libjobpage_la_SOURCES = \
 	agg/html/job/bands.c \
 	agg/html/job/bandwidth.c \
 	agg/html/job/data.c agg/html/job/data.h \
+	agg/html/job/findings.c \
 	agg/html/job/groups.c \
 	agg/html/job/heat_map.c \
 	agg/html/job/job.c agg/html/job/job.h \
 	agg/html/job/messages.c \
 	agg/html/job/meters.c \
+	agg/html/job/pack.c \
 	agg/html/job/tables.c \
 	agg/html/job/timeline.c
 agg_libjobpage_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)

@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "agg/view/text.h"
 #include "common/temp_file.h"
 
 #define DIGITS 6
+#define TIME_MAX_S 1e11
 
 /* Trusted types leave a script no way to turn text into markup. */
 #define POLICY                                                                 \
@@ -39,6 +41,18 @@ json_t *html_number(double number)
     return json_real(number);
 }
 
+json_t *html_time(double time_s)
+{
+    time_t whole_s = time_s >= 0 && time_s < TIME_MAX_S ? (time_t)time_s : -1;
+    struct tm parts;
+    char text[64];
+
+    if (whole_s < 0 || !localtime_r(&whole_s, &parts)
+        || !strftime(text, sizeof(text), "%Y-%m-%d %H:%M:%S %Z", &parts))
+        return json_null();
+    return html_text(text);
+}
+
 json_t *html_value(struct jm_value value)
 {
     if (value.text)
@@ -53,6 +67,14 @@ json_t *html_append(json_t *array, json_t *item)
     if (json_array_append_new(array, item) == 0)
         return array;
     json_decref(array);
+    return NULL;
+}
+
+json_t *html_put(json_t *object, const char *key, json_t *item)
+{
+    if (json_object_set_new(object, key, item) == 0)
+        return object;
+    json_decref(object);
     return NULL;
 }
 

@@ -24,9 +24,12 @@ int html_page_save(const struct html_page *page, const char *path,
  * return NULL without memory, which json_pack()'s "o" turns into its failure.
  */
 json_t *html_text(const char *untrusted);
-/* Whole numbers below 2^53 are exact. Others keep six digits, so round times.
- */
+/* Whole numbers below 2^53 are exact. Others keep six digits. */
 json_t *html_number(double number);
+/* As the commands write a Unix time, and with its zone. The reader's browser
+ * may be in another.
+ */
+json_t *html_time(double time_s);
 /* Text, a number, or {"about": number} for an estimate. */
 json_t *html_value(struct jm_value value);
 
@@ -34,5 +37,7 @@ json_t *html_value(struct jm_value value);
  * runs out, releases both and returns NULL, so that a loop needs no checks.
  */
 json_t *html_append(json_t *array, json_t *item);
+/* The same for a member of an object. */
+json_t *html_put(json_t *object, const char *key, json_t *item);
 
 #endif

@@ -4,6 +4,7 @@
 
 load ../lib/helpers
 load ../lib/browser
+load ../lib/report
 
 setup_file() { browser_start; }
 teardown_file() { browser_stop; }
@@ -20,17 +21,16 @@ open_page() {
     browser_open job.html
 }
 
-# shows SELECTOR PATTERN: the text of the matches fits the extended regex.
-shows() {
-    local text
-    text=$(browser_text "$1")
-    [[ $text =~ $2 ]] || { echo "$1: $text" && false; }
-}
-
 # page_holds FILTER [JQ_ARGUMENT...]: it is true of the data in job.html.
 page_holds() {
-    sed -n '/^<script id="data"/{n;p}' job.html | jq -e "${@:2}" "$1"
+    sed -n '/^<script id="data"/{n;p}' job.html | jq -e "${@:2}" '
+        def cells: [.runs[] | if type == "array" then (range(.[1]) as $i | .[0]) else . end];
+        '"$1"
 }
+
+# The table that is chosen, and its rows on the screen.
+TABLE='#tables .chosen'
+ROWS="$TABLE .scroll tbody"
 
 looks_sound() {
     run ! grep -E 'NaN|undefined|null|Infinity|\[object' \
@@ -46,9 +46,12 @@ looks_sound() {
     shows h1 '^Job 4242: synthetic$'
     shows 'main > :first-child' '^Completed in 100 s.* Rank 1 on n1 kept'
     shows 'nav a' $'^Verdict\nOver time\nRanks\nBandwidth\nEnergy\nMPI\nTables'
-    shows '#time .title' $'^Power \\(W\\)\nTime .* \\(s\\)\nMemory .* \\(GB/s\\)'
+    shows '#time .title' 'Power \(W\).*CPUs busy.*Memory bandwidth \(GB/s\).*Memory \(.iB\)'
+    shows '#time .lane' $'^Phases of rank 1 on n1\nPhases of rank 0 on n1$'
+    shows '#time .remark' 'A band shows only the phase that took most'
+    shows '#verdict .bars' '^phase. [0-9]+%'
     shows '#time .band' $'^phase0\nphase0/phase1\nphase2\nphase2/phase3'
-    shows '#bandwidth .panel' $'rank 1 ~[0-9.]+ GB/s −[45][0-9]%\nn2, socket 0'
+    shows '#bandwidth .panel' $'rank 1 ~[0-9.]+ GB/s −[45][0-9]%.*\nn2, socket 0'
     shows '#energy tbody tr' $'^CPU packages 4[0-9.]+ kJ.* yes\nCores.* no\n'
     shows '#sources' 'Energy: DRAM measured, from synthetic \(4 meters\)'
     [[ $(browser_count '#mpi .cells rect:not(.frame)') == 8 ]]
@@ -69,8 +72,9 @@ looks_sound() {
         def near($b): (. / $b - 1 | fabs) < 1e-4;
         def number: .about? // .;
         (.energy.joules | near($show.energy_j)) and
-        ([.timeline.package, .timeline.dram | add / length] | add
+        ([.timeline.package, .timeline.dram | cells | add / length] | add
             | near($show.power_w)) and
+        (.timeline.job | cells | add / length | near($show.power_w)) and
         ([.meters[] | select(.inTotal == "yes").job] | add
             | near($show.energy_j)) and
         ([[.groups[0].heatMap.metrics.mpi[0].cells, $ranks] | transpose[]
@@ -83,6 +87,49 @@ looks_sound() {
         --argjson ranks "$(joulemark ranks job.h5 --json)"
 }
 
+# same_figures SAVED.csv COMMAND KEY COLUMN...: the command's CSV agrees.
+same_figures() {
+    joulemark "$2" job.h5 --csv >command.csv
+    /usr/bin/python3 - "$1" "${@:3}" <<'PYTHON'
+import csv, math, sys
+path, key, *columns = sys.argv[1:]
+saved, wanted = ({row[key]: row for row in csv.DictReader(open(name))}
+                 for name in (path, "command.csv"))
+assert saved.keys() == wanted.keys(), (saved.keys(), wanted.keys())
+for name, row in saved.items():
+    for column in columns:
+        assert math.isclose(float(row[column]), float(wanted[name][column]),
+                            rel_tol=1e-5), (name, column)
+PYTHON
+}
+
+@test "tables and series are saved as the commands' figures, and charts as SVG" {
+    make_report --traffic --prefix '=' parts 3 5 4
+    open_page
+    browser_save "$TABLE" csv ranks.csv
+    same_figures ranks.csv ranks rank compute_s mpi_s peak_rss_bytes energy_j
+    head -n 2 ranks.csv | tr '\n' ' ' | grep ",estimates 1,'=n1,.* energy_j"
+    browser_click '#tables .chooser button' Calls
+    browser_save "$TABLE" csv calls.csv
+    same_figures calls.csv calls call count time_s
+    browser_save '#time figure:nth-of-type(2)' csv power.csv
+    awk -F, -v joules="$(joulemark show job.h5 --json | jq .energy_j)" '
+        NR == 1 && $0 != "series,elapsed_s,value_w" { exit 1 }
+        $1 == "This job" { sum += $3 * ($2 - last); last = $2 }
+        END { exit (sum / joules - 1) ^ 2 > 1e-8 }' power.csv
+
+    [[ $(browser_count 'jm-chart, .bars') == "$(browser_count 'figure :is(jm-chart, .bars)')" ]]
+    browser_save '#time figure:nth-of-type(2)' svg power.svg
+    browser_save '#mpi' svg calls.svg
+    /usr/bin/python3 - <<'PYTHON'
+from xml.etree.ElementTree import parse
+for path, words in ("power.svg", {"Power (W)", "DRAM"}), ("calls.svg", {"MPI_Allreduce"}):
+    assert words <= set(parse(path).getroot().itertext()), path
+    assert "var(" not in open(path).read()
+PYTHON
+    browser_is_quiet
+}
+
 @test "the controls work" {
     make_report --traffic parts 4 4 4
     open_page
@@ -90,42 +137,129 @@ looks_sound() {
     browser_click '#ranks button' 'By value'
     browser_click '#ranks button' Bandwidth
     shows '#ranks [aria-pressed=true]' $'^Bandwidth\nBy value$'
-    shows '#ranks .legend' '^0 ?[0-9.]+ GB/s$'
-    browser_click '#ranks jm-chart'
-    shows '#ranks .tip' ', rank [0-9]+ Bandwidth ~[0-9.]+ GB/s Mean of all'
-    browser_click '#time jm-chart'
-    shows '#time .tip' 's, phase.* CPU packages [0-9]+ W DRAM'
+    shows '#ranks .legend' '^0 ?[0-9.]+ GB/s'
     browser_click '#mpi button' Messages
     shows '#mpi .legend' '0 ?300$'
 
-    browser_click '#tables th button' Compute
-    shows '#tables tbody tr:first-child' '^1 n1 '
-    browser_click '#tables th button' Compute
-    shows '#tables .tools' '12 of 16 rows'
-    browser_click '#tables button' 'Show more'
-    shows '#tables tbody tr:last-child' '^1 n1 '
-    browser_type '#tables input' N3
-    [[ $(browser_count '#tables tbody tr') == 4 ]]
+    shows "$ROWS:first-of-type" '^1 n1 '
+    browser_click "$TABLE th button" Compute
+    shows "$TABLE .tools" '12 of 16 rows'
+    browser_click "$TABLE button" 'Show more'
     browser_click '#tables .chooser button' Calls
-    shows '#tables tbody' 'MPI_Allreduce 16 640'
+    shows "$ROWS" 'MPI_Allreduce 16 640'
+    browser_click '#tables .chooser button' Ranks
+    shows "$ROWS:last-of-type" '^1 n1 '
+    browser_type "$TABLE input" N3
+    [[ $(browser_count "$ROWS") == 4 ]]
     browser_click 'nav a' Verdict
     [[ $(browser_eval 'scrollY < 200') == true ]]
     browser_is_quiet
 }
 
-@test "100,000 ranks fit 5 MB, and the one slow rank is named" {
+@test "charts give their values to a tap and the keyboard, zoom, and lead to rows" {
+    local power='#time figure:nth-of-type(2) jm-chart'
+    make_report --traffic parts 4 4 4
+    open_page
+    browser_press "$power" right right
+    shows '#time .tip:not([hidden])' '^1.50 s This job [0-9.]+ k?W CPU packages'
+    browser_pointer mouse "$power" 17 213
+    shows "$power .axis:nth-of-type(2)" '^(50|52).*(68|70) ?Time'
+    shows '#time figure:first-of-type .axis' '^(50|52)'
+    browser_click '#time button' 'Show the whole time'
+    browser_press "$power" +
+    shows "$power .axis:nth-of-type(2)" '[45][05] ?Time'
+
+    browser_press '#ranks jm-chart' right right right enter
+    shows "$TABLE .tools" '1 row for rank 2'
+    browser_pointer touch '#ranks jm-chart' 20
+    shows '#ranks .tip:not([hidden])' ', rank 8 Compute time [0-9.]+ s Mean of all'
+    browser_pointer touch '#ranks .tip button' 0
+    shows "$ROWS" '^8 n3 [^'$'\n'']*$'
+    browser_pointer mouse '#ranks .panel jm-chart' -100
+    shows "$TABLE .tools" '4 rows for node n2'
+    browser_click '#mpi .bars button' MPI_Allreduce
+    shows "$ROWS" '^MPI_Allreduce [^'$'\n'']*$'
+    browser_is_quiet
+}
+
+# Each finding's first link shows the row of every rank that its words name.
+findings_lead_to_their_ranks() {
+    local count i rank ranks
+    joulemark findings job.h5 --json >findings.json
+    count=$(jq length findings.json)
+    ((count > 0))
+    for ((i = 0; i < count; i++)); do
+        ranks=$(jq -r ".[$i] | .message, .evidence, .action" findings.json |
+            grep -oP 'rank \K\d+') || continue
+        browser_eval 'document.querySelectorAll(".findings b:first-child:last-child")[arguments[0]].click()' "$i"
+        for rank in $ranks; do
+            browser_text "$ROWS td:first-child" | grep -x "$rank"
+        done
+    done
+}
+
+@test "each of 10,000 ranks has a row, in under 2 MB, and a slow node shows" {
+    make_report --traffic --slow-node 37 parts 80 125 4 11 2
+    open_page
+    (($(stat -c %s job.html) < 2000000))
+    shows "$TABLE .tools" '12 of 10,000 rows'
+    shows '#ranks h3' 'n37 took longest'
+    browser_type "$TABLE input" 100
+    shows "$ROWS" '^100 n1 [^'$'\n'']*$'
+    findings_lead_to_their_ranks
+    browser_click '#tables .chooser button' Nodes
+    shows "$ROWS:first-of-type" '^n37 [0-9.]+ s \+[0-9]+%'
+    looks_sound 10000-ranks
+}
+
+@test "100,000 ranks fit 5 MB, with all ranks that a finding or a chart names" {
     make_report --traffic parts 400 250 2 11 2
     joulemark html job.h5 -o job.html
     (($(stat -c %s job.html) < 5000000))
     page_holds '.groups[0] | .heatMap.metrics.compute[0].cells[0][1] == 1 and
         .bandwidth.lowest[0].lowRank == 1'
+    page_holds '[.groups[0] | .heatMap.metrics[][].cells[][1],
+        (.bandwidth.columns[] | .lowRank, .highRank)] - (.tables.ranks.packed.rank | cells) == []'
     browser_open job.html
     shows '.facts' '^100,000 ranks'
     shows '#bandwidth .panel' '^Lowest rank 1 on n1 '
-    browser_click '#tables th button' Compute
-    shows '#tables tbody tr:first-child' '^1 n1 '
-    shows '#tables .remark' 'holds [0-9]+ of 100,000'
+    shows "$ROWS:first-of-type" '^1 n1 '
+    shows "$TABLE > .remark" 'holds [0-9,]+ of 100,000.* joulemark ranks 4242'
+    findings_lead_to_their_ranks
     looks_sound 100000-ranks
+}
+
+@test "a PDF holds every row and column, or says what it leaves out" {
+    local cell text
+    make_report --traffic --killed parts 5 8 4
+    open_page
+    browser_print job.pdf
+    pdftotext -layout job.pdf - | sed 's/\xc2\xa0/ /g' | tr -s ' \f' ' ' >job.txt
+    browser_click "$TABLE button" 'Show more'
+    [[ $(browser_count "$ROWS") == 40 ]]
+    text=$(tr -d ' ' <job.txt)
+    # A cell that was cut at the paper's edge would be missing.
+    while read -r cell; do
+        [[ $text == *"${cell// /}"* ]] || die "not printed: $cell"
+    done < <(browser_text '#tables .scroll td' | sort -u)
+    [[ $(grep -cE '^ ?39 n5 ' job.txt) == "$(browser_count "$TABLE .on-paper table")" ]]
+    grep 'Not printed: MPI time' job.txt
+    browser_type "$TABLE input" n2
+    browser_print job.pdf
+    pdftotext job.pdf - | grep 'Only 8 of 40 rows are printed, for “n2”'
+}
+
+@test "a dark page is dark, and times keep the zone of the command" {
+    require_chromium
+    make_report parts
+    TZ=JST-9 joulemark html job.h5 -o job.html
+    browser_open job.html
+    shows .facts '2027-01-15 17:00:00 JST'
+    browser_prefer dark
+    run browser_eval 'getComputedStyle(document.documentElement).backgroundColor'
+    browser_screenshot dark
+    browser_prefer light
+    [[ $output == 'rgb(20, 25, 31)' ]]
 }
 
 @test "a killed job says how it ended, where each rank was and what is lost" {
@@ -136,7 +270,8 @@ looks_sound() {
     shows '#verdict h2' '^Reached its time limit after 100 s'
     shows '#verdict .notice' '^This report is incomplete'
     shows '#verdict .big' '^≥ [0-9.]+ kJ'
-    shows '#tables tbody tr' 'signal 9 phase2/phase3 MPI_Allreduce 70.0 s'
+    shows '#verdict .scroll' 'in MPI_Allreduce 70.0 s Phase: phase2/phase3'
+    shows "$ROWS" $'^1 n1 MPI_Allreduce – 39 .*\n2 n1 MPI_Allreduce 70.0 s 40 phase2/phase3 signal 9'
     # Four ranks in five lines have no data, which is not drawn as a value.
     [[ $(browser_count '#ranks .void') == 20 ]]
     looks_sound killed
@@ -145,9 +280,8 @@ looks_sound() {
 @test "without meters nothing is drawn as zero, and one line says why" {
     make_report parts 2 2 4 0
     open_page
-    shows '#verdict .tiles > :first-child' '^Energy – not measured$'
-    shows '#energy.absent' 'This synthetic node has no meter; ask for meter'
-    shows '#time .title' $'^CPUs busy\n[^\n]*$'
+    shows '#verdict .tiles > :first-child' '^Energy – This synthetic node has no meter; ask'
+    [[ $(browser_count '#energy') == 0 && $(browser_text '#time') != *Power* ]]
     run ! grep -E '[0-9] ?[kM]?[JW]\b' <<<"$(browser_text main)"
     looks_sound no-meters
 }
@@ -163,16 +297,36 @@ with h5py.File("job.h5", "r+") as report:
         report["meter_points"][name][:] = sums.ravel()
 PYTHON
     joulemark html job.h5 -o job.html
-    page_holds '.timeline.package |
-        (.[121:149] | all(. == null)) and (.[:119] + .[151:] | all(. > 200))'
+    page_holds 'all(.timeline.package, .timeline.job | cells;
+        (.[361:449] | all(. == null)) and (.[:359] + .[451:] | all(. > 200)))'
 }
 
 @test "a real command without MPI or samples gets a sound page" {
     joulemark run -o job.h5 -- true
     open_page
     shows h1 '^true$'
-    shows '#mpi.absent' 'No MPI call was seen'
+    [[ $(browser_count '#mpi') == 0 ]]
+    shows '#sources' 'No MPI call was seen'
     looks_sound command
+}
+
+@test "a real job's share of MPI over time adds up to its MPI time" {
+    cat >waits.py <<'PYTHON'
+import time
+from mpi4py import MPI
+time.sleep(0.5 + MPI.COMM_WORLD.rank)
+MPI.COMM_WORLD.Barrier()
+time.sleep(0.5)
+PYTHON
+    joulemark run -o job.h5 --interval=0.1 -- mpirun.openmpi --allow-run-as-root \
+        --oversubscribe -np 2 /usr/bin/python3 waits.py
+    jq -e --argjson ranks "$(joulemark ranks job.h5 --json)" '
+        map(values) | max / ($ranks | map(.mpi_s) | max) | . > 0.5 and . < 1.01' \
+        <<<"$(column job.h5 rank_points/mpi_s | sed s/NaN/null/g)"
+    open_page
+    shows h1 'waits.py$'
+    page_holds '.timeline.mpi | cells | map(values) | min < 0.1 and any(. > 0.4 and . < 0.6)'
+    shows '#time .title' 'Time in MPI \(%\)'
 }
 
 @test "hostile names are shown as text" {
@@ -183,9 +337,9 @@ PYTHON
     [[ $(browser_text h1) == "Job 4242: ${shown}synthetic" ]]
     [[ $(browser_eval document.title) == *"${shown}synthetic" ]]
     [[ $(browser_text '#verdict li') == *"</script><!--"* ]]
-    [[ $(browser_text '#tables tbody') == *"${shown}n2"* ]]
+    [[ $(browser_text "$ROWS") == *"${shown}n2"* ]]
     browser_click '#tables .chooser button' Phases
-    [[ $(browser_text '#tables tbody') == *"${shown}phase2"* ]]
+    [[ $(browser_text "$ROWS") == *"${shown}phase2"* ]]
     [[ $(browser_count img) == 0 && $(browser_count script) == 2 ]]
     looks_sound hostile-names
     browser_resize 380
@@ -195,6 +349,7 @@ PYTHON
 }
 
 @test "the page's policy lets no script load anything or write markup" {
+    require_chromium
     make_report parts
     open_page
     run ! browser_eval 'document.body.innerHTML = "<b>"'

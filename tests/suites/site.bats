@@ -94,18 +94,43 @@ setup() {
     joulemark site "${WINDOW[@]}" -o site.html
     browser_open site.html
     browser_screenshot site
-    [[ $(browser_text '#applications tbody tr:first-child') == "lopsided 3 "*"rank 1"* ]]
-    [[ $(browser_text '#jobs tbody tr:first-child') == "3"?" bob lopsided "* ]]
+    shows '#applications tbody:first-of-type' '^lopsided 3 .*[Rr]ank 1'
+    shows '#jobs tbody:first-of-type' '^3. bob .* lopsided chemistry COMPLETED 2027-01-.* UTC'
+    shows '#summary .big' $'^≥ [^\n]*Wh\n≥ [^\n]* EUR\n'
     [[ $(browser_text '#nodes tbody td:first-child') == $'n3\nn2' ]]
     [[ $(browser_text '#losses .name') == *hung* ]]
     [[ $(browser_text '#accounts .name') == *"$ODD_NAME"* && $(browser_count img) == 0 ]]
     (($(browser_count '#time svg rect') >= 7))
     [[ $(browser_text '#coverage .legend') == measured*estimated*missing* ]]
     browser_click '#applications th button' Application
-    [[ $(browser_text '#applications tbody tr:nth-child(2)') == md0* ]]
+    [[ $(browser_text '#applications tbody:nth-of-type(2)') == md0* ]]
     browser_is_quiet
     browser_open site.html 400
     browser_page_fits
+}
+
+@test "a page of some jobs says which" {
+    joulemark site "${WINDOW[@]}" -A physics -s COMPLETED -o site.html
+    browser_open site.html
+    shows h1 '^Energy of accounts physics; state COMPLETED on test$'
+    shows .facts 'from 2027-01-01 00:00:00 UTC.*to 2027-02-01 00:00:00 UTC'
+    run ! grep -F "$(basename "$(dirname "$(reports_of 10)")")" site.html
+}
+
+@test "a directory of pages links each job, and has only the reports' readers" {
+    local owner
+    owner=$(stat -c %u "$ARCHIVE")
+    (umask 000 && joulemark site "${WINDOW[@]}" -u bob --pages pages)
+    [[ $(stat -c '%a %u' pages) == "700 $owner" ]]
+    [[ $(stat -c '%a %u' pages/* | sort -u) == "600 $owner" ]]
+    run ! grep -rF "$(basename "$(dirname "$(reports_of 30)")")" pages
+    browser_open pages/index.html
+    [[ $(browser_count '#jobs .scroll a') == "$(browser_count '#jobs .scroll tbody')" ]]
+    browser_click '#jobs a' 30
+    wait_until shows h1 '^Job 30: '
+    shows '#verdict' 'Rank 1'
+    run -1 joulemark site "${WINDOW[@]}" --pages missing/pages
+    [[ $output == *'cannot make missing/pages: No such file'* ]]
 }
 
 @test "the page of jobs without energy, or of none, says so" {

@@ -1,6 +1,7 @@
 #include "agg/cli/support/acct_request.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "agg/site/index/index.h"
 #include "agg/site/query/time_spec.h"
@@ -16,6 +17,19 @@ const char jm_acct_selector_help[] =
     "  -s, --state=LIST      -N, --nodelist=LIST\n"
     "      --name=LIST       jobs with one of these names\n"
     "      --archive=DIR     in place of the configuration's [site] archive\n";
+
+static void describe_selector(struct jm_acct_request *request, int code)
+{
+    static const struct option options[] = {JM_ACCT_OPTIONS};
+    char *words = request->filter_words;
+    size_t used = strlen(words), i = JM_COUNT(options) - 1;
+
+    /* From the end, so that -u is "user" and not "uid". */
+    while (options[i].val != code)
+        i--;
+    snprintf(words + used, sizeof(request->filter_words) - used, "%s%s %s",
+             used ? "; " : "", options[i].name, optarg);
+}
 
 int jm_acct_take_option(struct jm_acct_request *request, const char *command,
                         int code)
@@ -37,8 +51,10 @@ int jm_acct_take_option(struct jm_acct_request *request, const char *command,
     else if (code == JM_OPTION_ARCHIVE)
         request->directory = optarg;
     for (enum selector selector = 0; selector < SELECT_COUNT; selector++) {
-        if (code == selector_codes[selector]
-            && job_filter_add(&request->filter, selector, optarg, &error) < 0) {
+        if (code != selector_codes[selector])
+            continue;
+        describe_selector(request, code);
+        if (job_filter_add(&request->filter, selector, optarg, &error) < 0) {
             jm_command_misused(command, "%s", error.text);
             return -1;
         }

@@ -43,7 +43,8 @@ struct jm_acct_request {
     const char *from_text;
     const char *to_text;
     struct job_filter filter;
-    bool is_own_only; /* set by jm_acct_query() */
+    char filter_words[512]; /* "accounts physics; user bob", cut if too long */
+    bool is_own_only;       /* set by jm_acct_query() */
 };
 
 /* These return -1 once they have reported a user's mistake. The first takes any

@@ -1,116 +1,81 @@
-/* The phases to mark over time: those of each group's lowest rank, at the
- * deepest level at which they are few enough to read.
+/* The phases over time of a few ranks: each group's lowest, and those that a
+ * finding blames.
  */
 #include <stdlib.h>
 
 #include "agg/html/job/data.h"
 
-#define SLOT_COUNT 500
-#define BANDS_MAX 24
-#define DEPTH_MAX 4
-#define SPANS_MAX 65536
+#define BLAMED_MAX 3
+/* More than a rank can record, so only a damaged report is cut. */
+#define SPANS_MAX 1024
 
-/* Each slot gets the phase that its middle lies in. */
-static void mark_span(const struct report_job *job,
-                      const struct report_rank *rank,
-                      const struct report_span *span, int32_t *slots)
-{
-    double per_s = SLOT_COUNT / job->elapsed_s;
-    double start_s = rank->start_time_s - job->start_time_s + span->start_s;
-    double first = round(start_s * per_s);
-    double end = round((start_s + span->duration_s) * per_s);
-
-    if (!(first < end && first < SLOT_COUNT))
-        return;
-    for (int i = (int)fmax(first, 0); i < end && i < SLOT_COUNT; i++)
-        slots[i] = span->phase_row;
-}
-
-static int mark_rank(const struct page *page, int32_t rank_row, int32_t *slots)
+static json_t *describe_bands(const struct page *page, int32_t rank_row)
 {
     const struct jm_source *source = page->source;
-    struct report_span *spans;
+    double start_s =
+        source->ranks[rank_row].start_time_s - source->job->start_time_s;
+    struct report_span spans[SPANS_MAX];
     size_t first, count;
-    int result = -1;
+    json_t *bands;
 
     if (report_find(source->report, REPORT_SPANS, rank_row, &first, &count,
                     page->error)
         < 0)
-        return -1;
+        return NULL;
     if (count > SPANS_MAX)
         count = SPANS_MAX;
-    spans = calloc(count + 1, sizeof(*spans));
-    if (spans)
-        result = report_read(source->report, REPORT_SPANS, first, count, spans,
-                             page->error);
-    for (size_t i = 0; i < count && result == 0; i++)
-        mark_span(source->job, &source->ranks[rank_row], &spans[i], slots);
-    free(spans);
-    return result;
-}
+    if (report_read(source->report, REPORT_SPANS, first, count, spans,
+                    page->error)
+        < 0)
+        return NULL;
+    bands = json_array();
+    for (const struct report_span *span = spans; span < spans + count; span++) {
+        double from_s = start_s + span->start_s;
 
-/* Parents come first, so a damaged report cannot make these loops endless. */
-static int32_t parent_of(const struct report_phase *phases, int32_t row)
-{
-    return phases[row].parent_row < row ? phases[row].parent_row : JM_NONE;
-}
-
-static int32_t ancestor_at(const struct report_phase *phases, int32_t row,
-                           int depth)
-{
-    for (int32_t above = row; above != JM_NONE;
-         above = parent_of(phases, above)) {
-        if (--depth < 0)
-            row = parent_of(phases, row);
-    }
-    return row;
-}
-
-/* Moves the slots up to `depth`, and returns how many bands are left. */
-static int coarsen(const struct report_phase *phases, int32_t *slots, int depth)
-{
-    int count = 0;
-
-    for (int i = 0; i < SLOT_COUNT; i++) {
-        slots[i] = ancestor_at(phases, slots[i], depth);
-        count += slots[i] != JM_NONE && (i == 0 || slots[i] != slots[i - 1]);
-    }
-    return count;
-}
-
-static json_t *describe_bands(const struct jm_source *source,
-                              const int32_t *slots)
-{
-    double slot_s = source->job->elapsed_s / SLOT_COUNT;
-    json_t *bands = json_array();
-
-    for (int first = 0, end = 1; end <= SLOT_COUNT; end++) {
-        if (end < SLOT_COUNT && slots[end] == slots[first])
-            continue;
-        if (slots[first] != JM_NONE)
+        if (span->phase_row != JM_NONE && isfinite(from_s + span->duration_s))
             bands = html_append(
-                bands,
-                PAGE_RECORD({"from", jm_number(first * slot_s)},
-                            {"to", jm_number(end * slot_s)},
-                            {"label", jm_phase_value(source, slots[first])}));
-        first = end;
+                bands, PAGE_RECORD(
+                           {"from", jm_number(from_s)},
+                           {"to", jm_number(from_s + span->duration_s)},
+                           {"phase", jm_phase_value(source, span->phase_row)}));
     }
     return bands;
 }
 
-json_t *page_bands(const struct page *page)
+static json_t *describe_lane(const struct page *page, int32_t rank_row)
 {
-    int32_t slots[SLOT_COUNT];
+    const struct report_rank *rank = &page->source->ranks[rank_row];
 
-    for (int i = 0; i < SLOT_COUNT; i++)
-        slots[i] = JM_NONE;
-    for (int group = page->group_count; group-- > 0;) {
-        if (mark_rank(page, page->groups[group].first_row, slots) < 0)
-            return NULL;
-    }
-    for (int depth = DEPTH_MAX; depth > 0; depth--) {
-        if (coarsen(page->source->phases, slots, depth) <= BANDS_MAX)
-            break;
-    }
-    return describe_bands(page->source, slots);
+    page_name_rank(page, rank);
+    return json_pack(
+        "{so si so so}", "step", html_value(jm_step_value(rank->step)), "rank",
+        rank->rank, "node", page_name(page->source->nodes[rank->node_row].name),
+        "bands", describe_bands(page, rank_row));
+}
+
+/* Returns the new count. */
+static size_t add_once(int32_t *rows, size_t count, int32_t row)
+{
+    for (size_t i = 0; i < count; i++)
+        if (rows[i] == row)
+            return count;
+    rows[count] = row;
+    return count + 1;
+}
+
+json_t *page_lanes(const struct page *page)
+{
+    const struct diagnosis *diagnosis = page->diagnosis;
+    int32_t rows[BLAMED_MAX + PAGE_GROUPS_MAX];
+    json_t *lanes = json_array();
+    size_t count = 0;
+
+    for (size_t i = 0; i < diagnosis->finding_count && count < BLAMED_MAX; i++)
+        if (diagnosis->findings[i].rank_row != JM_NONE)
+            count = add_once(rows, count, diagnosis->findings[i].rank_row);
+    for (int group = 0; group < page->group_count; group++)
+        count = add_once(rows, count, page->groups[group].first_row);
+    for (size_t i = 0; i < count; i++)
+        lanes = html_append(lanes, describe_lane(page, rows[i]));
+    return lanes;
 }

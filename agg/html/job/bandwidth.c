@@ -37,12 +37,12 @@ static struct jm_value bandwidth_of(const struct report_rank *rank)
                 : jm_number(NAN);
 }
 
-static json_t *describe_column(const struct jm_source *source,
+static json_t *describe_column(const struct page *page,
                                const struct member *members, size_t count)
 {
     const struct report_rank *first = members[0].rank;
     const struct report_rank *last = members[count - 1].rank;
-    const struct report_node *node = &source->nodes[first->node_row];
+    const struct report_node *node = &page->source->nodes[first->node_row];
     struct page_spread spread = {0};
     bool estimated = false;
 
@@ -52,9 +52,12 @@ static json_t *describe_column(const struct jm_source *source,
         page_spread_add(&spread, members[i].rank, value.number);
         estimated |= value.estimated;
     }
+    page_name_rank(page, spread.count ? spread.lowest : first);
+    page_name_rank(page, spread.highest);
     return PAGE_RECORD(
         {"node", jm_string(node->name)},
-        {"lastNode", jm_node_value(source, last->node_row)},
+        {"group", jm_natural(page->group_of[first - page->source->ranks])},
+        {"lastNode", jm_node_value(page->source, last->node_row)},
         {"socket", jm_natural(first->package)},
         {"peak", jm_number(node->peak_bandwidth_bytes_per_s)},
         {"mean", jm_estimate(spread.sum / (double)spread.count, estimated)},
@@ -65,7 +68,7 @@ static json_t *describe_column(const struct jm_source *source,
          jm_natural((spread.count ? spread.highest : first)->rank)});
 }
 
-static json_t *describe_columns(const struct jm_source *source,
+static json_t *describe_columns(const struct page *page,
                                 const struct member *members, size_t count,
                                 size_t width)
 {
@@ -74,14 +77,13 @@ static json_t *describe_columns(const struct jm_source *source,
     for (size_t first = 0; first < count; first += width)
         columns = html_append(
             columns,
-            describe_column(source, members + first,
+            describe_column(page, members + first,
                             count - first < width ? count - first : width));
     return columns;
 }
 
-static json_t *describe_members(const struct jm_source *source,
-                                struct member *members, size_t count,
-                                size_t known)
+static json_t *describe_members(const struct page *page, struct member *members,
+                                size_t count, size_t known)
 {
     size_t width = (count + COLUMNS_MAX - 1) / COLUMNS_MAX;
     size_t named = known < NAMED_MAX ? known : NAMED_MAX;
@@ -89,16 +91,15 @@ static json_t *describe_members(const struct jm_source *source,
     json_t *columns;
 
     qsort(members, count, sizeof(*members), by_place);
-    columns = describe_columns(source, members, count, width);
+    columns = describe_columns(page, members, count, width);
     qsort(members, count, sizeof(*members), by_bandwidth);
     median = bandwidth_of(members[known / 2].rank);
     median.number += bandwidth_of(members[(known - 1) / 2].rank).number;
     median.number /= 2;
-    return json_pack(
-        "{sI so so so so}", "binWidth", (json_int_t)width, "median",
-        html_value(median), "columns", columns, "lowest",
-        describe_columns(source, members, named, 1), "highest",
-        describe_columns(source, members + known - named, named, 1));
+    return json_pack("{sI so so so so}", "binWidth", (json_int_t)width,
+                     "median", html_value(median), "columns", columns, "lowest",
+                     describe_columns(page, members, named, 1), "highest",
+                     describe_columns(page, members + known - named, named, 1));
 }
 
 json_t *page_bandwidth(const struct page *page, int group)
@@ -117,8 +118,7 @@ json_t *page_bandwidth(const struct page *page, int group)
         members[count++].rank = rank;
         known += isfinite(rank->mem_bw_bytes_per_s) != 0;
     }
-    json = known ? describe_members(page->source, members, count, known)
-                 : json_null();
+    json = known ? describe_members(page, members, count, known) : json_null();
     free(members);
     return json;
 }

@@ -1,13 +1,14 @@
 // Ranks by memory bandwidth, grouped by node and socket.
 import {bottomAxis, leftAxis, numberAxis, scaleOf} from '../kit/axis.js';
 import {barList} from '../kit/bars.js';
-import {chart, COLOURS, legend, shorten} from '../kit/chart.js';
+import {chart, COLOURS, legend, middles, shorten} from '../kit/chart.js';
 import {html, svg} from '../kit/dom.js';
-import {absentSection, columns, panel, remark, section} from '../kit/layout.js';
+import {columns, panel, remark, section} from '../kit/layout.js';
+import {savedFigure} from '../kit/save.js';
 import {derived, isEstimate, isKnown, largest, numberOf, spell} from '../kit/units.js';
 
-import {groupChooser, reasonFor, report} from './data.js';
-
+import {groupChooser, report} from './data.js';
+import {rowsWhere} from './tables.js';
 
 /** @typedef {import('../kit/chart.js').Drawing} Drawing */
 /** @typedef {import('./data.js').Bandwidth} Bandwidth */
@@ -15,11 +16,26 @@ import {groupChooser, reasonFor, report} from './data.js';
 /** @typedef {import('./data.js').Group} Group */
 
 const LISTED_RANKS_MAX = 32;
+/** @type {import('../kit/table.js').Column[]} */
+const BIN_COLUMNS = [
+  ['node', '', 'text'], ['lastNode', '', 'text'], ['mean', '', 'bytesPerS'],
+  ['lowRank', '', 'text'], ['low', '', 'bytesPerS'], ['highRank', '', 'text'],
+  ['high', '', 'bytesPerS']
+];
 
 /** @param {RankBin} bin */
 function placeOf({node, lastNode, socket}) {
   if (node !== lastNode) return `${node} to ${lastNode}`;
   return socket === undefined ? node : `${node}, socket ${socket}`;
+}
+
+/** @param {RankBin} bin @returns {() => void} to its lowest and highest rank */
+function binRows({lowRank, highRank, group}) {
+  const ranks = [...new Set([lowRank, highRank])];
+
+  return rowsWhere(
+      'ranks', `rank ${ranks.join(' and ')}`,
+      row => row.group === group && ranks.includes(Number(row.rank)));
 }
 
 /**
@@ -29,13 +45,10 @@ function placeOf({node, lastNode, socket}) {
  */
 function rankBars({median, columns: all}, ranks, name) {
   const bars = ranks.map(rank => {
-    const percent =
-        Math.round(100 * (numberOf(rank.mean) / numberOf(median) - 1));
-    const detail = Number.isFinite(percent) ?
-        `${percent < 0 ? '−' : '+'}${Math.abs(percent)}%` :
-        '';
+    const change = numberOf(rank.mean) / numberOf(median) - 1;
+    const detail = isKnown(change) ? spell('change', change) : '';
 
-    return {label: name(rank), value: rank.mean, detail};
+    return {label: name(rank), value: rank.mean, detail, open: binRows(rank)};
   });
 
   return barList('bytesPerS', bars, largest(all.map(bin => bin.high)));
@@ -87,6 +100,7 @@ function binTip({binWidth}, bin) {
 
   return {
     title: placeOf(bin),
+    open: binRows(bin),
     rows: rows.map(
         ([name, value]) => /** @type {[string, string]} */ (
             [name, spell('bytesPerS', value)])),
@@ -135,6 +149,7 @@ function drawRankColumns(bandwidth, width) {
     shapes: [
       leftAxis(level, box), ...shapes, bottomAxis(nodeAxis(bins, width), box)
     ],
+    stops: {xs: middles(box.left, box.right, bins.length)},
     tipAt(x) {
       const bin = bins[Math.floor((x - box.left) / step)];
 
@@ -153,11 +168,14 @@ function manyRanks(bandwidth, member) {
 
   return html(
       'div', {class: 'stack'},
-      chart('Bandwidth by rank', width => drawRankColumns(bandwidth, width)),
-      bySocket && legend([
-        {label: 'Even sockets', colour: COLOURS.sky},
-        {label: 'Odd sockets', colour: COLOURS.orange},
-      ]),
+      savedFigure(
+          () => ({columns: BIN_COLUMNS, rows: bins}),
+          chart(
+              'Bandwidth by rank', width => drawRankColumns(bandwidth, width)),
+          bySocket && legend([
+            {label: 'Even sockets', colour: COLOURS.sky},
+            {label: 'Odd sockets', colour: COLOURS.orange},
+          ])),
       binWidth > 1 &&
           remark(`A bar spans the lowest and highest of ${
               binWidth} ranks; the line is their mean.`),
@@ -182,13 +200,6 @@ export function bandwidthSection() {
   const head = {id: 'bandwidth', title: 'Memory bandwidth', link: 'Bandwidth'};
   const groups = report.groups.filter(group => group.bandwidth);
 
-  if (!groups.length)
-    return absentSection(
-        head,
-        reasonFor(
-            'bandwidth',
-            reasonFor(
-                'counters',
-                'No rank’s memory traffic was counted; “joulemark doctor” on a compute node says why.')));
-  return section(head, groupChooser(groups, groupBandwidth));
+  return groups.length > 0 &&
+      section(head, groupChooser(groups, groupBandwidth));
 }

@@ -35,16 +35,20 @@ json_t *page_record(const struct page_field *fields)
     for (; fields->name; fields++) {
         struct jm_value value = fields->value;
 
-        if (!jm_value_is_missing(value)
-            && json_object_set_new(record, fields->name,
-                                   value.text ? page_name(value.text)
-                                              : html_value(value))
-                   < 0) {
-            json_decref(record);
-            return NULL;
-        }
+        if (!jm_value_is_missing(value))
+            record = html_put(record, fields->name,
+                              value.text ? page_name(value.text)
+                                         : html_value(value));
     }
     return record;
+}
+
+void page_name_rank(const struct page *page, const struct report_rank *rank)
+{
+    if (!rank)
+        return;
+    page->is_named_rank[rank - page->source->ranks] = true;
+    page->is_named_node[rank->node_row] = true;
 }
 
 const char *page_kind_name(enum jm_kind kind)
@@ -52,7 +56,7 @@ const char *page_kind_name(enum jm_kind kind)
     static const char *const names[] = {
         [JM_KIND_TEXT] = "text",       [JM_KIND_FLAG] = "flag",
         [JM_KIND_INTEGER] = "integer", [JM_KIND_SHARE] = "share",
-        [JM_KIND_SECONDS] = "seconds", [JM_KIND_TIME] = "time",
+        [JM_KIND_SECONDS] = "seconds", [JM_KIND_CHANGE] = "change",
         [JM_KIND_BYTES] = "bytes",     [JM_KIND_BYTES_PER_S] = "bytesPerS",
         [JM_KIND_JOULES] = "joules",   [JM_KIND_WATTS] = "watts",
         [JM_KIND_HERTZ] = "hertz",

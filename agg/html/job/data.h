@@ -9,12 +9,27 @@
 #include "agg/view/cells.h"
 
 #define PAGE_GROUPS_MAX 3
-#define PAGE_FINDINGS_MAX 50
+/* Up to this many ranks or nodes, all have a row. It leaves room for the tasks
+ * of small steps beside 10,000 ranks.
+ */
+#define PAGE_RANKS_MAX 10240
 
 /* Ranks that can be compared: a world, or a step's tasks without MPI. */
 struct page_group {
     int32_t first_row; /* of its lowest rank */
     int64_t size;      /* with the ranks that left no data */
+};
+
+/* Where a figure's ranks lie. It starts zeroed. */
+struct page_spread {
+    size_t count;
+    double sum, low, high;
+    const struct report_rank *lowest, *highest;
+};
+
+/* Of a node's ranks in the first group. */
+struct page_node {
+    struct page_spread compute_s, mpi_s;
 };
 
 struct page {
@@ -24,14 +39,12 @@ struct page {
     struct page_group groups[PAGE_GROUPS_MAX]; /* those that took most time */
     int group_count;
     int *group_of; /* for each rank's row; JM_NONE if its group is not shown */
+    struct page_node *nodes;
+    /* For each row: a finding or a chart names it, so its table must keep it.
+     */
+    bool *is_named_rank;
+    bool *is_named_node;
     struct jm_error *error; /* says "no memory" until a read fails */
-};
-
-/* Where a figure's ranks lie. It starts zeroed. */
-struct page_spread {
-    size_t count;
-    double sum, low, high;
-    const struct report_rank *lowest, *highest;
 };
 
 struct page_field {
@@ -46,6 +59,15 @@ json_t *page_record(const struct page_field *fields);
 
 /* html_text() of a name's first bytes. */
 json_t *page_name(const char *untrusted);
+
+/* Notes that the page names `rank`, which may be NULL, and its node. */
+void page_name_rank(const struct page *page, const struct report_rank *rank);
+
+/* These take an array over, and return it in less room: of values as one
+ * column, and of records as their columns by name.
+ */
+json_t *page_pack_cells(json_t *cells);
+json_t *page_pack_rows(json_t *rows);
 
 /* The name that kit/units.js has for a kind. */
 const char *page_kind_name(enum jm_kind kind);
@@ -70,18 +92,20 @@ void page_spread_add(struct page_spread *spread, const struct report_rank *rank,
 /* How many ranks share a bin if the group has at most `bin_limit` bins. */
 int64_t page_bin_width(const struct page_group *group, int64_t bin_limit);
 
-/* Sets the groups. The caller frees `group_of`. */
+/* Sets the groups, and fills `group_of` and `nodes`. */
 int page_find_groups(struct page *page);
 
 /* These return NULL on failure. */
 json_t *page_bandwidth(const struct page *page, int group);
-json_t *page_bands(const struct page *page);
 json_t *page_charts(void);
+json_t *page_findings(const struct page *page);
 json_t *page_heat_map(const struct page *page, int group);
+json_t *page_lanes(const struct page *page);
 json_t *page_meters(const struct page *page);
 json_t *page_message_sizes(const struct page *page);
 json_t *page_peers(const struct page *page, int group);
-json_t *page_tables(const struct page *page);
 json_t *page_timeline(const struct page *page);
+/* This one comes last, when all that is named is known. */
+json_t *page_tables(const struct page *page);
 
 #endif

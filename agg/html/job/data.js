@@ -1,7 +1,7 @@
 // What the C files beside this one write. A missing field is left out.
 import {pageData} from '../kit/dom.js';
 import {chooser} from '../kit/layout.js';
-import {counted, sentence, spell} from '../kit/units.js';
+import {counted, derived, numberOf, sentence, spell} from '../kit/units.js';
 
 /** @typedef {import('../kit/dom.js').Child} Child */
 /** @typedef {import('../kit/table.js').Row} Row */
@@ -11,7 +11,7 @@ import {counted, sentence, spell} from '../kit/units.js';
  * @typedef {{id?: number, name?: string, cluster?: string, user?: string,
  *     account?: string, partition?: string, command?: string,
  *     nodeList?: string, sysroot?: string, nodes?: number, ranks?: number,
- *     start?: number, elapsed?: number, state: string, exitCode?: number,
+ *     start: ?string, elapsed?: number, state: string, exitCode?: number,
  *     signal?: number, complete: number, cpu?: number, compute?: number,
  *     mpi?: number, mpiSetup?: number, overhead: Figure, parallel?: number,
  *     loadBalance?: number, communication?: number}} Job
@@ -23,8 +23,10 @@ import {counted, sentence, spell} from '../kit/units.js';
  *     co2KgPerKwh?: number}} Energy
  */
 /**
- * @typedef {{message: string, evidence: ?string, action: ?string,
- *     coreHours: Figure, joules: Figure}} Finding
+ * Each of `ranks` is a step and a rank's number.
+ * @typedef {{fatal: boolean, message: string, evidence: ?string,
+ *     action: ?string, coreHours: Figure, joules: Figure,
+ *     ranks: [string|number, number][], node: ?string, phase: ?string}} Finding
  */
 /**
  * @typedef {{topic: string, cause: ?string, remedy: ?string, node: ?string,
@@ -44,7 +46,7 @@ import {counted, sentence, spell} from '../kit/units.js';
  * One rank's bandwidth, or that of `binWidth` neighbours.
  * @typedef {{node: string, lastNode: string, socket?: number, peak?: number,
  *     mean: Figure, low: Figure, high: Figure, lowRank: number,
- *     highRank: number}} RankBin
+ *     highRank: number, group: number}} RankBin
  */
 /**
  * @typedef {{binWidth: number, median: Figure, columns: RankBin[],
@@ -75,6 +77,15 @@ import {counted, sentence, spell} from '../kit/units.js';
  * @typedef {{title: string, kind: import('../kit/units.js').Kind,
  *     lines: {series: string, label: string}[]}} Chart
  */
+/**
+ * One rank's phases over time.
+ * @typedef {{step: string|number, rank: number, node: string,
+ *     bands: {from: number, to: number, phase: string}[]}} RankPhases
+ */
+/**
+ * What pack.c makes of a column. A run is a cell, or a cell and a count.
+ * @typedef {{isEstimate: boolean, runs: any[]}} Packed
+ */
 /** @typedef {{energy: Figure, mpiEnergy: Figure}} Consumer */
 /**
  * @typedef {object} Tables
@@ -85,6 +96,7 @@ import {counted, sentence, spell} from '../kit/units.js';
  * @property {TableData<Row & Consumer>} phases
  * @property {TableData<Row & {time: Figure, wait: Figure, count?: number}>}
  * calls
+ * @property {TableData<Row>} gpus
  * @property {TableData<Row>} events
  */
 /**
@@ -95,7 +107,7 @@ import {counted, sentence, spell} from '../kit/units.js';
  * @property {Note[]} notes
  * @property {Record<string, Figure[]>} timeline rates, evenly over the job
  * @property {Chart[]} charts
- * @property {{from: number, to: number, label: string}[]} bands
+ * @property {RankPhases[]} lanes
  * @property {Group[]} groups
  * @property {MeterSum[]} meters
  * @property {{method: string, ranks: number}[]} bandwidthMethods
@@ -103,8 +115,79 @@ import {counted, sentence, spell} from '../kit/units.js';
  * @property {Tables} tables
  */
 
-/** @type {Report} */
-export const report = pageData();
+/** @param {Packed} packed @returns {any[]} */
+function unpackCells({isEstimate, runs}) {
+  return runs.flatMap(run => {
+    const [cell, count] = Array.isArray(run) ? run : [run, 1];
+
+    return Array(count).fill(
+        isEstimate && cell !== null ? {about: cell} : cell);
+  });
+}
+
+/** @param {Record<string, Packed>} columns @returns {Row[]} */
+function unpackRows(columns) {
+  /** @type {Row[]} */
+  const rows = [];
+
+  for (const [key, packed] of Object.entries(columns))
+    unpackCells(packed).forEach(
+        (cell, i) => (rows[i] ??= {})[key] = cell ?? undefined);
+  return rows;
+}
+
+/**
+ * Gives each node its `slowdown`.
+ * @param {Row[]} nodes
+ */
+function compareNodes(nodes) {
+  const times = nodes.map(row => numberOf(row.compute))
+                    .filter(Number.isFinite)
+                    .sort((a, b) => a - b);
+  const median =
+      (times[times.length >> 1] + times[(times.length - 1) >> 1]) / 2;
+
+  for (const node of times.length > 1 ? nodes : [])
+    node.slowdown = derived(numberOf(node.compute) / median - 1);
+}
+
+/** @returns {Report} */
+function unpackReport() {
+  const data = pageData();
+
+  for (const [name, packed] of Object.entries(data.timeline))
+    data.timeline[name] = unpackCells(packed);
+  for (const table of Object.values(data.tables))
+    table.rows = unpackRows(table.packed);
+  compareNodes(data.tables.nodes.rows);
+  return data;
+}
+
+export const report = unpackReport();
+
+const HAS_AUTOMATIC_PHASES =
+    report.tables.phases.rows.some(row => row.origin === 'automatic');
+
+/**
+ * An automatic phase is named after the place where it ends.
+ * @param {string} phase
+ */
+export function phaseLabel(phase) {
+  return HAS_AUTOMATIC_PHASES && /^(?!after ).*\+0x/.test(phase) ?
+      `up to ${phase}` :
+      phase;
+}
+
+export function phaseRemark() {
+  return HAS_AUTOMATIC_PHASES ?
+      'These phases are automatic: each is the time up to a collective call, and is named after the place of that call, not after the work before it.' :
+      'A phase includes those inside it.';
+}
+
+/** @param {string} command @returns {string} as the reader would type it */
+export function commandLine(command) {
+  return `joulemark ${command} ${report.job.id ?? 'REPORT'}`;
+}
 
 /** @type {Record<string, string>} */
 export const DOMAIN_NAMES = {
@@ -148,9 +231,15 @@ export function groupChooser(groups, show) {
   return chooser('Step', options, ({group}) => show(group));
 }
 
-/** @param {number} bin @param {number} width @param {number} size of all */
-export function rankRange(bin, width, size) {
-  const first = bin * width, last = Math.min(first + width, size) - 1;
+/**
+ * @param {number} bin @param {number} width @param {number} size of all
+ * @returns {[number, number]} the bin's first and last rank
+ */
+export function binRanks(bin, width, size) {
+  return [bin * width, Math.min((bin + 1) * width, size) - 1];
+}
 
-  return first === last ? `${first}` : `${first}–${last}`;
+/** @param {Parameters<typeof binRanks>} bin */
+export function rankRange(...bin) {
+  return [...new Set(binRanks(...bin))].join('–');
 }

@@ -1,11 +1,12 @@
 // Energy: what the meters counted, and where the job's share went.
 import {barList} from '../kit/bars.js';
 import {COLOURS, legend} from '../kit/chart.js';
-import {absentSection, columns, panel, remark, section} from '../kit/layout.js';
+import {columns, panel, remark, section} from '../kit/layout.js';
 import {sortableTable} from '../kit/table.js';
 import {counted, derived, isKnown, numberOf, ratio, spell} from '../kit/units.js';
 
-import {DOMAIN_NAMES, reasonFor, report} from './data.js';
+import {DOMAIN_NAMES, phaseLabel, report} from './data.js';
+import {rowsWith} from './tables.js';
 
 /** @typedef {import('./data.js').Consumer} Consumer */
 
@@ -21,16 +22,20 @@ const METER_COLUMNS = [
   ['inTotal', 'In the total', 'flag'],
 ];
 
-/** @param {string} title @param {(Consumer & {label: string})[]} consumers */
+/**
+ * @param {string} title
+ * @param {(Consumer & {label: string, open?: () => void})[]} consumers
+ */
 function consumerPanel(title, consumers) {
   const top = consumers.filter(one => numberOf(one.energy) > 0)
                   .sort((a, b) => numberOf(b.energy) - numberOf(a.energy))
                   .slice(0, CONSUMERS_MAX);
-  const bars = top.map(({label, energy, mpiEnergy}) => {
+  const bars = top.map(({label, energy, mpiEnergy, open}) => {
     const rest = derived(numberOf(energy) - (numberOf(mpiEnergy) || 0), energy);
 
     return {
       label,
+      open,
       value: energy,
       detail: spell('share', ratio(energy, report.energy.joules)),
       parts: [
@@ -41,11 +46,13 @@ function consumerPanel(title, consumers) {
   });
 
   return top.length > 0 &&
-      panel(title, barList('joules', bars),
-            top.some(one => numberOf(one.mpiEnergy) > 0) && legend([
-              {label: 'Computing', colour: COLOURS.blue, estimated: true},
-              {label: 'In MPI', colour: COLOURS.orange, estimated: true},
-            ]));
+      panel(title,
+            barList(
+                'joules', bars, undefined,
+                top.some(one => numberOf(one.mpiEnergy) > 0) && legend([
+                  {label: 'Computing', colour: COLOURS.blue, estimated: true},
+                  {label: 'In MPI', colour: COLOURS.orange, estimated: true},
+                ])));
 }
 
 function energyRemarks() {
@@ -84,8 +91,17 @@ export function energySection() {
       report.meters.filter(sum => sum.counts === 'energy')
           .sort((a, b) => order.indexOf(a.domain) - order.indexOf(b.domain))
           .map(sum => ({...sum, name: DOMAIN_NAMES[sum.domain] ?? sum.domain}));
+  const phaseParts = phases.rows.map(row => {
+    const label = phaseLabel(`${row.phase}`);
+
+    return {...row, label, open: rowsWith('phases', 'phase', label)};
+  });
   const stepParts = [
-    ...steps.rows.map(row => ({...row, label: `step ${row.step}`})),
+    ...steps.rows.map(row => ({
+                        ...row,
+                        label: `step ${row.step}`,
+                        open: rowsWith('steps', 'step', row.step)
+                      })),
     {
       label: 'outside steps',
       energy: report.energy.outsideSteps,
@@ -93,17 +109,10 @@ export function energySection() {
     },
   ];
 
-  if (!meters.some(sum => isKnown(sum.total)))
-    return absentSection(
-        head,
-        reasonFor(
-            'energy',
-            'No meter was read; ask the administrator whether the nodes have one.'));
-  return section(
-      head, sortableTable(METER_COLUMNS, meters), energyRemarks(),
-      columns(
-          consumerPanel(
-              'By phase, with those inside it',
-              phases.rows.map(row => ({...row, label: `${row.phase}`}))),
-          steps.count > 1 && consumerPanel('By step', stepParts)));
+  return meters.some(sum => isKnown(sum.total)) &&
+      section(
+             head, sortableTable(METER_COLUMNS, meters), energyRemarks(),
+             columns(
+                 consumerPanel('By phase', phaseParts),
+                 steps.count > 1 && consumerPanel('By step', stepParts)));
 }

@@ -1,41 +1,38 @@
-// What the heat map and the matrix of peers share: colour ramps and rank axes.
+// What the heat maps and the matrix of peers share: shades and rank axes.
 import {nameAxis, numberAxis} from '../kit/axis.js';
 import {html} from '../kit/dom.js';
 
-/**
- * @typedef {[number, number, number][]} Ramp red, green and blue, low to high
- */
+// Everybody can tell blue from orange. A shade is one of them laid more or less
+// thinly on the background, so it suits a light page and a dark one.
+const SHADE_BLUE = '#2f97dc';
+const SHADE_ORANGE = '#ee8a12';
+const RAMP_STEPS = 10;
 
-// These differ in lightness, or in blue against orange, which all can see.
-/** @type {Ramp} */
-export const RISING_RAMP =
-    [[234, 243, 250], [86, 180, 233], [0, 114, 178], [4, 44, 84]];
-/** @type {Ramp} */
-export const TWO_WAY_RAMP = [
-  [0, 92, 160], [120, 188, 232], [238, 240, 242], [242, 184, 96], [190, 74, 0]
-];
-
-/** @param {Ramp} ramp @param {number} place from 0 to 1 */
-export function rampColour(ramp, place) {
-  const at = Math.min(Math.max(place || 0, 0), 1) * (ramp.length - 1);
-  const low = ramp[Math.floor(at)], high = ramp[Math.ceil(at)];
-  const [red, green, blue] =
-      low.map((level, i) => Math.round(level + (high[i] - level) * (at % 1)));
-
+/** @param {number} strength from -1, fully blue, to 1, fully orange */
+export function shade(strength) {
   return {
-    fill: `rgb(${red},${green},${blue})`,
-    isDark: 0.3 * red + 0.59 * green + 0.11 * blue < 140,
+    fill: strength > 0 ? SHADE_ORANGE : SHADE_BLUE,
+    'fill-opacity': Number(Math.min(Math.abs(strength) || 0, 1).toFixed(2)),
   };
 }
 
-/** @param {Ramp} ramp @param {string} low @param {string} high */
-export function rampLegend(ramp, low, high) {
-  const stops = ramp.map(levels => `rgb(${levels})`);
-  const style = `background: linear-gradient(to right, ${stops})`;
+/**
+ * @param {[number, string]} low a strength and its meaning
+ * @param {[number, string]} high
+ */
+export function rampLegend([from, lowText], [to, highText]) {
+  const swatches = Array.from({length: RAMP_STEPS + 1}, (_, i) => {
+    const {fill, 'fill-opacity': opacity} =
+        shade(from + (to - from) * i / RAMP_STEPS);
+
+    return html('i', {style: `background-color: ${fill}; opacity: ${opacity}`});
+  });
 
   return html(
       'ul', {class: 'legend'},
-      html('li', {}, low, html('i', {class: 'ramp', style}), high));
+      html(
+          'li', {}, lowText, html('span', {class: 'ramp'}, swatches),
+          highText));
 }
 
 /**

@@ -74,6 +74,14 @@ static void choose(struct page *page, struct candidate *candidates,
     }
 }
 
+static void add_to_node(struct page *page, const struct report_rank *rank)
+{
+    struct page_node *node = &page->nodes[rank->node_row];
+
+    page_spread_add(&node->compute_s, rank, rank->compute_s);
+    page_spread_add(&node->mpi_s, rank, rank->mpi_s);
+}
+
 int page_find_groups(struct page *page)
 {
     size_t rank_count = page_count(page, REPORT_RANKS);
@@ -83,8 +91,7 @@ int page_find_groups(struct page *page)
         report_rows(page->source->report, REPORT_WORLDS, page->error);
     struct candidate *candidates = calloc(count + 1, sizeof(*candidates));
 
-    page->group_of = calloc(rank_count + 1, sizeof(*page->group_of));
-    if (!worlds || !candidates || !page->group_of) {
+    if (!worlds || !candidates) {
         free(candidates);
         return -1;
     }
@@ -105,6 +112,8 @@ int page_find_groups(struct page *page)
         const struct candidate *candidate = candidate_of(page, candidates, row);
 
         page->group_of[row] = candidate ? candidate->place - 1 : JM_NONE;
+        if (page->group_of[row] == 0)
+            add_to_node(page, &page->source->ranks[row]);
     }
     free(candidates);
     return 0;

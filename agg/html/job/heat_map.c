@@ -7,6 +7,7 @@
 
 #define BINS_MAX 256
 #define PHASES_MAX 20
+#define TRIFLE_SHARE 0.002
 /* The first line is the whole run. */
 #define LINES_MAX (1 + PHASES_MAX)
 
@@ -83,11 +84,25 @@ static void add_rank_phase(void *context, const void *row)
         add_values(map, map->line_of[part->phase_row], rank, values);
 }
 
-static double phase_time_s(const void *context, size_t row)
+/* A phase that a finding blames comes before all others. */
+static double phase_weight_s(const void *context, size_t row)
 {
     const struct page *page = context;
 
+    for (size_t i = 0; i < page->diagnosis->finding_count; i++)
+        if (page->diagnosis->findings[i].phase_row == (int32_t)row)
+            return INFINITY;
     return page->source->phases[row].time_s;
+}
+
+/* Programs have many automatic phases of microseconds, which nobody chose. */
+static bool is_trifle(const struct page *page, size_t row)
+{
+    const struct report_job *job = page->source->job;
+
+    return page->source->phases[row].origin == JM_PHASE_AUTOMATIC
+           && phase_weight_s(page, row)
+                  < TRIFLE_SHARE * (job->compute_s + job->mpi_s);
 }
 
 static int choose_phases(struct heat_map *map)
@@ -100,9 +115,9 @@ static int choose_phases(struct heat_map *map)
     map->line_of = calloc(count + 1, sizeof(*map->line_of));
     if (picked && map->line_of)
         result =
-            page_pick(map->page, count, phase_time_s, 1, PHASES_MAX, picked);
+            page_pick(map->page, count, phase_weight_s, 1, PHASES_MAX, picked);
     for (size_t row = 0; row < count && result == 0; row++) {
-        if (!picked[row])
+        if (!picked[row] || is_trifle(map->page, row))
             continue;
         map->line_of[row] = map->line_count;
         map->phase_rows[map->line_count++] = (int32_t)row;
@@ -111,14 +126,17 @@ static int choose_phases(struct heat_map *map)
     return result;
 }
 
-static json_t *describe_cell(const struct page_spread *bin, double mean)
+static json_t *describe_cell(const struct page *page,
+                             const struct page_spread *bin, double mean)
 {
     bool is_high = bin->high - mean >= mean - bin->low;
+    const struct report_rank *rank = is_high ? bin->highest : bin->lowest;
 
     if (bin->count == 0)
         return json_null();
+    page_name_rank(page, rank);
     return json_pack("[oi]", html_number(is_high ? bin->high : bin->low),
-                     (is_high ? bin->highest : bin->lowest)->rank);
+                     rank->rank);
 }
 
 static json_t *describe_strip(const struct heat_map *map, int line, int metric)
@@ -129,7 +147,8 @@ static json_t *describe_strip(const struct heat_map *map, int line, int metric)
     json_t *cells = json_array();
 
     for (int64_t bin = 0; bin * map->bin_width < size; bin++)
-        cells = html_append(cells, describe_cell(&strip->bins[bin], mean));
+        cells = html_append(cells,
+                            describe_cell(map->page, &strip->bins[bin], mean));
     return json_pack(
         "{so so so}", "phase",
         page_name(

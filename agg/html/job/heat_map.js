@@ -1,25 +1,21 @@
-// Ranks by phases, coloured by a figure of the reader's choice.
-import {bottomAxis} from '../kit/axis.js';
-import {chart, shorten} from '../kit/chart.js';
-import {svg} from '../kit/dom.js';
-import {absentSection, chooser, remark, section} from '../kit/layout.js';
-import {derived, largest, numberOf, spell} from '../kit/units.js';
+// Ranks by phases, coloured by a figure of the reader's choice, and the nodes.
+import {nameAxis} from '../kit/axis.js';
+import {chart} from '../kit/chart.js';
+import {chooser, panel, remark, section} from '../kit/layout.js';
+import {savedFigure} from '../kit/save.js';
+import {derived, isKnown, largest, numberOf, spell} from '../kit/units.js';
 
-import {groupChooser, rankRange, report} from './data.js';
-import {rampColour, rampLegend, rankAxis, RISING_RAMP, TWO_WAY_RAMP} from './grid.js';
+import {binRanks, groupChooser, phaseLabel, phaseRemark, rankRange, report} from './data.js';
+import {rampLegend, rankAxis} from './grid.js';
+import {drawHeatGrid} from './heat_grid.js';
+import {rankRows, rowsWith} from './tables.js';
 
-/** @typedef {import('../kit/axis.js').Box} Box */
-/** @typedef {import('../kit/chart.js').Drawing} Drawing */
-/** @typedef {import('../kit/units.js').Kind} Kind */
+/** @typedef {import('../kit/chart.js').Tip} Tip */
 /** @typedef {import('./data.js').Strip} Strip */
 /** @typedef {import('./data.js').Group} Group */
-/** @typedef {{key: string, label: string, kind: Kind}} Metric */
 /**
- * @typedef {object} HeatMap
- * @property {Group} group
- * @property {Metric} metric
- * @property {Strip[]} strips
- * @property {(value: number, strip: Strip) => ReturnType<rampColour>} colour
+ * @typedef {{key: string, label: string,
+ *     kind: import('../kit/units.js').Kind}} Metric
  */
 
 /** @type {Metric[]} */
@@ -30,124 +26,99 @@ const METRICS = [
   {key: 'bandwidth', label: 'Bandwidth', kind: 'bytesPerS'},
   {key: 'energy', label: 'Energy', kind: 'joules'},
 ];
-const STRIP_HEIGHT = 26;
-const LABELLED_CELL_WIDTH = 68;
-// How far from the mean the strongest colours are.
-const DEVIATION_MAX = 0.5;
+// A smaller difference than this never gets the strongest colour.
+const DEVIATION_MIN = 0.1;
+const NODE_BINS_MAX = 256;
 
 /** @param {Strip} strip */
 function stripName(strip) {
-  return strip.phase ?? 'Whole run';
+  return strip.phase ? phaseLabel(strip.phase) : 'Whole run';
 }
 
-/** @param {HeatMap} map @param {Strip} strip @param {number} value */
-function cellText({metric}, strip, value) {
-  return spell(metric.kind, derived(value, strip.mean));
-}
-
-/** @param {HeatMap} map @param {Strip} strip @param {Box} box of the strip */
-function stripShapes(map, strip, {left, right, top}) {
-  const step = (right - left) / strip.cells.length;
-  const size = {
-    y: top,
-    width: step > 12 ? step - 1 : step,
-    height: STRIP_HEIGHT - 2
-  };
-  const y = top + 16;
-  const cells = strip.cells.flatMap((cell, i) => {
-    const {fill, isDark} =
-        cell ? map.colour(cell[0], strip) : {fill: 'url(#void)', isDark: false};
-
-    return [
-      svg('rect', {...size, x: left + i * step, fill, class: !cell && 'void'}),
-      cell && step >= LABELLED_CELL_WIDTH &&
-          svg('text',
-              {x: left + (i + 0.5) * step, y, class: isDark && 'on-dark'},
-              cellText(map, strip, cell[0])),
-    ];
-  });
-
-  return [
-    svg('text', {y, class: 'strip'}, shorten(stripName(strip), left - 8)),
-    svg('g', {class: 'cells', 'text-anchor': 'middle'}, cells),
-    svg('text', {x: right + 8, y}, spell(map.metric.kind, strip.mean)),
-  ];
-}
-
-/** @param {HeatMap} map @param {Strip} strip @param {number} bin */
-function cellTip(map, strip, bin) {
-  const {member, size, heatMap: {binWidth}} = map.group;
-  const cell = strip.cells[bin];
+/**
+ * @param {Group} group @param {Metric} metric @param {Strip} strip
+ * @param {number} bin
+ * @returns {Tip}
+ */
+function cellTip(group, {label, kind}, strip, bin) {
+  const {member, size, heatMap: {binWidth}} = group;
+  const [value, rank] = strip.cells[bin] ?? [NaN, NaN];
   const ranks = rankRange(bin, binWidth, size);
+  const isOfMany = binWidth > 1 && isKnown(value);
 
   return {
     title: `${stripName(strip)}, ${member}${binWidth > 1 ? 's' : ''} ${ranks}`,
-    rows: /** @type {[string, string][]} */ ([
-      cell ?
-          [
-            binWidth > 1 ? `Most unusual: ${cell[1]}` : map.metric.label,
-            cellText(map, strip, cell[0])
-          ] :
-          [map.metric.label, 'no data'],
-      ['Mean of all', spell(map.metric.kind, strip.mean)],
-    ]),
+    rows: [
+      [
+        isOfMany ? `Most unusual: ${rank}` : label,
+        spell(kind, derived(value, strip.mean))
+      ],
+      ['Mean of all', spell(kind, strip.mean)],
+    ],
+    open: rankRows(group, ...binRanks(bin, binWidth, size)),
   };
 }
 
-/** @param {HeatMap} map @param {number} width @returns {Drawing} */
-function drawHeatMap(map, width) {
-  const {group, strips} = map;
-  const longest = largest(strips.map(strip => stripName(strip).length));
-  const left = Math.min(7 * longest + 12, 0.3 * width), right = width - 76,
-        top = 20;
-  const box = {left, right, top, bottom: top + strips.length * STRIP_HEIGHT};
-  const title = group.member === 'rank' ? 'Rank' : 'Task';
+/**
+ * All strips share one scale, in the figure's own unit. So a phase of
+ * microseconds stays pale, however uneven it is.
+ * @param {Metric} metric @param {Strip[]} strips @param {boolean} againstMean
+ */
+function heatScale({kind}, strips, againstMean) {
+  /** @param {number} value @param {Strip} strip */
+  const distance = (value, {mean}) =>
+      againstMean ? value - numberOf(mean) : value;
+  const reach = largest(strips.flatMap(
+      strip =>
+          [DEVIATION_MIN * numberOf(strip.mean),
+           ...strip.cells.map(
+               cell => cell && Math.abs(distance(cell[0], strip)))]));
+  const text = spell(kind, reach);
 
   return {
-    height: box.bottom + 42,
-    shapes: [
-      svg('g', {class: 'axis'}, svg('text', {class: 'title', y: 12}, 'Phase'),
-          svg('text', {class: 'title', x: right + 8, y: 12}, 'Mean')),
-      ...strips.flatMap(
-          (strip, i) =>
-              stripShapes(map, strip, {...box, top: top + i * STRIP_HEIGHT})),
-      bottomAxis(
-          rankAxis(title, group.size, group.heatMap.binWidth, right - left),
-          box),
-    ],
-    tipAt(x, y) {
-      const strip = strips[Math.floor((y - top) / STRIP_HEIGHT)];
-      const share = (x - left) / (right - left);
-
-      if (!strip || share < 0 || share >= 1) return undefined;
-      return cellTip(map, strip, Math.floor(share * strip.cells.length));
-    },
+    /** @param {number} value @param {Strip} strip */
+    strength: (value, strip) => distance(value, strip) / reach,
+    key: againstMean ? rampLegend([-1, `mean −${text}`], [1, `+${text}`]) :
+                       rampLegend([0, '0'], [1, text]),
   };
 }
 
 /** @param {Group} group @param {Metric} metric @param {boolean} againstMean */
 function heatMap(group, metric, againstMean) {
-  const strips = group.heatMap.metrics[metric.key];
-  const high =
-      largest(strips.flatMap(strip => strip.cells.map(cell => cell?.[0])));
-  /** @type {HeatMap['colour']} */
-  const colour = (value, {mean}) => {
-    const deviation = value / numberOf(mean) - 1 || 0;
-
-    return againstMean ?
-        rampColour(TWO_WAY_RAMP, 0.5 + deviation / DEVIATION_MAX / 2) :
-        rampColour(RISING_RAMP, value / high);
+  const {member, size, heatMap: {binWidth, metrics}} = group;
+  const {key, label, kind} = metric, strips = metrics[key];
+  const scale = heatScale(metric, strips, againstMean);
+  /** @type {import('./heat_grid.js').HeatGrid} */
+  const grid = {
+    strips: strips.map(strip => ({
+                         name: stripName(strip),
+                         mean: spell(kind, strip.mean),
+                         cells: strip.cells.map(cell => cell && {
+                           strength: scale.strength(cell[0], strip),
+                           text: spell(kind, derived(cell[0], strip.mean)),
+                         }),
+                       })),
+    meanTitle: 'Mean',
+    axis: pixels =>
+        rankAxis(member === 'rank' ? 'Rank' : 'Task', size, binWidth, pixels),
+    tip: (strip, bin) => cellTip(group, metric, strips[strip], bin),
   };
-  const reach = spell('share', DEVIATION_MAX);
+  const rows = () => strips.flatMap(
+      strip => strip.cells.flatMap(
+          cell => cell ? [{
+            phase: stripName(strip),
+            rank: cell[1],
+            [key]: derived(cell[0], strip.mean)
+          }] :
+                         []));
 
-  return [
-    chart(
-        `${metric.label} by rank and phase`,
-        width => drawHeatMap({group, metric, strips, colour}, width)),
-    againstMean ?
-        rampLegend(TWO_WAY_RAMP, `${reach} below the mean`, `${reach} above`) :
-        rampLegend(RISING_RAMP, '0', spell(metric.kind, high)),
-  ];
+  return savedFigure(
+      () => ({
+        columns: [['phase', '', 'text'], ['rank', '', 'text'], [key, '', kind]],
+        rows: rows(),
+      }),
+      chart(`${label} by rank and phase`, width => drawHeatGrid(grid, width)),
+      scale.key);
 }
 
 /** @param {Group} group */
@@ -172,7 +143,7 @@ function groupHeatMap(group) {
             scale => heatMap(group, metric, scale.againstMean))),
     remark(
         phases > 0 ?
-            'A phase includes those inside it. ' :
+            `${phaseRemark()} ` :
             'This job has no phases: joulemark_phase_begin() marks them. ',
         metrics.time.length - 1 < phases &&
             `These are ${metrics.time.length - 1} of the job’s ${
@@ -185,14 +156,63 @@ function groupHeatMap(group) {
   ];
 }
 
+/**
+ * A slow node hides among its ranks, so the nodes have a strip of their own.
+ */
+function nodePanel() {
+  const all = report.tables.nodes.rows.filter(row => isKnown(row.slowdown));
+  const width = Math.ceil(all.length / NODE_BINS_MAX);
+  /** @param {import('../kit/table.js').Row} node */
+  const oddness = node => Math.abs(numberOf(node.slowdown));
+
+  if (all.length < 2) return false;
+  const nodes = Array.from(
+      {length: Math.ceil(all.length / width)},
+      (_, i) => all.slice(i * width, (i + 1) * width)
+                    .reduce((a, b) => oddness(b) > oddness(a) ? b : a));
+  const reach = largest([DEVIATION_MIN, ...nodes.map(oddness)]);
+  const slowest = nodes.reduce(
+      (a, b) => numberOf(b.slowdown) > numberOf(a.slowdown) ? b : a);
+  /** @type {import('./heat_grid.js').HeatGrid} */
+  const grid = {
+    strips: [{
+      name: 'Whole run',
+      mean: spell('change', slowest.slowdown),
+      cells: nodes.map(node => ({
+                         strength: numberOf(node.slowdown) / reach,
+                         text: spell('seconds', node.compute),
+                       })),
+    }],
+    meanTitle: 'Slowest',
+    axis: pixels => nameAxis('Node', nodes.map(row => `${row.node}`), pixels),
+    tip: (_, i) => ({
+      title: `${nodes[i].node}`,
+      rows: [
+        ['Compute of a rank', spell('seconds', nodes[i].compute)],
+        ['Against the median node', spell('change', nodes[i].slowdown)],
+      ],
+      open: rowsWith('ranks', 'node', nodes[i].node),
+    }),
+  };
+  const text = spell('share', reach);
+
+  return panel(
+      `Nodes, by their ranks’ mean compute time: ${slowest.node} took longest`,
+      savedFigure(
+          () => ({
+            columns: [['node', '', 'text'], ['compute', '', 'seconds']],
+            rows: all
+          }),
+          chart('Compute time by node', pixels => drawHeatGrid(grid, pixels)),
+          rampLegend([-1, `median −${text}`], [1, `+${text}`])));
+}
+
 export function heatMapSection() {
   const head = {id: 'ranks', title: 'Ranks and phases', link: 'Ranks'};
   const groups = report.groups.filter(group => metricsOf(group).length > 0);
 
-  if (!groups.length)
-    return absentSection(head, 'No task of the job was seen.');
-  if (groups[0].size === 1 && report.tables.phases.count === 0)
-    return absentSection(
-        head, 'One task without phases leaves nothing to compare.');
-  return section(head, groupChooser(groups, groupHeatMap));
+  // One task without phases leaves nothing to compare.
+  return groups.length > 0 &&
+      (groups[0].size > 1 || report.tables.phases.count > 0) &&
+      section(head, groupChooser(groups, groupHeatMap), nodePanel());
 }

@@ -26,8 +26,7 @@ static json_t *describe_job(const struct page *page)
 {
     const struct report_job *job = page->source->job;
     const struct efficiency *efficiency = &page->diagnosis->efficiency;
-
-    return PAGE_RECORD(
+    json_t *record = PAGE_RECORD(
         {"id", jm_natural(job->job_id)}, {"name", jm_string(job->name)},
         {"cluster", jm_string(job->cluster)}, {"user", jm_string(job->user)},
         {"account", jm_string(job->account)},
@@ -37,7 +36,6 @@ static json_t *describe_job(const struct page *page)
         {"sysroot", jm_string(job->sysroot)},
         {"nodes", jm_natural(job->node_count)},
         {"ranks", jm_natural(highlight_rank_count(page->source))},
-        {"start", jm_number(round(job->start_time_s))},
         {"elapsed", jm_number(job->elapsed_s)},
         {"state", jm_string(report_state_name(job->ending.state))},
         {"exitCode", jm_natural(job->ending.exit_code)},
@@ -49,6 +47,8 @@ static json_t *describe_job(const struct page *page)
         {"parallel", jm_number(efficiency->parallel)},
         {"loadBalance", jm_number(efficiency->load_balance)},
         {"communication", jm_number(efficiency->communication)});
+
+    return html_put(record, "start", html_time(job->start_time_s));
 }
 
 static json_t *describe_energy(const struct report_job *job)
@@ -65,27 +65,6 @@ static json_t *describe_energy(const struct report_job *job)
         {"price", jm_number(job->price_per_kwh)}, {"pue", jm_number(job->pue)},
         {"co2Kg", jm_figure(job->co2_kg, job->energy.quality)},
         {"co2KgPerKwh", jm_number(job->co2_kg_per_kwh)});
-}
-
-static json_t *describe_findings(const struct diagnosis *diagnosis)
-{
-    json_t *rows = json_array();
-
-    for (size_t i = 0; i < diagnosis->finding_count && i < PAGE_FINDINGS_MAX;
-         i++) {
-        const struct finding *finding = &diagnosis->findings[i];
-
-        rows = html_append(
-            rows, json_pack("{so so so so so}", "message",
-                            html_text(finding->message), "evidence",
-                            html_text(finding->evidence), "action",
-                            html_text(finding->action), "coreHours",
-                            html_value(jm_estimate(finding->core_hours, true)),
-                            "joules",
-                            html_value(jm_estimate(finding->joules, true))));
-    }
-    return json_pack("{sI so}", "count", (json_int_t)diagnosis->finding_count,
-                     "rows", rows);
 }
 
 static json_t *describe_notes(const struct page *page)
@@ -154,41 +133,65 @@ static json_t *describe_methods(const struct page *page)
 
 static json_t *describe_page(struct page *page)
 {
+    json_t *data;
+
     page->meters =
         report_rows(page->source->report, REPORT_METERS, page->error);
     if (!page->meters || page_find_groups(page) < 0)
         return NULL;
     // clang-format off
-    return json_pack("{so so so so so so so so so so so so}",
+    data = json_pack("{so so so so so so so so so so so}",
                      "job", describe_job(page),
                      "energy", describe_energy(page->source->job),
-                     "findings", describe_findings(page->diagnosis),
+                     "findings", page_findings(page),
                      "notes", describe_notes(page),
                      "timeline", page_timeline(page),
                      "charts", page_charts(),
-                     "bands", page_bands(page),
+                     "lanes", page_lanes(page),
                      "groups", describe_groups(page),
                      "meters", page_meters(page),
                      "bandwidthMethods", describe_methods(page),
-                     "messageSizes", page_message_sizes(page),
-                     "tables", page_tables(page));
+                     "messageSizes", page_message_sizes(page));
     // clang-format on
+    return data ? html_put(data, "tables", page_tables(page)) : NULL;
+}
+
+static json_t *make_data(const struct jm_source *source,
+                         const struct diagnosis *diagnosis,
+                         struct jm_error *error)
+{
+    size_t rank_count = report_count(source->report, REPORT_RANKS);
+    size_t node_count = report_count(source->report, REPORT_NODES);
+    struct page page = {
+        .source = source,
+        .diagnosis = diagnosis,
+        .group_of = calloc(rank_count + 1, sizeof(*page.group_of)),
+        .nodes = calloc(node_count + 1, sizeof(*page.nodes)),
+        .is_named_rank = calloc(rank_count + 1, sizeof(bool)),
+        .is_named_node = calloc(node_count + 1, sizeof(bool)),
+        .error = error,
+    };
+    json_t *data = NULL;
+
+    jm_fail(error, "not enough memory for the page");
+    if (page.group_of && page.nodes && page.is_named_rank && page.is_named_node)
+        data = describe_page(&page);
+    free(page.group_of);
+    free(page.nodes);
+    free(page.is_named_rank);
+    free(page.is_named_node);
+    return data;
 }
 
 int html_job_save(const struct jm_source *source,
                   const struct diagnosis *diagnosis, const char *summary,
                   const char *path, struct jm_error *error)
 {
-    struct page page = {
-        .source = source, .diagnosis = diagnosis, .error = error};
     const struct report_job *job = source->job;
+    json_t *data = make_data(source, diagnosis, error);
     char title[TITLE_BYTES];
-    json_t *data;
     int result;
 
-    jm_fail(error, "not enough memory for the page");
-    data = describe_page(&page);
-    free(page.group_of);
     if (!data)
         return -1;
     if (job->job_id >= 0)

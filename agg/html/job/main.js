@@ -1,10 +1,11 @@
 // The page of one job.
 import {showPage} from '../kit/layout.js';
-import {counted, spell} from '../kit/units.js';
+import {counted} from '../kit/units.js';
 
 import {bandwidthSection} from './bandwidth.js';
 import {report} from './data.js';
 import {energySection} from './energy.js';
+import {gpuSection} from './gpus.js';
 import {heatMapSection} from './heat_map.js';
 import {mpiSection} from './mpi.js';
 import {sourcesSection} from './sources.js';
@@ -25,16 +26,17 @@ function jobHead() {
     nodes,
     ranks
   } = report.job;
-  const what = name ?? command;
 
   return {
     kind: 'Job report',
-    title: id === undefined ? what ?? 'A command' :
-                              `Job ${id}${what ? `: ${what}` : ''}`,
+    // Without Slurm, a job is named after its first word, which may be a
+    // launcher.
+    title: id === undefined ? command ?? name ?? 'A command' :
+                              `Job ${id}${name ? `: ${name}` : ''}`,
     facts: [
       !!ranks && counted(ranks, report.groups[0]?.member ?? 'task'),
       !!nodes && counted(nodes, 'node'),
-      start !== undefined && spell('time', start),
+      start,
       user,
       account && `account ${account}`,
       partition && `partition ${partition}`,
@@ -48,6 +50,7 @@ showPage(jobHead(), [
   timelineSection(),
   heatMapSection(),
   bandwidthSection(),
+  gpuSection(),
   energySection(),
   mpiSection(),
   tablesSection(),

@@ -1,14 +1,16 @@
 // MPI: the calls that took the time, message sizes, and who talks to whom.
 import {bottomAxis, scaleOf} from '../kit/axis.js';
 import {barList} from '../kit/bars.js';
-import {chart, COLOURS, legend} from '../kit/chart.js';
+import {chart, COLOURS, legend, middles} from '../kit/chart.js';
 import {html, svg} from '../kit/dom.js';
-import {absentSection, chooser, columns, panel, remark, section} from '../kit/layout.js';
+import {chooser, columns, panel, remark, section} from '../kit/layout.js';
+import {savedFigure} from '../kit/save.js';
 import {counted, derived, largest, numberOf, spell} from '../kit/units.js';
 
-import {groupChooser, rankRange, reasonFor, report} from './data.js';
-import {rampColour, rampLegend, rankAxis, RISING_RAMP} from './grid.js';
-
+import {binRanks, groupChooser, rankRange, report} from './data.js';
+import {rampLegend, rankAxis, shade} from './grid.js';
+import {rankRows, rowsWith} from './tables.js';
+import {leadingRows} from './work.js';
 
 /** @typedef {import('../kit/axis.js').Axis} Axis */
 /** @typedef {import('../kit/axis.js').Box} Box */
@@ -18,6 +20,8 @@ import {rampColour, rampLegend, rankAxis, RISING_RAMP} from './grid.js';
 
 const CALLS_MAX = 8;
 const MATRIX_SIDE_MAX = 340;
+// The fewest messages must still look different from none.
+const FAINTEST_SHADE = 0.12;
 /** @type {Volume[]} */
 const VOLUMES = [
   {label: 'Bytes', field: 3, kind: 'bytes'},
@@ -25,14 +29,13 @@ const VOLUMES = [
 ];
 
 function callPanel() {
-  const calls = report.tables.calls.rows.filter(row => numberOf(row.time) > 0)
-                    .sort((a, b) => numberOf(b.time) - numberOf(a.time))
-                    .slice(0, CALLS_MAX);
+  const calls = leadingRows(report.tables.calls.rows, 'time', CALLS_MAX);
   const all = (report.job.compute ?? NaN) + (report.job.mpi ?? NaN);
   const bars =
       calls.map(({call, time, wait}) => ({
                   label: `${call}`,
                   value: derived(numberOf(time) / all, time),
+                  open: rowsWith('calls', 'call', call),
                   parts: [
                     {
                       label: `${call}`,
@@ -49,12 +52,14 @@ function callPanel() {
                 }));
 
   return panel(
-      'Calls, by share of the ranks’ time', barList('share', bars, 1),
-      calls.some(call => numberOf(call.wait) > 0) && legend([{
-        label: 'Waiting for the last rank to arrive',
-        colour: COLOURS.red,
-        estimated: true
-      }]));
+      'Calls, by share of the ranks’ time',
+      barList(
+          'share', bars, 1,
+          calls.some(call => numberOf(call.wait) > 0) && legend([{
+            label: 'Waiting for the last rank to arrive',
+            colour: COLOURS.red,
+            estimated: true
+          }])));
 }
 
 function sizePanel() {
@@ -87,20 +92,21 @@ function senderAxis(axis, {left, top, bottom}) {
  * @param {number} width
  * @returns {Drawing}
  */
-function drawMatrix({size, peers: {binWidth, cells}}, placeOnRamp, width) {
+function drawMatrix(group, placeOnRamp, width) {
+  const {size, peers: {binWidth, cells}} = group;
   const bins = Math.ceil(size / binWidth);
   const left = 8 * spell('integer', size).length + 12, top = 24;
   const side = Math.min(width - left - 24, MATRIX_SIDE_MAX, 48 * bins);
   const box = {left, right: left + side, top, bottom: top + side};
   const step = side / bins;
-  const squares =
-      cells.map(cell => svg('rect', {
-                  x: left + cell[1] * step,
-                  y: top + cell[0] * step,
-                  width: step,
-                  height: step,
-                  fill: rampColour(RISING_RAMP, placeOnRamp(cell)).fill,
-                }));
+  const squares = cells.map(
+      cell => svg('rect', {
+        x: left + cell[1] * step,
+        y: top + cell[0] * step,
+        width: step,
+        height: step,
+        ...shade(FAINTEST_SHADE + (1 - FAINTEST_SHADE) * placeOnRamp(cell)),
+      }));
 
   return {
     height: box.bottom + 42,
@@ -111,6 +117,10 @@ function drawMatrix({size, peers: {binWidth, cells}}, placeOnRamp, width) {
       senderAxis(rankAxis('Sender', size, binWidth, side), box),
       bottomAxis(rankAxis('Receiver', size, binWidth, side), box),
     ],
+    stops: {
+      xs: middles(left, box.right, bins),
+      ys: middles(top, box.bottom, bins)
+    },
     tipAt(x, y) {
       const from = Math.floor((y - top) / step),
             to = Math.floor((x - left) / step);
@@ -121,6 +131,7 @@ function drawMatrix({size, peers: {binWidth, cells}}, placeOnRamp, width) {
             rankRange(to, binWidth, size)}`,
         rows: VOLUMES.map(
             ({label, field, kind}) => [label, spell(kind, cell[field])]),
+        open: rankRows(group, ...binRanks(from, binWidth, size)),
       };
     },
   };
@@ -129,14 +140,26 @@ function drawMatrix({size, peers: {binWidth, cells}}, placeOnRamp, width) {
 /** @param {Group} group @param {Volume} volume */
 function matrix(group, {label, field, kind}) {
   const high = largest(group.peers.cells.map(cell => cell[field]));
+  const {binWidth, cells} = group.peers;
 
-  return [
-    chart(
-        `${label} between ranks`,
-        width =>
-            drawMatrix(group, cell => numberOf(cell[field]) / high, width)),
-    rampLegend(RISING_RAMP, '0', spell(kind, high)),
-  ];
+  return savedFigure(
+      () => ({
+        columns: [
+          ['firstSender', '', 'text'], ['firstReceiver', '', 'text'],
+          ['messages', '', 'integer'], ['bytes', '', 'bytes']
+        ],
+        rows: cells.map(([from, to, messages, bytes]) => ({
+                          firstSender: from * binWidth,
+                          firstReceiver: to * binWidth,
+                          messages,
+                          bytes
+                        })),
+      }),
+      chart(
+          `${label} between ranks`,
+          width => drawMatrix(
+              group, cell => numberOf(cell[field]) / high || 0, width)),
+      rampLegend([FAINTEST_SHADE, '0'], [1, spell(kind, high)]));
 }
 
 /** @param {Group} group */
@@ -148,7 +171,7 @@ function groupMatrix(group) {
   return [
     chooser('Count', known, volume => matrix(group, volume)),
     remark(
-        'Point-to-point messages; in white, none was seen.  ',
+        'Point-to-point messages; where it is blank, none was seen. ',
         binWidth > 1 && `A row or column holds ${counted(binWidth, 'rank')}. `,
         unlisted > 0 &&
             `The receivers of ${counted(unlisted, 'message')} are not known.`),
@@ -159,16 +182,13 @@ export function mpiSection() {
   const head = {id: 'mpi', title: 'MPI'};
   const groups = report.groups.filter(group => group.peers.cells.length > 0);
 
-  if (report.tables.calls.count === 0)
-    return absentSection(
-        head,
-        reasonFor(
-            'mpi',
-            'No MPI call was seen. Calls are seen in dynamically linked programs, under --joulemark=on.'));
-  return section(
-      head,
-      columns(
-          html('div', {class: 'stack'}, callPanel(), sizePanel()),
-          groups.length > 0 &&
-              panel('Who talks to whom', groupChooser(groups, groupMatrix))));
+  return report.tables.calls.count > 0 &&
+      section(
+             head,
+             columns(
+                 html('div', {class: 'stack'}, callPanel(), sizePanel()),
+                 groups.length > 0 &&
+                     panel(
+                         'Who talks to whom',
+                         groupChooser(groups, groupMatrix))));
 }

@@ -83,12 +83,39 @@ function entryList(entries) {
               []));
 }
 
+/** @returns {Entry[]} why a section is left out, where no note says so */
+function absenceEntries() {
+  const {notes, tables, groups, timeline} = report;
+  /** @param {...string} topics */
+  const isUnexplained = (...topics) =>
+      !notes.some(note => topics.includes(note.topic));
+
+  return [
+    !timeline.cpu && isUnexplained('collector') &&
+        [
+          'over time',
+          'The job ended before its second sample; a shorter --joulemark-interval takes more.'
+        ],
+    !groups.some(group => group.bandwidth) &&
+        isUnexplained('bandwidth', 'counters') &&
+        [
+          'bandwidth',
+          'No rank’s memory traffic was counted; “joulemark doctor” on a compute node says why.'
+        ],
+    tables.calls.count === 0 && isUnexplained('mpi') &&
+        [
+          'mpi',
+          'No MPI call was seen. Calls are seen in dynamically linked programs, under --joulemark=on.'
+        ],
+  ];
+}
+
 export function sourcesSection() {
+  const missing = [...report.notes.map(noteEntry), ...absenceEntries()];
+
   return section(
       {id: 'sources', title: 'Where the figures come from', link: 'Sources'},
       entryList(figureEntries()),
-      report.notes.length > 0 &&
-          panel(
-              'What is missing or doubtful',
-              entryList(report.notes.map(noteEntry))));
+      missing.some(Boolean) &&
+          panel('What is missing or doubtful', entryList(missing)));
 }

@@ -1,22 +1,22 @@
 /* The report's tables. One that is too long keeps its most important rows. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "agg/html/job/data.h"
 #include "agg/view/report_cells.h"
 
-#define ROWS_MAX 256
-#define RANKS_MAX 1024
+#define ROWS_MAX 1024
 #define EXTREMES_MAX 16
 
 struct page_table {
     const char *name;
     enum report_table table;
     /* Gives the fields beside the columns that have a label in the schema. */
-    json_t *(*describe)(const struct page *page, size_t row);
+    json_t *(*describe)(const struct page *page, const void *stored);
     size_t row_limit;
     /* Past the limit, the table keeps the rows that are highest in this column,
      * or its first rows if it has no such column. Without a weight, it keeps
-     * both ends of each column that has a label.
+     * the rows that the page names, and both ends of each column with a label.
      */
     const char *weight;
 };
@@ -27,42 +27,53 @@ struct column_rows {
     size_t row_size;
 };
 
-static json_t *describe_rank(const struct page *page, size_t row)
+static json_t *describe_rank(const struct page *page, const void *stored)
 {
     const struct jm_source *source = page->source;
-    const struct report_rank *rank = &source->ranks[row];
+    const struct report_rank *rank = stored;
     bool has_died = rank->ending.state != REPORT_STATE_COMPLETED;
 
     return PAGE_RECORD(
         {"step", jm_step_value(rank->step)}, {"rank", jm_natural(rank->rank)},
         {"node", jm_node_value(source, rank->node_row)},
+        {"group", jm_natural(page->group_of[rank - source->ranks])},
         {"socket", jm_natural(rank->package)},
         {"state", jm_string(report_state_name(rank->ending.state))},
         {"exitCode", jm_natural(rank->ending.exit_code)},
         {"signal", jm_natural(rank->ending.signal)},
         {"lastCall",
          jm_call_value(source, has_died ? rank->last_call_row : JM_NONE)},
+        {"lastPeer", jm_natural(has_died ? rank->last_peer : JM_NONE)},
+        {"collectives",
+         jm_natural(has_died ? rank->collective_count : JM_NONE)},
         {"inCall", jm_number(rank->in_call_s)},
         {"lastPhase",
          jm_phase_value(source, has_died ? rank->last_phase_row : JM_NONE)});
 }
 
-static json_t *describe_node(const struct page *page, size_t row)
+static struct jm_value mean_of(const struct page_spread *spread)
 {
-    const struct report_node *node = &page->source->nodes[row];
+    return jm_number(spread->sum / (double)spread->count);
+}
+
+static json_t *describe_node(const struct page *page, const void *stored)
+{
+    const struct report_node *node = stored;
+    const struct page_node *sums = &page->nodes[node - page->source->nodes];
 
     return PAGE_RECORD(
         {"node", jm_string(node->name)}, {"model", jm_string(node->cpu_model)},
         {"cpus", jm_natural(node->allocated_cpus)},
         {"ranks", jm_natural(node->rank_count)},
+        {"compute", mean_of(&sums->compute_s)}, {"mpi", mean_of(&sums->mpi_s)},
         {"power", jm_figure(node->energy.joules / node->watched_s,
                             node->energy.quality)},
-        {"complete", jm_string(node->complete ? "yes" : "no")});
+        {"complete", jm_number(node->complete)});
 }
 
-static json_t *describe_step(const struct page *page, size_t row)
+static json_t *describe_step(const struct page *page, const void *stored)
 {
-    const struct report_step *step = &page->source->steps[row];
+    const struct report_step *step = stored;
 
     return PAGE_RECORD(
         {"step", jm_step_value(step->step)},
@@ -80,10 +91,11 @@ static json_t *describe_step(const struct page *page, size_t row)
         {"signal", jm_natural(step->ending.signal)});
 }
 
-static json_t *describe_phase(const struct page *page, size_t row)
+static json_t *describe_phase(const struct page *page, const void *stored)
 {
-    const struct report_phase *phase = &page->source->phases[row];
+    const struct report_phase *phase = stored;
 
+    (void)page;
     return PAGE_RECORD(
         {"phase", jm_string(phase->path)},
         {"origin", jm_string(phase->origin == JM_PHASE_AUTOMATIC ? "automatic"
@@ -99,10 +111,11 @@ static json_t *describe_phase(const struct page *page, size_t row)
         {"mpiEnergy", jm_estimate(phase->mpi_energy_j, true)});
 }
 
-static json_t *describe_call(const struct page *page, size_t row)
+static json_t *describe_call(const struct page *page, const void *stored)
 {
-    const struct report_call *call = &page->source->calls[row];
+    const struct report_call *call = stored;
 
+    (void)page;
     return PAGE_RECORD(
         {"call", jm_string(call->name)},
         {"ranks", jm_natural(call->rank_count)},
@@ -112,26 +125,41 @@ static json_t *describe_call(const struct page *page, size_t row)
         {"wait", jm_estimate(call->wait_s, true)});
 }
 
-static json_t *describe_event(const struct page *page, size_t row)
+static json_t *describe_event(const struct page *page, const void *stored)
 {
-    struct report_event event;
+    const struct report_event *event = stored;
 
-    if (report_read(page->source->report, REPORT_EVENTS, row, 1, &event,
-                    page->error)
-        < 0)
-        return NULL;
-    return PAGE_RECORD({"event", jm_string(event.name)},
-                       {"value", jm_figure(event.value, event.quality)},
-                       {"unit", jm_string(event.unit)},
-                       {"quality", jm_quality_value(event.quality)});
+    (void)page;
+    return PAGE_RECORD({"event", jm_string(event->name)},
+                       {"value", jm_figure(event->value, event->quality)},
+                       {"unit", jm_string(event->unit)},
+                       {"quality", jm_quality_value(event->quality)});
+}
+
+static json_t *describe_gpu(const struct page *page, const void *stored)
+{
+    const struct report_gpu *gpu = stored;
+
+    return PAGE_RECORD(
+        {"node", jm_node_value(page->source, gpu->node_row)},
+        {"index", jm_natural(gpu->index)}, {"model", jm_string(gpu->model)},
+        {"ranks", jm_string(gpu->ranks)},
+        {"utilization", jm_number(gpu->utilization)},
+        {"smActivity", jm_number(gpu->sm_activity)},
+        {"tensorActivity", jm_number(gpu->tensor_activity)},
+        {"memoryPeak", jm_number(gpu->memory_peak_bytes)},
+        {"memoryTotal", jm_number(gpu->memory_total_bytes)},
+        {"power", jm_number(gpu->power_w)},
+        {"energy", jm_figure(gpu->energy_j, gpu->energy_quality)});
 }
 
 static const struct page_table specs[] = {
-    {"ranks", REPORT_RANKS, describe_rank, RANKS_MAX, NULL},
-    {"nodes", REPORT_NODES, describe_node, RANKS_MAX, NULL},
+    {"ranks", REPORT_RANKS, describe_rank, PAGE_RANKS_MAX, NULL},
+    {"nodes", REPORT_NODES, describe_node, PAGE_RANKS_MAX, NULL},
     {"steps", REPORT_STEPS, describe_step, ROWS_MAX, "elapsed_s"},
     {"phases", REPORT_PHASES, describe_phase, ROWS_MAX, "time_s"},
     {"calls", REPORT_CALLS, describe_call, ROWS_MAX, "time_s"},
+    {"gpus", REPORT_GPUS, describe_gpu, PAGE_RANKS_MAX, "energy_j"},
     {"events", REPORT_EVENTS, describe_event, ROWS_MAX, ""},
 };
 
@@ -145,22 +173,6 @@ static double measure(const void *context, size_t row)
                : -(double)row;
 }
 
-static void pick_blamed(const struct page *page, enum report_table table,
-                        bool *picked)
-{
-    const struct diagnosis *diagnosis = page->diagnosis;
-
-    for (size_t i = 0; i < diagnosis->finding_count && i < PAGE_FINDINGS_MAX;
-         i++) {
-        const struct finding *finding = &diagnosis->findings[i];
-        int32_t row =
-            table == REPORT_RANKS ? finding->rank_row : finding->node_row;
-
-        if (row != JM_NONE)
-            picked[row] = true;
-    }
-}
-
 static int pick_rows(const struct page *page, const struct page_table *spec,
                      const char *rows, bool *picked)
 {
@@ -172,7 +184,10 @@ static int pick_rows(const struct page *page, const struct page_table *spec,
         all.column = column_find(spec->table, spec->weight);
         return page_pick(&all, count, measure, 1, spec->row_limit, picked);
     }
-    pick_blamed(page, spec->table, picked);
+    memcpy(picked,
+           spec->table == REPORT_RANKS ? page->is_named_rank
+                                       : page->is_named_node,
+           count * sizeof(*picked));
     for (size_t i = 0; i < layout->column_count; i++) {
         all.column = &layout->columns[i];
         if (all.column->label
@@ -201,23 +216,17 @@ static json_t *describe_columns(const struct column_table *layout)
 }
 
 static json_t *describe_row(const struct page *page,
-                            const struct page_table *spec, const char *rows,
-                            size_t row)
+                            const struct page_table *spec, const void *stored)
 {
     const struct column_table *layout = &column_tables[spec->table];
-    json_t *record = spec->describe(page, row);
+    json_t *record = spec->describe(page, stored);
 
     for (size_t i = 0; record && i < layout->column_count; i++) {
         const struct column *column = &layout->columns[i];
-        struct jm_value value =
-            jm_stored_value(column, rows + row * layout->row_size);
+        struct jm_value value = jm_stored_value(column, stored);
 
-        if (column->label && !jm_value_is_missing(value)
-            && json_object_set_new(record, column->name, html_value(value))
-                   < 0) {
-            json_decref(record);
-            return NULL;
-        }
+        if (column->label && !jm_value_is_missing(value))
+            record = html_put(record, column->name, html_value(value));
     }
     return record;
 }
@@ -237,24 +246,23 @@ static json_t *describe_table(const struct page *page,
         rows = json_array();
     for (size_t row = 0; row < count && rows; row++) {
         if (is_whole || picked[row])
-            rows = html_append(rows, describe_row(page, spec, stored, row));
+            rows = html_append(
+                rows, describe_row(
+                          page, spec,
+                          stored + row * column_tables[spec->table].row_size));
     }
     free(picked);
-    return json_pack("{sI so so}", "count", (json_int_t)count, "rows", rows,
-                     "columns", describe_columns(&column_tables[spec->table]));
+    return json_pack("{sI so so}", "count", (json_int_t)count, "packed",
+                     page_pack_rows(rows), "columns",
+                     describe_columns(&column_tables[spec->table]));
 }
 
 json_t *page_tables(const struct page *page)
 {
     json_t *tables = json_object();
 
-    for (size_t i = 0; i < JM_COUNT(specs); i++) {
-        if (json_object_set_new(tables, specs[i].name,
-                                describe_table(page, &specs[i]))
-            < 0) {
-            json_decref(tables);
-            return NULL;
-        }
-    }
+    for (size_t i = 0; i < JM_COUNT(specs) && tables; i++)
+        tables =
+            html_put(tables, specs[i].name, describe_table(page, &specs[i]));
     return tables;
 }

@@ -1,141 +1,128 @@
-// The report's tables.
-import {chooser, remark, section} from '../kit/layout.js';
-import {sortableTable} from '../kit/table.js';
-import {spell} from '../kit/units.js';
+// The report's tables, and the ways from the rest of the page to their rows.
+import {html} from '../kit/dom.js';
+import {remark, section, tabs} from '../kit/layout.js';
+import {Table} from '../kit/table.js';
+import {isKnown, spell} from '../kit/units.js';
 
-import {report} from './data.js';
+import {commandLine, phaseLabel, phaseRemark, report} from './data.js';
+import {TABLE_VIEWS} from './table_views.js';
 
-/** @typedef {import('../kit/table.js').Column} Column */
+/** @typedef {import('../kit/table.js').Row} Row */
+/** @typedef {keyof import('./data.js').Tables} TableKey */
+
+/** @type {Map<TableKey, (subset: import('../kit/table.js').Subset) => void>} */
+const OPENERS = new Map();
+/** @type {Map<string, import('../kit/units.js').Kind>} by a counter's unit */
+const COUNTER_KINDS = new Map(
+    [['', 'integer'], ['s', 'seconds'], ['B', 'bytes'], ['J', 'joules']]);
+
 /**
- * @typedef {object} TableView
- * @property {keyof import('./data.js').Tables} key
- * @property {string} label
- * @property {string} kept which rows a long table keeps
- * @property {Column[]} fields before the columns that the report labels
- * @property {Column[]} [lastFields] after them
+ * @param {TableKey} key
+ * @param {string} label says which rows these are
+ * @param {(row: Row) => boolean} has
+ * @returns {() => void} an action that takes the reader to them
  */
-
-/** @type {TableView[]} */
-const TABLE_VIEWS = [
-  {
-    key: 'ranks',
-    label: 'Ranks',
-    kept: 'those that a finding names, and each figure’s highest and lowest',
-    fields: [
-      ['step', 'Step', 'text'],
-      ['rank', 'Rank', 'text'],
-      ['node', 'Node', 'text'],
-      ['socket', 'Socket', 'integer'],
-    ],
-    lastFields: [
-      ['ending', 'Ending', 'text'],
-      ['lastPhase', 'Last phase', 'text'],
-      ['lastCall', 'Last call', 'text'],
-      ['inCall', 'In it for', 'seconds'],
-    ],
-  },
-  {
-    key: 'phases',
-    label: 'Phases',
-    kept: 'those that took longest',
-    fields: [
-      ['phase', 'Phase', 'text'],
-      ['origin', 'Origin', 'text'],
-      ['ranks', 'Ranks', 'integer'],
-      ['count', 'Visits', 'integer'],
-      ['mean', 'Mean rank', 'seconds'],
-      ['longest', 'Slowest rank', 'seconds'],
-      ['mpiShare', 'In MPI', 'share'],
-      ['bandwidth', 'Bandwidth of a rank', 'bytesPerS'],
-      ['energy', 'Energy', 'joules'],
-    ],
-  },
-  {
-    key: 'calls',
-    label: 'Calls',
-    kept: 'those that took longest',
-    fields: [
-      ['call', 'Call', 'text'],
-      ['ranks', 'Ranks', 'integer'],
-      ['count', 'Calls', 'integer'],
-      ['bytes', 'Sent', 'bytes'],
-      ['time', 'Time of all ranks', 'seconds'],
-      ['wait', 'Waiting', 'seconds'],
-      ['longest', 'Slowest rank', 'seconds'],
-    ],
-  },
-  {
-    key: 'nodes',
-    label: 'Nodes',
-    kept: 'those that a finding names, and each figure’s highest and lowest',
-    fields: [
-      ['node', 'Node', 'text'],
-      ['model', 'Processor', 'text'],
-      ['cpus', 'CPUs', 'integer'],
-      ['ranks', 'Ranks', 'integer'],
-      ['power', 'Mean power', 'watts'],
-    ],
-    lastFields: [['complete', 'Complete', 'text']],
-  },
-  {
-    key: 'steps',
-    label: 'Steps',
-    kept: 'those that took longest',
-    fields: [
-      ['step', 'Step', 'text'],
-      ['command', 'Command', 'text'],
-      ['nodes', 'Nodes', 'integer'],
-      ['ranks', 'Ranks', 'integer'],
-      ['start', 'Start', 'seconds'],
-      ['elapsed', 'Elapsed', 'seconds'],
-      ['cpu', 'CPU time', 'seconds'],
-      ['energy', 'Energy', 'joules'],
-      ['ending', 'Ending', 'text'],
-    ],
-  },
-  {
-    key: 'events',
-    label: 'Counters',
-    kept: 'the first',
-    fields: [
-      ['event', 'Event', 'text'],
-      ['value', 'Sum of all ranks', 'number'],
-      ['unit', 'Unit', 'text'],
-      ['quality', 'Quality', 'text'],
-    ],
-  },
-];
-
-/** @param {import('../kit/table.js').Row} row */
-function withEnding(row) {
-  const {state, signal, exitCode} = row;
-  const status =
-      signal ? `signal\u00a0${signal}` : exitCode && `exit\u00a0${exitCode}`;
-  const words = `${state}`.toLowerCase().replaceAll('_', ' ');
-
-  return {...row, ending: state === 'COMPLETED' ? null : status || words};
+export function rowsWhere(key, label, has) {
+  return () => OPENERS.get(key)?.({label, has});
 }
 
-/** @param {TableView} view */
-function tableOf({key, kept, fields, lastFields = []}) {
-  const {count, rows, columns} = report.tables[key];
-  const all = [...fields, ...columns, ...lastFields];
-  const part = `${rows.length} of ${spell('integer', count)}`;
-  const needless = key === 'ranks' && report.tables.steps.count === 1 && 'step';
+/**
+ * rowsWhere(), for the rows that have one value.
+ * @param {TableKey} key
+ * @param {string} field
+ * @param {import('../kit/units.js').Value} value
+ */
+export function rowsWith(key, field, value) {
+  return rowsWhere(key, `${field} ${value}`, row => row[field] === value);
+}
+
+/**
+ * rowsWhere(), for consecutive ranks of a group.
+ * @param {import('./data.js').Group} group
+ * @param {number} first
+ * @param {number} last
+ */
+export function rankRows(group, first, last = first) {
+  const index = report.groups.indexOf(group);
+
+  return rowsWhere(
+      'ranks',
+      first === last ? `${group.member} ${first}` :
+                       `${group.member}s ${first}–${last}`,
+      row => row.group === index && Number(row.rank) >= first &&
+          Number(row.rank) <= last);
+}
+
+/** @param {Row} row with its state and its phases in words */
+function inWords(row) {
+  const {state, signal, exitCode, phase, lastPhase} = row;
+  const status =
+      signal ? `signal\u00a0${signal}` : exitCode && `exit\u00a0${exitCode}`;
+
+  if (state && state !== 'COMPLETED')
+    row.ending = status || `${state}`.toLowerCase().replaceAll('_', ' ');
+  if (phase) row.phase = phaseLabel(`${phase}`);
+  if (lastPhase) row.lastPhase = phaseLabel(`${lastPhase}`);
+  return row;
+}
+
+/**
+ * A node or a step leads to its ranks.
+ * @param {string} key @param {Row} row
+ */
+function linkToRanks(key, row) {
+  return (key === 'node' || key === 'step') && rowsWith('ranks', key, row[key]);
+}
+
+/** @param {string} key @param {Row} row */
+function counterKind(key, {unit = ''}) {
+  return key === 'value' ? COUNTER_KINDS.get(`${unit}`) : undefined;
+}
+
+/** @param {import('./table_views.js').TableView} view */
+function tableOf({key, largest, names, fields}) {
+  const {rows, columns} = report.tables[key];
+  const weight = largest.find(name => rows.some(row => isKnown(row[name])));
+
+  return new Table(
+      [...names, ...fields, ...columns], rows.map(row => inWords({...row})),
+      {key: weight, falling: true},
+      {namingColumns: names.length, link: linkToRanks, kindIn: counterKind});
+}
+
+/** @param {import('./table_views.js').TableView} view */
+function tableRemarks({key, kept, command}) {
+  const {count, rows} = report.tables[key];
+  const part = `${spell('integer', rows.length)} of ${spell('integer', count)}`;
 
   return [
-    sortableTable(
-        all.filter(([name]) => name !== needless), rows.map(withEnding)),
     rows.length < count &&
-        remark(`This page holds ${part}: ${kept}. The report has them all.`),
+        remark(
+            `This page holds ${part}: ${kept}. For the rest, run `,
+            html('code', {}, commandLine(command)), '.'),
+    key === 'phases' && remark(phaseRemark()),
   ];
 }
 
 export function tablesSection() {
   const views = TABLE_VIEWS.filter(({key}) => report.tables[key].count > 0);
+  const tables = views.map(tableOf);
 
-  return views.length > 0 &&
-      section(
-             {id: 'tables', title: 'Tables', lead: 'Click a heading to sort.'},
-             chooser('Table', views, tableOf));
+  if (!views.length) return false;
+  const {element, choose} =
+      tabs(views.map((view, i) => ({
+                       label: view.label,
+                       content: [...tableRemarks(view), tables[i].element]
+                     })));
+  const whole = section({id: 'tables', title: 'Tables'}, element);
+
+  views.forEach(({key}, i) => OPENERS.set(key, subset => {
+    choose(i);
+    tables[i].select(subset);
+    // With a new address, the browser's Back button returns to the chart.
+    history.pushState(null, '', '#tables');
+    whole.scrollIntoView();
+    tables[i].all.focus({preventScroll: true});
+  }));
+  return whole;
 }

@@ -7,7 +7,11 @@
 #include "agg/html/job/data.h"
 #include "agg/view/report_cells.h"
 
-#define BINS_MAX 300
+/* About as fine as a node's series, so that zooming shows all there is. Each
+ * rank adds to each bin, so the largest jobs get fewer.
+ */
+#define BINS_MAX 900
+#define LARGE_JOB_BINS 300
 /* Of the time of a series' meters in a bin: with less that was measured, the
  * sum is missing, or scaled up and called an estimate.
  */
@@ -22,17 +26,32 @@ enum series_id {
     SERIES_READ,
     SERIES_WRITE,
     SERIES_TRAFFIC,
-    /* These two are sums of the ranks that were running. */
+    SERIES_TOTAL,     /* of the meters that the job's energy adds up */
+    SERIES_UNCHARGED, /* their part that was idle or other jobs' */
+    /* These are sums of the ranks that were running. */
     SERIES_RANK_TRAFFIC,
     SERIES_CPU,
+    SERIES_RSS,
+    SERIES_MPI, /* but this one is their mean */
     /* And one for each kind of meter. It is used if the kind has a chart. */
     SERIES_METRIC,
     SERIES_COUNT = SERIES_METRIC + JM_METER_KIND_COUNT,
 };
 
 static const char *const series_names[SERIES_METRIC] = {
-    "node",  "package", "dram",        "gpu", "read",
-    "write", "traffic", "rankTraffic", "cpu"};
+    [SERIES_NODE] = "node",
+    [SERIES_PACKAGE] = "package",
+    [SERIES_DRAM] = "dram",
+    [SERIES_GPU] = "gpu",
+    [SERIES_READ] = "read",
+    [SERIES_WRITE] = "write",
+    [SERIES_TRAFFIC] = "traffic",
+    [SERIES_TOTAL] = "job",
+    [SERIES_RANK_TRAFFIC] = "rankTraffic",
+    [SERIES_CPU] = "cpu",
+    [SERIES_RSS] = "rss",
+    [SERIES_MPI] = "mpi",
+};
 
 /* What was counted between two times since the job's start. */
 struct interval {
@@ -44,6 +63,7 @@ struct interval {
 struct series {
     struct interval bins[BINS_MAX]; /* the times are the outermost seen */
     double meter_count;
+    bool has_values;
     bool estimated;
 };
 
@@ -53,6 +73,7 @@ struct timeline {
     double bin_s;
     struct report_meter_point meter_point; /* the last of each */
     struct report_rank_point rank_point;
+    double charged_share; /* of the meter at hand: see charged_share_of() */
     struct series series[SERIES_COUNT];
 };
 
@@ -102,9 +123,67 @@ static void spread_interval(struct timeline *timeline, int id,
             continue;
         bin->from_s = bin->measured_s > 0 ? fmin(bin->from_s, from_s) : from_s;
         bin->to_s = fmax(bin->to_s, to_s);
+        timeline->series[id].has_values = true;
         bin->amount += share * whole.amount;
         bin->measured_s += share * whole.measured_s;
     }
+}
+
+static bool is_uncharged_part(const struct report_meter *meter)
+{
+    return meter->kind == JM_METER_IDLE_ENERGY
+           || meter->kind == JM_METER_OTHERS_ENERGY;
+}
+
+/* Returns the weight of a meter's series in SERIES_TOTAL or SERIES_UNCHARGED,
+ * or 0. What the job is not charged mostly has a series of its own. Any rest,
+ * such as another job's GPU, is taken off evenly, so that the job's power adds
+ * up to its energy.
+ */
+static double charged_share_of(const struct page *page,
+                               const struct report_meter *meter)
+{
+    const struct report_meter *end =
+        page->meters + page_count(page, REPORT_METERS);
+    const struct report_meter *other = meter, *whole = NULL;
+    double uncharged_j = 0;
+
+    if (!meter->in_total && !is_uncharged_part(meter))
+        return 0;
+    while (other > page->meters && other[-1].node_row == meter->node_row)
+        other--;
+    for (; other < end && other->node_row == meter->node_row; other++) {
+        if (other->domain != meter->domain || other->index != meter->index)
+            continue;
+        if (other->kind == JM_METER_ENERGY && other->in_total)
+            whole = other;
+        else if (is_uncharged_part(other))
+            uncharged_j += fmax(other->total, 0);
+    }
+    if (!whole)
+        return 0;
+    return whole == meter ? fmax((whole->job_j + uncharged_j) / whole->total, 0)
+                          : 1;
+}
+
+static void count_meter(struct series *series, bool estimated)
+{
+    series->meter_count++;
+    series->estimated |= estimated;
+}
+
+static void begin_meter(struct timeline *timeline,
+                        const struct report_meter *meter)
+{
+    bool estimated = jm_figure(0, meter->quality).estimated;
+    int id = series_of(meter);
+
+    timeline->charged_share = charged_share_of(timeline->page, meter);
+    if (id != JM_NONE)
+        count_meter(&timeline->series[id], estimated);
+    if (meter->in_total && timeline->charged_share > 0)
+        count_meter(&timeline->series[SERIES_TOTAL],
+                    estimated || meter->job_j != meter->total);
 }
 
 static void add_meter_point(void *context, const void *row)
@@ -116,22 +195,23 @@ static void add_meter_point(void *context, const void *row)
         &timeline->page->meters[point->meter_row];
     double start_s =
         source->nodes[meter->node_row].start_time_s - source->job->start_time_s;
+    struct interval interval = {
+        start_s + last.elapsed_s, start_s + point->elapsed_s,
+        point->total - last.total, point->measured_s - last.measured_s};
     int id = series_of(meter);
 
     timeline->meter_point = *point;
-    if (id == JM_NONE)
-        return;
     if (point->meter_row != last.meter_row) {
-        timeline->series[id].meter_count++;
-        timeline->series[id].estimated |=
-            jm_figure(0, meter->quality).estimated;
+        begin_meter(timeline, meter);
         return;
     }
-    spread_interval(timeline, id,
-                    (struct interval){start_s + last.elapsed_s,
-                                      start_s + point->elapsed_s,
-                                      point->total - last.total,
-                                      point->measured_s - last.measured_s});
+    if (id != JM_NONE)
+        spread_interval(timeline, id, interval);
+    interval.amount *= timeline->charged_share;
+    if (timeline->charged_share > 0)
+        spread_interval(timeline,
+                        meter->in_total ? SERIES_TOTAL : SERIES_UNCHARGED,
+                        interval);
 }
 
 static void add_rank_point(void *context, const void *row)
@@ -149,6 +229,12 @@ static void add_rank_point(void *context, const void *row)
     if (point->rank_row != last.rank_row)
         return;
     spread_interval(timeline, SERIES_CPU, interval);
+    /* A task that has ended has no memory left to read. */
+    interval.amount = interval.measured_s
+                      * (isnan(point->rss_bytes) ? last : *point).rss_bytes;
+    spread_interval(timeline, SERIES_RSS, interval);
+    interval.amount = point->mpi_s - last.mpi_s;
+    spread_interval(timeline, SERIES_MPI, interval);
     interval.amount = point->memory_bytes - last.memory_bytes;
     spread_interval(timeline, SERIES_RANK_TRAFFIC, interval);
     timeline->series[SERIES_RANK_TRAFFIC].estimated |=
@@ -160,14 +246,18 @@ static struct jm_value rate_in(const struct timeline *timeline, int id, int i)
     const struct series *series = &timeline->series[id];
     const struct interval *bin = &series->bins[i];
     double seen_s = bin->to_s - bin->from_s;
-    double coverage = id == SERIES_RANK_TRAFFIC || id == SERIES_CPU
-                          ? 1
-                          : bin->measured_s / (series->meter_count * seen_s);
+    double coverage = series->meter_count > 0
+                          ? bin->measured_s / (series->meter_count * seen_s)
+                          : 1;
     double rate = bin->amount / (coverage * seen_s);
 
     if (!(seen_s > 0 && coverage >= COVERAGE_KNOWN))
         return jm_number(NAN);
-    if (id >= SERIES_METRIC)
+    if (id == SERIES_TOTAL)
+        rate -= timeline->series[SERIES_UNCHARGED].bins[i].amount / seen_s;
+    else if (id == SERIES_MPI)
+        rate = fmin(fmax(bin->amount / bin->measured_s, 0), 1);
+    else if (id >= SERIES_METRIC)
         rate = jm_metric_combine(&jm_meter_metrics[id - SERIES_METRIC], rate,
                                  series->meter_count);
     return jm_estimate(rate, series->estimated || coverage < COVERAGE_MEASURED);
@@ -183,15 +273,12 @@ static json_t *describe_timeline(const struct timeline *timeline)
                                : jm_meter_metrics[id - SERIES_METRIC].series;
         json_t *rates;
 
-        if (id >= SERIES_METRIC && timeline->series[id].meter_count == 0)
+        if (!name || !timeline->series[id].has_values)
             continue;
         rates = json_array();
         for (int i = 0; i < timeline->bin_count; i++)
             rates = html_append(rates, html_value(rate_in(timeline, id, i)));
-        if (json_object_set_new(all, name, rates) < 0) {
-            json_decref(all);
-            return NULL;
-        }
+        all = html_put(all, name, page_pack_cells(rates));
     }
     return all;
 }
@@ -205,8 +292,11 @@ json_t *page_timeline(const struct page *page)
     if (!timeline)
         return NULL;
     timeline->page = page;
-    timeline->bin_count = elapsed_s > 0 ? BINS_MAX : 0;
-    timeline->bin_s = elapsed_s / BINS_MAX;
+    if (elapsed_s > 0)
+        timeline->bin_count = page_count(page, REPORT_RANKS) > PAGE_RANKS_MAX
+                                  ? LARGE_JOB_BINS
+                                  : BINS_MAX;
+    timeline->bin_s = elapsed_s / timeline->bin_count;
     timeline->meter_point.meter_row = JM_NONE;
     timeline->rank_point.rank_row = JM_NONE;
     if (page_scan(page, REPORT_METER_POINTS, add_meter_point, timeline) == 0

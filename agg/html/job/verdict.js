@@ -1,15 +1,16 @@
 // The first screen: how the job ended, what it cost and what to change.
-import {barList, splitBar} from '../kit/bars.js';
-import {COLOURS} from '../kit/chart.js';
 import {html} from '../kit/dom.js';
-import {columns, panel, remark, tiles} from '../kit/layout.js';
-import {counted, derived, figure, isKnown, numberOf, ratio, sentence, spell} from '../kit/units.js';
+import {linkButton, remark, tiles} from '../kit/layout.js';
+import {atLeast, counted, figure, isKnown, numberOf, ratio, sentence, spell} from '../kit/units.js';
 
-import {reasonFor, report} from './data.js';
+import {commandLine, phaseLabel, reasonFor, report} from './data.js';
+import {rowsWhere, rowsWith} from './tables.js';
+import {lastPlacePanel, workPanels} from './work.js';
 
 /** @typedef {import('./data.js').Finding} Finding */
 
 const FINDINGS_OPEN = 3;
+const LINKED_RANKS_MAX = 4;
 
 /** @type {Record<string, string>} */
 const ENDINGS = {
@@ -41,19 +42,47 @@ function headline() {
       count ? `, with ${counted(count, 'finding')}` : ', with no findings');
 }
 
+/**
+ * @param {Finding} finding @returns {HTMLElement[]} to the rows that it names
+ */
+function findingLinks({ranks, node, phase}) {
+  const numbers = [...new Set(ranks.map(([, rank]) => rank))];
+  const label = numbers.length > LINKED_RANKS_MAX ?
+      counted(numbers.length, 'rank') :
+      `rank${numbers.length > 1 ? 's' : ''} ${numbers.join(', ')}`;
+  /** @param {import('../kit/table.js').Row} row */
+  const isNamed = row =>
+      ranks.some(([step, rank]) => row.step === step && row.rank === rank);
+
+  return [
+    ranks.length > 0 &&
+        linkButton(`Show ${label}`, rowsWhere('ranks', label, isNamed)),
+    node && linkButton(`Show node ${node}`, rowsWith('nodes', 'node', node)),
+    phase &&
+        linkButton(
+            'Show the phase', rowsWith('phases', 'phase', phaseLabel(phase))),
+  ].flatMap(link => link || []);
+}
+
 /** @param {Finding} finding */
-function findingItem({message, evidence, action, coreHours, joules}) {
+function findingItem(finding) {
+  const {message, evidence, action, coreHours, joules} = finding;
   const stakes = [
-    numberOf(coreHours) > 0 && `${spell('number', coreHours)} core-hours`,
+    numberOf(coreHours) > 0 && spell('coreHours', coreHours),
     numberOf(joules) > 0 && spell('joules', joules),
   ].filter(Boolean).join(' and ');
+  const links = findingLinks(finding);
+  const title =
+      html('b', {class: links.length > 0 && 'leads'}, sentence(message));
 
+  title.onclick = () => links[0]?.click();
   return html(
-      'li', {}, html('p', {}, html('b', {}, sentence(message))),
+      'li', {}, html('p', {}, title),
       html(
           'p', {class: 'missing'}, evidence && sentence(evidence),
           stakes && ` At stake: ${stakes}.`),
-      action && html('p', {}, html('b', {}, 'What to do: '), sentence(action)));
+      action && html('p', {}, html('b', {}, 'What to do: '), sentence(action)),
+      html('p', {class: 'links'}, links));
 }
 
 function findingList() {
@@ -67,43 +96,51 @@ function findingList() {
         html(
             'details', {}, html('summary', {}, `${rest.length} more`),
             html('ol', {class: 'findings'}, rest),
-            count > rows.length && remark('“joulemark findings” lists all.')),
+            count > rows.length &&
+                remark(`“${commandLine('findings')}” lists all.`)),
   ];
 }
 
 function energyTiles() {
-  const {joules, partial, covers, cost, currency, co2Kg} = report.energy;
-  const bound = partial ? '≥ ' : '';
-  const carbon = numberOf(co2Kg) < 1 ?
-      `${spell('number', derived(1000 * numberOf(co2Kg), co2Kg))} g` :
-      `${spell('number', co2Kg)} kg`;
+  const {joules, partial, covers, cost, currency = '', co2Kg} = report.energy;
+  /**
+   * @param {import('../kit/units.js').Kind} kind
+   * @param {import('../kit/units.js').Figure} value
+   */
+  const bounded = (kind, value) => spell(kind, atLeast(value, partial > 0));
+  const carbon = bounded('kilograms', co2Kg);
 
   if (!isKnown(joules))
-    return [
-      {label: 'Energy', value: figure('joules', null), detail: 'not measured'}
-    ];
+    return [{
+      label: 'Energy',
+      value: figure('joules', null),
+      detail: reasonFor(
+          'energy',
+          'No meter was read; ask the administrator whether the nodes have one.'),
+      wide: true,
+    }];
   return [
     {
       label: 'Energy',
-      value: bound + spell('joules', joules),
-      detail: bound + spell('kwh', joules)
+      value: bounded('joules', joules),
+      detail: bounded('kwh', joules)
     },
     {
       label: 'Mean power',
-      value: bound + spell('watts', ratio(joules, report.job.elapsed)),
+      value: bounded('watts', ratio(joules, report.job.elapsed)),
       detail: covers?.replaceAll('+', ' + '),
     },
     isKnown(cost) && {
-      label: currency ? `Cost in ${currency}` : 'Cost',
-      value: bound + spell('number', cost),
+      label: 'Cost',
+      value: `${bounded('money', cost)} ${currency}`,
       detail: isKnown(co2Kg) && `${carbon} of CO₂`,
     },
-    !isKnown(cost) && isKnown(co2Kg) && {label: 'CO₂', value: bound + carbon},
+    !isKnown(cost) && isKnown(co2Kg) && {label: 'CO₂', value: carbon},
   ];
 }
 
 function useTiles() {
-  const {parallel, cpu, elapsed} = report.job;
+  const {parallel, loadBalance, communication, cpu, elapsed} = report.job;
 
   return [
     isKnown(cpu) && {
@@ -114,42 +151,10 @@ function useTiles() {
     isKnown(parallel) && {
       label: 'Parallel efficiency',
       value: spell('share', parallel),
-      detail: 'of the ranks’ time is work',
+      detail: `${spell('share', loadBalance)} load balance × ${
+          spell('share', communication)} communication`,
     },
   ];
-}
-
-function timePanels() {
-  const {
-    compute = 0,
-    mpi = 0,
-    mpiSetup = 0,
-    parallel,
-    loadBalance,
-    communication
-  } = report.job;
-  /** @param {number} seconds */
-  const share = seconds => seconds / (compute + mpi);
-  const parts = [
-    {label: 'Computing', value: share(compute), colour: COLOURS.blue},
-    {label: 'In MPI', value: share(mpi - mpiSetup), colour: COLOURS.orange},
-    {
-      label: 'Starting and ending MPI',
-      value: share(mpiSetup),
-      colour: COLOURS.grey
-    },
-  ];
-  const factors = [
-    {label: 'Load balance', value: loadBalance},
-    {label: 'Communication', value: communication},
-  ];
-
-  return isKnown(parallel) &&
-      columns(
-             panel('Where the ranks’ time went', splitBar('share', parts)),
-             panel(
-                 'The factors of parallel efficiency',
-                 barList('share', factors, 1)));
 }
 
 function notices() {
@@ -166,6 +171,6 @@ function notices() {
 export function verdictSection() {
   return html(
       'section', {id: 'verdict', 'data-link': 'Verdict'}, headline(),
-      findingList(), tiles([...energyTiles(), ...useTiles()]), timePanels(),
-      notices());
+      findingList(), notices(), lastPlacePanel(),
+      tiles([...energyTiles(), ...useTiles()]), ...workPanels());
 }

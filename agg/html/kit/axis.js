@@ -24,29 +24,31 @@ function axisUnit(kind, high) {
 }
 
 /**
- * An axis from zero to a round number, or with `exact` to `high` itself.
- * @param {{label: string, kind: Kind, high: number, ticks: number,
- *     exact?: boolean}} wanted
+ * An axis from `low` to a round number, or with `exact` to `high` itself.
+ * @param {{label: string, kind: Kind, low?: number, high: number,
+ *     ticks: number, exact?: boolean}} wanted
  * @returns {Axis}
  */
-export function numberAxis({label, kind, high, ticks, exact}) {
+export function numberAxis({label, kind, low = 0, high, ticks, exact}) {
   const unit = axisUnit(kind, high || 1);
-  const span = (high || 1) / unit.size;
-  const rough = Math.max(span / ticks, kind === 'integer' ? 1 : 0);
+  const from = low / unit.size, to = (high || 1) / unit.size;
+  const rough = Math.max((to - from) / ticks, kind === 'integer' ? 1 : 0);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find(n => n * power >= rough) ?? 10);
-  const steps = exact ? Math.floor(span / step) : Math.ceil(span / step);
+  const first = Math.ceil(from / step);
+  const last = exact ? Math.floor(to / step) : Math.ceil(to / step);
+  /** @param {number} at in the axis's unit */
+  const tick = at => ({
+    at: at * unit.size,
+    text: at.toLocaleString('en-US', {maximumSignificantDigits: 6}),
+  });
 
   return {
-    low: 0,
-    high: (exact ? span : steps * step) * unit.size,
+    low,
+    high: (exact ? to : last * step) * unit.size,
     title: unit.name ? `${label} (${unit.name})` : label,
     ticks: Array.from(
-        {length: steps + 1}, (_, i) => ({
-                               at: i * step * unit.size,
-                               text: (i * step).toLocaleString(
-                                   'en-US', {maximumSignificantDigits: 6}),
-                             })),
+        {length: last - first + 1}, (_, i) => tick((first + i) * step)),
   };
 }
 
@@ -59,7 +61,7 @@ export function numberAxis({label, kind, high, ticks, exact}) {
  */
 export function nameAxis(title, names, width) {
   const longest = names.reduce((most, name) => Math.max(most, name.length), 0);
-  const every = Math.ceil(names.length * (7 * longest + 20) / width);
+  const every = Math.ceil(names.length * (8 * longest + 20) / width);
 
   return {
     low: 0,

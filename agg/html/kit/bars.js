@@ -1,12 +1,17 @@
 // Horizontal bars, each with its name before it and its figure after it.
 import {COLOURS, legend} from './chart.js';
 import {html} from './dom.js';
+import {linkButton} from './layout.js';
+import {savedFigure} from './save.js';
 import {figure, isEstimate, largest, numberOf, spell} from './units.js';
 
 /** @typedef {import('./units.js').Figure} Figure */
 /** @typedef {import('./units.js').Kind} Kind */
 /** @typedef {{label: string, value: Figure, colour?: string}} Part */
-/** @typedef {Part & {detail?: string, parts?: Part[]}} Bar `parts` divide it */
+/**
+ * `parts` divide a bar, and `open` leads to the rows behind it.
+ * @typedef {Part & {detail?: string, parts?: Part[], open?: () => void}} Bar
+ */
 
 /** @param {Kind} kind @param {Part} part @param {number} high */
 function barPiece(kind, {label, value, colour = COLOURS.blue}, high) {
@@ -19,25 +24,47 @@ function barPiece(kind, {label, value, colour = COLOURS.blue}, high) {
          });
 }
 
+/** @param {Kind} kind @param {Bar} bar @param {number} high */
+function barLine(kind, bar, high) {
+  const {label, value, detail, parts = [bar], open} = bar;
+  const track = html(
+      'span', {class: open ? 'track leads' : 'track'},
+      parts.map(part => barPiece(kind, part, high)));
+
+  track.onclick = open ?? null;
+  return [
+    html('span', {class: 'name'}, open ? linkButton(label, open) : label),
+    track,
+    html('span', {class: 'amount'}, figure(kind, value)),
+    html('span', {class: 'detail'}, detail),
+  ];
+}
+
+/**
+ * @param {Kind} kind @param {Part[]}
+ *     parts @returns {import('./save.js').Sheet}
+ */
+function barSheet(kind, parts) {
+  return {
+    columns: [['label', '', 'text'], ['value', '', kind]],
+    rows: parts.map(({label, value}) => ({label, value})),
+  };
+}
+
 /**
  * @param {Kind} kind
  * @param {Bar[]} bars
  * @param {number} high the value that fills the width
+ * @param {...import('./dom.js').Child} captions such as a legend
  */
 export function barList(
-    kind, bars, high = largest(bars.map(bar => bar.value))) {
-  return html(
-      'div', {class: 'bars'},
-      bars.flatMap(
-          bar =>
-              [html('span', {class: 'name', title: bar.label}, bar.label),
-               html(
-                   'span', {class: 'track'},
-                   (bar.parts ?? [bar])
-                       .map(part => barPiece(kind, part, high))),
-               html('span', {class: 'amount'}, figure(kind, bar.value)),
-               html('span', {class: 'detail'}, bar.detail),
-  ]));
+    kind, bars, high = largest(bars.map(bar => bar.value)), ...captions) {
+  return savedFigure(
+      () => barSheet(kind, bars),
+      html(
+          'div', {class: 'bars'},
+          bars.flatMap(bar => barLine(kind, bar, high))),
+      captions);
 }
 
 /**
@@ -49,10 +76,10 @@ export function splitBar(kind, parts) {
   const shown = parts.filter(part => numberOf(part.value) > 0);
   const whole = shown.reduce((sum, part) => sum + numberOf(part.value), 0);
 
-  return html(
-      'div', {class: 'split'},
+  return savedFigure(
+      () => barSheet(kind, shown),
       html(
-          'span', {class: 'track'},
+          'span', {class: 'track split'},
           shown.map(part => barPiece(kind, part, whole))),
       legend(shown.map(({label, value, colour}) => ({
                          label: `${label} ${spell(kind, value)}`,

@@ -26,7 +26,8 @@ export function showPage(head, sections) {
       html(
           'footer', {}, `Made by ${maker?.getAttribute('content')}. `,
           'Figures with ~ and hatched bars are estimates. ',
-          'A dash is a figure that is not known; it is never zero.'));
+          'A dash is a figure that is not known; it is never zero. ',
+          'With ≥, part of a figure was not measured.'));
 }
 
 /**
@@ -66,13 +67,31 @@ export function remark(...children) {
   return html('p', {class: 'remark'}, ...children);
 }
 
-/** @param {({label: string, value: Child, detail?: Child}|false)[]} items */
+/** @param {...(Child|Child[])} children which only paper shows */
+export function printRemark(...children) {
+  return html('p', {class: 'remark on-paper'}, ...children);
+}
+
+/** @param {string} label @param {() => void} open */
+export function linkButton(label, open) {
+  const button = html('button', {class: 'link'}, label);
+
+  button.onclick = open;
+  return button;
+}
+
+/**
+ * A `wide` tile has room for a sentence as its detail.
+ * @param {({label: string, value: Child, detail?: Child, wide?: boolean}|
+ *     false)[]} items
+ */
 export function tiles(items) {
   return html(
       'dl', {class: 'tiles'},
       items.map(
           item => item &&
-              html('div', {}, html('dt', {}, item.label),
+              html('div', {class: item.wide && 'wide'},
+                   html('dt', {}, item.label),
                    html('dd', {class: 'big'}, item.value),
                    html('dd', {}, item.detail))));
 }
@@ -101,7 +120,16 @@ export function chooser(label, options, show) {
     menu.selectedIndex = index;
     buttons.forEach(
         (one, i) => one.setAttribute('aria-pressed', `${i === index}`));
-    refill(shown, show(options[index]));
+    refill(
+        shown,
+        options.length > 1 &&
+            printRemark(
+                `${label}: ${options[index].label}. Not printed: `,
+                options.filter((_, i) => i !== index)
+                    .map(other => other.label)
+                    .join(', '),
+                '.'),
+        show(options[index]));
   };
   const kept = options.findIndex(one => one.label === CHOICES.get(label));
 
@@ -116,3 +144,37 @@ export function chooser(label, options, show) {
               options.length > BUTTONS_MAX ? menu : buttons),
       shown);
 }
+
+/**
+ * Buttons that show one of several sheets. The others are only hidden, so each
+ * keeps its state, and paper gets them all.
+ * @param {{label: string, content: Child|Child[]}[]} sheets at least one
+ * @returns {{element: HTMLElement, choose: (index: number) => void}}
+ */
+export function tabs(sheets) {
+  const buttons = sheets.map(({label}) => html('button', {}, label));
+  const panes = sheets.map(
+      ({label, content}) => html(
+          'div', {class: 'sheet'}, html('h3', {class: 'on-paper'}, label),
+          content));
+  /** @param {number} index */
+  const choose = index => buttons.forEach((button, i) => {
+    button.setAttribute('aria-pressed', `${i === index}`);
+    panes[i].classList.toggle('chosen', i === index);
+  });
+
+  buttons.forEach((button, i) => button.onclick = () => choose(i));
+  choose(0);
+  return {
+    element: html(
+        'div', {}, html('div', {class: 'chooser', role: 'group'}, buttons),
+        panes),
+    choose,
+  };
+}
+
+// A browser leaves what is folded away off the paper, without a word.
+addEventListener('beforeprint', () => {
+  for (const details of document.querySelectorAll('details'))
+    details.open = true;
+});

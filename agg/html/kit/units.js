@@ -1,13 +1,15 @@
-// Spells figures as the commands do: "1.25 kJ", "~1.25 kJ" for an estimate, and
-// a dash for what is missing.
+// Spells figures as the commands do: "1.25 kJ", "~1.25 kJ" for an estimate,
+// "≥ 1.25 kJ" for a lower bound, and a dash for what is missing.
 import {html} from './dom.js';
 
-/** @typedef {number|{about: number}|null|undefined} Figure */
+/** @typedef {number|{about: number}|null|undefined} Amount */
+/** @typedef {Amount|{least: Amount}} Figure */
 /** @typedef {Figure|string|boolean} Value */
 /**
- * @typedef {'text'|'flag'|'integer'|'number'|'share'|'seconds'|'time'|'bytes'|
- *     'bytesPerS'|'joules'|'kwh'|'watts'|'hertz'} Kind
- * A 'time' is Unix time. A 'kwh' is given in joules too.
+ * @typedef {'text'|'prose'|'flag'|'integer'|'number'|'share'|'change'|
+ *     'seconds'|'bytes'|'bytesPerS'|'joules'|'kwh'|'watts'|'hertz'|'money'|
+ *     'coreHours'|'nodeHours'|'kilograms'} Kind
+ * 'prose' is text that is too long for a column. A 'kwh' is given in joules.
  */
 /** @typedef {{size: number, name: string}} Unit */
 
@@ -26,6 +28,7 @@ function unitsOf(size, step, names) {
 /** @type {Partial<Record<Kind, Unit[]>>} */
 const UNITS = {
   share: [{size: 0.01, name: '%'}],
+  kilograms: unitsOf(1e-6, 1000, 'mg g kg t'),
   seconds: unitsOf(1e-9, 1000, 'ns µs ms s'),
   bytes: unitsOf(1, 1024, 'B KiB MiB GiB TiB PiB EiB'),
   bytesPerS: unitsOf(1, 1000, 'B/s kB/s MB/s GB/s TB/s PB/s'),
@@ -54,12 +57,19 @@ export function unitFor(kind, number) {
  */
 export function numberOf(value) {
   if (typeof value === 'number') return value;
-  return value && typeof value === 'object' ? value.about : NaN;
+  if (!value || typeof value !== 'object') return NaN;
+  return 'least' in value ? numberOf(value.least) : value.about;
+}
+
+/** @param {Value} value @returns {boolean} */
+export function isEstimate(value) {
+  if (!value || typeof value !== 'object') return false;
+  return 'least' in value ? isEstimate(value.least) : true;
 }
 
 /** @param {Value} value */
-export function isEstimate(value) {
-  return value !== null && typeof value === 'object';
+export function isLowerBound(value) {
+  return !!value && typeof value === 'object' && 'least' in value;
 }
 
 /** @param {Value} value */
@@ -72,11 +82,22 @@ export function isKnown(value) {
  * A result that is as doubtful as the figures that it was made of.
  * @param {number} number
  * @param {...Figure} inputs
- * @returns {Figure}
+ * @returns {Amount}
  */
 export function derived(number, ...inputs) {
   if (!Number.isFinite(number)) return null;
   return inputs.some(isEstimate) ? {about: number} : number;
+}
+
+/**
+ * @param {Figure} value
+ * @param {boolean} isPartial whether some of it was not measured
+ * @returns {Figure}
+ */
+export function atLeast(value, isPartial) {
+  const least = derived(numberOf(value), value);
+
+  return isPartial && least !== null ? {least} : value;
 }
 
 /** @param {Figure} top @param {Figure} bottom */
@@ -115,19 +136,38 @@ function spellDuration(seconds) {
   return `${Math.floor(s / 86400)}d${twoPlaces(s % 86400 / 3600)}h`;
 }
 
-/** @param {Kind} kind @param {number} number */
+/** @param {number} hours @param {string} noun as in "2.59 core-seconds" */
+function spellHours(hours, noun) {
+  if (hours >= 1 || hours === 0) return `${threeDigits(hours)} ${noun}-hours`;
+  return hours >= 1 / 60 ? `${threeDigits(60 * hours)} ${noun}-minutes` :
+                           `${threeDigits(3600 * hours)} ${noun}-seconds`;
+}
+
+/** @param {number} amount */
+function spellMoney(amount) {
+  const digits = {minimumFractionDigits: 2, maximumFractionDigits: 2};
+
+  return amount > 0 && amount < 0.005 ? 'under 0.01' :
+                                        amount.toLocaleString('en-US', digits);
+}
+
+/** @param {Kind} kind @param {number} number @returns {string} */
 function spellNumber(kind, number) {
   const unit = unitFor(kind, number || 1);
 
   if (kind === 'text') return String(number);
+  if (kind === 'flag') return number ? 'yes' : 'no';
   if (kind === 'integer') return Math.round(number).toLocaleString('en-US');
   if (kind === 'share')
     return `${(100 * number).toFixed(Math.abs(number) < 0.0995 ? 1 : 0)}%`;
-  if (kind === 'time') {
-    // Sweden writes dates as ISO 8601 does.
-    return new Date(1000 * number)
-        .toLocaleString('sv', {dateStyle: 'short', timeStyle: 'short'});
-  }
+  if (kind === 'change')
+    return (Math.abs(number) < 0.0005 ? '' :
+                number < 0            ? '−' :
+                                        '+') +
+        spellNumber('share', Math.abs(number));
+  if (kind === 'money') return spellMoney(number);
+  if (kind === 'coreHours') return spellHours(number, 'core');
+  if (kind === 'nodeHours') return spellHours(number, 'node');
   if (kind === 'seconds' && number >= 120) return spellDuration(number);
   if (unit.name === 'B') return `${Math.round(number)}\u00a0B`;
   return `${threeDigits(number / unit.size)}\u00a0${unit.name}`.trim();
@@ -138,7 +178,11 @@ export function spell(kind, value) {
   if (typeof value === 'string') return value;
   if (typeof value === 'boolean') return value ? 'yes' : 'no';
   if (!isKnown(value)) return MISSING;
-  return (isEstimate(value) ? '~' : '') + spellNumber(kind, numberOf(value));
+  const text = spellNumber(kind, numberOf(value));
+  const marks =
+      (isLowerBound(value) ? '≥\u00a0' : '') + (isEstimate(value) ? '~' : '');
+
+  return marks && text.startsWith('under') ? `${marks}0.00` : marks + text;
 }
 
 /**

@@ -24,6 +24,13 @@ struct overview {
     bool is_own_only;
 };
 
+/* What the page says about the choice of its jobs, and where they lead. */
+struct overview_scope {
+    double from_time_s, to_time_s; /* either may be infinite */
+    const char *filters;           /* in words; "" for none */
+    json_t *job_pages; /* NULL, or a name or null for each of OVERVIEW_JOBS */
+};
+
 /* Their names in JSON. */
 extern const char *const overview_names[OVERVIEW_PART_COUNT];
 
@@ -33,7 +40,8 @@ void overview_release(struct overview *overview);
 /* The first two return -1 with errno. */
 int overview_write_text(const struct overview *overview, FILE *out);
 int overview_write_json(const struct overview *overview, FILE *out);
-int overview_save_page(const struct overview *overview, const char *path,
+int overview_save_page(const struct overview *overview,
+                       const struct overview_scope *scope, const char *path,
                        struct jm_error *error);
 
 /* What the tables and the metrics share, as SQL. A job is lost if it has an

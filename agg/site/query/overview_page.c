@@ -1,5 +1,6 @@
 /* The overview as the data of page.js. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "agg/html/page.h"
 #include "agg/site/query/overview.h"
@@ -13,22 +14,30 @@ static json_t *make_row(const struct jm_table *table, size_t row)
 
     table->get_row(table->source, row, values);
     for (size_t i = 0; i < table->column_count; i++) {
-        if (table->columns[i].kind == JM_KIND_TIME)
-            values[i].number = round(values[i].number);
-        if (json_object_set_new(object, table->columns[i].name,
-                                html_value(values[i]))
-            < 0) {
-            json_decref(object);
-            return NULL;
-        }
+        const struct jm_column *column = &table->columns[i];
+
+        /* A report's path holds its user's secret key, and pages get mailed. */
+        if (strcmp(column->name, "report") != 0)
+            object = html_put(object, column->name,
+                              column->kind == JM_KIND_TIME
+                                  ? html_time(values[i].number)
+                                  : html_value(values[i]));
     }
     return object;
 }
 
-static json_t *make_data(const struct overview *overview)
+static json_t *make_data(const struct overview *overview,
+                         const struct overview_scope *scope)
 {
-    json_t *data = json_pack("{ss sb}", "period", overview->period, "isOwnOnly",
-                             overview->is_own_only);
+    // clang-format off
+    json_t *data = json_pack("{ss sb so so so sO?}",
+                             "period", overview->period,
+                             "isOwnOnly", overview->is_own_only,
+                             "from", html_time(scope->from_time_s),
+                             "to", html_time(scope->to_time_s),
+                             "filters", html_text(scope->filters),
+                             "jobPages", scope->job_pages);
+    // clang-format on
 
     for (int part = 0; part < OVERVIEW_PART_COUNT; part++) {
         const struct jm_table *table = &overview->parts[part].table;
@@ -36,18 +45,16 @@ static json_t *make_data(const struct overview *overview)
 
         for (size_t row = 0; row < table->row_count; row++)
             rows = html_append(rows, make_row(table, row));
-        if (json_object_set_new(data, overview_names[part], rows) < 0) {
-            json_decref(data);
-            return NULL;
-        }
+        data = html_put(data, overview_names[part], rows);
     }
     return data;
 }
 
-int overview_save_page(const struct overview *overview, const char *path,
+int overview_save_page(const struct overview *overview,
+                       const struct overview_scope *scope, const char *path,
                        struct jm_error *error)
 {
-    json_t *data = make_data(overview);
+    json_t *data = make_data(overview, scope);
     char *summary = NULL;
     size_t size;
     FILE *out = open_memstream(&summary, &size);

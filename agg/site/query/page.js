@@ -5,7 +5,7 @@ import {pageData} from '../../html/kit/dom.js';
 import {absentSection, columns, panel, remark, section, showPage, tiles} from '../../html/kit/layout.js';
 import {sortableTable} from '../../html/kit/table.js';
 import {columnChart} from '../../html/kit/time_chart.js';
-import {counted, derived, figure, isKnown, numberOf, ratio, spell} from '../../html/kit/units.js';
+import {atLeast, counted, derived, figure, isKnown, isLowerBound, numberOf, ratio, sentence, spell} from '../../html/kit/units.js';
 
 /** @typedef {import('../../html/kit/table.js').Column} SiteColumn */
 /** @typedef {import('../../html/kit/units.js').Figure} SiteFigure */
@@ -13,7 +13,8 @@ import {counted, derived, figure, isKnown, numberOf, ratio, spell} from '../../h
 /**
  * @typedef {Record<'total'|'periods'|'accounts'|'losses'|'jobs'|'applications'|
  *     'users'|'slow_nodes'|'hungry_nodes', SiteRow[]> &
- *     {period: string, isOwnOnly: boolean}} Site
+ *     {period: string, isOwnOnly: boolean, from: ?string, to: ?string,
+ *     filters: ?string, jobPages: ?(?string)[]}} Site
  */
 
 const ACCOUNT_BARS_MAX = 10;
@@ -22,7 +23,7 @@ const ACCOUNT_BARS_MAX = 10;
 const WASTE_COLUMNS = [
   ['energy_j', 'Energy', 'kwh'],
   ['wasted_j', 'Wasted', 'kwh'],
-  ['wasted_core_hours', 'Wasted core-hours', 'number'],
+  ['wasted_core_hours', 'Wasted CPU time', 'coreHours'],
 ];
 
 /** @param {SiteFigure} value @returns {SiteFigure} */
@@ -30,9 +31,26 @@ function asEstimate(value) {
   return isKnown(value) ? {about: numberOf(value)} : null;
 }
 
+/**
+ * Says "at least" of what lacks some jobs, nodes or time.
+ * @param {SiteRow} row
+ */
+function markBounds(row) {
+  const isPartial =
+      row.partial_jobs > 0 || row.missing_jobs > 0 || row.energy_partial > 0;
+
+  row.energy_j = atLeast(row.energy_j, isPartial);
+  row.co2_kg = atLeast(row.co2_kg, isPartial);
+  row.cost = atLeast(row.cost, isPartial || row.unpriced_jobs > 0);
+}
+
 /** @param {SiteRow} row one with a finding */
 function withAdvice(row) {
-  return {...row, advice: row.message && `${row.message}: ${row.action}`};
+  return {
+    ...row,
+    advice:
+        row.message && `${sentence(row.message)} ${sentence(row.action ?? '')}`,
+  };
 }
 
 /** @param {Site} site @returns {SiteFigure} */
@@ -40,7 +58,9 @@ function lostEnergy({total: [total], losses}) {
   const known = losses.map(row => row.energy_j).filter(isKnown);
 
   if (!isKnown(total.energy_j) || (losses.length && !known.length)) return null;
-  return derived(known.reduce((sum, j) => sum + numberOf(j), 0), ...known);
+  return atLeast(
+      derived(known.reduce((sum, j) => sum + numberOf(j), 0), ...known),
+      known.length < losses.length || known.some(isLowerBound));
 }
 
 /** @param {Site} site */
@@ -50,33 +70,34 @@ function siteSummary(site) {
   const ofEnergy = (/** @type {SiteFigure} */ joules) => isKnown(joules) &&
       `${spell('share', ratio(joules, total.energy_j))} of the energy`;
 
-  return section({id: 'summary', title: 'Summary'}, tiles([
-                   {
-                     label: 'Energy',
-                     value: figure('kwh', total.energy_j),
-                     detail: `${spell('number', total.node_hours)} node-hours`,
-                   },
-                   isKnown(total.cost) && {
-                     label: 'Cost',
-                     value: figure('number', total.cost),
-                     detail: total.currency,
-                   },
-                   isKnown(total.co2_kg) && {
-                     label: 'CO₂',
-                     value: figure('number', total.co2_kg),
-                     detail: 'kg',
-                   },
-                   {
-                     label: 'Lost to unfinished jobs',
-                     value: figure('kwh', lost),
-                     detail: ofEnergy(lost),
-                   },
-                   {
-                     label: 'Could be saved',
-                     value: figure('kwh', total.wasted_j),
-                     detail: ofEnergy(total.wasted_j),
-                   },
-                 ]));
+  return section(
+      {id: 'summary', title: 'Summary'}, tiles([
+        {
+          label: 'Energy',
+          value: figure('kwh', total.energy_j),
+          detail: spell('nodeHours', total.node_hours),
+        },
+        isKnown(total.cost) && {
+          label: 'Cost',
+          value: `${spell('money', total.cost)} ${total.currency ?? ''}`,
+          detail: total.unpriced_jobs > 0 &&
+              `${counted(total.unpriced_jobs, 'job')} without a price`,
+        },
+        isKnown(total.co2_kg) && {
+          label: 'CO₂',
+          value: figure('kilograms', total.co2_kg),
+        },
+        {
+          label: 'Lost to unfinished jobs',
+          value: figure('kwh', lost),
+          detail: ofEnergy(lost),
+        },
+        {
+          label: 'Could be saved',
+          value: figure('kwh', total.wasted_j),
+          detail: ofEnergy(total.wasted_j),
+        },
+      ]));
 }
 
 /** @param {Site} site */
@@ -118,7 +139,7 @@ function energyBars(rows, key, colour) {
             label: row[key] ?? 'none',
             value: row.energy_j,
             detail: `${counted(row.jobs, 'job')}, ${
-                spell('number', row.node_hours)} node-hours`,
+                spell('nodeHours', row.node_hours)}`,
             parts: [
               {label: 'measured', value: row.measured_j, colour},
               {label: 'estimated', value: asEstimate(row.estimated_j), colour},
@@ -139,8 +160,9 @@ function siteAccounts({accounts}) {
             ['measured_j', 'Measured', 'kwh'],
             ['estimated_j', 'Estimated', 'kwh'],
             ['missing_jobs', 'Jobs without energy', 'integer'],
-            ['cost', 'Cost', 'number'],
-            ['co2_kg', 'CO₂ (kg)', 'number'],
+            ['cost', 'Cost', 'money'],
+            ['currency', 'Currency', 'text'],
+            ['co2_kg', 'CO₂', 'kilograms'],
             ['efficiency', 'Parallel efficiency', 'share'],
           ],
           accounts));
@@ -154,9 +176,8 @@ function siteLosses({losses}) {
     link: 'Losses'
   };
 
-  return losses.length ?
-      section(head, energyBars(losses, 'outcome', COLOURS.red)) :
-      absentSection(head, 'No job failed, timed out or hung.');
+  return losses.length > 0 &&
+      section(head, energyBars(losses, 'outcome', COLOURS.red));
 }
 
 /**
@@ -165,13 +186,16 @@ function siteLosses({losses}) {
  * @param {SiteRow[]} rows
  */
 function siteWaste(head, shown, rows) {
-  return rows.length ?
-      section(head, sortableTable(shown, rows.map(withAdvice))) :
-      absentSection(head, 'No finding promises a saving.');
+  /** @param {string} key @param {SiteRow} row */
+  const link = (key, {page}) =>
+      key === 'job' && page && encodeURIComponent(page);
+
+  return rows.length > 0 &&
+      section(head, sortableTable(shown, rows.map(withAdvice), {}, {link}));
 }
 
 /** @param {Site} site */
-function siteWastes({applications, jobs, users}) {
+function siteWastes({applications, jobs, users, jobPages}) {
   return [
     siteWaste(
         {
@@ -182,15 +206,23 @@ function siteWastes({applications, jobs, users}) {
         },
         [
           ['application', 'Application', 'text'], ['jobs', 'Jobs', 'integer'],
-          ...WASTE_COLUMNS, ['advice', 'Finding of its worst job', 'text']
+          ...WASTE_COLUMNS, ['advice', 'Finding of its worst job', 'prose']
         ],
         applications),
     siteWaste(
-        {id: 'jobs', title: 'The most wasteful jobs', link: 'Jobs'},
+        {
+          id: 'jobs',
+          title: 'The most wasteful jobs',
+          link: 'Jobs',
+          lead: jobPages ?
+              'A job’s number leads to its page, unless its report was pruned.' :
+              '“joulemark show JOB” has the details. “joulemark site --pages” links each job to a page of its own.',
+        },
         [
-          ['job', 'Job', 'text'], ['user', 'User', 'text'],
-          ['application', 'Application', 'text'], ...WASTE_COLUMNS,
-          ['advice', 'Finding', 'text']
+          ['job', 'Job', 'text'], ['user', 'User', 'text'], ...WASTE_COLUMNS,
+          ['application', 'Application', 'text'],
+          ['account', 'Account', 'text'], ['state', 'State', 'text'],
+          ['start_time_s', 'Start', 'text'], ['advice', 'Finding', 'prose']
         ],
         jobs),
     siteWaste(
@@ -205,42 +237,42 @@ function siteWastes({applications, jobs, users}) {
 
 /** @param {string} title @param {SiteColumn[]} shown @param {SiteRow[]} rows */
 function nodePanel(title, shown, rows) {
-  return panel(
-      title,
-      rows.length ?
-          sortableTable(
-              [
-                ['node', 'Node', 'text'], ['cluster', 'Cluster', 'text'],
-                ['jobs', 'Jobs', 'integer'], ...shown
-              ],
-              rows) :
-          remark('None.'));
+  return rows.length > 0 &&
+      panel(title,
+            sortableTable(
+                [
+                  ['node', 'Node', 'text'], ['cluster', 'Cluster', 'text'],
+                  ['jobs', 'Jobs', 'integer'], ...shown
+                ],
+                rows));
 }
 
 /** @param {Site} site */
 function siteNodes(site) {
-  return section(
-      {
-        id: 'nodes',
-        title: 'Nodes',
-        lead: 'Each node is compared with the median node of the same job: ' +
-            'its speed in profiled MPI jobs, its power where it had one job.',
-      },
-      columns(
-          nodePanel(
-              'That keep straggling',
-              [
-                ['slow_jobs', 'Slow in', 'integer'],
-                ['extra_compute', 'Slower by', 'share']
-              ],
-              site.slow_nodes),
-          nodePanel(
-              'That draw more power',
-              [
-                ['extra_power', 'More by', 'share'],
-                ['extra_energy_j', 'Extra energy', 'kwh']
-              ],
-              site.hungry_nodes)));
+  return site.slow_nodes.length + site.hungry_nodes.length > 0 &&
+      section(
+             {
+               id: 'nodes',
+               title: 'Nodes',
+               lead:
+                   'Each node is compared with the median node of the same job: ' +
+                   'its speed in profiled MPI jobs, its power where it had one job.',
+             },
+             columns(
+                 nodePanel(
+                     'That keep straggling',
+                     [
+                       ['slow_jobs', 'Slow in', 'integer'],
+                       ['extra_compute', 'Slower by', 'share']
+                     ],
+                     site.slow_nodes),
+                 nodePanel(
+                     'That draw more power',
+                     [
+                       ['extra_power', 'More by', 'share'],
+                       ['extra_energy_j', 'Extra energy', 'kwh']
+                     ],
+                     site.hungry_nodes)));
 }
 
 /** @param {Site} site */
@@ -273,19 +305,30 @@ function siteCoverage({total: [total]}) {
               counted(total.simulated_jobs, 'job')}.`));
 }
 
+/** @param {Site} site @returns {string} which says if this is only a part */
+function siteTitle({total: [total], filters, isOwnOnly}) {
+  const part = [isOwnOnly && 'your jobs', filters].filter(Boolean).join('; ');
+
+  return 'Energy' + (part && ` of ${part}`) +
+      (total.clusters ? ` on ${total.clusters}` : '');
+}
+
 /** @param {Site} site */
 function showSite(site) {
-  const [total] = site.total;
+  const {total: [total], accounts, losses, jobs, applications, users} = site;
 
+  [total, ...accounts, ...losses, ...jobs, ...applications, ...users].forEach(
+      markBounds);
+  jobs.forEach((job, i) => job.page = site.jobPages?.[i]);
+  document.title = siteTitle(site);
   showPage(
       {
-        kind: 'site report',
-        title: total.clusters ? `Energy on ${total.clusters}` : 'Site energy',
+        kind: 'Site report',
+        title: document.title,
         facts: [
           counted(total.jobs, 'job') + (site.isOwnOnly ? ' of yours' : ''),
-          total.jobs > 0 &&
-              `${spell('time', total.start_time_s)} to ${
-                  spell('time', total.end_time_s)}`,
+          `from ${site.from ?? 'the archive’s start'}`,
+          site.to && `to ${site.to}`,
         ],
       },
       total.jobs > 0 ?

@@ -63,7 +63,7 @@ static const struct result_column job_columns[] = {
     STORED(restart_count, INTEGER),
     STORED(array_job_id, INTEGER),
     STORED(array_task_id, INTEGER),
-    EXACT(report, TEXT, "CASE WHEN has_report THEN stem || '.h5' END"),
+    EXACT(report, TEXT, USAGE_REPORT_SQL),
 };
 
 static const struct result_column key_columns[] = {

@@ -6,6 +6,8 @@
 
 /* A job's id as sacct writes it. */
 #define USAGE_JOB_SQL "ifnull(array_job_id || '_' || array_task_id, job_id)"
+/* Its report's path in the archive, unless that was pruned. */
+#define USAGE_REPORT_SQL "CASE WHEN has_report THEN stem || '.h5' END"
 
 /* For result_set_fill(), of jobs and of their sums. */
 #define USAGE_JOB_IS_ESTIMATED "quality = 'estimated'"

@@ -1,0 +1,133 @@
+// What took the time, and for a job that did not end well, where its ranks
+// were.
+import {barList, splitBar} from '../kit/bars.js';
+import {COLOURS, legend} from '../kit/chart.js';
+import {columns, panel, remark} from '../kit/layout.js';
+import {sortableTable} from '../kit/table.js';
+import {counted, isKnown, largest, numberOf, spell} from '../kit/units.js';
+
+import {phaseLabel, phaseRemark, report} from './data.js';
+import {rowsWhere, rowsWith} from './tables.js';
+
+/** @typedef {import('../kit/table.js').Row} Row */
+
+const LEADING_BARS = 6;
+const LISTED_RANKS = 4;
+
+/** @template {Row} R @param {R[]} rows @param {string} key */
+export function leadingRows(rows, key, limit = LEADING_BARS) {
+  return rows.filter(row => numberOf(row[key]) > 0)
+      .sort((a, b) => numberOf(b[key]) - numberOf(a[key]))
+      .slice(0, limit);
+}
+
+function phasePanel() {
+  const {compute = NaN, mpi = 0} = report.job;
+  const phases = report.tables.phases.rows.map(
+      row => ({
+        ...row,
+        share: numberOf(row.mean) * numberOf(row.ranks) / (compute + mpi)
+      }));
+  const bars =
+      leadingRows(/** @type {Row[]} */ (phases), 'share')
+          .map(({phase, share, mpiShare}) => {
+            const label = phaseLabel(`${phase}`), value = numberOf(share);
+            const inMpi = value * (numberOf(mpiShare) || 0);
+
+            return {
+              label,
+              value,
+              parts: [
+                {label: 'Computing', value: value - inMpi},
+                {label: 'In MPI', value: inMpi, colour: COLOURS.orange},
+              ],
+              open: rowsWith('phases', 'phase', label),
+            };
+          });
+
+  return bars.length > 0 &&
+      panel('Phases, by share of the ranks’ time',
+            barList('share', bars, 1, legend([
+                      {label: 'Computing', colour: COLOURS.blue},
+                      {label: 'In MPI', colour: COLOURS.orange},
+                    ])),
+            remark(phaseRemark()));
+}
+
+function splitPanel() {
+  const {compute = 0, mpi = 0, mpiSetup = 0, parallel} = report.job;
+  /** @param {string} label @param {number} seconds @param {string} colour */
+  const part = (label, seconds, colour) =>
+      ({label, value: seconds / (compute + mpi), colour});
+
+  return isKnown(parallel) &&
+      panel('Where the ranks’ time went', splitBar('share', [
+              part('Computing', compute, COLOURS.blue),
+              part('In MPI', mpi - mpiSetup, COLOURS.orange),
+              part('Starting and ending MPI', mpiSetup, COLOURS.grey),
+            ]));
+}
+
+/** @param {Row[]} ranks */
+function rankList(ranks) {
+  const first = ranks.slice(0, LISTED_RANKS).map(row => row.rank).join(', ');
+
+  return ranks.length > LISTED_RANKS ?
+      `${first}, … (${spell('integer', ranks.length)})` :
+      first;
+}
+
+/** @param {Row} rank @returns {string} the same for ranks in one place */
+function lastPlace({group, lastCall, inCall, lastPhase}) {
+  return JSON.stringify([group, lastCall, isKnown(inCall), lastPhase]);
+}
+
+/** Ranks by their last MPI call. The odd ones out come first. */
+export function lastPlacePanel() {
+  const {count, rows} = report.tables.ranks;
+  /** @type {Map<string, Row[]>} */
+  const places = new Map();
+
+  for (const rank of rows.filter(row => row.lastCall)) {
+    const place = lastPlace(rank);
+
+    if (!places.get(place)?.push(rank)) places.set(place, [rank]);
+  }
+  const lines =
+      [...places].sort(([, a], [, b]) => a.length - b.length).map(([
+                                                                    place, ranks
+                                                                  ]) => {
+        const {lastCall, inCall, lastPhase} = ranks[0];
+
+        return {
+          place,
+          ranks: rankList(ranks),
+          where: isKnown(inCall) ? `in ${lastCall}` :
+                                   `outside MPI, after ${lastCall}`,
+          longest: isKnown(inCall) ? largest(ranks.map(row => row.inCall)) :
+                                     null,
+          phase: lastPhase && `Phase: ${phaseLabel(`${lastPhase}`)}`,
+        };
+      });
+
+  return lines.length > 0 &&
+      panel('Where the ranks were last seen',
+            sortableTable(
+                [
+                  ['ranks', 'Ranks', 'text'], ['where', 'Where', 'text'],
+                  ['longest', 'For up to', 'seconds'],
+                  ['phase', 'Phase', 'prose']
+                ],
+                lines, {}, {
+                  link: (key, {place, where}) => key === 'ranks' &&
+                      rowsWhere('ranks', `ranks ${where}`,
+                                row => lastPlace(row) === place)
+                }),
+            rows.length < count &&
+                remark(`Of the ${
+                    counted(rows.length, 'rank')} that this page holds.`));
+}
+
+export function workPanels() {
+  return [splitPanel(), columns(phasePanel())];
+}
