@@ -1,17 +1,26 @@
 check_PROGRAMS += tests/bench/rows
 tests_bench_rows_LDADD = $(agg_libs)
 
-bench_files = $(filter-out %/rows %.o, $(wildcard $(srcdir)/tests/bench/*))
+if WITH_COLLECTOR
+check_PROGRAMS += tests/bench/many_nodes
+endif
+tests_bench_many_nodes_SOURCES = tests/bench/many_nodes.c $(synthetic_sources)
+tests_bench_many_nodes_LDADD = spank/libcollector.la
+
+bench_files = $(filter-out %/rows %/many_nodes %.o, \
+	$(wildcard $(srcdir)/tests/bench/*))
 EXTRA_DIST += $(bench_files)
 
-.PHONY: bench bench-acct bench-collector bench-launch bench-merge bench-page \
-	bench-show
+.PHONY: bench bench-acct bench-collector bench-gather bench-launch \
+	bench-merge bench-page bench-show
 bench:
 	$(srcdir)/tests/bench/mpi
 bench-acct:
 	$(srcdir)/tests/bench/acct $(JOBS)
 bench-collector:
 	$(srcdir)/tests/bench/collector
+bench-gather:
+	$(srcdir)/tests/bench/gather
 bench-launch:
 	$(srcdir)/tests/bench/launch
 bench-merge:

@@ -1,7 +1,7 @@
 # libFuzzer needs clang and objects of its own, whatever builds the product.
 FUZZ_CC = clang
 FUZZ_SECONDS = 0
-FUZZ_TARGETS = merge report segment messages options events
+FUZZ_TARGETS = merge report segment messages mailbox options events
 
 fuzz_sanitizers = -fsanitize=address,undefined -fno-sanitize-recover=all
 fuzz_shared_sources = tests/fuzz/fuzz.c agg/merge/part.c \
@@ -30,7 +30,8 @@ fuzzers/%.a:
 	$(AM_V_AR)rm -f $@ && $(AR) qcs $@ $^
 
 fuzzers/merge fuzzers/report: fuzzers/agg.a
-fuzzers/segment fuzzers/messages fuzzers/options fuzzers/events: fuzzers/spank.a
+fuzzers/segment fuzzers/messages fuzzers/mailbox \
+	fuzzers/options fuzzers/events: fuzzers/spank.a
 $(fuzz_programs): fuzzers/%: fuzzers/tests/fuzz/%.o
 	$(AM_V_CCLD)$(fuzz_link) -fsanitize=fuzzer
 
@@ -47,6 +48,6 @@ clean-local:
 	rm -rf fuzzers
 
 EXTRA_DIST += tests/fuzz/events.c tests/fuzz/fuzz.c tests/fuzz/fuzz.h \
-	tests/fuzz/merge.c tests/fuzz/messages.c tests/fuzz/options.c \
+	tests/fuzz/merge.c tests/fuzz/messages.c tests/fuzz/mailbox.c tests/fuzz/options.c \
 	tests/fuzz/segment.c tests/fuzz/parts.c tests/fuzz/report.c \
 	tests/fuzz/run tests/fuzz/seeds.c

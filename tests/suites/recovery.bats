@@ -5,8 +5,7 @@
 load ../lib/helpers
 load ../lib/report
 load ../lib/archive
-
-LIBEXEC=$JOULEMARK_PREFIX/libexec/joulemark
+load ../lib/node
 
 setup_file() { cluster_start --nodes 1; }
 teardown_file() { cluster_stop; }
@@ -17,7 +16,7 @@ setup() {
 }
 
 teardown() {
-    [[ -z ${BROKEN:-} ]] || on_node n1 umount "$BROKEN"
+    restore_nodes
     cluster_settle
 }
 
@@ -34,8 +33,8 @@ run_to_its_end() {
 # break_program NAME: on the node alone, until the test ends.
 break_program() {
     require_root "to hide an installed program"
-    on_node n1 mount --bind /dev/null "$LIBEXEC/$1"
     BROKEN=$LIBEXEC/$1
+    mount_on n1 "$BROKEN" --bind /dev/null
 }
 
 @test "a job waits for an archive that is not mounted, until a later job's end" {

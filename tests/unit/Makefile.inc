@@ -31,6 +31,10 @@ tests_unit_test_config_sample_CFLAGS = $(UNIT_CFLAGS) \
 	-DSAMPLE_PATH='"$(abs_top_srcdir)/common/config/joulemark.conf"'
 tests_unit_test_config_sample_LDADD = $(collector_unit_libs)
 
+units += tests/unit/test_exchange
+tests_unit_test_exchange_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_exchange_LDADD = $(collector_unit_libs)
+
 units += tests/unit/test_options
 tests_unit_test_options_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_options_LDADD = $(collector_unit_libs)
