@@ -28,6 +28,7 @@
 #include "tests/parts/synthetic.h"
 
 #define JOB_ID 4242
+#define CLUSTER "made-up"
 #define SHAPE_PATH "/run/many-nodes"
 #define BATCH_BYTES ((size_t)8 << 20)
 
@@ -54,6 +55,7 @@ static int play_hook(char **words)
     job->id = JOB_ID;
     job->uid = job->gid = job->restart_count = 0;
     job->node_count = (uint32_t)shape.node_count;
+    snprintf(job->cluster, sizeof(job->cluster), "%s", CLUSTER);
     snprintf(job->node, sizeof(job->node), "%s", words[4]);
     snprintf(job->node_list, sizeof(job->node_list), "n[1-%d]",
              shape.node_count);
@@ -159,6 +161,7 @@ static int play_messenger(bool to_all)
         || files_read_all(STDIN_FILENO, &input) < 0)
         return MESSENGER_FAILED;
     memcpy(&shape, saved.data, sizeof(shape));
+    shape.attributes[0] = JM_KEY_CLUSTER "=" CLUSTER;
     skip = strlen((char *)input.data) + 1;
     message = rest =
         (struct byte_span){(char *)input.data + skip, input.size - skip};

@@ -17,7 +17,7 @@ load ../lib/archive
     [[ $(ls -A) == joulemark-4242.h5 ]]
     holds 'map(.node) == [range(1; 1001) | "n\(.)"]' nodes joulemark-4242.h5
     # The real nodes ran no step.
-    holds '.ranks == 997' show joulemark-4242.h5
+    holds 'length == 997' ranks joulemark-4242.h5
     holds 'length == 1000' nodes "$(find "$ARCHIVE" -name '*.h5')"
     [[ -z $(find "$BATS_TEST_TMPDIR/spool" "$ARCHIVE/.incoming" -mindepth 2) ]]
 }

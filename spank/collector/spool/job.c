@@ -161,11 +161,17 @@ bool job_learn_from_controller(struct job *job, const struct job_status *status)
     const char *ending = job_status_ending(status, facts->restart_count);
     bool is_first_answer = job->submit_time_s == 0;
     bool had_state = *job->state;
+    bool was_requeued = ending && strcmp(ending, "REQUEUED") == 0;
 
+    /* Data can wait in the spool until Slurm has given its id to another job.
+     */
+    if (!is_first_answer && !was_requeued
+        && status->submit_time_s != job->submit_time_s)
+        return false;
     if (ending)
         LEARN_TEXT(job->state, ending);
     /* After a requeue, it is the time of the next attempt. */
-    if (strcmp(job->state, "REQUEUED") != 0)
+    if (!was_requeued)
         job->submit_time_s = status->submit_time_s;
     learn_number(&facts->array_job_id, status->array_job_id);
     learn_number(&facts->array_task_id, status->array_task_id);
