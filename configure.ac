@@ -93,7 +93,7 @@ AS_IF([test "$with_slurm" != no], [
         for call in slurm_forward_data slurm_conf_get_addr slurm_conf_lock; do
             AC_CHECK_FUNC([$call], [], [AC_MSG_ERROR([cannot link $call from libslurm:
 install the library beside Slurm's headers, or use a release of Slurm that
-docs/site.md names])])
+README.md names])])
         done
         LIBS=$saved_LIBS
     ], [

@@ -9,7 +9,7 @@
 #include "agg/merge/part.h"
 #include "agg/report/columns.h"
 
-#define MERGE_AGAIN "merge again if more parts arrive"
+#define MERGE_AGAIN "the report is made again if that data arrives"
 
 void job_init(struct job_tables *job, const struct merge_request *request)
 {

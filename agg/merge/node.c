@@ -39,7 +39,7 @@ static void check_completeness(struct node *node, const char *path)
         step->row.ending = ending_of_status(step->wait_status, !node->end_lost);
         if (step->wait_status == JM_NONE)
             mark_incomplete(node, "the end of a step was not seen",
-                            "merge again if the job was still running");
+                            "if the job is still running, read it again later");
     }
 }
 
