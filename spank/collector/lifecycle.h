@@ -1,16 +1,18 @@
 /* The life of a job's collector on one node, as a state machine.
  *
- *                 the job ends here
- *     RUNNING ─────────────────────────► ANNOUNCING ◄──────────────────┐
- *                                          │     │                     │ no
- *                 no node before this one  │     │ one before it has   │
- * release has a collector          ▼     ▼ a collector         │ yet
- *           ┌─────────────────────► GATHERING   WAITING ───────────────┘
- *    a late │                         │     │     │
- *      part │   a node is missing     │     │     │ released
- *     LINGERING ◄─────────────────────┘     ▼     ▼
- *           └─────────────────────────────► LEAVING ──► GONE
- *                    after 30 days
+ *     State       Goes to     When
+ *     RUNNING     ANNOUNCING  the job ends on this node
+ *     ANNOUNCING  WAITING     a node before this one has a collector, or no
+ *                             message can be sent
+ *                 GATHERING   no node before this one has a collector
+ *     WAITING     LEAVING     it is released, or after 30 days
+ *                 ANNOUNCING  no release has come yet
+ *     GATHERING   LEAVING     it has all the parts, and has released the nodes
+ *                 LINGERING   a node is missing, or could not be released
+ *     LINGERING   GATHERING   a node announces its end, or a retry is due
+ *                 LEAVING     after 30 days
+ *     LEAVING     GATHERING   a late node announces its end
+ *                 GONE        nobody waits for a summary any more
  *
  * A node that gathers or lingers goes to WAITING if another one asks for its
  * final part. That happens when the job's first node comes back.

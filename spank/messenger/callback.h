@@ -1,4 +1,6 @@
-/* The asking side of a struct callback. */
+/* Receives the gatherer's answer over TCP, for srun or a command. The sending
+ * side is spank/collector/output/callback.h.
+ */
 #ifndef SPANK_MESSENGER_CALLBACK_H
 #define SPANK_MESSENGER_CALLBACK_H
 

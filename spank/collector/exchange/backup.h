@@ -1,5 +1,6 @@
 /* Keeps a recent copy of this node's part on another node, in case this one is
- * lost. It goes to the first other node of its group that has a collector.
+ * lost. It goes to the first other node of its group that has a collector. A
+ * group is ROUND_GROUP_SIZE nodes that follow each other in the node list.
  */
 #ifndef SPANK_COLLECTOR_EXCHANGE_BACKUP_H
 #define SPANK_COLLECTOR_EXCHANGE_BACKUP_H

@@ -1,12 +1,15 @@
-/* Some of the parts that a node has, in a row, as a message holds them. */
+/* A bundle is several parts, one after another, in the form that MESSAGE_PARTS
+ * gives them. See spank/protocol/message.h.
+ */
 #ifndef SPANK_COLLECTOR_EXCHANGE_BUNDLE_H
 #define SPANK_COLLECTOR_EXCHANGE_BUNDLE_H
 
 #include "spank/collector/exchange/context.h"
 
 struct bundle_choice {
-    bool with_own;
-    /* The stored parts with a serial in this range, but for that of `except`.
+    bool with_own; /* this node's part */
+    /* The stored parts with `after` < serial <= `through`, without the part of
+     * the node `except`.
      */
     uint64_t after;
     uint64_t through;

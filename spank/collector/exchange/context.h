@@ -1,4 +1,4 @@
-/* What all of a collector's dealings with other nodes work on. */
+/* The collector's state that all modules from exchange/ upwards share. */
 #ifndef SPANK_COLLECTOR_EXCHANGE_CONTEXT_H
 #define SPANK_COLLECTOR_EXCHANGE_CONTEXT_H
 

@@ -5,12 +5,12 @@
 #include "spank/collector/exchange/context.h"
 
 struct census {
-    /* No node that is known to have taken part is still to send its last. */
+    /* Each node that is known to have been measured has sent its final part. */
     bool has_all_nodes;
     bool has_running_step;
-    bool last_step_failed; /* on some node */
-    uint32_t own_report_count;
-    struct jm_error trouble; /* a warning about one node; may be empty */
+    bool last_step_failed;     /* on some node */
+    uint32_t own_report_count; /* steps with a report of their own */
+    struct jm_error trouble;   /* a warning about one node; may be empty */
 };
 
 /* Of this node's part and those in the store. */

@@ -1,6 +1,6 @@
-/* Hands parts to one of those who want them, in a worker that has left root. So
- * root never touches a path that a user named, and a file system that hangs
- * never holds up the collector.
+/* Gives parts to one recipient, in a worker that has become the job's user or
+ * the archive's. So root never touches a path that a user named, and a file
+ * system that hangs never holds up the collector.
  */
 #ifndef SPANK_COLLECTOR_GATHER_DELIVERY_H
 #define SPANK_COLLECTOR_GATHER_DELIVERY_H

@@ -1,5 +1,5 @@
-/* The answering side of a struct callback. The job's user names its address, so
- * the caller must have become that user.
+/* Sends an answer over TCP to the messenger that srun or a command has started.
+ * The job's user names the address, so the caller must have become that user.
  */
 #ifndef SPANK_COLLECTOR_OUTPUT_CALLBACK_H
 #define SPANK_COLLECTOR_OUTPUT_CALLBACK_H

@@ -6,8 +6,8 @@
 #include "spank/collector/spool/job.h"
 
 /* Becomes the archive's user, and writes the parts into the job's directory in
- * the inbox. That is all that success means. With `ingest` it then has them
- * merged into the archive, which the next `joulemark acct` would do otherwise.
+ * the inbox. With `ingest` it then has them merged into the archive. If only
+ * that fails, the result is OUTPUT_DONE: the next `joulemark acct` merges them.
  */
 enum output_status inbox_deliver(const struct job *job,
                                  const struct jm_config *config,
