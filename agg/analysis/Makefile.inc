@@ -5,6 +5,8 @@ agg_libanalysis_la_SOURCES = \
 	agg/analysis/charge_spread.c \
 	agg/analysis/comparison.c agg/analysis/comparison.h \
 	agg/analysis/efficiency.c agg/analysis/efficiency.h \
+	agg/analysis/growth.c agg/analysis/growth.h \
 	agg/analysis/highlights.c agg/analysis/highlights.h \
 	agg/analysis/known.h \
+	agg/analysis/scaling.c agg/analysis/scaling.h \
 	agg/analysis/sizing.c agg/analysis/sizing.h

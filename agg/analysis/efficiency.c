@@ -12,6 +12,11 @@ double efficiency_active_s(const struct report_rank *rank)
     return rank->compute_s + efficiency_communication_s(rank);
 }
 
+double efficiency_time_share(const struct report_job *job, double time_s)
+{
+    return time_s / (job->compute_s + job->mpi_s);
+}
+
 double efficiency_call_s(const struct report_call *call)
 {
     return call->time_s - fmax(call->helper_s, 0);

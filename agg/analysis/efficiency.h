@@ -25,6 +25,9 @@ struct world {
 double efficiency_communication_s(const struct report_rank *rank);
 double efficiency_active_s(const struct report_rank *rank);
 
+/* A time as a share of the time of all the job's ranks. */
+double efficiency_time_share(const struct report_job *job, double time_s);
+
 /* The ranks' time in a function, without their helper threads'. */
 double efficiency_call_s(const struct report_call *call);
 

@@ -6,17 +6,20 @@ agg_libsupport_la_SOURCES = \
 	agg/cli/support/command.c agg/cli/support/command.h \
 	agg/cli/support/energy_rows.c agg/cli/support/energy_rows.h \
 	agg/cli/support/job_files.c agg/cli/support/job_files.h \
+	agg/cli/support/job_id.c agg/cli/support/job_id.h \
 	agg/cli/support/opening.c agg/cli/support/opening.h \
 	agg/cli/support/operand.c agg/cli/support/operand.h \
 	agg/cli/support/probe_rows.c agg/cli/support/probe_rows.h \
 	agg/cli/support/selection.c agg/cli/support/selection.h \
 	agg/cli/support/stored_table.c agg/cli/support/stored_table.h \
 	agg/cli/support/table_command.c agg/cli/support/table_command.h \
+	agg/cli/support/work_unit.c agg/cli/support/work_unit.h \
 	agg/cli/support/trace.c agg/cli/support/trace.h
 agg_libsupport_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS)
 
 noinst_LTLIBRARIES += agg/libsummary.la
 agg_libsummary_la_SOURCES = \
+	agg/cli/summary/differences.c agg/cli/summary/differences.h \
 	agg/cli/summary/energy_summary.c agg/cli/summary/energy_summary.h \
 	agg/cli/summary/job_page.c agg/cli/summary/job_page.h \
 	agg/cli/summary/site_pages.c agg/cli/summary/site_pages.h \
@@ -31,6 +34,7 @@ agg_joulemark_SOURCES = \
 	agg/cli/archive.c \
 	agg/cli/bandwidth.c \
 	agg/cli/calls.c \
+	agg/cli/compare.c \
 	agg/cli/counters.c \
 	agg/cli/diff.c \
 	agg/cli/doctor.c \
@@ -53,6 +57,7 @@ agg_joulemark_SOURCES = \
 	agg/cli/sizes.c \
 	agg/cli/steps.c \
 	agg/cli/traffic.c
+agg_joulemark_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
 agg_joulemark_LDADD = $(agg_libs)
 
 # The collector runs this while srun waits. It does so as the job's user,

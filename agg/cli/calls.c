@@ -1,3 +1,4 @@
+#include "agg/analysis/efficiency.h"
 #include "agg/cli/support/call_sums.h"
 #include "agg/cli/support/table_command.h"
 
@@ -9,7 +10,15 @@ static const struct jm_column columns[] = {
     {"time_s", JM_KIND_SECONDS},    {"time_per_call_s", JM_KIND_SECONDS},
     {"time_quality", JM_KIND_TEXT}, {"time_max_s", JM_KIND_SECONDS},
     {"mpi_share", JM_KIND_SHARE},   {"wait_s", JM_KIND_SECONDS},
+    {"share", JM_KIND_SHARE},
 };
+
+static double time_share(const struct jm_rows *rows, size_t row)
+{
+    const struct report_call *calls = rows->rows;
+
+    return efficiency_time_share(rows->source.job, calls[row].time_s);
+}
 
 static void get_row(const void *context, size_t row, struct jm_value *values)
 {
@@ -28,18 +37,19 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values++ = jm_figure(call->time_max_s, call->time_quality);
     *values++ =
         jm_figure(call->time_s / rows->source.job->mpi_s, call->time_quality);
-    *values = jm_figure(call->wait_s, JM_QUALITY_ESTIMATED);
+    *values++ = jm_figure(call->wait_s, JM_QUALITY_ESTIMATED);
+    *values = jm_figure(time_share(rows, row), call->time_quality);
 }
 
 static const struct jm_table_spec totals = {
     .table = {.columns = columns,
               .column_count = JM_COUNT(columns),
-              .brief_format =
-                  "call,count,bytes,time,time_per_call,mpi_share,wait",
+              .brief_format = "call,count,bytes,time,time_per_call,share,wait",
               .get_row = get_row},
     .default_keys = "-time",
     .when_empty = NO_CALLS,
     .report_table = REPORT_CALLS,
+    .time_share = time_share,
 };
 
 static const struct jm_column rank_columns[] = {

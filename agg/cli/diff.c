@@ -1,11 +1,15 @@
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "agg/analysis/comparison.h"
-#include "agg/cli/support/command.h"
+#include "agg/analysis/highlights.h"
+#include "agg/cli/summary/differences.h"
 #include "agg/cli/support/opening.h"
+#include "agg/cli/support/table_command.h"
 #include "agg/findings/findings.h"
+#include "agg/site/index/history.h"
 #include "agg/view/text_layout.h"
 #include "agg/view/view.h"
 
@@ -46,7 +50,10 @@ struct request {
     const char *format;
     bool limited[METRIC_COUNT];
     double limits[METRIC_COUNT];
-    char **operands;
+    const char *names[2];
+    struct history history; /* if A is the usual run */
+    char usual_name[32];
+    bool folds; /* the phases that took under 1% */
     struct jm_table table;
     struct jm_view view;
 };
@@ -66,24 +73,27 @@ static void get_row(const void *context, size_t index, struct jm_value *values)
 
 static int print_help(void)
 {
-    puts("Usage: joulemark diff [OPTION]... A B\n"
-         "Compare two jobs, each a report or a job id, as a whole and by "
-         "phase.\n"
-         "\n"
-         "Options:\n"
-         "      --fail-above=METRIC=PERCENT,...\n"
-         "                     exit with 1 if B is that much worse than A; "
-         "METRIC is\n"
-         "                     time, energy, efficiency or bandwidth\n"
-         "  -o, --format=LIST  show these columns, or 'all'\n"
-         "      --sort=LIST    sort by these columns; -NAME for descending\n"
-         "      --csv, --json  write all columns, in base units; the row "
-         "without a\n"
-         "                     phase is the whole job\n"
-         "  -h, --help         show this help\n"
-         "\n"
-         "Example:\n"
-         "  joulemark diff 1230 1234 --fail-above energy=5%");
+    puts(
+        "Usage: joulemark diff [OPTION]... [A] B\n"
+        "Compare two jobs, each a report or a job id, and say what grew and "
+        "what\n"
+        "differed. Without A, take the usual one of your earlier runs from the "
+        "archive.\n"
+        "\n"
+        "Options:\n"
+        "      --fail-above=METRIC=PERCENT,...\n"
+        "                     exit with 1 if B is that much worse than A; "
+        "METRIC is\n"
+        "                     time, energy, efficiency or bandwidth\n"
+        "  -o, --format=LIST  show these columns, or 'all'\n"
+        "      --sort=LIST    sort by these columns; -NAME for descending\n"
+        "      --csv, --json  write all columns, in base units; the row "
+        "without a\n"
+        "                     phase is the whole job\n"
+        "  -h, --help         show this help\n"
+        "\n"
+        "Example:\n"
+        "  joulemark diff 1230 1234 --fail-above energy=5%");
     return EXIT_SUCCESS;
 }
 
@@ -113,6 +123,19 @@ static int parse_limits(char *list, struct request *request,
     return 0;
 }
 
+static void write_history(struct text_layout *layout,
+                          const struct history *history)
+{
+    if (history->most.count == 1)
+        text_layout_add(layout, "the only comparable earlier run");
+    else if (history->most.count > 1)
+        text_layout_add(layout, "the median of %zu earlier runs, of %s to %s",
+                        history->most.count,
+                        JM_FORMAT(JM_KIND_SECONDS, history->least_elapsed_s),
+                        JM_FORMAT(JM_KIND_SECONDS, history->most.elapsed_s));
+    text_layout_end_line(layout, "");
+}
+
 static void write_totals(struct text_layout *layout,
                          const struct request *request,
                          const struct jm_source runs[2])
@@ -123,13 +146,14 @@ static void write_totals(struct text_layout *layout,
         const struct report_job *job = runs[side].job;
 
         text_layout_add(layout, "%s: %s on %d node%s",
-                        text_layout_name(layout,
-                                         basename(request->operands[side]),
+                        text_layout_name(layout, basename(request->names[side]),
                                          TEXT_LAYOUT_NAME_WIDTH_MAX)
                             .text,
                         report_state_name(job->ending.state), job->node_count,
                         JM_PLURAL(job->node_count));
         text_layout_end_line(layout, side ? "B" : "A");
+        if (side == 0)
+            write_history(layout, &request->history);
     }
     get_row(request->table.source, 0, values);
     for (size_t i = 0; i < METRIC_COUNT; i++) {
@@ -147,27 +171,55 @@ static void write_totals(struct text_layout *layout,
     }
 }
 
-static bool is_phase(const void *context, const struct jm_value *values)
+/* The first row is the job's. */
+static bool is_shown_phase(const void *context, const struct jm_value *values)
 {
-    (void)context;
-    return values[0].text != NULL;
+    const struct request *request = context;
+    const struct comparison *job = request->table.source;
+    bool is_minor = request->folds;
+
+    for (size_t side = 0; side < 2; side++)
+        is_minor &= !(values[1 + side].number
+                      >= JM_MINOR_SHARE * job->figures[side][METRIC_TIME]);
+    return values[0].text && !is_minor;
 }
 
-static int write_rows(struct request *request, const struct jm_source runs[2])
+static int write_text(const struct request *request,
+                      const struct jm_source runs[2], struct jm_error *error)
 {
-    struct jm_view *view = &request->view;
+    const struct jm_view *view = &request->view;
     struct text_layout layout = {.out = stdout};
 
-    view->keep = request->form ? NULL : is_phase;
-    if (jm_view_sort(view) < 0)
-        return -1;
-    if (request->form == OPTION_CSV)
-        return jm_view_write_csv(view, stdout);
-    if (request->form == OPTION_JSON)
-        return jm_view_write_json(view, stdout);
     write_totals(&layout, request, runs);
+    if (jm_differences_write(&layout, runs, error) < 0)
+        return -1;
     fputs(jm_view_row_count(view) ? "\n" : "", stdout);
-    return layout.failed ? -1 : jm_view_write_text(view, stdout);
+    if (layout.failed || jm_view_write_text(view, stdout) < 0)
+        return jm_fail_output(error);
+    jm_print_folded(request->table.row_count - 1 - jm_view_row_count(view),
+                    "b_time");
+    return 0;
+}
+
+static int write_rows(struct request *request, const struct jm_source runs[2],
+                      struct jm_error *error)
+{
+    struct jm_view *view = &request->view;
+    int result;
+
+    request->folds = !request->form && view->key_count == 0;
+    if (request->folds
+        && jm_view_choose_keys(view, "-b_time,-a_time", error) < 0)
+        return -1;
+    view->keep = request->form ? NULL : is_shown_phase;
+    view->keep_context = request;
+    if (jm_view_sort(view) < 0)
+        return jm_fail(error, "not enough memory to sort the phases");
+    if (!request->form)
+        return write_text(request, runs, error);
+    result = request->form == OPTION_CSV ? jm_view_write_csv(view, stdout)
+                                         : jm_view_write_json(view, stdout);
+    return result < 0 ? jm_fail_output(error) : 0;
 }
 
 /* Returns the exit status. A limit that cannot be checked does not pass. */
@@ -221,31 +273,62 @@ static int compare(struct request *request, const struct jm_source runs[2],
     if (!rows)
         return jm_fail(error, "not enough memory to compare the phases");
     request->table.source = rows;
-    status =
-        write_rows(request, runs) < 0 || fflush(stdout) != 0
-            ? jm_fail_output(error)
-            : check_limits(request, rows, comparison_energy_mismatch(runs));
+    status = write_rows(request, runs, error);
+    if (status == 0)
+        status =
+            fflush(stdout) != 0
+                ? jm_fail_output(error)
+                : check_limits(request, rows, comparison_energy_mismatch(runs));
     jm_view_clear(&request->view);
     free(rows);
     return status;
+}
+
+static struct report *open_usual(struct request *request,
+                                 const struct jm_source *run,
+                                 struct jm_error *error)
+{
+    struct history *history = &request->history;
+    char application[NAME_MAX + 1];
+
+    if (history_find(run, true, jm_command_warn, history, error) < 0) {
+        if (errno == ENOTSUP)
+            jm_fail(error, "this site keeps no archive of earlier runs: name "
+                           "two jobs");
+        return NULL;
+    }
+    highlight_application(run, application);
+    if (!history->usual) {
+        jm_fail(error,
+                "the archive has no report of a run of %s that completed on "
+                "as many nodes and CPUs in the %d days before: name two jobs",
+                *application ? application : "this program", HISTORY_DAYS);
+        return NULL;
+    }
+    snprintf(request->usual_name, sizeof(request->usual_name), "%" PRId64,
+             report_job(history->usual)->job_id);
+    request->names[0] = request->usual_name;
+    return history->usual;
 }
 
 static int open_and_compare(struct request *request)
 {
     struct jm_source runs[2];
     struct jm_error error;
-    size_t opened = 0;
-    int status;
+    struct report *first;
+    int status = -1;
 
-    while (opened < 2
-           && jm_source_load(&runs[opened],
-                             jm_operand_open(request->operands[opened], &error),
-                             &error)
-                  == 0)
-        opened++;
-    status = opened == 2 ? compare(request, runs, &error) : -1;
-    while (opened > 0)
-        jm_source_close(&runs[--opened]);
+    if (jm_source_load(&runs[1], jm_operand_open(request->names[1], &error),
+                       &error)
+        < 0)
+        return jm_command_failed(&error);
+    first = request->names[0] ? jm_operand_open(request->names[0], &error)
+                              : open_usual(request, &runs[1], &error);
+    if (jm_source_load(&runs[0], first, &error) == 0) {
+        status = compare(request, runs, &error);
+        jm_source_close(&runs[0]);
+    }
+    jm_source_close(&runs[1]);
     return status < 0 ? jm_command_failed(&error) : status;
 }
 
@@ -295,9 +378,11 @@ static int run(int argc, char **argv)
         request.format = request.form ? "all" : BRIEF_FORMAT;
     if (jm_view_choose_columns(&request.view, request.format, &error) < 0)
         return jm_command_misused(argv[0], "%s", error.text);
-    if (argc - optind != 2)
-        return jm_command_misused(argv[0], "two reports or job ids are needed");
-    request.operands = argv + optind;
+    if (argc - optind != 1 && argc - optind != 2)
+        return jm_command_misused(argv[0],
+                                  "one or two reports or job ids are needed");
+    request.names[0] = argc - optind == 2 ? argv[optind] : NULL;
+    request.names[1] = argv[argc - 1];
     return open_and_compare(&request);
 }
 

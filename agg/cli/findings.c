@@ -2,6 +2,7 @@
 
 #include "agg/cli/summary/summary.h"
 #include "agg/cli/support/table_command.h"
+#include "agg/site/index/history.h"
 
 static const struct jm_column columns[] = {
     {"rule", JM_KIND_TEXT},        {"step", JM_KIND_INTEGER},
@@ -35,9 +36,12 @@ static struct jm_table_spec spec;
 static void *diagnose(const struct jm_source *source, size_t *count,
                       struct jm_error *error)
 {
+    struct jm_source with_history = *source;
     struct diagnosis diagnosis;
 
-    if (findings_diagnose(source, jm_command_config(), &diagnosis, error) < 0)
+    history_attach(&with_history);
+    if (findings_diagnose(&with_history, jm_command_config(), &diagnosis, error)
+        < 0)
         return NULL;
     if (diagnosis.is_too_short)
         spec.when_empty = "no findings, but " JM_SUMMARY_TOO_SHORT;

@@ -5,6 +5,7 @@
 #include "agg/cli/support/command.h"
 #include "agg/cli/support/opening.h"
 #include "agg/cli/support/operand.h"
+#include "agg/site/index/history.h"
 
 #define PAGE_SUFFIX ".html"
 
@@ -45,6 +46,7 @@ static int convert(const char *text, const char *output, struct jm_error *error)
 
     if (jm_source_load(&source, jm_operand_open(text, error), error) < 0)
         return -1;
+    history_attach(&source);
     result = jm_operand_parse(text, &operand, error);
     if (result == 0) {
         name_page(operand.report, named, sizeof(named));

@@ -11,10 +11,10 @@ static const struct jm_command *const commands[] = {
     &jm_command_peers,     &jm_command_counters, &jm_command_energy,
     &jm_command_nodes,     &jm_command_gpus,     &jm_command_steps,
     &jm_command_bandwidth, &jm_command_traffic,  &jm_command_series,
-    &jm_command_diff,      &jm_command_export,   &jm_command_html,
-    &jm_command_merge,     &jm_command_run,      &jm_command_events,
-    &jm_command_doctor,    &jm_command_acct,     &jm_command_site,
-    &jm_command_archive,
+    &jm_command_diff,      &jm_command_compare,  &jm_command_export,
+    &jm_command_html,      &jm_command_merge,    &jm_command_run,
+    &jm_command_events,    &jm_command_doctor,   &jm_command_acct,
+    &jm_command_site,      &jm_command_archive,
 };
 
 static int print_help(void)

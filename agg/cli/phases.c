@@ -1,3 +1,4 @@
+#include "agg/analysis/efficiency.h"
 #include "agg/cli/support/table_command.h"
 
 #define NO_PHASES                                                              \
@@ -49,6 +50,13 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values = jm_figure(phase->mem_bytes / phase->time_s, phase->mem_quality);
 }
 
+static double time_share(const struct jm_rows *rows, size_t row)
+{
+    const struct report_phase *phases = rows->rows;
+
+    return efficiency_time_share(rows->source.job, phases[row].time_s);
+}
+
 static const struct jm_table_spec totals = {
     .table = {.columns = columns,
               .column_count = JM_COUNT(columns),
@@ -56,6 +64,7 @@ static const struct jm_table_spec totals = {
               .get_row = get_row},
     .when_empty = NO_PHASES,
     .report_table = REPORT_PHASES,
+    .time_share = time_share,
     .top_keys = "-time",
 };
 

@@ -5,19 +5,24 @@
 #include "agg/analysis/sizing.h"
 #include "agg/cli/summary/summary.h"
 #include "agg/cli/support/command.h"
+#include "agg/cli/support/job_id.h"
 #include "agg/cli/support/opening.h"
+#include "agg/cli/support/work_unit.h"
+#include "agg/site/index/history.h"
 #include "agg/view/view.h"
 
 enum {
     OPTION_CSV = JM_OPTION_LONG_ONLY,
     OPTION_JSON,
     OPTION_ALL,
+    OPTION_PER,
 };
 
 struct shown {
     struct jm_source source;
     struct diagnosis diagnosis;
     char application[NAME_MAX + 1];
+    struct jm_work work;
 };
 
 static const struct jm_column columns[] = {
@@ -77,6 +82,8 @@ static const struct jm_column columns[] = {
     {"gpu_request", JM_KIND_INTEGER},
     {"advised_time_s", JM_KIND_SECONDS},
     {"advised_memory_bytes", JM_KIND_BYTES},
+    {"time_per_unit_s", JM_KIND_SECONDS},
+    {"energy_per_unit_j", JM_KIND_JOULES},
 };
 
 static void get_row(const void *context, size_t row, struct jm_value *values)
@@ -148,7 +155,10 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values++ = jm_natural(job->cpu_request);
     *values++ = jm_natural(job->gpu_request);
     *values++ = jm_number(sizing.advised_s);
-    *values = jm_number(sizing.advised_bytes);
+    *values++ = jm_number(sizing.advised_bytes);
+    *values++ = jm_number(job->elapsed_s / shown->work.count);
+    *values =
+        jm_figure(job->energy.joules / shown->work.count, job->energy.quality);
 }
 
 static int print_help(void)
@@ -157,14 +167,38 @@ static int print_help(void)
          "Show on one screen where the job's time and energy went.\n"
          "\n"
          "Options:\n"
-         "      --all   show every finding and note, however long that gets\n"
-         "      --json  write the job's figures as one object, in base units\n"
-         "      --csv   write them as a header and one row\n"
-         "  -h, --help  show this help\n"
+         "      --all       show every finding and note, however long that "
+         "gets\n"
+         "      --per=WORK  also give the time and energy of one unit of the\n"
+         "                  job's work, such as 400steps\n"
+         "      --json      write the job's figures as one object, in base "
+         "units\n"
+         "      --csv       write them as a header and one row\n"
+         "  -h, --help      show this help\n"
          "\n"
          "Example:\n"
          "  joulemark show 1234 --json | jq .energy_j");
     return EXIT_SUCCESS;
+}
+
+static int write_per_unit(const struct shown *shown)
+{
+    const struct report_job *job = shown->source.job;
+    struct text_layout layout = {.out = stdout};
+    double count = shown->work.count;
+
+    if (isnan(count))
+        return 0;
+    text_layout_add(&layout, "%s",
+                    JM_FORMAT(JM_KIND_SECONDS, job->elapsed_s / count));
+    if (isfinite(job->energy.joules))
+        text_layout_add(
+            &layout, " and %s%s", job->energy.partial ? "at least " : "",
+            JM_FORMAT_FIGURE(JM_KIND_JOULES, job->energy.joules / count,
+                             job->energy.quality));
+    text_layout_add(&layout, " for each %s", shown->work.unit);
+    text_layout_end_line(&layout, "Work");
+    return layout.failed ? -1 : 0;
 }
 
 /* `form` is one of the options, or 0 for text. */
@@ -189,17 +223,29 @@ static int write_job(const struct shown *shown, int form,
         result = jm_summary_write(
             &shown->source, &shown->diagnosis,
             form == OPTION_ALL ? JM_SUMMARY_ALL : JM_SUMMARY_SCREEN, stdout);
+    if (result == 0 && form != OPTION_JSON && form != OPTION_CSV)
+        result = write_per_unit(shown);
     return result < 0 ? jm_fail_output(error) : 0;
 }
 
-static int show(const char *operand, int form, struct jm_error *error)
+static int show(const char *operand, int form, struct jm_work work,
+                struct jm_error *error)
 {
-    struct shown shown;
+    struct shown shown = {.work = work};
+    struct report *report = jm_operand_open(operand, error);
+    struct jm_error ignored;
     int result;
 
-    if (jm_source_load(&shown.source, jm_operand_open(operand, error), error)
-        < 0)
+    /* Programs still get the one element that has the array's own number. */
+    if (form != OPTION_JSON && form != OPTION_CSV
+        && (!report || jm_job_id_names_array(operand, report_job(report)))
+        && jm_job_id_list_array(operand, stdout, &ignored) > 0) {
+        report_close(report);
+        return 0;
+    }
+    if (jm_source_load(&shown.source, report, error) < 0)
         return -1;
+    history_attach(&shown.source);
     highlight_application(&shown.source, shown.application);
     result = findings_diagnose(&shown.source, jm_command_config(),
                                &shown.diagnosis, error);
@@ -218,8 +264,10 @@ static int run(int argc, char **argv)
         {"csv", no_argument, NULL, OPTION_CSV},
         {"help", no_argument, NULL, 'h'},
         {"json", no_argument, NULL, OPTION_JSON},
+        {"per", required_argument, NULL, OPTION_PER},
         {0},
     };
+    struct jm_work work = JM_NO_WORK;
     struct jm_error error;
     const char *operand;
     int form = 0;
@@ -230,6 +278,11 @@ static int run(int argc, char **argv)
             return print_help();
         if (code == '?')
             return JM_EXIT_USAGE;
+        if (code == OPTION_PER) {
+            if (jm_work_parse(optarg, &work, &error) < 0)
+                return jm_command_misused(argv[0], "%s", error.text);
+            continue;
+        }
         if (form && form != code)
             return jm_command_misused(argv[0],
                                       "choose one of --all, --csv and --json");
@@ -238,8 +291,8 @@ static int run(int argc, char **argv)
     operand = jm_command_operand(argc, argv);
     if (!operand)
         return JM_EXIT_USAGE;
-    return show(operand, form, &error) < 0 ? jm_command_failed(&error)
-                                           : EXIT_SUCCESS;
+    return show(operand, form, work, &error) < 0 ? jm_command_failed(&error)
+                                                 : EXIT_SUCCESS;
 }
 
 const struct jm_command jm_command_show = {

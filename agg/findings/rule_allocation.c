@@ -193,9 +193,9 @@ static void apply_idle_cpus(struct rule_context *context)
         PERCENT(use->emptiest_share));
     finding_append(
         finding->action,
-        "ask for about %.0f CPUs (--ntasks, --cpus-per-task), or start more "
+        "ask for about %.0f CPU%s (--ntasks, --cpus-per-task), or start more "
         "ranks or threads",
-        fmax(ceil(used_cpus), 1));
+        fmax(ceil(used_cpus), 1), used_cpus > 1 ? "s" : "");
 }
 
 const struct rule rule_idle_cpus = {

@@ -34,6 +34,8 @@ agg/html/kit_script.c: agg/html/embed.awk $(html_kit_modules)
 	$(HTML_EMBED)
 agg/html/job_script.c: agg/html/embed.awk $(html_job_modules)
 	$(HTML_EMBED)
+agg/html/compare_script.c: agg/html/embed.awk agg/html/compare/page.js
+	$(HTML_EMBED)
 agg/html/kit_style.c: agg/html/embed.awk $(html_styles)
 	$(HTML_EMBED)
 
@@ -52,7 +54,8 @@ agg_libjobpage_la_SOURCES = \
 	agg/html/job/tables.c \
 	agg/html/job/timeline.c
 agg_libjobpage_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
-nodist_agg_libjobpage_la_SOURCES = agg/html/job_script.c
+nodist_agg_libjobpage_la_SOURCES = \
+	agg/html/compare_script.c agg/html/job_script.c
 
 noinst_LTLIBRARIES += agg/libhtml.la
 agg_libhtml_la_SOURCES = \
@@ -62,5 +65,5 @@ agg_libhtml_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
 agg_libhtml_la_LIBADD = $(JANSSON_LIBS) -lm
 
 CLEANFILES += $(nodist_agg_libjobpage_la_SOURCES) $(nodist_agg_libhtml_la_SOURCES)
-EXTRA_DIST += agg/html/embed.awk \
+EXTRA_DIST += agg/html/embed.awk agg/html/compare/page.js \
 	$(html_job_modules) $(html_kit_modules) $(html_styles)

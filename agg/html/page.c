@@ -78,6 +78,34 @@ json_t *html_put(json_t *object, const char *key, json_t *item)
     return NULL;
 }
 
+static json_t *make_row(const struct jm_table *table, size_t row)
+{
+    struct jm_value values[JM_COLUMNS_MAX];
+    json_t *object = json_object();
+
+    table->get_row(table->source, row, values);
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct jm_column *column = &table->columns[i];
+
+        /* A report's path holds its user's secret key, and pages get mailed. */
+        if (strcmp(column->name, "report") != 0)
+            object = html_put(object, column->name,
+                              column->kind == JM_KIND_TIME
+                                  ? html_time(values[i].number)
+                                  : html_value(values[i]));
+    }
+    return object;
+}
+
+json_t *html_rows(const struct jm_table *table)
+{
+    json_t *rows = json_array();
+
+    for (size_t row = 0; row < table->row_count; row++)
+        rows = html_append(rows, make_row(table, row));
+    return rows;
+}
+
 static int write_line(const char *untrusted, size_t length, FILE *out)
 {
     char *line = strndup(untrusted, length);

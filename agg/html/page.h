@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-#include "agg/view/value.h"
+#include "agg/view/table.h"
 #include "jm/error.h"
 
 struct html_page {
@@ -32,6 +32,8 @@ json_t *html_number(double number);
 json_t *html_time(double time_s);
 /* Text, a number, or {"about": number} for an estimate. */
 json_t *html_value(struct jm_value value);
+/* An object for each row, with a member for each column but "report". */
+json_t *html_rows(const struct jm_table *table);
 
 /* Adds `item` to a JSON array and returns that. If either is NULL or memory
  * runs out, releases both and returns NULL, so that a loop needs no checks.

@@ -21,6 +21,8 @@ agg_libarchive_la_LIBADD = $(ACL_LIBS)
 noinst_LTLIBRARIES += agg/libindex.la
 agg_libindex_la_SOURCES = \
 	agg/site/index/database.c agg/site/index/database.h \
+	agg/site/index/elements.c agg/site/index/elements.h \
+	agg/site/index/history.c agg/site/index/history.h \
 	agg/site/index/index.c agg/site/index/index.h \
 	agg/site/index/lookup.c agg/site/index/lookup.h \
 	agg/site/index/update.c agg/site/index/update.h

@@ -10,6 +10,10 @@
  *       Asks the controller, and prints the struct job_status of
  *       spank/protocol/job_status.h. For the collector.
  *
+ *   element ARRAY_ID TASK_ID
+ *       Prints the job id of an array's element that has started. For the
+ *       commands.
+ *
  *   send first|all RESTART_COUNT
  *       Reads a set of nodes, a NUL and a message from standard input. Sends
  *       the message to the first of them that takes it, or to all. Prints the

@@ -28,6 +28,10 @@ TEST_PACKAGES=(
 )
 # shellcheck disable=SC2034
 PRODUCTION_PACKAGES=(debian-archive-keyring mmdebstrap qemu-system-x86)
+# shellcheck disable=SC2034
+APPLICATION_PACKAGES=(
+    gromacs openfoam openfoam-examples quantum-espresso quantum-espresso-data
+)
 # Ubuntu 22.04 has libFuzzer in clang's own packages.
 if ! grep -qsx 'VERSION_CODENAME=jammy' /etc/os-release; then
     TEST_PACKAGES+=(libclang-rt-dev)

@@ -41,7 +41,22 @@ static int run_job(char **words)
     found = slurm_api_load_job(number(words[0]), &job, &error);
     if (found <= 0)
         return found < 0 ? fail() : MESSENGER_NO_ANSWER;
+    slurm_api_check_whole_nodes(&job);
     fields_write(job_status_fields, &job.status, &output);
+    return MESSENGER_DONE;
+}
+
+static int run_element(char **words)
+{
+    char text[16];
+    uint32_t job_id;
+
+    slurm_api_init();
+    job_id = slurm_api_find_element(number(words[0]), number(words[1]));
+    if (job_id == 0)
+        return MESSENGER_NO_ANSWER;
+    snprintf(text, sizeof(text), "%u", job_id);
+    records_add_bytes(&output, text, strlen(text));
     return MESSENGER_DONE;
 }
 
@@ -232,9 +247,9 @@ int main(int argc, char **argv)
         int word_count;
         int (*run)(char **words);
     } commands[] = {
-        {"check", 0, run_check}, {"job", 1, run_job},
-        {"send", 2, run_send},   {"summary", 7, run_summary},
-        {"parts", 2, run_parts},
+        {"check", 0, run_check},     {"job", 1, run_job},
+        {"element", 2, run_element}, {"send", 2, run_send},
+        {"summary", 7, run_summary}, {"parts", 2, run_parts},
     };
 
     for (size_t i = 0; i < JM_COUNT(commands); i++) {

@@ -63,6 +63,43 @@ static const char *state_name(uint32_t state)
     return state < JM_COUNT(names) && names[state] ? names[state] : "UNKNOWN";
 }
 
+/* Each node's line is such as "gpu:a100:2(IDX:0-1),mps:10(IDX:0)". */
+static uint32_t count_gpus(const slurm_job_info_t *info)
+{
+    uint32_t count = 0;
+
+    for (uint32_t i = 0; i < info->gres_detail_cnt; i++) {
+        for (const char *at = info->gres_detail_str[i];
+             at && (at = strstr(at, "gpu:")); at++) {
+            const char *last = memrchr(at, ':', strcspn(at, "(,"));
+
+            count += (uint32_t)strtoul(last + 1, NULL, 10);
+        }
+    }
+    return count;
+}
+
+/* The components of a heterogeneous job have requests of their own, which one
+ * line of advice cannot replace.
+ */
+static void describe_request(const slurm_job_info_t *info,
+                             struct job_request *request)
+{
+    uint64_t memory_mib = info->pn_min_memory & ~MEM_PER_CPU;
+
+    if (info->time_limit < NO_VAL)
+        request->time_limit_s = 60.0 * info->time_limit;
+    if (info->het_job_id || info->num_nodes == 0)
+        return;
+    request->cpus = info->num_cpus;
+    request->gpus = count_gpus(info);
+    request->whole_nodes = info->shared == JOB_SHARED_NONE;
+    if (info->pn_min_memory & MEM_PER_CPU)
+        memory_mib *= (info->num_cpus + info->num_nodes - 1) / info->num_nodes;
+    if (memory_mib < NO_VAL)
+        request->memory_mib = (uint32_t)memory_mib;
+}
+
 static void describe(const slurm_job_info_t *info, struct slurm_job *job)
 {
     struct job_status *status = &job->status;
@@ -79,6 +116,7 @@ static void describe(const slurm_job_info_t *info, struct slurm_job *job)
              info->name ? info->name : "");
     snprintf(status->work_dir, sizeof(status->work_dir), "%s",
              info->work_dir ? info->work_dir : "");
+    describe_request(info, &status->request);
     job->report_id = info->het_job_id ? info->het_job_id : id_of(info);
     job->uid = info->user_id;
 }
@@ -90,7 +128,8 @@ int slurm_api_load_job(uint32_t job_id, struct slurm_job *job,
     int found = 0;
 
     *job = (struct slurm_job){0};
-    if (slurm_load_job(&answer, job_id, SHOW_ALL) != SLURM_SUCCESS)
+    if (slurm_load_job(&answer, job_id, SHOW_ALL | SHOW_DETAIL)
+        != SLURM_SUCCESS)
         return errno == ESLURM_INVALID_JOB_ID
                    ? 0
                    : jm_fail(error, "cannot ask Slurm about job %u: %s", job_id,
@@ -109,6 +148,41 @@ int slurm_api_load_job(uint32_t job_id, struct slurm_job *job,
     }
     slurm_free_job_info_msg(answer);
     return found;
+}
+
+void slurm_api_check_whole_nodes(struct slurm_job *job)
+{
+    struct job_request *request = &job->status.request;
+    size_t node_count = node_set_count(&job->nodes);
+    node_info_msg_t *answer = NULL;
+    struct node_id first;
+
+    if (request->whole_nodes || request->cpus == 0 || node_count == 0)
+        return;
+    first = *node_set_at(&job->nodes, 0);
+    if (slurm_load_node_single(&answer, first.name, SHOW_ALL) != SLURM_SUCCESS)
+        return;
+    if (answer->record_count > 0)
+        request->whole_nodes =
+            request->cpus >= node_count * answer->node_array->cpus;
+    slurm_free_node_info_msg(answer);
+}
+
+uint32_t slurm_api_find_element(uint32_t array_id, uint32_t task_id)
+{
+    job_info_msg_t *answer = NULL;
+    uint32_t job_id = 0;
+
+    if (slurm_load_job(&answer, array_id, SHOW_ALL) != SLURM_SUCCESS)
+        return 0;
+    for (uint32_t i = 0; i < answer->record_count; i++) {
+        const slurm_job_info_t *info = &answer->job_array[i];
+
+        if (info->array_job_id == array_id && info->array_task_id == task_id)
+            job_id = id_of(info);
+    }
+    slurm_free_job_info_msg(answer);
+    return job_id;
 }
 
 /* Sends to nodes of one component. Slurm passes the message along its own tree.

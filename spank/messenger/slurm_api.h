@@ -22,6 +22,14 @@ struct slurm_job {
 int slurm_api_load_job(uint32_t job_id, struct slurm_job *job,
                        struct jm_error *error);
 
+/* Asks the controller whether a loaded job has all CPUs of its nodes, although
+ * it did not ask for --exclusive. The first node stands for all.
+ */
+void slurm_api_check_whole_nodes(struct slurm_job *job);
+
+/* The job id of an array's element, or 0 if Slurm knows none. */
+uint32_t slurm_api_find_element(uint32_t array_id, uint32_t task_id);
+
 /* These send `message` to the nodes' mailboxes, and add the nodes that took it
  * to `reached`. Taking a message does not mean acting on it. They fail if none
  * did, with errno ENOENT if the only cause was that no node has the mailbox.

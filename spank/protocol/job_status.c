@@ -4,9 +4,20 @@
 
 #define ROW(member) FIELD_ROW(struct job_status, #member, member)
 const struct field job_status_fields[] = {
-    ROW(state),         ROW(is_completing), ROW(restart_count),
-    ROW(submit_time_s), ROW(array_job_id),  ROW(array_task_id),
-    ROW(name),          ROW(work_dir),      {0},
+    ROW(state),
+    ROW(is_completing),
+    ROW(restart_count),
+    ROW(submit_time_s),
+    ROW(array_job_id),
+    ROW(array_task_id),
+    ROW(name),
+    ROW(work_dir),
+    ROW(request.time_limit_s),
+    ROW(request.memory_mib),
+    ROW(request.cpus),
+    ROW(request.gpus),
+    ROW(request.whole_nodes),
+    {0},
 };
 
 const char *job_status_ending(const struct job_status *status,

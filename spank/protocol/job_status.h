@@ -7,6 +7,15 @@
 #include "common/fields.h"
 #include "jm/control.h"
 
+/* What a job asked for. Each is 0 if that is unknown, or has no limit. */
+struct job_request {
+    double time_limit_s;
+    uint32_t memory_mib; /* of one node */
+    uint32_t cpus;
+    uint32_t gpus;
+    bool whole_nodes;
+};
+
 struct job_status {
     char state[32];     /* as sacct spells it; never COMPLETING */
     bool is_completing; /* some node has yet to run its epilog */
@@ -16,6 +25,7 @@ struct job_status {
     uint32_t array_task_id;
     char name[JM_NAME_BYTES_MAX];
     char work_dir[PATH_MAX];
+    struct job_request request;
 };
 
 extern const struct field job_status_fields[];

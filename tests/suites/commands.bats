@@ -102,6 +102,7 @@ amend() {
     grep -E '^Finding +straggler: rank 1 on n1' <<<"$output"
     grep -E '^MPI calls +MPI_Allreduce 18%, MPI_Send' <<<"$output"
     grep -E '^Phases +phase[02] 48%' <<<"$output"
+    grep -E '^CPU .* of 4 CPUs; memory peak [0-9]+ MiB' <<<"$output"
     [[ ${lines[-1]} == "$(pwd -P)/$REPORT" ]]
     run -0 joulemark show 4242
     grep -E '^CPU .* of 4 CPUs' <<<"$output"

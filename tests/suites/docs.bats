@@ -18,7 +18,7 @@ site_config() {
 
 setup_file() {
     export JOB_DIRECTORY=$BATS_FILE_TMPDIR/job ARCHIVE=$BATS_FILE_TMPDIR/archive
-    cluster_start --cpus 32 --conf FirstJobId=1234
+    cluster_start --cpus 32 --conf FirstJobId=1233
     build_program solver
     mkdir -m 755 "$ARCHIVE"
     site_config
@@ -27,6 +27,10 @@ setup_file() {
     printf '#!/bin/sh\nexec %s 10\n' "$PROGRAMS/solver" >solver
     printf '#!/bin/sh\nsrun true\n' >job.sh
     chmod 755 solver job.sh
+    # An earlier run, which only the archive keeps.
+    as_user srun --joulemark --mpi=pmix -N2 -n4 ./solver
+    wait_for_empty_queue
+    rm joulemark-1233.h5
     # This job fills each table. Its parts are gone once it has ended.
     as_user salloc --joulemark -N2 -n4 sh -c 'srun --mpi=pmix ./solver &&
         srun --joulemark-scope=cpu true && mkdir parts && "$0" parts 1234 parts' \

@@ -382,3 +382,15 @@ PYTHON
     run -1 joulemark html copy.h5 -o job.html
     [[ ${#lines[@]} == 1 && $output == *truncated* && -s job.html ]]
 }
+
+@test "the page of compare has a dot for each run" {
+    for nodes in 1 2 4; do
+        "$JOULEMARK_BUILD/tests/parts/generate" "parts$nodes" "$nodes"
+    done
+    joulemark compare parts1 parts2 parts4 --per=400steps --html=runs.html
+    browser_open runs.html
+    shows '#best' 'Cheapest.*core-hours.*parts1'
+    shows '#runs' 'Energy per step'
+    [[ $(browser_count '[aria-label^="Time by CPUs"] circle') == 3 ]]
+    looks_sound compare
+}

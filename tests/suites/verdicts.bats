@@ -17,9 +17,9 @@ profile() {
     as_user joulemark run -o r.h5 -- "$@"
 }
 
-# shows FILTER COMMAND: the filter is true of job 'JOB', which may be running.
+# shows FILTER COMMAND: the filter is true of $JOB, which may be running.
 shows() {
-    as_user joulemark "$2" "$JOB" --json | jq -e "$1"
+    [[ $(as_user joulemark "$2" "$JOB" --json | jq "$1") == true ]]
 }
 
 # hold_until FILTER COMMAND KIND: let the program go on until the filter holds.
@@ -84,7 +84,7 @@ hold_until() {
 }
 
 @test "MPI that goes around the library is noted, and is not compute" {
-    hold_until '.[0].compute_s == null' ranks dlsym
+    hold_until 'length == 1 and .[0].compute_s == null' ranks dlsym
     column "$(the_report)" notes/cause | grep 'went around'
     holds '.compute_s == null' show "$JOB"
 }

@@ -110,7 +110,44 @@ make_report() {
     run -3 joulemark diff a.h5 no-meter.h5 --fail-above energy=5%
     refuses 2 "not a percentage" diff a.h5 b.h5 --fail-above energy=0.05
     refuses 2 "the metrics are" diff a.h5 b.h5 --fail-above power=5%
-    refuses 2 "two reports" diff a.h5
+    refuses 2 "two reports" diff a.h5 b.h5 a.h5
+    refuses 1 "keeps no archive" diff a.h5
+}
+
+@test "compare sorts runs by size, and marks the best of those that completed" {
+    make_report large.h5 parts 4
+    make_report small.h5 parts 1
+    make_report killed.h5 --killed parts 2
+    holds 'map(.job) == ["small.h5", "killed.h5", "large.h5"] and map(.nodes) == [1, 2, 4]
+        and (.[0] | .speedup == 1 and (.best | contains("cheapest,frugal"))
+            and (.time_per_unit_s * 400 - .elapsed_s | fabs) < 1e-9
+            and (.energy_per_unit_j * 400 / .energy_j - 1 | fabs) < 1e-9)
+        and (.[1] | .speedup == null and .best == null)
+        and (.[2].scaling_efficiency - 0.25 | fabs) < 0.01
+        and (.[2].core_hours / .[0].core_hours - 4 | fabs) < 0.1' \
+        compare large.h5 small.h5 killed.h5 --per '400 steps'
+    run -0 joulemark compare large.h5 small.h5 killed.h5
+    fits_80_columns <<<"$output"
+    [[ $output == *"killed.h5 is "*", so it is not ranked"* ]]
+    [[ $output == *"Cheapest   small.h5, on 2 CPUs: "* ]]
+    joulemark show small.h5 --per=400steps | grep '^Work .* J for each step$'
+    refuses 2 "without separators" compare small.h5 --per=400,000steps
+    refuses 1 "the report itself" compare small.h5 --html=small.h5
+}
+
+@test "compare marks no run as frugal if one lacks its energy" {
+    make_report a.h5 parts 1
+    make_report no-meter.h5 parts 2 2 4 0
+    holds 'all(.best // "" | contains("frugal") | not)' compare a.h5 no-meter.h5
+}
+
+@test "text lists the longest rows first, and folds the minor ones" {
+    make_report r.h5 parts 1 2 250
+    run -0 joulemark phases r.h5
+    [[ ${lines[-1]} == "and "*" more, each under 1% of the time; --sort=-time lists all" ]]
+    [[ ${lines[1]%% *} == "$(joulemark phases r.h5 --json | jq -r 'max_by(.time_s).phase')" ]]
+    [[ $(joulemark phases r.h5 --sort=-time | wc -l) == 251 ]]
+    joulemark diff r.h5 r.h5 | grep 'more, each under 1%'
 }
 
 @test "export has phases for each rank and power for each node" {

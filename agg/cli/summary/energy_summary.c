@@ -42,14 +42,15 @@ static void write_price(struct text_layout *layout,
 }
 
 void jm_energy_summarise(struct text_layout *layout,
-                         const struct report_job *job)
+                         const struct report_job *job, bool with_mpi)
 {
+    with_mpi &= job->mpi_energy_j > 0;
     if (job->shared_node_count > 0)
-        text_layout_add(
-            layout, "its share: other jobs ran on %d of %d node%s%s",
-            job->shared_node_count, job->node_count,
-            job->node_count == 1 ? "" : "s", job->mpi_energy_j > 0 ? "; " : "");
-    if (job->mpi_energy_j > 0)
+        text_layout_add(layout,
+                        "its share: other jobs ran on %d of %d node%s%s",
+                        job->shared_node_count, job->node_count,
+                        job->node_count == 1 ? "" : "s", with_mpi ? "; " : "");
+    if (with_mpi)
         text_layout_add(layout, "%s of it in MPI",
                         ESTIMATE(JM_KIND_JOULES, job->mpi_energy_j));
     text_layout_end_line(layout, "");

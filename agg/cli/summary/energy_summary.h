@@ -7,6 +7,6 @@
 
 /* Writes the lines that follow the job's total in its summary. */
 void jm_energy_summarise(struct text_layout *layout,
-                         const struct report_job *job);
+                         const struct report_job *job, bool with_mpi);
 
 #endif

@@ -230,7 +230,7 @@ static void write_missing_energy(struct text_layout *layout,
 }
 
 static void write_energy(struct text_layout *layout,
-                         const struct jm_source *source)
+                         const struct jm_source *source, bool with_mpi)
 {
     const struct report_job *job = source->job;
     struct report_energy energy = job->energy;
@@ -253,7 +253,7 @@ static void write_energy(struct text_layout *layout,
         text_layout_add_if_room(layout, " (%s)",
                                 report_quality_name(energy.quality));
     text_layout_end_line(layout, "Energy");
-    jm_energy_summarise(layout, job);
+    jm_energy_summarise(layout, job, with_mpi);
 }
 
 static void write_sysroot(struct text_layout *layout,
@@ -305,13 +305,11 @@ static void write_lines(struct text_layout *layout,
                         const struct diagnosis *diagnosis,
                         const struct detail *detail)
 {
-    struct text_layout use = {0};
     size_t line_max = layout->line_max;
 
-    /* CPU time and memory keep their lines, however much comes before them. */
-    jm_summary_write_use(&use, source);
+    /* CPU time and memory keep a line, however much comes before them. */
     if (line_max)
-        layout->line_max -= use.line_count;
+        layout->line_max--;
     write_headline(layout, source);
     if (detail->identity)
         write_identity(layout, source->job);
@@ -320,7 +318,8 @@ static void write_lines(struct text_layout *layout,
     write_unseen_mpi(layout, source);
     write_sysroot(layout, source->job);
     if (isfinite(source->job->energy.joules))
-        write_energy(layout, source);
+        write_energy(layout, source,
+                     detail != &brief || diagnosis->finding_count == 0);
     else
         write_missing_energy(layout, source, detail);
     jm_summary_write_work(layout, source, diagnosis->efficiency,

@@ -28,8 +28,7 @@ void jm_summary_add_rank(struct text_layout *layout,
                             .text);
 }
 
-static void write_cpu(struct text_layout *layout,
-                      const struct jm_source *source)
+static void add_cpu(struct text_layout *layout, const struct jm_source *source)
 {
     const struct report_job *job = source->job;
     double busy_cpus = job->cpu_s / job->elapsed_s;
@@ -45,7 +44,6 @@ static void write_cpu(struct text_layout *layout,
                         cpus, JM_PLURAL(cpus));
     else
         text_layout_add(layout, "%.1f CPUs busy on average", busy_cpus);
-    text_layout_end_line(layout, "CPU");
 }
 
 /* A rank's peak includes its code, and the node's does not. So the node's can
@@ -74,7 +72,14 @@ static void write_memory(struct text_layout *layout,
 void jm_summary_write_use(struct text_layout *layout,
                           const struct jm_source *source)
 {
-    write_cpu(layout, source);
+    const struct report_rank *rank = highlight_largest_rank(source);
+    bool has_one_line = layout->line_max == layout->line_count + 1;
+
+    add_cpu(layout, source);
+    if (has_one_line && rank && *layout->text)
+        text_layout_add_if_room(layout, "; memory peak %s a rank",
+                                JM_FORMAT(JM_KIND_BYTES, rank->peak_rss_bytes));
+    text_layout_end_line(layout, "CPU");
     write_memory(layout, source);
 }
 
@@ -93,6 +98,22 @@ static void add_request(struct text_layout *layout, enum jm_kind kind,
     if (isfinite(used / request))
         text_layout_add(layout, " (%s used)",
                         JM_FORMAT(JM_KIND_SHARE, used / request));
+}
+
+/* The sum of the GPUs' utilizations, or NaN unless all were measured. */
+static double count_busy_gpus(const struct jm_source *source)
+{
+    size_t count = report_count(source->report, REPORT_GPUS);
+    struct jm_error ignored;
+    const struct report_gpu *gpus =
+        report_rows(source->report, REPORT_GPUS, &ignored);
+    double sum = 0;
+
+    if (!gpus || (int64_t)count != source->job->gpu_request)
+        return NAN;
+    for (size_t i = 0; i < count; i++)
+        sum += gpus[i].utilization;
+    return sum;
 }
 
 static void write_advice(struct text_layout *layout,
@@ -118,13 +139,14 @@ void jm_summary_write_request(struct text_layout *layout,
     add_request(layout, JM_KIND_SECONDS, job->time_limit_s, "", job->elapsed_s);
     add_request(layout, JM_KIND_BYTES, sizing_memory_request_bytes(source),
                 " a node", highlight_memory_peak_bytes(source));
+    /* The line on CPU time has their use. */
     if (job->cpu_request > 0)
         add_request(layout, JM_KIND_INTEGER, job->cpu_request,
-                    job->cpu_request > 1 ? " CPUs" : " CPU",
-                    job->cpu_s / job->elapsed_s);
+                    job->cpu_request > 1 ? " CPUs" : " CPU", NAN);
     if (job->gpu_request > 0)
         add_request(layout, JM_KIND_INTEGER, job->gpu_request,
-                    job->gpu_request > 1 ? " GPUs" : " GPU", NAN);
+                    job->gpu_request > 1 ? " GPUs" : " GPU",
+                    count_busy_gpus(source));
     text_layout_end_paragraph(layout, "Requested", 2);
     write_advice(layout, source);
 }

@@ -10,7 +10,7 @@ void jm_summary_add_rank(struct text_layout *layout,
                          const struct jm_source *source,
                          const struct report_rank *rank);
 
-/* The lines on CPU time and memory. */
+/* The lines on CPU time and memory, or one for both if only one is left. */
 void jm_summary_write_use(struct text_layout *layout,
                           const struct jm_source *source);
 

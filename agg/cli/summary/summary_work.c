@@ -8,12 +8,6 @@
 #define TOP_COUNT 4
 #define LONG_NAME_WIDTH 24
 
-/* Of all the ranks' time. */
-static double share_of_time(const struct report_job *job, double time_s)
-{
-    return time_s / (job->compute_s + job->mpi_s);
-}
-
 static void write_time(struct text_layout *layout,
                        const struct jm_source *source)
 {
@@ -22,7 +16,7 @@ static void write_time(struct text_layout *layout,
 
     if (report_count(source->report, REPORT_CALLS) == 0
         || highlight_note(source, JM_TOPIC_MPI)
-        || !isfinite(share_of_time(job, job->mpi_s)))
+        || !isfinite(efficiency_time_share(job, job->mpi_s)))
         return;
     for (size_t i = 0; i < report_count(source->report, REPORT_CALLS); i++) {
         if (source->calls[i].setup)
@@ -30,11 +24,12 @@ static void write_time(struct text_layout *layout,
     }
     text_layout_add(
         layout, "%s compute, %s MPI",
-        JM_FORMAT(JM_KIND_SHARE, share_of_time(job, job->compute_s)),
-        JM_FORMAT(JM_KIND_SHARE, share_of_time(job, job->mpi_s)));
-    if (share_of_time(job, setup_s) >= 0.01)
-        text_layout_add(layout, " (including %s to start and end MPI)",
-                        JM_FORMAT(JM_KIND_SHARE, share_of_time(job, setup_s)));
+        JM_FORMAT(JM_KIND_SHARE, efficiency_time_share(job, job->compute_s)),
+        JM_FORMAT(JM_KIND_SHARE, efficiency_time_share(job, job->mpi_s)));
+    if (efficiency_time_share(job, setup_s) >= 0.01)
+        text_layout_add(
+            layout, " (including %s to start and end MPI)",
+            JM_FORMAT(JM_KIND_SHARE, efficiency_time_share(job, setup_s)));
     text_layout_end_line(layout, "Time");
 }
 
@@ -54,9 +49,9 @@ static void write_calls(struct text_layout *layout,
         struct jm_name name =
             text_layout_name(layout, call->name, LONG_NAME_WIDTH);
         struct jm_formatted share = jm_value_format(
-            JM_KIND_SHARE,
-            jm_figure(share_of_time(source->job, efficiency_call_s(call)),
-                      call->time_quality));
+            JM_KIND_SHARE, jm_figure(efficiency_time_share(
+                                         source->job, efficiency_call_s(call)),
+                                     call->time_quality));
 
         if (list_lines == 0) {
             if (!text_layout_add_if_room(layout, "%s%s %s", i ? ", " : "",

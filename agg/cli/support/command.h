@@ -27,6 +27,7 @@ extern const struct jm_command jm_command_acct;
 extern const struct jm_command jm_command_archive;
 extern const struct jm_command jm_command_bandwidth;
 extern const struct jm_command jm_command_calls;
+extern const struct jm_command jm_command_compare;
 extern const struct jm_command jm_command_diff;
 extern const struct jm_command jm_command_counters;
 extern const struct jm_command jm_command_doctor;

@@ -9,6 +9,7 @@
 
 #include "agg/cli/support/command.h"
 #include "agg/cli/support/job_files.h"
+#include "agg/cli/support/job_id.h"
 #include "agg/cli/support/operand.h"
 #include "agg/site/index/lookup.h"
 #include "common/files.h"
@@ -143,7 +144,7 @@ static struct report *open_unmerged(const char *text,
     return NULL;
 }
 
-struct report *jm_operand_open(const char *text, struct jm_error *error)
+static struct report *open_resolved(const char *text, struct jm_error *error)
 {
     struct jm_operand operand;
     struct stat status;
@@ -168,4 +169,12 @@ struct report *jm_operand_open(const char *text, struct jm_error *error)
                        error->text);
     }
     return report_open(operand.report, error);
+}
+
+struct report *jm_operand_open(const char *text, struct jm_error *error)
+{
+    char plain[JM_JOB_ID_BYTES];
+
+    text = jm_job_id_resolve(text, plain, error);
+    return text ? open_resolved(text, error) : NULL;
 }

@@ -8,6 +8,7 @@
 
 #include "agg/cli/support/command.h"
 #include "agg/cli/support/job_files.h"
+#include "agg/cli/support/job_id.h"
 
 #define REMARKS_MAX 5
 
@@ -81,9 +82,13 @@ int jm_operand_parse(const char *text, struct jm_operand *operand,
                      struct jm_error *error)
 {
     char path[PATH_MAX - sizeof(JM_NAME_PREFIX JM_PARTS_SUFFIX)];
-    size_t length = strlen(text);
+    char plain[JM_JOB_ID_BYTES];
+    size_t length;
 
     *operand = (struct jm_operand){0};
+    if (!(text = jm_job_id_resolve(text, plain, error)))
+        return -1;
+    length = strlen(text);
     if (length >= sizeof(path))
         return jm_fail(error, "the path %.60s... is too long", text);
     operand->is_job_id = parse_job_id(text, operand);

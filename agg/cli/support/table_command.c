@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agg/cli/support/job_id.h"
 #include "agg/cli/support/opening.h"
 #include "agg/cli/support/selection.h"
 
@@ -146,7 +147,7 @@ static int parse_options(const struct jm_row_provider *provider, int argc,
     return 0;
 }
 
-static void print_columns(const struct jm_table *table, unsigned breakdown)
+void jm_print_columns(const struct jm_table *table, unsigned breakdown)
 {
     size_t used = HELP_WIDTH;
 
@@ -230,12 +231,43 @@ static int print_help(const struct jm_table_command *command, const char *name)
             && !(i & JM_BY_RANK
                  && command->specs[i]
                         == command->specs[i & ~(unsigned)JM_BY_RANK]))
-            print_columns(&command->specs[i]->table, i);
+            jm_print_columns(&command->specs[i]->table, i);
     }
     printf("\nIn text, - is a missing value and ~ marks an estimate.\n"
            "\nExample:\n%s",
            command->example);
     return EXIT_SUCCESS;
+}
+
+static bool folds(const struct request *request,
+                  const struct jm_table_spec *spec)
+{
+    return spec->time_share && !request->csv && !request->json && !request->keys
+           && !request->top;
+}
+
+void jm_print_folded(size_t count, const char *time_column)
+{
+    if (count > 0)
+        printf(
+            "and %zu more, each under 1%% of the time; --sort=-%s lists all\n",
+            count, time_column);
+}
+
+/* Returns how many rows it cut off. A single one would save no line. */
+static size_t fold(const struct jm_table_spec *spec, struct jm_view *view)
+{
+    size_t count = jm_view_row_count(view), shown = count;
+
+    while (shown > 1
+           && spec->time_share(view->table->source,
+                               jm_view_row_at(view, shown - 1))
+                  < JM_MINOR_SHARE)
+        shown--;
+    if (view->keep || count - shown < 2)
+        return 0;
+    view->limit = shown;
+    return count - shown;
 }
 
 static int choose(const struct request *request,
@@ -246,7 +278,8 @@ static int choose(const struct request *request,
     const char *format = request->format;
 
     view->limit = request->top;
-    if (request->top && !request->keys && spec->top_keys)
+    if ((request->top || folds(request, spec)) && !request->keys
+        && spec->top_keys)
         keys = spec->top_keys;
     if (!format)
         format =
@@ -260,11 +293,14 @@ static int write_view(const struct request *request,
                       const struct jm_table_spec *spec, struct jm_view *view,
                       struct jm_error *error)
 {
+    size_t folded = 0;
     int result;
 
     if (jm_view_sort(view) < 0)
         return jm_fail(error, "not enough memory to sort %zu rows",
                        view->table->row_count);
+    if (folds(request, spec))
+        folded = fold(spec, view);
     if (jm_view_row_count(view) == 0 && !request->csv && !request->json)
         jm_command_say("%s",
                        view->keep && (view->table->row_count || !spec->derive)
@@ -280,6 +316,8 @@ static int write_view(const struct request *request,
         result = jm_view_write_text(view, stdout);
     if (result < 0)
         jm_fail_output(error);
+    else
+        jm_print_folded(folded, "time");
     jm_view_clear(view);
     return result;
 }
@@ -316,6 +354,10 @@ static int list(struct request *request, const struct jm_table_spec *spec,
     if (jm_source_load(&rows.source, jm_operand_open(operand, error), error)
         < 0)
         return -1;
+    if (jm_job_id_names_array(operand, rows.source.job))
+        jm_command_say("this is element %lld of an array; 'joulemark show %s' "
+                       "lists all",
+                       (long long)rows.source.job->array_task_id, operand);
     jm_selection_narrow(selection, view);
     if (jm_selection_apply(selection, spec->exclusive_phases, &rows.source,
                            error)

@@ -29,6 +29,10 @@ struct jm_table_spec {
                     struct jm_error *error);
     /* Optional. Writes the text form, unless the user chose columns. */
     int (*write_prose)(const struct jm_view *view, FILE *out);
+    /* Optional: a row's share of the ranks' time. Unless the user chooses rows,
+     * text is then sorted by top_keys, and folds the rows with a minor share.
+     */
+    double (*time_share)(const struct jm_rows *rows, size_t row);
     /* Whether a phase's rows leave out its inner phases', which --phase must
      * then add.
      */
@@ -68,6 +72,16 @@ struct jm_table_command {
 
 /* Both `phases --by-rank` and `ranks --by-phase`. */
 extern const struct jm_table_spec jm_rank_phases;
+
+#define JM_MINOR_SHARE 0.01
+
+/* Says after a table that so many minor rows were left out, unless that is 0.
+ */
+void jm_print_folded(size_t count, const char *time_column);
+
+/* For --help: the columns of the table that a sum of enum jm_breakdown gives.
+ */
+void jm_print_columns(const struct jm_table *table, unsigned breakdown);
 
 /* Returns the exit status. */
 int jm_table_command_run(const struct jm_table_command *command, int argc,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "agg/analysis/highlights.h"
+#include "agg/analysis/sizing.h"
 #include "agg/findings/findings.h"
 #include "agg/view/json.h"
 #include "common/array.h"
@@ -228,6 +229,16 @@ static void put_application(struct extraction *from, json_t *object,
     put_text(from, object, "application", name);
 }
 
+static void put_request(struct extraction *from, json_t *object,
+                        const struct jm_source *source)
+{
+    put_number(from, object, "time_limit_s", source->job->time_limit_s);
+    put_number(from, object, "memory_request_bytes",
+               sizing_memory_request_bytes(source));
+    put_number(from, object, "memory_peak_bytes",
+               highlight_memory_peak_bytes(source));
+}
+
 /* Findings overlap, so the job's waste is the largest of theirs. A mere upper
  * bound is no waste. Keeps the first of each rule.
  */
@@ -299,6 +310,7 @@ int extract_row(const struct jm_source *source, json_t *row,
     put(&from, row, "findings", json_array());
     put_identity(&from, json_object_get(row, "job"));
     put_application(&from, json_object_get(row, "job"), source);
+    put_request(&from, json_object_get(row, "job"), source);
     put_usage(&from, json_object_get(row, "job"));
     if (put_nodes(&from, json_object_get(row, "nodes"), error) < 0
         || put_findings(&from, row, source, error) < 0)

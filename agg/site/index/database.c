@@ -1,10 +1,11 @@
 #include "agg/site/index/database.h"
 
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
 /* An index is a cache: with any other version, it is made anew. */
-#define SCHEMA_VERSION 1
+#define SCHEMA_VERSION 2
 #define TEXT_OF(number) #number
 #define NUMBER_TEXT(number) TEXT_OF(number)
 #define BUSY_LIMIT_MS 60000
@@ -73,6 +74,13 @@ bool database_step(struct database *database, sqlite3_stmt *statement)
         check(database, code);
     sqlite3_reset(statement);
     return false;
+}
+
+double database_number(sqlite3_stmt *statement, int column)
+{
+    return sqlite3_column_type(statement, column) == SQLITE_NULL
+               ? NAN
+               : sqlite3_column_double(statement, column);
 }
 
 int database_run_with(struct database *database, const char *sql,

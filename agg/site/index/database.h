@@ -22,7 +22,8 @@
     X(submit_time_s) X(start_time_s) X(end_time_s) X(elapsed_s) X(nodes) \
     X(cpus) X(cpu_s) X(energy_j) X(energy_quality) X(energy_partial) \
     X(energy_covers) X(cost) X(currency) X(co2_kg) X(efficiency) X(wasted_j) \
-    X(wasted_core_hours) X(complete) X(simulated) X(node_list)
+    X(wasted_core_hours) X(complete) X(simulated) X(node_list) \
+    X(time_limit_s) X(memory_request_bytes) X(memory_peak_bytes)
 #define DATABASE_NODE_COLUMNS(X) \
     X(node) X(energy_j) X(energy_quality) X(compute_ratio) X(power_ratio)
 // clang-format on
@@ -63,6 +64,9 @@ sqlite3_stmt *database_prepare(struct database *database, const char *sql);
 
 /* Whether there is another row. If not, the statement is ready to run again. */
 bool database_step(struct database *database, sqlite3_stmt *statement);
+
+/* A column of the row at hand; NaN for NULL. */
+double database_number(sqlite3_stmt *statement, int column);
 
 /* Binds each :NAME to that member, or to NULL, and runs the statement. */
 void database_insert(struct database *database, sqlite3_stmt *statement,

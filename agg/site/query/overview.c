@@ -28,6 +28,7 @@ const char *const overview_names[OVERVIEW_PART_COUNT] = {
     [OVERVIEW_JOBS] = "jobs",
     [OVERVIEW_APPLICATIONS] = "applications",
     [OVERVIEW_USERS] = "users",
+    [OVERVIEW_OVERSIZED] = "oversized",
     [OVERVIEW_SLOW_NODES] = "slow_nodes",
     [OVERVIEW_HIGH_POWER_NODES] = "hungry_nodes",
 };
@@ -72,6 +73,20 @@ static const struct result_column applications[] = {
     EXACT(action, TEXT, FINDING("\"action\"", "worst")),
 };
 
+#define UNUSED_GIB_HOURS                                                       \
+    "sum(max(memory_request_bytes - memory_peak_bytes, 0) * node_hours)"       \
+    " / 1073741824"
+
+/* The shares are the highest of any of the jobs. */
+static const struct result_column oversized[] = {
+    EXACT(user, TEXT, "ifnull(user, uid)"),
+    STORED(application, TEXT),
+    EXACT(jobs, INTEGER, "count(*)"),
+    EXACT(memory_used, SHARE, "max(memory_peak_bytes / memory_request_bytes)"),
+    EXACT(time_used, SHARE, "max(elapsed_s / time_limit_s)"),
+    EXACT(unused_gib_hours, NUMBER, UNUSED_GIB_HOURS),
+};
+
 static const struct result_column slow_nodes[] = {
     STORED(node, TEXT),
     STORED(cluster, TEXT),
@@ -111,6 +126,12 @@ static const struct query queries[OVERVIEW_PART_COUNT] = {
                                " GROUP BY application" WASTEFUL},
     [OVERVIEW_USERS] = {KEYS(users), SUMS,
                         "usage GROUP BY ifnull(user, uid)" WASTEFUL},
+    [OVERVIEW_OVERSIZED] = {KEYS(oversized), false, "0",
+                            "usage WHERE id IN (SELECT f.job FROM findings f"
+                            " WHERE rule = 'oversized_request')"
+                            " GROUP BY ifnull(user, uid), application"
+                            " ORDER BY " UNUSED_GIB_HOURS " DESC,"
+                            " sum(nodes * time_limit_s) DESC" TOP},
     [OVERVIEW_SLOW_NODES] = {KEYS(slow_nodes), false, "0",
                              OVERVIEW_OF_SLOW_NODES
                              " ORDER BY avg(compute_ratio) DESC" TOP},

@@ -1,30 +1,10 @@
 /* The overview as the data of page.js. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "agg/html/page.h"
 #include "agg/site/query/overview.h"
 
 extern const char html_site_script[];
-
-static json_t *make_row(const struct jm_table *table, size_t row)
-{
-    struct jm_value values[JM_COLUMNS_MAX];
-    json_t *object = json_object();
-
-    table->get_row(table->source, row, values);
-    for (size_t i = 0; i < table->column_count; i++) {
-        const struct jm_column *column = &table->columns[i];
-
-        /* A report's path holds its user's secret key, and pages get mailed. */
-        if (strcmp(column->name, "report") != 0)
-            object = html_put(object, column->name,
-                              column->kind == JM_KIND_TIME
-                                  ? html_time(values[i].number)
-                                  : html_value(values[i]));
-    }
-    return object;
-}
 
 static json_t *make_data(const struct overview *overview,
                          const struct overview_scope *scope)
@@ -39,14 +19,9 @@ static json_t *make_data(const struct overview *overview,
                              "jobPages", scope->job_pages);
     // clang-format on
 
-    for (int part = 0; part < OVERVIEW_PART_COUNT; part++) {
-        const struct jm_table *table = &overview->parts[part].table;
-        json_t *rows = json_array();
-
-        for (size_t row = 0; row < table->row_count; row++)
-            rows = html_append(rows, make_row(table, row));
-        data = html_put(data, overview_names[part], rows);
-    }
+    for (int part = 0; part < OVERVIEW_PART_COUNT; part++)
+        data = html_put(data, overview_names[part],
+                        html_rows(&overview->parts[part].table));
     return data;
 }
 

@@ -35,6 +35,8 @@ static const struct section sections[OVERVIEW_PART_COUNT] = {
     [OVERVIEW_USERS] = {"The users who could save most",
                         "user,jobs,energy,wasted,wasted_core_hours,efficiency",
                         "none"},
+    [OVERVIEW_OVERSIZED] = {"Who asks for much more than they use", "all",
+                            "nobody"},
     [OVERVIEW_SLOW_NODES] = {"Nodes that keep straggling", "all",
                              "none, among the nodes of profiled MPI jobs"},
     [OVERVIEW_HIGH_POWER_NODES] =

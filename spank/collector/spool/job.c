@@ -162,6 +162,8 @@ bool job_learn_from_controller(struct job *job, const struct job_status *status)
     bool is_first_answer = job->submit_time_s == 0;
     bool had_state = *job->state;
     bool was_requeued = ending && strcmp(ending, "REQUEUED") == 0;
+    bool has_new_limit =
+        job->request.time_limit_s != status->request.time_limit_s;
 
     /* Data can wait in the spool until Slurm has given its id to another job.
      */
@@ -177,7 +179,9 @@ bool job_learn_from_controller(struct job *job, const struct job_status *status)
     learn_number(&facts->array_task_id, status->array_task_id);
     LEARN_TEXT(facts->name, status->name);
     LEARN_TEXT(facts->work_dir, status->work_dir);
-    return is_first_answer || (!had_state && *recorded_state(job));
+    job->request = status->request;
+    return is_first_answer || has_new_limit
+           || (!had_state && *recorded_state(job));
 }
 
 void job_learn_private_dirs(struct job *job, int mountinfo_fd)
@@ -301,6 +305,22 @@ static void add_node(const struct jm_job *facts, const struct machine *machine,
                                   << 20);
 }
 
+static void add_request(const struct job_request *request,
+                        struct records *records)
+{
+    if (request->cpus == 0)
+        return;
+    add_number(records, JM_KEY_CPU_REQUEST, request->cpus);
+    add_number(records, JM_KEY_GPU_REQUEST, request->gpus);
+    add_number(records, JM_KEY_WHOLE_NODES, request->whole_nodes);
+    if (request->time_limit_s > 0)
+        records_add_attribute(records, JM_KEY_TIME_LIMIT, "%.0f",
+                              request->time_limit_s);
+    if (request->memory_mib > 0 && !request->whole_nodes)
+        records_add_attribute(records, JM_KEY_MEMORY_REQUEST, "%llu",
+                              (unsigned long long)request->memory_mib << 20);
+}
+
 void job_add_records(const struct job *job, const struct machine *machine,
                      const char *sysroot, struct records *records)
 {
@@ -329,5 +349,6 @@ void job_add_records(const struct job *job, const struct machine *machine,
     records_add_attribute(records, JM_KEY_NODE_LIST, "%s", facts->node_list);
     if (strcmp(sysroot, "/") != 0)
         records_add_attribute(records, JM_KEY_SYSROOT, "%s", sysroot);
+    add_request(&job->request, records);
     add_node(facts, machine, records);
 }

@@ -47,6 +47,7 @@ struct job {
     /* From the controller. */
     char state[32];       /* empty until it says that the job has ended */
     double submit_time_s; /* 0 if unknown */
+    struct job_request request;
 
     bool delivered[JOB_AUDIENCES];
 };

@@ -220,8 +220,13 @@ struct task *step_first_task(const struct step *step)
 
 void step_admit_rank(struct task *task, int socket_fd)
 {
-    if (task_handshake(task, socket_fd) == 0)
-        task_sample(task, task->step->setting->machine, task->step->used_cpus);
+    struct step *step = task->step;
+
+    if (task_handshake(task, socket_fd) < 0)
+        return;
+    task_sample(task, step->setting->machine, step->used_cpus);
+    program_search(&step->program, task->process_fd);
+    program_expect_change(&step->program);
 }
 
 /* The task has been reaped, so only its id still names it everywhere. */

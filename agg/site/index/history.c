@@ -1,0 +1,125 @@
+#include "agg/site/index/history.h"
+
+#include <math.h>
+
+#include "agg/analysis/highlights.h"
+#include "agg/site/index/index.h"
+
+#define DAY_S 86400.0
+
+static const char select_runs[] =
+    "WITH alike AS (SELECT * FROM jobs WHERE uid = ?1"
+    " AND ifnull(cluster, '') = ?2 AND application = ?3 AND nodes = ?4"
+    " AND (cpus = ?5 OR ?5 = 0) AND state = 'COMPLETED' AND complete"
+    " AND job_id != ?6 AND end_time_s BETWEEN ?7 AND ?8)"
+    " SELECT elapsed_s, memory_peak_bytes, has_report, stem FROM"
+    " (SELECT * FROM alike WHERE job_name = ?9"
+    " OR NOT EXISTS (SELECT 1 FROM alike WHERE job_name = ?9)"
+    " ORDER BY end_time_s DESC LIMIT ?10) ORDER BY elapsed_s";
+
+static double first_time_s(const struct report_job *job)
+{
+    return job->start_time_s - HISTORY_DAYS * DAY_S;
+}
+
+static sqlite3_stmt *prepare(struct database *database,
+                             const struct jm_source *source)
+{
+    sqlite3_stmt *runs = database_prepare(database, select_runs);
+    const struct report_job *job = source->job;
+    char application[NAME_MAX + 1];
+    int next = 1;
+
+    highlight_application(source, application);
+    sqlite3_bind_int64(runs, next++, job->uid);
+    sqlite3_bind_text(runs, next++, job->cluster, -1, SQLITE_STATIC);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): SQLite's own constant */
+    sqlite3_bind_text(runs, next++, application, -1, SQLITE_TRANSIENT);
+    sqlite3_bind_int(runs, next++, job->node_count);
+    sqlite3_bind_int64(runs, next++, highlight_allocated_cpus(source));
+    sqlite3_bind_int64(runs, next++, job->job_id);
+    sqlite3_bind_double(runs, next++, first_time_s(job));
+    sqlite3_bind_double(runs, next++, job->end_time_s);
+    sqlite3_bind_text(runs, next++, job->name, -1, SQLITE_STATIC);
+    sqlite3_bind_int(runs, next, HISTORY_RUNS_MAX);
+    return runs;
+}
+
+/* Sets `usual` to the path of the median report. */
+static void read_runs(const struct archive *archive, struct database *database,
+                      sqlite3_stmt *runs, struct history *history,
+                      char usual[PATH_MAX])
+{
+    struct jm_earlier_runs *most = &history->most;
+    size_t report_count = 0, position = 0;
+
+    while (database_step(database, runs)) {
+        most->count++;
+        most->elapsed_s = fmax(most->elapsed_s, database_number(runs, 0));
+        most->memory_bytes = fmax(most->memory_bytes, database_number(runs, 1));
+        history->least_elapsed_s =
+            fmin(history->least_elapsed_s, database_number(runs, 0));
+        report_count += sqlite3_column_int(runs, 2) != 0;
+    }
+    while (database_step(database, runs))
+        if (sqlite3_column_int(runs, 2) && position++ == (report_count - 1) / 2)
+            archive_path(archive, usual, "%s" JM_REPORT_SUFFIX,
+                         sqlite3_column_text(runs, 3));
+}
+
+static int search(const struct archive *archive, const struct jm_source *source,
+                  bool with_usual, struct history *history,
+                  struct jm_error *error)
+{
+    char usual[PATH_MAX] = "";
+    struct index index;
+    sqlite3_stmt *runs;
+    bool failed;
+
+    if (index_open(&index, archive, INDEX_AS_IT_IS, first_time_s(source->job),
+                   error)
+        < 0)
+        return -1;
+    runs = prepare(&index.database, source);
+    read_runs(archive, &index.database, runs, history, usual);
+    sqlite3_finalize(runs);
+    failed = index.database.failed;
+    index_close(&index);
+    if (!failed && with_usual && *usual)
+        failed = !(history->usual = report_open(usual, error));
+    return failed ? -1 : 0;
+}
+
+int history_find(const struct jm_source *source, bool with_usual,
+                 void (*warn)(const char *text), struct history *history,
+                 struct jm_error *error)
+{
+    struct archive archive;
+    int result;
+
+    *history = (struct history){{0, NAN, NAN}, NAN, NULL};
+    if (archive_open(&archive, NULL, warn, error) < 0)
+        return -1;
+    result = search(&archive, source, with_usual, history, error);
+    archive_close(&archive);
+    errno = EIO;
+    return result;
+}
+
+static void ignore(const char *warning)
+{
+    (void)warning;
+}
+
+void history_attach(struct jm_source *source)
+{
+    const struct report_job *job = source->job;
+    struct history history;
+    struct jm_error error;
+
+    if (job->job_id >= 0 && isfinite(job->start_time_s)
+        && (job->ending.state == REPORT_STATE_COMPLETED
+            || job->ending.state == REPORT_STATE_TIMEOUT)
+        && history_find(source, false, ignore, &history, &error) == 0)
+        source->earlier = history.most;
+}

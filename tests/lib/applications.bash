@@ -1,0 +1,94 @@
+# Real applications on two ranks, held against their own timers and against
+# time(1). Load it after helpers and report.
+#
+# For each application NAME, prepare_NAME writes its input and sets APP to its
+# command and APP_NAME to the name that it should get. timers_NAME reads the
+# file `out`, and prints the seconds in MPI of the mean rank, or else null.
+# shellcheck disable=SC2016 # the filters are jq's
+
+# Slurm then kills a job whose processes exceed its --mem.
+applications_cluster_start() {
+    cluster_start --conf JobAcctGatherParams=OverMemoryKill \
+        --conf JobAcctGatherFrequency=task=1 --conf SelectTypeParameters=CR_CPU_Memory \
+        --conf DefMemPerCPU=500
+}
+
+# lammps_input STEPS [LINE...]: the lines come just before the run.
+lammps_input() {
+    {
+        sed 's/0 8 0 8 0 8/0 30 0 16 0 16/; /^run/d' "$TESTS_DIR/data/melt.in"
+        printf '%s\n' "timer sync" "${@:2}" "run $1"
+    } >melt.in
+    APP=(lmp -in melt.in -log none) APP_NAME=lmp
+}
+
+prepare_lammps() {
+    lammps_input 300
+}
+
+# One rank's half of the box is nearly empty.
+prepare_lammps_unbalanced() {
+    lammps_input 300 "region right block 16 30 INF INF INF INF" \
+        "delete_atoms region right" "velocity all scale 0.5"
+}
+
+timers_lammps() {
+    awk -F '|' '/^(Comm|Sync|Output) +\|/ { sum += $3 } END { print sum }' out
+}
+
+timers_lammps_unbalanced() {
+    timers_lammps
+}
+
+prepare_mpi4py() {
+    install -m 644 "$TESTS_DIR/programs/power_iteration.py" .
+    APP=(/usr/bin/python3 power_iteration.py) APP_NAME=power_iteration.py
+}
+
+timers_mpi4py() {
+    sed -n 's/^seconds in MPI: //p' out
+}
+
+# run_application srun|mpirun [SBATCH OPTION...]: sets JOB.
+run_application() {
+    local launcher=(srun --mpi=pmix)
+    [[ $1 == srun ]] || launcher=(mpirun.openmpi --bind-to none)
+    rm -f used
+    OMP_NUM_THREADS=1 submit --joulemark -N2 --ntasks-per-node=1 "${@:2}" --wrap \
+        "${launcher[*]} /usr/bin/time -a -o used -f '[%U,%S,%M]' ${APP[*]}"
+    WAIT_LIMIT_S=400 wait_for_empty_queue
+    tail -n 12 out
+    job_is COMPLETED
+}
+
+# Prints our figures, each beside the one that it is held against.
+compare_figures() {
+    jq -n --argjson own_mpi_s "$("timers_$1")" --slurpfile used used \
+        --argjson job "$(joulemark show "$JOB" --json)" \
+        --argjson all "$(joulemark ranks "$JOB" --json)" '
+        ($all | map(select(.world != null))) as $ranks | {
+        ranks: [$job.ranks, ($ranks | length), ($used | length)],
+        application: $job.application,
+        run_s: ($ranks | map(.elapsed_s - .mpi_setup_s) | add / length),
+        mpi_s: [($ranks | map(.mpi_s - .mpi_setup_s) | add / length), $own_mpi_s],
+        cpu_s: [$job.cpu_s, ($used | map(.[0] + .[1]) | add)],
+        peak_bytes: [$job.peak_rss_bytes, ($used | map(.[2] * 1024) | max)]}'
+}
+
+# holds_application NAME srun|mpirun: CPU time and memory are within 5%, and the
+# time in MPI is within 5% of the run. The advised request is then enough.
+holds_application() {
+    local figures advice
+    "prepare_$1"
+    run_application "$2"
+    figures=$(compare_figures "$1" | jq -c .)
+    echo "# $1, $2: $figures" >&3
+    joulemark show "$JOB" | tee summary
+    jq -e --arg name "$APP_NAME" '.ranks == [2, 2, 2] and .application == $name
+        and all(.cpu_s, .peak_bytes; .[0] / .[1] - 1 | fabs < 0.05)
+        and (.mpi_s[1] == null or (.mpi_s[0] - .mpi_s[1] | fabs) < 0.05 * .run_s)' \
+        <<<"$figures"
+    read -ra advice < <(sed -n 's/^Next run *#SBATCH //p' summary)
+    [[ ${advice[0]} == --time=* && ${advice[1]} == --mem=* ]]
+    run_application "$2" "${advice[@]}"
+}
