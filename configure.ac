@@ -45,6 +45,8 @@ missing= missing_debs= missing_rpms= slurm_advice=
 AS_IF([test -z "$PKG_CONFIG"],
     [JM_LACK([pkg-config], [pkg-config], [pkgconf-pkg-config])])
 JM_MODULE([ACL], [libacl], [libacl1-dev], [libacl-devel])
+AC_CHECK_LIB([csv], [csv_init], [AC_SUBST([CSV_LIBS], [-lcsv])],
+    [JM_LACK([libcsv], [libcsv-dev], [libcsv-devel])])
 dnl An HDF5 that was built with Autotools has no pkg-config file.
 PKG_CHECK_MODULES([HDF5], [hdf5], [],
     [AC_CHECK_LIB([hdf5], [H5open], [HDF5_LIBS=-lhdf5],

@@ -4,6 +4,7 @@ agg_libs = \
 	agg/libsummary.la \
 	agg/libsupport.la \
 	agg/libquery.la \
+	agg/libslurmdb.la \
 	agg/libindex.la \
 	agg/libarchive.la \
 	agg/libworkers.la \
@@ -11,6 +12,7 @@ agg_libs = \
 	agg/libhtml.la \
 	agg/libfindings.la \
 	agg/libmerge.la \
+	agg/librates.la \
 	agg/libanalysis.la \
 	agg/libview.la \
 	agg/libreport.la \
@@ -19,6 +21,7 @@ agg_libs = \
 include agg/report/Makefile.inc
 include agg/view/Makefile.inc
 include agg/analysis/Makefile.inc
+include agg/rates/Makefile.inc
 include agg/merge/Makefile.inc
 include agg/findings/Makefile.inc
 include agg/html/Makefile.inc

@@ -144,7 +144,8 @@ static int connect_collector(struct jm_session *session)
     if (result < 0 || receive(session, &session->ready, ANSWER_TIMEOUT_MS) < 0)
         return disconnect(session);
     if (session->ready.level == JM_LEVEL_OFF
-        || session->open.role == JM_ROLE_PROLOG)
+        || session->open.role == JM_ROLE_PROLOG
+        || session->open.role == JM_ROLE_EXTERN_START)
         disconnect(session);
     return 0;
 }

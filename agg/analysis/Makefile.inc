@@ -4,6 +4,7 @@ agg_libanalysis_la_SOURCES = \
 	agg/analysis/charge.c agg/analysis/charge.h \
 	agg/analysis/charge_spread.c \
 	agg/analysis/comparison.c agg/analysis/comparison.h \
+	agg/analysis/curve.c agg/analysis/curve.h \
 	agg/analysis/efficiency.c agg/analysis/efficiency.h \
 	agg/analysis/growth.c agg/analysis/growth.h \
 	agg/analysis/highlights.c agg/analysis/highlights.h \

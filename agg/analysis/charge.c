@@ -66,14 +66,19 @@ static double take_derived(struct charge_meter *meters, size_t count,
 }
 
 /* Where Slurm does not manage GPUs, no job is given any, and each can use all.
+ * But a job that pays only for its share of the node pays for none.
  */
 static bool is_alone_without_gpus(const struct charge_meter *meters,
                                   size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (is_energy(&meters[i].row) && meters[i].row.domain == JM_DOMAIN_GPU
-            && !meters[i].foreign)
+    for (size_t i = 0; i < count; i++) {
+        const struct report_meter *meter = &meters[i].row;
+
+        if ((is_energy(meter) && meter->domain == JM_DOMAIN_GPU
+             && !meters[i].foreign)
+            || (meter->kind == JM_METER_IDLE_ENERGY && meter->total > 0))
             return false;
+    }
     return !(charge_shared_s(meters, count) > 0);
 }
 
@@ -180,6 +185,11 @@ void charge_name_domains(unsigned domains, char *text, size_t size)
         /* The others then come from nodes that lack a node meter. */
         separator = domain == JM_DOMAIN_NODE ? " or " : "+";
     }
+}
+
+bool charge_was_suspended(const struct report_job *job)
+{
+    return job->suspended_s > SLACK_SHARE * job->elapsed_s;
 }
 
 static double building_kwh(const struct report_job *job, double joules)

@@ -63,6 +63,9 @@ struct report_energy charge_sum_nodes(const struct report_node *nodes,
 /* Names the domains of such a bit set, as "package+dram". */
 void charge_name_domains(unsigned domains, char *text, size_t size);
 
+/* Whether it was suspended for long enough to distort its ranks' times. */
+bool charge_was_suspended(const struct report_job *job);
+
 /* At the job's rates and with its PUE; NaN without the rate. */
 double charge_cost(const struct report_job *job, double joules);
 double charge_co2_kg(const struct report_job *job, double joules);

@@ -55,8 +55,10 @@ agg_joulemark_SOURCES = \
 	agg/cli/show.c \
 	agg/cli/site.c \
 	agg/cli/sizes.c \
+	agg/cli/statement.c \
 	agg/cli/steps.c \
-	agg/cli/traffic.c
+	agg/cli/traffic.c \
+	agg/cli/writeback.c
 agg_joulemark_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)
 agg_joulemark_LDADD = $(agg_libs)
 

@@ -2,6 +2,7 @@
 
 #include "agg/cli/support/acct_fields.h"
 #include "agg/cli/support/acct_request.h"
+#include "agg/site/query/reconcile.h"
 #include "agg/site/query/usage.h"
 
 #define PARSABLE_FORMAT                                                        \
@@ -12,6 +13,8 @@ enum {
     OPTION_CSV,
     OPTION_DELIMITER,
     OPTION_JSON,
+    OPTION_MISSING,
+    OPTION_RECONCILE,
     OPTION_SORT,
     OPTION_TOTAL,
 };
@@ -24,8 +27,9 @@ struct acct {
     const char *group_keys;
     const char *format;
     const char *sort_keys;
-    int form; /* the code of its option, or 0 for text */
-    int help; /* likewise */
+    int form;       /* the code of its option, or 0 for text */
+    int help;       /* likewise */
+    int comparison; /* likewise, or 0 for the archive's jobs */
 };
 
 static const struct option options[] = {
@@ -40,9 +44,11 @@ static const struct option options[] = {
     {"helpformat", no_argument, NULL, 'e'},
     {"json", no_argument, NULL, OPTION_JSON},
     {"long", no_argument, NULL, 'l'},
+    {"missing", no_argument, NULL, OPTION_MISSING},
     {"noheader", no_argument, NULL, 'n'},
     {"parsable", no_argument, NULL, 'p'},
     {"parsable2", no_argument, NULL, 'P'},
+    {"reconcile", no_argument, NULL, OPTION_RECONCILE},
     {"sort", required_argument, NULL, OPTION_SORT},
     {"total", no_argument, NULL, OPTION_TOTAL},
     {0},
@@ -60,10 +66,14 @@ static int print_help(void)
         "  -T, --truncate        count only the part of a job within the "
         "window\n"
         "      --by=LIST, --group-by=LIST\n"
-        "                        sum by user, account, partition, job_name,\n"
+        "                        sum by user, account, partition, qos, wckey, "
+        "job_name,\n"
         "                        application, state, cluster, node, day or "
         "month\n"
         "      --total           sum all into one row\n"
+        "      --reconcile       all the nodes' energy, with what no job paid\n"
+        "      --missing         the jobs that sacct has and the archive "
+        "lacks\n"
         "  -o, --format=LIST     these columns, each NAME or NAME%%WIDTH; or "
         "'all'\n"
         "  -l, --long            all columns\n"
@@ -116,6 +126,8 @@ static int take_option(struct acct *acct, const char *command, int code)
         acct->group_keys = optarg;
     else if (code == OPTION_TOTAL)
         acct->group_keys = "";
+    else if (code == OPTION_MISSING || code == OPTION_RECONCILE)
+        acct->comparison = code;
     else if (code == OPTION_SORT)
         acct->sort_keys = optarg;
     else if (code == OPTION_DELIMITER && *optarg)
@@ -125,19 +137,33 @@ static int take_option(struct acct *acct, const char *command, int code)
     return 0;
 }
 
+static int describe(struct acct *acct, struct jm_error *error)
+{
+    if (!acct->comparison)
+        return usage_describe(&acct->usage, acct->group_keys, error);
+    if (acct->group_keys || job_filter_is_narrow(&acct->request.filter))
+        return jm_fail(error,
+                       "--reconcile and --missing are about whole "
+                       "clusters: select only by time and by --clusters");
+    acct->request.filter.truncate = true;
+    reconcile_describe(&acct->usage.rows, acct->comparison == OPTION_MISSING);
+    return 0;
+}
+
 static int choose(struct acct *acct, struct jm_error *error)
 {
     struct usage *usage = &acct->usage;
     const char *format = acct->format;
 
-    if (usage_describe(usage, acct->group_keys, error) < 0)
+    if (describe(acct, error) < 0)
         return -1;
     acct->view.table = &usage->rows.table;
     if (!format && (acct->form == OPTION_CSV || acct->form == OPTION_JSON))
         format = "all";
     if (!format)
-        format = acct->form && !usage->is_grouped ? PARSABLE_FORMAT
-                                                  : usage->brief_format;
+        format = acct->form && !usage->is_grouped && !acct->comparison
+                     ? PARSABLE_FORMAT
+                     : usage->rows.table.brief_format;
     /* SQL would put n10 before n2. */
     for (size_t i = 0; i < usage->key_count; i++)
         acct->view.keys[acct->view.key_count++].column = i;
@@ -153,6 +179,15 @@ static int query(struct database *database, void *context)
     const struct jm_view *view = &acct->view;
     uint64_t wanted = 0;
 
+    if (acct->comparison && acct->request.is_own_only)
+        return jm_fail(database->error, "--reconcile and --missing need all "
+                                        "users' jobs: run this with sudo");
+    if (acct->comparison == OPTION_MISSING)
+        return reconcile_list_missing(&acct->usage.rows, &acct->request.filter,
+                                      database);
+    if (acct->comparison)
+        return reconcile_fill(&acct->usage.rows, &acct->request.filter,
+                              database);
     for (size_t i = 0; i < view->field_count; i++)
         wanted |= UINT64_C(1) << view->fields[i].column;
     for (size_t i = 0; i < view->key_count; i++)
@@ -173,7 +208,7 @@ static int write_table(struct acct *acct)
         return jm_view_write_json(view, stdout);
     if (acct->form)
         return jm_acct_write_parsable(view, &acct->fields, stdout);
-    if (view->table->row_count == 0 && !view->no_heading)
+    if (view->table->row_count == 0 && !view->no_heading && !acct->comparison)
         jm_command_say("no such job%s is in the archive%s%s",
                        request->is_own_only ? " of yours" : "",
                        request->from_text ? " with --starttime=" : "",

@@ -14,7 +14,8 @@ static const struct jm_command *const commands[] = {
     &jm_command_diff,      &jm_command_compare,  &jm_command_export,
     &jm_command_html,      &jm_command_merge,    &jm_command_run,
     &jm_command_events,    &jm_command_doctor,   &jm_command_acct,
-    &jm_command_site,      &jm_command_archive,
+    &jm_command_site,      &jm_command_archive,  &jm_command_statement,
+    &jm_command_writeback,
 };
 
 static int print_help(void)

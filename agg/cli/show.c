@@ -75,6 +75,10 @@ static const struct jm_column columns[] = {
     {"findings", JM_KIND_INTEGER},
     {"top_finding", JM_KIND_TEXT},
     {"application", JM_KIND_TEXT},
+    {"suspended_s", JM_KIND_SECONDS},
+    {"charge", JM_KIND_TEXT},
+    {"node_charge_j", JM_KIND_JOULES},
+    {"share_charge_j", JM_KIND_JOULES},
     {"time_limit_s", JM_KIND_SECONDS},
     {"memory_request_bytes", JM_KIND_BYTES},
     {"memory_peak_bytes", JM_KIND_BYTES},
@@ -149,6 +153,10 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values++ = jm_string(
         diagnosis->finding_count ? diagnosis->findings->message : NULL);
     *values++ = jm_string(shown->application);
+    *values++ = jm_number(job->suspended_s);
+    *values++ = jm_string(job->charge);
+    *values++ = jm_number(job->node_charge_j);
+    *values++ = jm_estimate(job->share_charge_j, true);
     *values++ = jm_number(job->time_limit_s);
     *values++ = jm_number(sizing_memory_request_bytes(source));
     *values++ = jm_number(highlight_memory_peak_bytes(source));
@@ -232,7 +240,7 @@ static int show(const char *operand, int form, struct jm_work work,
                 struct jm_error *error)
 {
     struct shown shown = {.work = work};
-    struct report *report = jm_operand_open(operand, error);
+    struct report *report = jm_operand_open_to_print(operand, error);
     struct jm_error ignored;
     int result;
 

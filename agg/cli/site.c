@@ -5,6 +5,7 @@
 #include "agg/cli/support/acct_request.h"
 #include "agg/site/query/metrics.h"
 #include "agg/site/query/overview.h"
+#include "agg/site/query/reconcile.h"
 
 enum {
     OPTION_JSON = JM_OPTION_AFTER_ACCT,
@@ -58,10 +59,18 @@ static bool wants_overview(const struct site *site)
 static int query(struct database *database, void *context)
 {
     struct site *site = context;
+    const struct job_filter *filter = &site->request.filter;
 
     if (site->metrics_path && metrics_fill(&site->metrics, database) < 0)
         return -1;
-    return wants_overview(site) ? overview_fill(&site->overview, database) : 0;
+    if (!wants_overview(site))
+        return 0;
+    if (!site->request.is_own_only && !job_filter_is_narrow(filter)
+        && reconcile_fill(&site->overview.parts[OVERVIEW_RECONCILIATION],
+                          filter, database)
+               < 0)
+        return -1;
+    return overview_fill(&site->overview, database);
 }
 
 static int write_pages(const struct site *site, struct jm_error *error)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agg/analysis/charge.h"
 #include "agg/analysis/highlights.h"
 #include "agg/findings/rules.h"
 
@@ -70,9 +71,17 @@ static void name_steps(const struct rule_context *context)
 
 static struct efficiency find_efficiency(const struct rule_context *context)
 {
-    if (highlight_note(context->source, JM_TOPIC_MPI))
+    if (highlight_note(context->source, JM_TOPIC_MPI)
+        || charge_was_suspended(context->source->job))
         return (struct efficiency){NAN, NAN, NAN};
     return efficiency_of(context->worlds, context->world_count);
+}
+
+/* A suspended job seems to idle or to hang. Only why it died is still certain.
+ */
+static bool applies(const struct rule *rule, const struct report_job *job)
+{
+    return !charge_was_suspended(job) || (rule->fatal && rule != &rule_hang);
 }
 
 int findings_diagnose(const struct jm_source *source,
@@ -86,7 +95,8 @@ int findings_diagnose(const struct jm_source *source,
     for (size_t i = 0; i < JM_COUNT(rules) && !context.failed; i++) {
         context.rule = rules[i];
         context.threshold = context_threshold(&context, rules[i]);
-        rules[i]->apply(&context);
+        if (applies(rules[i], source->job))
+            rules[i]->apply(&context);
     }
     if (context.failed) {
         array_release(&context.findings);

@@ -1,5 +1,6 @@
 noinst_LTLIBRARIES += agg/libmerge.la
 agg_libmerge_la_SOURCES = \
+	agg/merge/billing.c agg/merge/billing.h \
 	agg/merge/demangle.c agg/merge/demangle.h \
 	agg/merge/ending.c agg/merge/ending.h \
 	agg/merge/energy.c agg/merge/energy.h \

@@ -35,6 +35,8 @@ static void take_job_attribute(struct first_pass *pass, const char *key,
         row->cpu_model = job_text(pass->job, value);
     else if (strcmp(key, JM_KEY_ALLOCATED_CPUS) == 0)
         row->allocated_cpus = number <= INT32_MAX ? (int32_t)number : JM_NONE;
+    else if (strcmp(key, JM_KEY_NODE_CPUS) == 0)
+        row->total_cpus = number <= INT32_MAX ? (int32_t)number : JM_NONE;
     else if (strcmp(key, JM_KEY_NODE_COUNT) == 0)
         pass->component_node_count = number;
     else if (strcmp(key, JM_KEY_COMPONENT_ID) == 0)
@@ -240,6 +242,15 @@ static void take_meter_points(struct first_pass *pass,
     pass->meter = NULL;
 }
 
+static void take_bills(struct first_pass *pass,
+                       const struct jm_meter_bill *bills, size_t count)
+{
+    if (count == 0)
+        return;
+    known_add(&pass->node->stopped_s, part_amount(bills->stopped_s));
+    job_append(pass->job, &pass->node->bills, bills, sizeof(*bills), count);
+}
+
 static int compare_points(const void *left, const void *right)
 {
     const struct charge_point *a = left, *b = right;
@@ -375,6 +386,9 @@ static void take_sampler_record(struct first_pass *pass,
         break;
     case JM_RECORD_METER_PEAK:
         take_meter_peak(pass, record->rows);
+        break;
+    case JM_RECORD_METER_BILLS:
+        take_bills(pass, record->rows, record->count);
         break;
     case JM_RECORD_METER_POINTS:
         take_meter_points(pass, record->rows, record->count);

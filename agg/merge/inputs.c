@@ -43,6 +43,9 @@ static void take_identity(struct job_tables *job, struct part_record *record,
             identity->cluster = job_text(job, value);
         else if (strcmp(key, JM_KEY_COMPONENT_ID) == 0)
             identity->component_id = job_text(job, value);
+        /* Every node's charge depends on this, but only one part has it. */
+        else if (strcmp(key, JM_KEY_SUSPENDED) == 0)
+            job_set_attribute(job, key, value);
     }
 }
 

@@ -6,6 +6,7 @@
 
 #include "agg/analysis/charge.h"
 #include "agg/analysis/known.h"
+#include "agg/merge/billing.h"
 #include "agg/merge/part.h"
 #include "agg/report/columns.h"
 
@@ -35,6 +36,7 @@ void job_init(struct job_tables *job, const struct merge_request *request)
 void job_release(struct job_tables *job)
 {
     array_release(&job->nodes);
+    array_release(&job->energy_curve.changes);
     dict_release(&job->texts);
     dict_release(&job->components);
     dict_release(&job->steps);
@@ -144,6 +146,7 @@ void job_set_attribute(struct job_tables *job, const char *key,
     if (strcmp(key, JM_KEY_SUBMIT_TIME) == 0 && number > 0)
         row->submit_time_s = (double)number;
     set_rate(job, key, value);
+    billing_set_attribute(job, key, value);
     set_request(row, key, number);
     for (size_t i = 0; i < JM_COUNT(fields); i++) {
         if (strcmp(key, fields[i].key) != 0)
@@ -373,6 +376,7 @@ static void finish_energy(struct job_tables *job)
     }
     if (!isnan(row->energy.joules))
         row->outside_steps_j = fmax(row->energy.joules - steps_j, 0);
+    billing_finish(job);
     row->cost = charge_cost(row, row->energy.joules);
     row->co2_kg = charge_co2_kg(row, row->energy.joules);
 }

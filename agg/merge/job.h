@@ -2,6 +2,7 @@
 #ifndef AGG_MERGE_JOB_H
 #define AGG_MERGE_JOB_H
 
+#include "agg/analysis/curve.h"
 #include "agg/merge/ending.h"
 #include "agg/merge/merge.h"
 #include "agg/report/writer.h"
@@ -46,6 +47,9 @@ struct job_tables {
     struct post_mortem post_mortem;
     double serial_compute_s; /* of the tasks without MPI */
     unsigned energy_domains;
+    struct curve_sum energy_curve;
+    const char *tariff_file; /* these two may be NULL */
+    const char *grid_intensity_file;
     int32_t rank_count;
     int32_t meter_count;
     struct dict components; /* int64_t: the nodes of each */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "agg/analysis/known.h"
+#include "agg/merge/billing.h"
 #include "agg/merge/energy.h"
 #include "agg/merge/gpus.h"
 #include "agg/merge/metrics.h"
@@ -100,6 +101,7 @@ static void release_node(struct node *node)
         array_release(
             &((struct charge_meter *)dict_at(&node->meters, i))->points);
     array_release(&node->charge);
+    array_release(&node->bills);
     dict_release(&node->meters);
     dict_release(&node->cpus);
     dict_release(&node->gpus);
@@ -131,7 +133,9 @@ int node_merge(struct job_tables *job, const struct input *input,
     check_completeness(&node, input->path);
     node_choose_tasks(&node);
     count_ranks(&node);
+    billing_settle_suspension(&node);
     energy_charge_node(&node);
+    billing_add_node(&node);
     traffic_share_node(&node);
     metrics_describe_node(&node);
     write_node(&node);

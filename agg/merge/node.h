@@ -45,6 +45,8 @@ struct node {
     struct array gpu_processes; /* struct jm_gpu_process */
     struct dict steps;          /* struct node_step */
     struct array tasks;         /* struct node_task */
+    struct array bills;         /* struct jm_meter_bill */
+    double stopped_s;           /* for which its tasks here were stopped */
     struct array charge; /* struct charge_point: the job's joules so far */
 };
 

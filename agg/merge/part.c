@@ -37,6 +37,7 @@ static const struct shape {
     [JM_RECORD_METER_PEAK] = {sizeof(double), true},
     [JM_RECORD_GPUS] = {sizeof(struct jm_gpu), false},
     [JM_RECORD_GPU_PROCESSES] = {sizeof(struct jm_gpu_process), false},
+    [JM_RECORD_METER_BILLS] = {sizeof(struct jm_meter_bill), false},
     [JM_RECORD_STEP] = {sizeof(struct jm_step), true},
     [JM_RECORD_COUNTERS] = {sizeof(struct jm_counter), false},
     [JM_RECORD_TASK] = {sizeof(struct jm_task), true},

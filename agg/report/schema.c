@@ -104,6 +104,16 @@ static const struct column job_columns[] = {
     QUANTITY(co2_kg_per_kwh, "kg/kWh", "The grid's carbon intensity"),
     QUANTITY(cost, "/job/currency", "Price of energy_j, times pue if given"),
     QUANTITY(co2_kg, "kg", "CO2 of energy_j, times pue if given"),
+    PLAIN(charge, "The site's policy: node or share"),
+    QUANTITY(node_charge_j, "J", "What energy_j is under charge = node"),
+    QUANTITY(share_charge_j, "J", "What energy_j is under charge = share"),
+    PLAIN(qos, "Slurm's quality of service"),
+    PLAIN(wckey, "Slurm's workload characterization key"),
+    QUANTITY(allocated_cpus, "1", "CPUs that Slurm had allocated at the end"),
+    QUANTITY(allocated_gpus, "1", "GPUs that Slurm had allocated at the end"),
+    QUANTITY(suspended_s, "s", "Time for which Slurm had the job suspended"),
+    QUANTITY(run_s, "s", "Slurm's run time, which leaves out suspended_s"),
+    UNIX_TIME(resize_time_s, "Unix time at which it last gave up nodes"),
     QUANTITY(cpu_s, "s", "CPU time of all ranks and their launchers"),
     QUANTITY(compute_s, "s", "Time outside MPI, of all ranks"),
     QUANTITY(mpi_s, "s", "Time in MPI, of all ranks"),
@@ -138,6 +148,8 @@ static const struct column node_columns[] = {
                "How energy_j was obtained"),
     NAMED("energy_partial", energy.partial, NULL,
           "Whether some nodes, meters or time went unmeasured"),
+    QUANTITY(total_cpus, "1", "CPUs that Slurm has on the node"),
+    QUANTITY(least_power_w, "W", "Lowest power of the meters in energy_j"),
     QUANTITY(shared_s, "s", "Time for which other jobs were on the node",
              .label = "Shared"),
     QUANTITY(job_memory_peak_bytes, "B",
@@ -238,6 +250,13 @@ static const struct column note_columns[] = {
     OPTIONAL_LINK(node_row, REPORT_NODES,
                   "First row of /nodes that it concerns"),
     QUANTITY(node_count, "1", "Nodes that it concerns"),
+};
+#undef ROW
+
+#define ROW struct report_energy_point
+static const struct column energy_point_columns[] = {
+    QUANTITY(elapsed_s, "s", "Time since the job's start_time_s"),
+    QUANTITY(energy_j, "J", "Energy charged to the job until then"),
 };
 #undef ROW
 
@@ -478,6 +497,8 @@ const struct column_table column_tables[REPORT_TABLE_COUNT] = {
         TABLE("events", event, "Counted events, summed over ranks"),
     [REPORT_NOTES] =
         TABLE("notes", note, "Why something is missing or doubtful"),
+    [REPORT_ENERGY_POINTS] =
+        TABLE("energy_points", energy_point, "The job's energy over time"),
     [REPORT_RANKS] = TABLE("ranks", rank, "MPI ranks, and tasks without MPI"),
     [REPORT_CPUS] = TABLE("cpus", cpu, "Logical CPUs"),
     [REPORT_CPU_COUNTERS] =

@@ -32,6 +32,7 @@ enum report_table {
     REPORT_CALLS,
     REPORT_EVENTS,
     REPORT_NOTES,
+    REPORT_ENERGY_POINTS,
     /* From here on, tables are sorted by their first field: see report_find. */
     REPORT_RANKS,
     REPORT_CPUS,
@@ -126,6 +127,18 @@ struct report_job {
     double co2_kg_per_kwh;
     double cost; /* this and co2_kg include the PUE, if there is one */
     double co2_kg;
+    /* The site's policy, and what the job pays under each. */
+    const char *charge;
+    double node_charge_j;
+    double share_charge_j;
+    /* From Slurm's controller. */
+    const char *qos;
+    const char *wckey;
+    int64_t allocated_cpus; /* at the end */
+    int64_t allocated_gpus;
+    double suspended_s;
+    double run_s; /* sacct's Elapsed */
+    double resize_time_s;
     double cpu_s; /* of all ranks, and of what launched them */
     /* Sums over the ranks. Tasks without MPI count only if no rank has it. */
     double compute_s;
@@ -154,6 +167,8 @@ struct report_node {
     double collector_cpu_s;
     bool complete;
     struct report_energy energy;
+    int32_t total_cpus; /* as Slurm counts them */
+    double least_power_w;
     double shared_s; /* with other jobs; missing if that was not known */
     double job_memory_peak_bytes; /* without the page cache */
     JM_NODE_METRICS(REPORT_METRIC_FIELD)
@@ -238,6 +253,8 @@ struct report_event {
 
 /* The topic of the merge's own notes, beside the JM_TOPIC_ ones. */
 #define REPORT_TOPIC_REPORT "report"
+#define REPORT_TOPIC_RATES "rates"
+#define REPORT_TOPIC_SUSPENSION "suspension"
 
 struct report_note {
     const char *topic;
@@ -245,6 +262,12 @@ struct report_note {
     const char *remedy;
     int32_t node_row;   /* the first that it concerns, or JM_NONE */
     int32_t node_count; /* how many it concerns */
+};
+
+/* The job's energy over time, on all its nodes. */
+struct report_energy_point {
+    double elapsed_s; /* since the job's start */
+    double energy_j;  /* a running sum */
 };
 
 /* An MPI rank, or a task without MPI. Sorted by node, step and rank. */

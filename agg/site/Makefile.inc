@@ -5,11 +5,13 @@ agg_libworkers_la_SOURCES = \
 
 noinst_LTLIBRARIES += agg/libarchive.la
 agg_libarchive_la_SOURCES = \
+	agg/site/archive/allocation.c agg/site/archive/allocation.h \
 	agg/site/archive/archive.c agg/site/archive/archive.h \
 	agg/site/archive/extract.c agg/site/archive/extract.h \
 	agg/site/archive/grant.c agg/site/archive/grant.h \
 	agg/site/archive/ingest.c agg/site/archive/ingest.h \
 	agg/site/archive/keys.c agg/site/archive/keys.h \
+	agg/site/archive/metered.c agg/site/archive/metered.h \
 	agg/site/archive/prune.c agg/site/archive/prune.h \
 	agg/site/archive/row.c agg/site/archive/row.h \
 	agg/site/archive/sandbox.c agg/site/archive/sandbox.h \
@@ -29,6 +31,13 @@ agg_libindex_la_SOURCES = \
 agg_libindex_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS)
 agg_libindex_la_LIBADD = $(SQLITE_LIBS)
 
+noinst_LTLIBRARIES += agg/libslurmdb.la
+agg_libslurmdb_la_SOURCES = \
+	agg/site/slurm/records.c agg/site/slurm/records.h \
+	agg/site/slurm/tool.c agg/site/slurm/tool.h \
+	agg/site/slurm/writeback.c agg/site/slurm/writeback.h
+agg_libslurmdb_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS)
+
 noinst_LTLIBRARIES += agg/libquery.la
 agg_libquery_la_SOURCES = \
 	agg/site/query/job_filter.c agg/site/query/job_filter.h \
@@ -37,7 +46,11 @@ agg_libquery_la_SOURCES = \
 	agg/site/query/overview_page.c \
 	agg/site/query/overview_text.c \
 	agg/site/query/periods.c agg/site/query/periods.h \
+	agg/site/query/pricing.c agg/site/query/pricing.h \
+	agg/site/query/reconcile.c agg/site/query/reconcile.h \
 	agg/site/query/result_set.c agg/site/query/result_set.h \
+	agg/site/query/statement.c agg/site/query/statement.h \
+	agg/site/query/statement_page.c \
 	agg/site/query/time_spec.c agg/site/query/time_spec.h \
 	agg/site/query/usage.c agg/site/query/usage.h
 agg_libquery_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS)

@@ -216,6 +216,35 @@ static int parse_grid_intensity(const char *text, const char *node, void *field,
     return jm_parse_grid_intensity(text, field, error);
 }
 
+static int parse_charge(const char *text, const char *node, void *field,
+                        struct jm_error *error)
+{
+    static const char *const words[] = {"node", "share"};
+
+    (void)node;
+    for (size_t i = 0; i < JM_COUNT(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *(bool *)field = i;
+            return 0;
+        }
+    }
+    jm_fail(error, "\"%.40s\" is neither node nor share", text);
+    return suggest(text, words, JM_COUNT(words), error);
+}
+
+static int parse_cpus(const char *text, const char *node, void *field,
+                      struct jm_error *error)
+{
+    char *end;
+    long count = strtol(text, &end, 10);
+
+    (void)node;
+    if (*end || count < 1 || count > UINT16_MAX)
+        return jm_fail(error, "\"%.40s\" is not a number of CPUs", text);
+    *(unsigned *)field = (unsigned)count;
+    return 0;
+}
+
 static int parse_share(const char *text, const char *node, void *field,
                        struct jm_error *error)
 {
@@ -239,11 +268,16 @@ const struct config_key config_keys[] = {
      FIELD(peak_bandwidth_bytes_per_s), NULL},
     {"node", "idle_watts", parse_watts, FIELD(idle_watts), NULL},
     {"node", "full_watts", parse_watts, FIELD(full_watts), NULL},
+    {"node", "cpus", parse_cpus, FIELD(slurm_cpus), NULL},
+    {"site", "charge", parse_charge, FIELD(charges_share), "node"},
     {"site", "tariff", parse_tariff, FIELD(rates.tariff), NULL},
     {"site", "currency", parse_currency, FIELD(rates.tariff), NULL},
     {"site", "pue", parse_pue, FIELD(rates.pue), NULL},
     {"site", "grid_intensity", parse_grid_intensity,
      FIELD(rates.co2_kg_per_kwh), NULL},
+    {"site", "tariff_file", parse_directory, FIELD(rates.tariff_file), NULL},
+    {"site", "grid_intensity_file", parse_directory,
+     FIELD(rates.grid_intensity_file), NULL},
     {"site", "archive", parse_directory, FIELD(archive), NULL},
     {"site", "archive_user", parse_user, FIELD(archive_user), NULL},
     {"findings", "min_loss", parse_duration, FIELD(min_loss_s), "150ms"},

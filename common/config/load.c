@@ -11,6 +11,7 @@
 #include "common/config/text.h"
 #include "jm/spelling.h"
 
+#define FILE_BYTES_MAX ((size_t)1 << 20)
 #define LINE_BYTES_MAX (PATH_MAX + 256)
 #define NAME_BYTES_MAX 64
 #define SPACES " \t\f\v"
@@ -273,7 +274,8 @@ void jm_config_defaults(struct jm_config *config)
     struct jm_error ignored;
 
     *config = (struct jm_config){0};
-    config->rates = (struct jm_rates){{NAN, ""}, NAN, NAN};
+    config->rates = (struct jm_rates){
+        .tariff.price_per_kwh = NAN, .pue = NAN, .co2_kg_per_kwh = NAN};
     for (size_t i = 0; i < JM_COUNT(config->thresholds); i++)
         config->thresholds[i] = NAN;
     for (const struct config_key *key = config_keys; key->name; key++)
@@ -303,7 +305,7 @@ int jm_config_load(struct jm_config *config, const char *path, const char *node,
                             .node = node,
                             .line = 1};
     struct jm_error error;
-    char *text = config_text_read(parser.path, &error);
+    char *text = config_text_read(parser.path, FILE_BYTES_MAX, &error);
 
     if (!text && errno != ENOENT) {
         jm_config_refuse(config, &error, problems);

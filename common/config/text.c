@@ -5,9 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FILE_BYTES_MAX ((size_t)1 << 20)
 /* UTF-8 takes at most three bytes for two of UTF-16. */
-#define TEXT_BYTES_MAX (2 * FILE_BYTES_MAX)
+#define GROWTH_MAX 2
 
 static bool begins_with(const char *text, const char *start)
 {
@@ -20,7 +19,7 @@ static long convert_utf16(char *text, size_t length)
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
     char *copy = malloc(length);
     char *from = copy, *to = text;
-    size_t room = TEXT_BYTES_MAX - 1;
+    size_t room = GROWTH_MAX * length - 1;
     long result = -1;
 
     if ((long)converter != -1 && copy) {
@@ -46,7 +45,8 @@ static void make_plain(char *text)
     char *to = text;
 
     while (*text) {
-        size_t i = 0;
+        /* This skips most of a large file of rates. */
+        size_t i = *text >= ' ' && *text <= '~' ? JM_COUNT(changes) : 0;
 
         while (i < JM_COUNT(changes) && !begins_with(text, changes[i][0]))
             i++;
@@ -60,16 +60,17 @@ static void make_plain(char *text)
     *to = '\0';
 }
 
-static int read_into(char *text, FILE *file, const char *path,
+static int read_into(char *text, FILE *file, const char *path, size_t bytes_max,
                      struct jm_error *error)
 {
-    long length = (long)fread(text, 1, FILE_BYTES_MAX + 1, file);
+    long length = (long)fread(text, 1, bytes_max + 1, file);
 
     if (ferror(file))
         return jm_fail(error, "cannot read %s: %s", path, strerror(errno));
-    if (length > (long)FILE_BYTES_MAX) {
+    if (length > (long)bytes_max) {
         errno = EFBIG;
-        return jm_fail(error, "%s is over 1 MiB: name the right file", path);
+        return jm_fail(error, "%s is over %zu MiB: name the right file", path,
+                       bytes_max >> 20);
     }
     text[length] = '\0';
     if (begins_with(text, "\xff\xfe") || begins_with(text, "\xfe\xff"))
@@ -87,12 +88,13 @@ static int read_into(char *text, FILE *file, const char *path,
     return 0;
 }
 
-char *config_text_read(const char *path, struct jm_error *error)
+char *config_text_read(const char *path, size_t bytes_max,
+                       struct jm_error *error)
 {
     FILE *file = fopen(path, "re");
-    char *text = file ? malloc(TEXT_BYTES_MAX) : NULL;
+    char *text = file ? malloc(GROWTH_MAX * bytes_max) : NULL;
     int result =
-        text ? read_into(text, file, path, error)
+        text ? read_into(text, file, path, bytes_max, error)
              : jm_fail(error, "cannot read %s: %s", path, strerror(errno));
     int cause = errno;
 

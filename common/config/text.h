@@ -8,7 +8,8 @@
  * space is wide or invisible. Returns NULL with errno if it cannot be read,
  * is not text or is too large.
  */
-char *config_text_read(const char *path, struct jm_error *error);
+char *config_text_read(const char *path, size_t bytes_max,
+                       struct jm_error *error);
 
 /* Copies `text` without the spaces or the quotes, even curly, around it. */
 void config_text_unwrap(const char *text, char *result, size_t size);

@@ -29,8 +29,10 @@ struct jm_config {
     char node_events[JM_NODE_EVENTS_BYTES_MAX];
     double peak_bandwidth_bytes_per_s; /* of one socket; 0 if not stated */
     struct jm_rates rates;
-    double idle_watts;                 /* of the whole node; 0 if not stated */
-    double full_watts;                 /* likewise */
+    bool charges_share;  /* and not the whole node, to a job that is alone */
+    unsigned slurm_cpus; /* that jobs can get on this node; 0 if not stated */
+    double idle_watts;   /* of the whole node; 0 if not stated */
+    double full_watts;   /* likewise */
     char archive[PATH_MAX];            /* "" for none */
     char archive_user[LOGIN_NAME_MAX]; /* a name or a number; "" for root */
     double min_loss_s; /* that each rank must lose for a finding to be made */

@@ -38,7 +38,17 @@ enum jm_role {
     JM_ROLE_EPILOG,
     JM_ROLE_NODE_START, /* of slurmd, which may find jobs left in the spool */
     JM_ROLE_COMMAND,    /* a job of one step, without Slurm */
+    /* The extern step holds what a user starts over ssh. With RunInJob, Slurm
+     * runs no plugin's epilog, and the end of that step stands in for it.
+     */
+    JM_ROLE_EXTERN_START,
+    JM_ROLE_EXTERN_END,
 };
+
+static inline bool jm_role_ends_job(enum jm_role role)
+{
+    return role == JM_ROLE_EPILOG || role == JM_ROLE_EXTERN_END;
+}
 
 /* No hook knows all of this. What it does not know is JM_UNKNOWN or empty. */
 struct jm_job {
@@ -51,6 +61,7 @@ struct jm_job {
     uint32_t array_task_id;
     uint32_t node_count;
     uint32_t allocated_cores;
+    uint32_t cpus_per_core; /* by Slurm's configuration, not by the hardware */
     uint32_t memory_limit_mib;
     uint32_t umask;
     char node[JM_NAME_BYTES_MAX];

@@ -2,6 +2,8 @@
 #ifndef JM_RATES_H
 #define JM_RATES_H
 
+#include <limits.h>
+
 #include "jm/error.h"
 
 #define JM_CURRENCY_BYTES_MAX 16
@@ -15,6 +17,9 @@ struct jm_rates {
     struct jm_tariff tariff;
     double pue;            /* NaN if the site gives none */
     double co2_kg_per_kwh; /* likewise */
+    /* CSV files of rates that change over time; "" for none. */
+    char tariff_file[PATH_MAX];
+    char grid_intensity_file[PATH_MAX];
 };
 
 /* Each changes nothing if it fails. A tariff such as "0.25 EUR/kWh" sets the

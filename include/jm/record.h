@@ -88,6 +88,7 @@ enum jm_record_type {
     JM_RECORD_METER_PEAK = 25,
     JM_RECORD_GPUS = 26,          /* struct jm_gpu */
     JM_RECORD_GPU_PROCESSES = 27, /* struct jm_gpu_process */
+    JM_RECORD_METER_BILLS = 29,   /* struct jm_meter_bill */
 
     /* One struct jm_step. Repeats if the step outlived a collector. */
     JM_RECORD_STEP = 30,
@@ -156,12 +157,29 @@ enum jm_gathering_flag {
 #define JM_KEY_CPU_REQUEST "cpu_request"
 #define JM_KEY_GPU_REQUEST "gpu_request"
 #define JM_KEY_WHOLE_NODES "whole_nodes"
+#define JM_KEY_TARIFF_FILE "tariff_file"
+#define JM_KEY_GRID_INTENSITY_FILE "grid_intensity_file"
+/* The site's policy, by which the derived meters were made. */
+#define JM_KEY_CHARGE "charge"
+#define JM_CHARGE_NODE "node"
+#define JM_CHARGE_SHARE "share"
+/* From Slurm's controller, so only the node that asked has these. */
+#define JM_KEY_QOS "qos"
+#define JM_KEY_WCKEY "wckey"
+#define JM_KEY_JOB_CPUS "job_cpus" /* how many it held at the end */
+#define JM_KEY_JOB_GPUS "job_gpus" /* likewise */
+#define JM_KEY_SUSPENDED "suspended_s"
+#define JM_KEY_RUN                                                             \
+    "run_s" /* without suspensions; absent until it has ended                  \
+             */
+#define JM_KEY_RESIZE_TIME "resize_time_s" /* when it last gave up nodes */
 /* These describe the node that wrote the part. */
 #define JM_KEY_NODE "node"
 /* The id of its component of a heterogeneous job, if that is not the first. */
 #define JM_KEY_COMPONENT_ID "component_id"
 #define JM_KEY_CPU_MODEL "cpu_model"
 #define JM_KEY_ALLOCATED_CPUS "allocated_cpus" /* how many */
+#define JM_KEY_NODE_CPUS "node_cpus"           /* how many Slurm has there */
 #define JM_KEY_MEMORY_LIMIT_BYTES "memory_limit_bytes"
 #define JM_KEY_PEAK_BANDWIDTH "peak_bandwidth" /* of one socket, in B/s */
 
@@ -284,6 +302,22 @@ struct jm_gpu {
 struct jm_gpu_process {
     int32_t index;
     int32_t pid;
+};
+
+/* What billing needs of the energy meter with that domain and index. */
+struct jm_meter_bill {
+    uint32_t domain;
+    int32_t index;
+    /* How much less the job pays under JM_CHARGE_SHARE than under
+     * JM_CHARGE_NODE. It may be negative.
+     */
+    double saving_j;
+    /* The time in which the job's tasks were stopped, and what it would have
+     * paid for that. Those joules are in JM_METER_OTHERS_ENERGY.
+     */
+    double stopped_s;
+    double stopped_j;
+    double least_w; /* the meter's lowest power over a whole interval */
 };
 
 #define JM_STEP_BATCH (-2)
@@ -487,6 +521,7 @@ JM_STORED_SIZE(jm_meter, 72);
 JM_STORED_SIZE(jm_meter_point, 16);
 JM_STORED_SIZE(jm_gpu, 160);
 JM_STORED_SIZE(jm_gpu_process, 8);
+JM_STORED_SIZE(jm_meter_bill, 40);
 JM_STORED_SIZE(jm_step, 32);
 JM_STORED_SIZE(jm_counter, 136);
 JM_STORED_SIZE(jm_task, 56);

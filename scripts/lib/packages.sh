@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(
     autoconf automake gcc libc6-dev libtool make pkg-config
     libhdf5-dev libinih-dev libjansson-dev libpfm4-dev
-    libacl1-dev libsqlite3-dev zlib1g-dev
+    libacl1-dev libcsv-dev libsqlite3-dev zlib1g-dev
 )
 SLURM_PACKAGES=(
     libslurm-dev slurm-client slurm-wlm-basic-plugins slurmctld slurmd

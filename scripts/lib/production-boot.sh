@@ -34,7 +34,7 @@ start_servers() {
     touch /share/servers.ready
 }
 
-# The archive needs POSIX ACLs, which NFS 4 lacks.
+# NFS 3 has POSIX ACLs, which NFS 4 lacks.
 start_node() {
     until [[ -e /share/servers.ready ]]; do sleep 1; done
     mount -t nfs -o vers=4.2 n1:/export/home /home

@@ -35,6 +35,7 @@ BuildRequires:  hdf5-devel
 BuildRequires:  inih-devel
 BuildRequires:  jansson-devel
 BuildRequires:  libacl-devel
+BuildRequires:  libcsv-devel
 BuildRequires:  libpfm-devel
 BuildRequires:  make
 BuildRequires:  pkgconf-pkg-config

@@ -22,6 +22,7 @@ struct client {
     struct step *step;  /* NULL for an epilog or a launcher */
     bool is_first_node; /* of its step */
     bool gives_summary;
+    bool is_extern_step;
 };
 
 struct clients {
@@ -32,6 +33,7 @@ struct clients {
     /* Else only the job's steps are measured, and not the time between them. */
     bool measures_whole_job;
     bool has_had_step;
+    bool ends_with_last_step; /* the extern step has ended before the others */
 };
 
 static struct client *add_client(struct clients *clients, int fd,
@@ -113,6 +115,10 @@ static void close_client(struct client *client, int32_t wait_status,
     reply_accepted(client->source.fd);
     if (client->step)
         end_step(client, wait_status);
+    if (client->is_extern_step || clients->ends_with_last_step) {
+        clients->ends_with_last_step = true;
+        ends_job = measurement_step_count(clients->context->measurement) == 0;
+    }
     if (ends_job)
         end_job(clients, client->source.fd);
     else if (client->gives_summary && output_fd >= 0)
@@ -184,6 +190,19 @@ static bool open_prolog(struct client *client, const struct jm_open *open)
     return false;
 }
 
+/* The hook's process, slurmstepd, leads to the job's cgroup. */
+static bool open_extern_step(struct client *client)
+{
+    struct clients *clients = client->clients;
+    struct ucred peer = {0};
+    socklen_t size = sizeof(peer);
+
+    getsockopt(client->source.fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    measurement_begin_extern_step(clients->context->measurement, peer.pid);
+    reply_ready(client->source.fd, JM_LEVEL_ENERGY, "", false);
+    return false;
+}
+
 static bool open_step(struct client *client, const struct jm_open *open)
 {
     struct clients *clients = client->clients;
@@ -224,7 +243,7 @@ static bool open_step(struct client *client, const struct jm_open *open)
 static bool serve_open(struct client *client, const struct jm_open *open)
 {
     const struct context *context = client->clients->context;
-    bool is_epilog = open->role == JM_ROLE_EPILOG;
+    bool is_epilog = jm_role_ends_job(open->role);
 
     if (open->job.uid != context->job->facts.uid
         || (!is_epilog && context->job->end_time_s > 0))
@@ -237,6 +256,9 @@ static bool serve_open(struct client *client, const struct jm_open *open)
     if (job_learn_from_client(context->job, open, context->config))
         measurement_note_change(context->measurement);
     spool_save_job(context->spool, context->job);
+    client->is_extern_step = open->role == JM_ROLE_EXTERN_END;
+    if (open->role == JM_ROLE_EXTERN_START)
+        return open_extern_step(client);
     if (!is_epilog)
         return open->role == JM_ROLE_PROLOG ? open_prolog(client, open)
                                             : open_step(client, open);

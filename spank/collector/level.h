@@ -17,11 +17,13 @@ static inline enum jm_level level_in_force(enum jm_level asked,
     return asked;
 }
 
-/* Whether that hook is a reason to start measuring. */
+/* Whether that hook is a reason to start measuring. The extern step knows too
+ * little of the job, so it only joins the collector that a prolog has started.
+ */
 static inline bool level_wants_collector(const struct jm_open *open,
                                          const struct jm_config *config)
 {
-    return open->role != JM_ROLE_EPILOG
+    return !jm_role_ends_job(open->role) && open->role != JM_ROLE_EXTERN_START
            && (open->step.resumed || open->step.job_has_flag
                || level_in_force(open->options.level, config) != JM_LEVEL_OFF);
 }

@@ -14,6 +14,7 @@
 #include "common/files.h"
 #include "common/sockets.h"
 #include "common/timed.h"
+#include "jm/slurm_setup.h"
 #include "spank/collector/billing/gpu_allocation.h"
 #include "spank/collector/collector.h"
 #include "spank/collector/level.h"
@@ -29,6 +30,7 @@
 static struct jm_open request;
 static struct jm_config config;
 static struct jm_config_problems config_problems;
+static struct slurm_setup slurm; /* read only for the extern step's end */
 
 /* A child that holds slurmstepd's descriptors makes srun hang, and Slurm
  * signals slurmstepd's children when a step ends.
@@ -94,6 +96,8 @@ static void *load_config(void *used_path)
         jm_config_refuse(&config, &error, &config_problems);
         *path = "/dev/null";
     }
+    if (request.role == JM_ROLE_EXTERN_END)
+        slurm_setup_find(&slurm);
     return NULL;
 }
 
@@ -187,7 +191,7 @@ static int join(struct spool *spool, struct jm_error *error)
             if (hand_over(spool) == 0)
                 return 1;
             usleep(JOIN_PAUSE_US);
-        } else if (!wanted && request.role != JM_ROLE_EPILOG) {
+        } else if (!wanted && !jm_role_ends_job(request.role)) {
             return 0;
         } else if (take_up_job(spool, &job) == 0) {
             leave_slurm();
@@ -244,7 +248,11 @@ int main(void)
         _exit(EXIT_FAILURE);
     }
     gpu_allocation_handle(&config, &request);
-    if (request.role == JM_ROLE_EPILOG || request.role == JM_ROLE_NODE_START)
+    if (request.role == JM_ROLE_EXTERN_END && !slurm.prolog_runs_in_job) {
+        turn_client_away(NULL, false);
+        return EXIT_SUCCESS;
+    }
+    if (jm_role_ends_job(request.role) || request.role == JM_ROLE_NODE_START)
         recovery_start(&config, &request);
     if (request.role != JM_ROLE_NODE_START)
         result = join(&spool, &error);

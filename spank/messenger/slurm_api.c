@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 /* From 26.05 on, slurm_load_job() takes a plain job id only with this. */
 #define SLURM_BACKWARD_COMPAT
@@ -100,6 +101,44 @@ static void describe_request(const slurm_job_info_t *info,
         request->memory_mib = (uint32_t)memory_mib;
 }
 
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+#define COPY_TEXT(to, from) snprintf(to, sizeof(to), "%s", or_empty(from))
+
+/* suspend_time is when the job was last suspended or resumed, and pre_sus_time
+ * how long it had run by then. A job that is cancelled while it is suspended
+ * gets that time as its end.
+ */
+static void describe_times(const slurm_job_info_t *info,
+                           struct job_holdings *holdings)
+{
+    uint32_t state = info->job_state & JOB_STATE_BASE;
+    bool is_suspended =
+        state == JOB_SUSPENDED
+        || (state != JOB_RUNNING && info->end_time == info->suspend_time);
+    time_t end =
+        state == JOB_RUNNING || is_suspended ? time(NULL) : info->end_time;
+    double span_s = difftime(end, info->start_time);
+
+    holdings->run_s = span_s;
+    if (info->suspend_time)
+        holdings->run_s =
+            (double)info->pre_sus_time
+            + (is_suspended ? 0 : difftime(end, info->suspend_time));
+    holdings->suspended_s = span_s - holdings->run_s;
+    holdings->resize_time_s = (double)info->resize_time;
+}
+
+static void add_holdings(const slurm_job_info_t *info,
+                         struct job_holdings *holdings)
+{
+    holdings->cpus += info->num_cpus;
+    holdings->gpus += count_gpus(info);
+}
+
 static void describe(const slurm_job_info_t *info, struct slurm_job *job)
 {
     struct job_status *status = &job->status;
@@ -117,6 +156,14 @@ static void describe(const slurm_job_info_t *info, struct slurm_job *job)
     snprintf(status->work_dir, sizeof(status->work_dir), "%s",
              info->work_dir ? info->work_dir : "");
     describe_request(info, &status->request);
+    COPY_TEXT(status->cluster, info->cluster);
+    COPY_TEXT(status->account, info->account);
+    COPY_TEXT(status->partition, info->partition);
+    COPY_TEXT(status->holdings.qos, info->qos);
+    /* A star marks the user's default key. */
+    COPY_TEXT(status->holdings.wckey,
+              info->wckey ? info->wckey + strspn(info->wckey, "*") : NULL);
+    describe_times(info, &status->holdings);
     job->report_id = info->het_job_id ? info->het_job_id : id_of(info);
     job->uid = info->user_id;
 }
@@ -142,6 +189,8 @@ int slurm_api_load_job(uint32_t job_id, struct slurm_job *job,
             describe(info, job);
             found = 1;
         }
+        if (id_of(info) == job_id || info->het_job_id == job_id)
+            add_holdings(info, &job->status.holdings);
         if ((id_of(info) == job_id || info->het_job_id == job_id)
             && info->nodes)
             node_set_add_hostlist(&job->nodes, id_of(info), info->nodes);

@@ -9,6 +9,7 @@
 /* From slurm.h, whose other contents change between releases. */
 #define NO_ARRAY_TASK 0xfffffffeU
 #define BATCH_STEP_ID 0xfffffffbU
+#define EXTERN_STEP_ID 0xfffffffcU
 #define INTERACTIVE_STEP_ID 0xfffffffaU
 #define NORMAL_STEP_ID_MAX 0x7fffffffU
 
@@ -19,6 +20,15 @@ int32_t identity_step_id(uint32_t slurm_id)
     if (slurm_id == INTERACTIVE_STEP_ID)
         return JM_STEP_INTERACTIVE;
     return slurm_id <= NORMAL_STEP_ID_MAX ? (int32_t)slurm_id : JM_NONE;
+}
+
+bool identity_is_extern_step(spank_t spank)
+{
+    uint32_t id = 0;
+
+    return spank_context() == S_CTX_REMOTE
+           && spank_get_item(spank, S_JOB_STEPID, &id) == ESPANK_SUCCESS
+           && id == EXTERN_STEP_ID;
 }
 
 const char *identity_variable(spank_t spank, const char *name)
@@ -72,6 +82,22 @@ static uint32_t count_cores(const char *list)
         list = *end == ',' ? end + 1 : NULL;
     }
     return count ? count : JM_UNKNOWN;
+}
+
+/* A site may describe each thread to Slurm as a core, or count only the cores.
+ * So the hardware does not tell how many CPUs a core of Slurm's is, but a step
+ * does.
+ */
+static uint32_t read_cpus_per_core(spank_t spank)
+{
+    char *list = NULL;
+    uint16_t cpus = 0;
+    uint32_t cores;
+
+    spank_get_item(spank, S_JOB_NCPUS, &cpus);
+    spank_get_item(spank, S_STEP_ALLOC_CORES, &list);
+    cores = count_cores(list);
+    return cpus >= cores && cpus % cores == 0 ? cpus / cores : JM_UNKNOWN;
 }
 
 void identity_read_components(spank_t spank, char nodes[JM_NODE_LIST_BYTES_MAX])
@@ -139,6 +165,7 @@ static void read_step_facts(spank_t spank, struct jm_job *job)
         job->memory_limit_mib = (uint32_t)memory_mib;
     if (spank_get_item(spank, S_JOB_ALLOC_CORES, &cores) == ESPANK_SUCCESS)
         job->allocated_cores = count_cores(cores);
+    job->cpus_per_core = read_cpus_per_core(spank);
 }
 
 void identity_read_step_size(spank_t spank, struct jm_step_start *step)

@@ -29,4 +29,6 @@ int32_t identity_step_id(uint32_t slurm_id);
 void identity_read_components(spank_t spank,
                               char nodes[JM_NODE_LIST_BYTES_MAX]);
 
+bool identity_is_extern_step(spank_t spank);
+
 #endif

@@ -39,20 +39,23 @@ static void adopt_library_path(void)
 void node_announce(spank_t spank, enum jm_role role, const char *config_path)
 {
     static struct jm_session session;
-    const struct jm_options *options = flags_of_allocation(spank);
+    bool is_extern = role == JM_ROLE_EXTERN_START || role == JM_ROLE_EXTERN_END;
 
     if (role == JM_ROLE_PROLOG)
         adopt_library_path();
     jm_session_init(&session, role);
-    session.open.options = *options;
+    /* The extern step is never told the job's flags. */
+    session.open.options =
+        is_extern ? *flags_of_step(spank) : *flags_of_allocation(spank);
     snprintf(session.open.config_path, sizeof(session.open.config_path), "%s",
              config_path);
     identity_read(spank, &session.open.job);
-    /* After a requeue, the epilog is given the next attempt's count. */
-    if (role == JM_ROLE_EPILOG)
+    /* After a requeue, the epilog is given the next attempt's count. The extern
+     * step is given none. */
+    if (role == JM_ROLE_EPILOG || is_extern)
         session.open.job.restart_count = JM_UNKNOWN;
     jm_session_open(&session);
-    if (role == JM_ROLE_EPILOG)
+    if (jm_role_ends_job(role))
         jm_session_close(&session, -1);
     if (*session.messages)
         slurm_error("%s", session.messages);

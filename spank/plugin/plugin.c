@@ -11,6 +11,7 @@ SPANK_PLUGIN(joulemark, 1)
 #pragma GCC visibility pop
 
 #include "spank/plugin/flags.h"
+#include "spank/plugin/identity.h"
 #include "spank/plugin/plugin.h"
 
 #define CONFIG_ARGUMENT "config="
@@ -70,7 +71,10 @@ int slurm_spank_task_init_privileged(spank_t spank, int argc, char **argv)
 
 int slurm_spank_task_post_fork(spank_t spank, int argc, char **argv)
 {
-    step_task_begin(spank);
+    if (identity_is_extern_step(spank))
+        node_announce(spank, JM_ROLE_EXTERN_START, config_path(argc, argv));
+    else
+        step_task_begin(spank);
     return 0;
 }
 
@@ -82,7 +86,9 @@ int slurm_spank_task_exit(spank_t spank, int argc, char **argv)
 
 int slurm_spank_exit(spank_t spank, int argc, char **argv)
 {
-    if (spank_context() == S_CTX_REMOTE)
+    if (identity_is_extern_step(spank))
+        node_announce(spank, JM_ROLE_EXTERN_END, config_path(argc, argv));
+    else if (spank_context() == S_CTX_REMOTE)
         step_end();
     else if (spank_context() == S_CTX_LOCAL)
         srun_exit(config_path(argc, argv));

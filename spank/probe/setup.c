@@ -259,6 +259,6 @@ void setup_check(const struct probe *probe)
     if (slurm.prolog_runs_in_job)
         rows_print_check("prolog", JM_STATUS_WRONG,
                          "take RunInJob out of PrologFlags in slurm.conf",
-                         "Slurm runs no plugin's prolog or epilog, so no GPU "
-                         "is charged and no job is filed");
+                         "Slurm runs no plugin's prolog, so no GPU is charged, "
+                         "and a node is measured only while a step runs");
 }

@@ -17,6 +17,10 @@ const struct field job_status_fields[] = {
     ROW(request.cpus),
     ROW(request.gpus),
     ROW(request.whole_nodes),
+    ROW(cluster),
+    ROW(account),
+    ROW(partition),
+    JOB_HOLDINGS_ROWS(ROW),
     {0},
 };
 

@@ -16,6 +16,24 @@ struct job_request {
     bool whole_nodes;
 };
 
+/* What a bill needs of it. A heterogeneous job's counts cover all components.
+ */
+struct job_holdings {
+    uint32_t cpus; /* 0 if unknown */
+    uint32_t gpus;
+    double run_s; /* so far, without suspensions */
+    double suspended_s;
+    double resize_time_s; /* 0 if it was never resized */
+    char qos[JM_NAME_BYTES_MAX];
+    char wckey[JM_NAME_BYTES_MAX];
+};
+
+/* The rows of a table of fields, for the member `holdings`. */
+#define JOB_HOLDINGS_ROWS(ROW)                                                 \
+    ROW(holdings.cpus), ROW(holdings.gpus), ROW(holdings.run_s),               \
+        ROW(holdings.suspended_s), ROW(holdings.resize_time_s),                \
+        ROW(holdings.qos), ROW(holdings.wckey)
+
 struct job_status {
     char state[32];     /* as sacct spells it; never COMPLETING */
     bool is_completing; /* some node has yet to run its epilog */
@@ -26,6 +44,10 @@ struct job_status {
     char name[JM_NAME_BYTES_MAX];
     char work_dir[PATH_MAX];
     struct job_request request;
+    char cluster[JM_NAME_BYTES_MAX];
+    char account[JM_NAME_BYTES_MAX];
+    char partition[JM_NAME_BYTES_MAX];
+    struct job_holdings holdings;
 };
 
 extern const struct field job_status_fields[];

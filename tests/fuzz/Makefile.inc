@@ -10,7 +10,7 @@ fuzz_objects = $(patsubst %.c,fuzzers/%.o, \
 	$(sort $(filter %.c, $(fuzz_shared_sources) $(1))))
 # Before clang 18, ASan can crash where a newer kernel has put a PIE.
 fuzz_link = $(FUZZ_CC) $(fuzz_sanitizers) -no-pie -o $@ $^ $(HDF5_LIBS) \
-	$(ZLIB_LIBS) $(INIH_LIBS) -lm -ldl
+	$(ZLIB_LIBS) $(INIH_LIBS) $(CSV_LIBS) -lm -ldl
 fuzz_programs = $(FUZZ_TARGETS:%=fuzzers/%)
 
 fuzzers/%.o: $(top_srcdir)/%.c
@@ -23,6 +23,7 @@ fuzzers/%.o: $(top_srcdir)/%.c
 # The merge and the collector are never in one program, and share names.
 fuzzers/agg.a: $(call fuzz_objects, $(agg_libreport_la_SOURCES) \
 	$(agg_libanalysis_la_SOURCES) $(agg_libmerge_la_SOURCES) \
+	$(agg_librates_la_SOURCES) \
 	tests/fuzz/parts.c tests/parts/synthetic.c)
 fuzzers/spank.a: $(call fuzz_objects, $(spank_libcollector_la_SOURCES) \
 	$(spank_libprotocol_la_SOURCES) $(spank_libsensors_la_SOURCES))

@@ -134,12 +134,12 @@ each_kill() {
 
 # parsed_by COMMAND...: print the real, effective and saved uid with which the
 # command's processes read parts and reports, or "unlimited" if one did so without
-# a time limit. Root may copy the files, which it does in blocks of 64 KiB.
+# a time limit and LIMITED is unset. Root may copy the files, which it does in blocks of 64 KiB.
 parsed_by() {
     rm -f trace.*
     strace -ff -qq -y -o trace -e trace=setresuid,alarm,read,pread64 \
         -E LSAN_OPTIONS=detect_leaks=0 "$@" >/dev/null || return
-    awk -F'[()]' 'FNR == 1 { uids = "root"; limited = 0 }
+    awk -F'[()]' -v "given=${LIMITED:-0}" 'FNR == 1 { uids = "root"; limited = given }
         /^setresuid.* = 0$/ { uids = $2 }
         /^alarm/ { limited = 1 }
         /^p?read[^,]*\.(part|h5|report|output)>/ && !/, 65536\) += / {
@@ -161,6 +161,10 @@ parsed_by() {
         cmp own.h5 "$(reports_of 7)"
         [[ $(parsed_by joulemark acct) == "$reader,$reader,$reader" ]]
         [[ $(parsed_by joulemark archive rebuild) == "$reader,$reader,$reader" ]]
+        for command in show ranks; do
+            [[ $(LIMITED=1 parsed_by joulemark "$command" 7) == "$reader,$reader,$reader" ]]
+        done
+        find "$ARCHIVE" -path '*/.work/*' -empty -delete
         [[ $(as_user joulemark show 7 --json | jq .job_id) == 7 ]]
         rm "$(reports_of 7 | sed 's/h5$/json/')"
         [[ $(parsed_by joulemark archive prune now) == "$reader,$reader,$reader" ]]

@@ -69,9 +69,9 @@ PORTABLE_FUNCTIONS=(
 
 @test "the collector links no HDF5, and no program libpfm4" {
     for file in "${COLLECTORS[@]}"; do links_only "$file" m z inih; done
-    links_only bin/joulemark m z hdf5 jansson sqlite3 inih acl
-    links_only libexec/joulemark/joulemark-merge m z hdf5 inih
     links_only "$MESSENGER" m z inih slurm
+    links_only bin/joulemark m z hdf5 jansson sqlite3 inih acl csv
+    links_only libexec/joulemark/joulemark-merge m z hdf5 inih csv
 }
 
 @test "the plugin exports only what Slurm looks up, and calls only SPANK" {

@@ -153,7 +153,7 @@ all_in() {
         given=$(help_flags "$command")
         case $command in
         acct | archive) shared=(ACCOUNTING) ;;
-        site) shared=(ACCOUNTING acct) ;;
+        site | statement | writeback) shared=(ACCOUNTING acct) ;;
         *) shared=("TABLE OPTIONS") ;;
         esac
         [[ -z $own ]] || all_in "$command --help" "$given" <<<"$own"

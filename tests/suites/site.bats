@@ -38,6 +38,7 @@ setup() {
 
 @test "the planted nodes and application head their lists" {
     holds '(.slow_nodes | map([.node, .slow_jobs])) == [["n3", 6]]
+        and .slow_nodes[0].blaming_jobs == 6 and .applications[0].rule_jobs == 3
         and (.hungry_nodes | map(.node)) == ["n2"]
         and (.applications[0] | .application == "lopsided" and .jobs == 3
             and (.message | contains("rank 1")))
@@ -46,6 +47,17 @@ setup() {
         and (.losses | map([.outcome, .jobs, .missing_jobs]) | sort)
             == [["hung", 1, 0], ["node failure", 1, 1], ["timed out", 1, 0]]' \
         site "${WINDOW[@]}"
+}
+
+@test "a node that findings blame is listed, and an application has its usual rule" {
+    local id
+    make_archive "$BATS_TEST_TMPDIR/archive"
+    for id in {1..7}; do SHAPE="4 2 2 11 2" deliver "$id" alice --balanced; done
+    for id in 8 9; do SHAPE="4 2 2 11 2" deliver "$id" alice --balanced --slow-node 3; done
+    SHAPE="8 8 2 11 2" deliver 10 alice --killed
+    holds '(.slow_nodes | map([.node, .blaming_jobs])) == [["n3", 2]]
+        and (.applications[0] | .rule == "slow_node" and .rule_jobs == 2)
+        and .jobs[0].rule != "slow_node"' site "${WINDOW[@]}"
 }
 
 @test "periods and accounts add up to the total of acct" {

@@ -168,6 +168,10 @@ tests_unit_test_findings_CFLAGS = $(UNIT_CFLAGS) \
 	-DSAMPLE_PATH='"$(abs_top_srcdir)/common/config/joulemark.conf"'
 tests_unit_test_findings_LDADD = $(report_unit_libs)
 
+units += tests/unit/test_rates
+tests_unit_test_rates_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_rates_LDADD = $(report_unit_libs)
+
 units += tests/unit/test_site_input
 tests_unit_test_site_input_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_site_input_LDADD = $(report_unit_libs)

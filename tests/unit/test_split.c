@@ -27,10 +27,10 @@ static void idle_goes_by_cpus_and_the_rest_by_time_on_the_package(void **state)
         {0, .busy_s = 4, .allowed_busy_s = 1, 4, 1},
         {1, .busy_s = 0, .cpu_count = 4},
     };
-    struct split_meter meters[] = {{JM_DOMAIN_PACKAGE, 0, 200},
-                                   {JM_DOMAIN_PACKAGE, 1, 50},
-                                   {JM_DOMAIN_DRAM, 0, 20},
-                                   {JM_DOMAIN_GPU, 0, 300}};
+    struct split_meter meters[] = {{JM_DOMAIN_PACKAGE, 0, .joules = 200},
+                                   {JM_DOMAIN_PACKAGE, 1, .joules = 50},
+                                   {JM_DOMAIN_DRAM, 0, .joules = 20},
+                                   {JM_DOMAIN_GPU, 0, .joules = 300}};
     struct split split = {packages, 2, meters, 4, 100, 0.125};
 
     split_place_job(&split, 1);
@@ -46,8 +46,8 @@ static void idle_goes_by_cpus_and_the_rest_by_time_on_the_package(void **state)
 static void gpus_are_left_out_of_a_node_meter(void **state)
 {
     struct split_package package = {0, .busy_s = 4, .cpu_count = 4};
-    struct split_meter meters[] = {{JM_DOMAIN_NODE, 0, 500},
-                                   {JM_DOMAIN_GPU, 0, 300}};
+    struct split_meter meters[] = {{JM_DOMAIN_NODE, 0, .joules = 500},
+                                   {JM_DOMAIN_GPU, 0, .joules = 300}};
     struct split split = {&package, 1, meters, 2, 100, 0.5};
 
     split_place_job(&split, 1);
@@ -126,12 +126,59 @@ static void jobs_together_never_exceed_a_meter(void **state)
     }
 }
 
+/* One busy CPU of four, on a node that uses 100 J at rest and 50 J for that
+ * CPU.
+ */
+static struct split_meter charge_one_cpu(double node_idle_j,
+                                         struct split_terms terms)
+{
+    struct split_package package = {0, .busy_s = 1, .allowed_busy_s = 1, 4, 1};
+    struct split_meter meter = {JM_DOMAIN_PACKAGE, 0, .joules = 150};
+    struct split split = {&package, 1, &meter, 1, node_idle_j, 0.25};
+
+    split_place_job(&split, 1);
+    split_charge(&split, terms);
+    return meter;
+}
+
+static void each_policy_knows_what_the_other_would_charge(void **state)
+{
+    struct split_meter node =
+        charge_one_cpu(100, (struct split_terms){.is_alone = true});
+    struct split_meter share = charge_one_cpu(
+        100, (struct split_terms){.is_alone = true, .charges_share = true});
+    struct split_meter beside =
+        charge_one_cpu(100, (struct split_terms){.charges_share = true});
+    struct split_meter by_cpus = charge_one_cpu(
+        0, (struct split_terms){.is_alone = true, .charges_share = true});
+
+    assert_float_equal(job_j(&node), 150, 1e-3);
+    assert_float_equal(job_j(&share), 25 + 50, 1e-3);
+    assert_float_equal(job_j(&beside), job_j(&share), 1e-3);
+    assert_float_equal(node.saving_j, 75, 1e-3);
+    assert_float_equal(share.saving_j, 75, 1e-3);
+    assert_float_equal(beside.saving_j, 0, 1e-3);
+    assert_float_equal(job_j(&by_cpus), 150 / 4.0, 1e-3);
+}
+
+static void a_stopped_job_pays_nothing_but_knows_what_it_would(void **state)
+{
+    struct split_meter meter =
+        charge_one_cpu(100, (struct split_terms){.is_stopped = true});
+
+    assert_float_equal(job_j(&meter), 0, 1e-3);
+    assert_float_equal(meter.others_j, 150, 1e-3);
+    assert_float_equal(meter.stopped_j, 75, 1e-3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(idle_goes_by_cpus_and_the_rest_by_time_on_the_package),
         cmocka_unit_test(gpus_are_left_out_of_a_node_meter),
         cmocka_unit_test(a_narrow_binding_hides_no_time),
+        cmocka_unit_test(each_policy_knows_what_the_other_would_charge),
+        cmocka_unit_test(a_stopped_job_pays_nothing_but_knows_what_it_would),
         cmocka_unit_test(jobs_together_never_exceed_a_meter),
     };
 

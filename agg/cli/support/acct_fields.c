@@ -33,13 +33,16 @@ static const struct alias aliases[] = {
     {"NNodes", "nodes"},
     {"NodeList", "node_list"},
     {"Partition", "partition"},
+    {"QOS", "qos"},
     {"Restarts", "restart_count"},
     {"Start", "start_time_s"},
     {"State", "state"},
     {"Submit", "submit_time_s"},
+    {"Suspended", "suspended_s"},
     {"TotalCPU", "cpu_s"},
     {"UID", "uid"},
     {"User", "user"},
+    {"WCKey", "wckey"},
 };
 
 /* Takes an item off `list` and writes it with our name for sacct's. Returns

@@ -15,6 +15,7 @@ const char jm_acct_selector_help[] =
     "  -u, --user=LIST       of these users, by name or number; also --uid\n"
     "  -A, --accounts=LIST   -r, --partition=LIST   -M, --clusters=LIST\n"
     "  -s, --state=LIST      -N, --nodelist=LIST\n"
+    "  -q, --qos=LIST        -W, --wckeys=LIST\n"
     "      --name=LIST       jobs with one of these names\n"
     "      --archive=DIR     in place of the configuration's [site] archive\n";
 
@@ -39,6 +40,7 @@ int jm_acct_take_option(struct jm_acct_request *request, const char *command,
         [SELECT_ACCOUNT] = 'A', [SELECT_PARTITION] = 'r',
         [SELECT_CLUSTER] = 'M', [SELECT_NAME] = JM_OPTION_NAME,
         [SELECT_STATE] = 's',   [SELECT_NODE] = 'N',
+        [SELECT_QOS] = 'q',     [SELECT_WCKEY] = 'W',
     };
     struct jm_error error;
 
@@ -109,7 +111,11 @@ int jm_acct_query(struct jm_acct_request *request,
 
     if (!request->directory)
         jm_command_config();
-    if (archive_open(&archive, request->directory, jm_command_warn, error) < 0)
+    if (pricing_load(&request->filter.pricing, &jm_site_config()->config.rates,
+                     error)
+            < 0
+        || archive_open(&archive, request->directory, jm_command_warn, error)
+               < 0)
         return -1;
     request->is_own_only = !archive.is_owner;
     result = index_open(&index, &archive, INDEX_AS_IT_IS,

@@ -12,7 +12,7 @@ enum {
     JM_OPTION_AFTER_ACCT,
 };
 
-#define JM_ACCT_LETTERS "aA:DE:j:LM:N:r:s:S:Tu:X"
+#define JM_ACCT_LETTERS "aA:DE:j:LM:N:q:r:s:S:Tu:W:X"
 /* clang-format off */
 #define JM_ACCT_OPTIONS                                                        \
     {"accounts", required_argument, NULL, 'A'},                                \
@@ -27,11 +27,13 @@ enum {
     {"name", required_argument, NULL, JM_OPTION_NAME},                         \
     {"nodelist", required_argument, NULL, 'N'},                                \
     {"partition", required_argument, NULL, 'r'},                               \
+    {"qos", required_argument, NULL, 'q'},                                     \
     {"starttime", required_argument, NULL, 'S'},                               \
     {"state", required_argument, NULL, 's'},                                   \
     {"truncate", no_argument, NULL, 'T'},                                      \
     {"uid", required_argument, NULL, 'u'},                                     \
-    {"user", required_argument, NULL, 'u'}
+    {"user", required_argument, NULL, 'u'},                                    \
+    {"wckeys", required_argument, NULL, 'W'}
 /* clang-format on */
 
 /* Lines for --help. */

@@ -47,8 +47,10 @@ extern const struct jm_command jm_command_series;
 extern const struct jm_command jm_command_show;
 extern const struct jm_command jm_command_sizes;
 extern const struct jm_command jm_command_site;
+extern const struct jm_command jm_command_statement;
 extern const struct jm_command jm_command_steps;
 extern const struct jm_command jm_command_traffic;
+extern const struct jm_command jm_command_writeback;
 
 /* A program's main(), which passes `run` all but the program's name. */
 int jm_command_main(int (*run)(int argc, char **argv), int argc, char **argv);

@@ -111,12 +111,12 @@ static struct report *merge_and_open(const struct jm_operand *operand,
     return result == MERGE_FAILED ? NULL : report_open(operand->report, error);
 }
 
-static struct report *open_archived(const char *job_id,
+static struct report *open_archived(const char *job_id, bool leave_root,
                                     const struct jm_operand *operand,
                                     struct jm_error *error)
 {
-    struct report *report =
-        lookup_report(strtoll(job_id, NULL, 10), jm_command_warn, error);
+    struct report *report = lookup_report(strtoll(job_id, NULL, 10), leave_root,
+                                          jm_command_warn, error);
 
     if (!report && (errno == ENOENT || errno == ENOTSUP))
         jm_fail(
@@ -128,7 +128,7 @@ static struct report *open_archived(const char *job_id,
     return report;
 }
 
-static struct report *open_unmerged(const char *text,
+static struct report *open_unmerged(const char *text, bool leave_root,
                                     const struct jm_operand *operand,
                                     struct jm_error *error)
 {
@@ -137,14 +137,15 @@ static struct report *open_unmerged(const char *text,
     if (access(operand->parts, F_OK) == 0)
         return merge_and_open(operand, error);
     if (operand->is_job_id && cause == ENOENT)
-        return open_archived(text, operand, error);
+        return open_archived(text, leave_root, operand, error);
     jm_fail(error,
             "cannot open %s: %s; name a report, a parts directory or a job id",
             text, strerror(cause));
     return NULL;
 }
 
-static struct report *open_resolved(const char *text, struct jm_error *error)
+static struct report *open_resolved(const char *text, bool leave_root,
+                                    struct jm_error *error)
 {
     struct jm_operand operand;
     struct stat status;
@@ -159,7 +160,7 @@ static struct report *open_resolved(const char *text, struct jm_error *error)
     if (jm_operand_is_part(operand.parts))
         return open_temporary(operand.parts, error);
     if (stat(operand.report, &status) < 0)
-        return open_unmerged(text, &operand, error);
+        return open_unmerged(text, leave_root, &operand, error);
     if (has_newer_part(operand.parts, status.st_mtim)) {
         struct report *report = merge_and_open(&operand, error);
 
@@ -171,10 +172,22 @@ static struct report *open_resolved(const char *text, struct jm_error *error)
     return report_open(operand.report, error);
 }
 
-struct report *jm_operand_open(const char *text, struct jm_error *error)
+static struct report *open_operand(const char *text, bool leave_root,
+                                   struct jm_error *error)
 {
     char plain[JM_JOB_ID_BYTES];
 
     text = jm_job_id_resolve(text, plain, error);
-    return text ? open_resolved(text, error) : NULL;
+    return text ? open_resolved(text, leave_root, error) : NULL;
+}
+
+struct report *jm_operand_open(const char *text, struct jm_error *error)
+{
+    return open_operand(text, false, error);
+}
+
+struct report *jm_operand_open_to_print(const char *text,
+                                        struct jm_error *error)
+{
+    return open_operand(text, true, error);
 }

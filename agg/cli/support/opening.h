@@ -10,4 +10,10 @@
  */
 struct report *jm_operand_open(const char *text, struct jm_error *error);
 
+/* The same, for a command that opens nothing else and only prints. If the
+ * report is in the archive, root gives up its rights before it reads it.
+ */
+struct report *jm_operand_open_to_print(const char *text,
+                                        struct jm_error *error);
+
 #endif

@@ -7,6 +7,8 @@
 #include "agg/analysis/highlights.h"
 #include "agg/analysis/sizing.h"
 #include "agg/findings/findings.h"
+#include "agg/site/archive/allocation.h"
+#include "agg/site/archive/metered.h"
 #include "agg/view/json.h"
 #include "common/array.h"
 
@@ -87,6 +89,8 @@ static void put_identity(struct extraction *from, json_t *object)
     put_text(from, object, "user", job->user);
     put_text(from, object, "account", job->account);
     put_text(from, object, "partition", job->partition);
+    put_text(from, object, "qos", job->qos);
+    put_text(from, object, "wckey", job->wckey);
     put_text(from, object, "job_name", job->name);
     put_text(from, object, "node_list", job->node_list);
     put_text(from, object, "state", report_state_name(job->ending.state));
@@ -100,16 +104,18 @@ static void put_identity(struct extraction *from, json_t *object)
 static void put_usage(struct extraction *from, json_t *object)
 {
     const struct report_job *job = report_job(from->report);
-    int64_t cpus = 0;
+    struct allocation held =
+        allocation_of_job(job, from->nodes, from->node_count);
 
-    for (size_t i = 0; i < from->node_count; i++)
-        if (from->nodes[i].allocated_cpus > 0)
-            cpus += from->nodes[i].allocated_cpus;
     put_integer(from, object, "nodes", job->node_count);
-    put_integer(from, object, "cpus", cpus > 0 ? cpus : JM_NONE);
+    put_integer(from, object, "cpus", held.cpus);
+    put_integer(from, object, "gpus", job->allocated_gpus);
+    put_number(from, object, "elapsed_s", held.elapsed_s);
+    put_number(from, object, "suspended_s", job->suspended_s);
+    put_number(from, object, "node_s", held.node_s);
+    put_number(from, object, "core_s", held.core_s);
     put_integer(from, object, "complete", job->complete);
     put_integer(from, object, "simulated", *job->sysroot != '\0');
-    put_number(from, object, "elapsed_s", job->elapsed_s);
     put_number(from, object, "cpu_s", job->cpu_s);
     put_energy(from, object, job->energy);
     put_integer(from, object, "energy_partial", job->energy.partial);
@@ -117,6 +123,71 @@ static void put_usage(struct extraction *from, json_t *object)
     put_number(from, object, "cost", job->cost);
     put_text(from, object, "currency", job->currency);
     put_number(from, object, "co2_kg", job->co2_kg);
+    put_number(from, object, "pue", isnan(job->pue) ? 1 : job->pue);
+    put_number(from, object, "price_per_kwh", job->price_per_kwh);
+    put_number(from, object, "co2_kg_per_kwh", job->co2_kg_per_kwh);
+    put_text(from, object, "charge", job->charge);
+    put_number(from, object, "node_charge_j", job->node_charge_j);
+    put_number(from, object, "share_charge_j", job->share_charge_j);
+}
+
+/* As times and running sums in turn. A constant power needs no curve. Releases
+ * the points.
+ */
+static void put_curve(struct extraction *from, json_t *object,
+                      struct array *curve)
+{
+    const struct curve_point *points = curve->items;
+    json_t *numbers = curve->count > 2 ? json_array() : NULL;
+
+    for (size_t i = 0; numbers && i < curve->count; i++)
+        if (isfinite(points[i].time_s + points[i].joules))
+            from->out_of_memory |=
+                json_array_append_new(numbers, json_real(points[i].time_s)) < 0
+                || json_array_append_new(numbers, json_real(points[i].joules))
+                       < 0;
+    if (curve->count > 2)
+        put(from, object, "curve", numbers);
+    array_release(curve);
+}
+
+static int put_job_curve(struct extraction *from, json_t *object,
+                         struct jm_error *error)
+{
+    struct array curve = {0};
+    int result = metered_job_curve(from->report, &curve, error);
+
+    put_curve(from, object, &curve);
+    return result;
+}
+
+/* What reconciliation and node-hours need of each node. */
+static int put_node_usage(struct extraction *from, json_t *nodes,
+                          struct jm_error *error)
+{
+    const struct report_job *job = report_job(from->report);
+    double cpus_if_unknown =
+        allocation_unknown_cpus(job, from->nodes, from->node_count);
+
+    for (size_t i = 0; i < from->node_count; i++) {
+        const struct report_node *row = &from->nodes[i];
+        struct allocation held = allocation_of_node(job, row, cpus_if_unknown);
+        json_t *node = json_array_get(nodes, i);
+        struct array curve = {0};
+        double meter_j;
+
+        if (metered_node(from->report, row, (int32_t)i, &meter_j, &curve, error)
+            < 0)
+            return -1;
+        put_number(from, node, "start_time_s", row->start_time_s);
+        put_number(from, node, "end_time_s", row->end_time_s);
+        put_number(from, node, "node_s", held.node_s);
+        put_number(from, node, "core_s", held.core_s);
+        put_number(from, node, "meter_j", meter_j);
+        put_number(from, node, "least_w", row->least_power_w);
+        put_curve(from, node, &curve);
+    }
+    return 0;
 }
 
 static int compare_numbers(const void *left, const void *right)
@@ -239,6 +310,19 @@ static void put_request(struct extraction *from, json_t *object,
                highlight_memory_peak_bytes(source));
 }
 
+static void put_blame(struct extraction *from, json_t *row,
+                      const struct finding *finding)
+{
+    json_t *node = json_array_get(json_object_get(row, "nodes"),
+                                  (size_t)finding->node_row);
+
+    if (node
+        && (strcmp(finding->rule, "slow_node") == 0
+            || (strcmp(finding->rule, "straggler") == 0
+                && !json_object_get(node, "blamed_by"))))
+        put_text(from, node, "blamed_by", finding->rule);
+}
+
 /* Findings overlap, so the job's waste is the largest of theirs. A mere upper
  * bound is no waste. Keeps the first of each rule.
  */
@@ -263,6 +347,7 @@ static void put_diagnosis(struct extraction *from, json_t *row,
             wasted_core_hours = fmax(wasted_core_hours, finding->core_hours);
         }
         hung |= strcmp(finding->rule, "hang") == 0;
+        put_blame(from, row, finding);
         for (size_t j = 0; j < count; j++)
             is_new &= strcmp(rules[j], finding->rule) != 0;
         if (!is_new)
@@ -313,6 +398,8 @@ int extract_row(const struct jm_source *source, json_t *row,
     put_request(&from, json_object_get(row, "job"), source);
     put_usage(&from, json_object_get(row, "job"));
     if (put_nodes(&from, json_object_get(row, "nodes"), error) < 0
+        || put_node_usage(&from, json_object_get(row, "nodes"), error) < 0
+        || put_job_curve(&from, json_object_get(row, "job"), error) < 0
         || put_findings(&from, row, source, error) < 0)
         return -1;
     if (from.out_of_memory)

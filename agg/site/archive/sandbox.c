@@ -96,6 +96,15 @@ static int copy_input(struct sandbox_task *task, struct jm_error *error)
     return result;
 }
 
+static int enter_copies(const struct sandbox *sandbox,
+                        struct sandbox_task *task, struct jm_error *error)
+{
+    if (chdir(sandbox->directory) < 0)
+        return archive_fail(error, "enter", sandbox->directory);
+    task->output = task->output ? OUTPUT_COPY : NULL;
+    return copy_input(task, error);
+}
+
 /* The saved and the real ids change too, so there is no way back to root. */
 static int drop_privileges(struct jm_error *error)
 {
@@ -148,16 +157,8 @@ static json_t *run_task(const struct sandbox *sandbox, pid_t parent,
     struct sandbox_task task = *sandbox->task;
     json_t *result;
 
-    if (*sandbox->directory) {
-        if (chdir(sandbox->directory) < 0) {
-            archive_fail(error, "enter", sandbox->directory);
-            return NULL;
-        }
-        if (copy_input(&task, error) < 0)
-            return NULL;
-        task.output = task.output ? OUTPUT_COPY : NULL;
-    }
-    if (drop_privileges(error) < 0)
+    if ((*sandbox->directory && enter_copies(sandbox, &task, error) < 0)
+        || drop_privileges(error) < 0)
         return NULL;
     /* A session of its own takes away the caller's terminal. A change of uid
      * clears the death signal, so that is set only now.
@@ -285,6 +286,25 @@ json_t *sandbox_run(const struct sandbox_task *task, struct jm_error *error)
     if (*sandbox.directory)
         files_remove_directory(AT_FDCWD, sandbox.directory);
     return result;
+}
+
+/* `nobody` cannot remove the empty directory, so sandbox_remove_stale() will.
+ */
+struct report *sandbox_open_report(const struct archive *archive,
+                                   const char *path, struct jm_error *error)
+{
+    struct sandbox_task task = {.archive = archive, .input = path};
+    struct sandbox sandbox = {.task = &task};
+    struct report *report;
+
+    if (geteuid() == 0
+        && (prepare_for_nobody(&sandbox, error) < 0
+            || enter_copies(&sandbox, &task, error) < 0))
+        return NULL;
+    report = drop_privileges(error) < 0 ? NULL : report_open(task.input, error);
+    if (*sandbox.directory)
+        unlink(task.input);
+    return report;
 }
 
 /* No child lives as long as a day. */

@@ -11,6 +11,7 @@
 
 #include <jansson.h>
 
+#include "agg/report/reader.h"
 #include "agg/site/archive/archive.h"
 
 struct sandbox_task {
@@ -27,6 +28,12 @@ struct sandbox_task {
  * output is on the disk, and belongs to the caller.
  */
 json_t *sandbox_run(const struct sandbox_task *task, struct jm_error *error);
+
+/* Gives up root in this very process, as the child would, and then opens the
+ * report. The working directory may change.
+ */
+struct report *sandbox_open_report(const struct archive *archive,
+                                   const char *path, struct jm_error *error);
 
 /* Removes the copies that a killed command left behind. */
 void sandbox_remove_stale(const struct archive *archive);

@@ -1,11 +1,12 @@
 #include "agg/site/index/database.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 /* An index is a cache: with any other version, it is made anew. */
-#define SCHEMA_VERSION 2
+#define SCHEMA_VERSION 3
 #define TEXT_OF(number) #number
 #define NUMBER_TEXT(number) TEXT_OF(number)
 #define BUSY_LIMIT_MS 60000
@@ -94,6 +95,22 @@ int database_run_with(struct database *database, const char *sql,
     return database->failed ? -1 : 0;
 }
 
+static void bind_numbers(struct database *database, sqlite3_stmt *statement,
+                         int index, const json_t *array)
+{
+    size_t count = json_array_size(array);
+    double *numbers = calloc(count + 1, sizeof(*numbers));
+
+    if (!numbers) {
+        check(database, SQLITE_NOMEM);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = json_number_value(json_array_get(array, i));
+    sqlite3_bind_blob64(statement, index, numbers, count * sizeof(*numbers),
+                        free);
+}
+
 void database_insert(struct database *database, sqlite3_stmt *statement,
                      const json_t *object)
 {
@@ -111,6 +128,8 @@ void database_insert(struct database *database, sqlite3_stmt *statement,
             sqlite3_bind_int64(statement, i, json_integer_value(value));
         else if (json_is_real(value))
             sqlite3_bind_double(statement, i, json_real_value(value));
+        else if (json_is_array(value))
+            bind_numbers(database, statement, i, value);
         else
             sqlite3_bind_null(statement, i);
     }

@@ -22,10 +22,15 @@
     X(submit_time_s) X(start_time_s) X(end_time_s) X(elapsed_s) X(nodes) \
     X(cpus) X(cpu_s) X(energy_j) X(energy_quality) X(energy_partial) \
     X(energy_covers) X(cost) X(currency) X(co2_kg) X(efficiency) X(wasted_j) \
-    X(wasted_core_hours) X(complete) X(simulated) X(node_list) \
-    X(time_limit_s) X(memory_request_bytes) X(memory_peak_bytes)
+    X(wasted_core_hours) X(complete) X(simulated) X(qos) X(wckey) X(gpus) \
+    X(suspended_s) X(node_s) X(core_s) X(pue) X(price_per_kwh) \
+    X(co2_kg_per_kwh) X(charge) X(node_charge_j) X(share_charge_j) \
+    X(time_limit_s) X(memory_request_bytes) X(memory_peak_bytes) \
+    X(node_list) X(curve)
 #define DATABASE_NODE_COLUMNS(X) \
-    X(node) X(energy_j) X(energy_quality) X(compute_ratio) X(power_ratio)
+    X(node) X(energy_j) X(energy_quality) X(compute_ratio) X(power_ratio) \
+    X(blamed_by) X(start_time_s) X(end_time_s) X(node_s) X(core_s) X(meter_j) \
+    X(least_w) X(curve)
 // clang-format on
 #define DATABASE_FINDING_COLUMNS(X) X(rule) X(wasted_j) X(message) X(action)
 
@@ -68,7 +73,9 @@ bool database_step(struct database *database, sqlite3_stmt *statement);
 /* A column of the row at hand; NaN for NULL. */
 double database_number(sqlite3_stmt *statement, int column);
 
-/* Binds each :NAME to that member, or to NULL, and runs the statement. */
+/* Binds each :NAME to that member, or to NULL, and runs the statement. An array
+ * of numbers becomes a blob of doubles.
+ */
 void database_insert(struct database *database, sqlite3_stmt *statement,
                      const json_t *object);
 

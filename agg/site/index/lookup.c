@@ -1,7 +1,9 @@
 #include "agg/site/index/lookup.h"
 
 #include <math.h>
+#include <unistd.h>
 
+#include "agg/site/archive/sandbox.h"
 #include "agg/site/index/index.h"
 
 /* Returns an errno, or 0. */
@@ -35,7 +37,8 @@ static int find(const struct archive *archive, long long job_id,
     return cause;
 }
 
-struct report *lookup_report(long long job_id, void (*warn)(const char *text),
+struct report *lookup_report(long long job_id, bool leave_root,
+                             void (*warn)(const char *text),
                              struct jm_error *error)
 {
     struct report *report = NULL;
@@ -49,7 +52,9 @@ struct report *lookup_report(long long job_id, void (*warn)(const char *text),
     }
     cause = find(&archive, job_id, path, error);
     if (cause == 0)
-        report = report_open(path, error);
+        report = leave_root && getuid() == 0
+                     ? sandbox_open_report(&archive, path, error)
+                     : report_open(path, error);
     archive_close(&archive);
     errno = cause;
     return report;

@@ -33,6 +33,7 @@ static const char *const kinds[SELECT_COUNT] = {
     [SELECT_ACCOUNT] = "account", [SELECT_PARTITION] = "partition",
     [SELECT_CLUSTER] = "cluster", [SELECT_NAME] = "name",
     [SELECT_STATE] = "state",     [SELECT_NODE] = "node",
+    [SELECT_QOS] = "qos",         [SELECT_WCKEY] = "wckey",
 };
 
 /* clang-format off */
@@ -48,6 +49,8 @@ static const char *const conditions[SELECT_COUNT] = {
     [SELECT_ACCOUNT] = "account COLLATE NOCASE" IN_TERMS(account),
     [SELECT_PARTITION] = "\"partition\" COLLATE NOCASE" IN_TERMS(partition),
     [SELECT_CLUSTER] = "cluster COLLATE NOCASE" IN_TERMS(cluster),
+    [SELECT_QOS] = "qos COLLATE NOCASE" IN_TERMS(qos),
+    [SELECT_WCKEY] = "wckey COLLATE NOCASE" IN_TERMS(wckey),
     [SELECT_NAME] = "job_name" IN_TERMS(name),
     /* A job has its final state only from its end on. */
     [SELECT_STATE] =
@@ -58,30 +61,40 @@ static const char *const conditions[SELECT_COUNT] = {
 };
 
 static const char whole_sql[] =
-    "start_time_s from_s, end_time_s to_s, 1.0 share";
+    "start_time_s from_s, end_time_s to_s, 1.0 share, 1.0 energy_share";
+#define TIME_SHARE \
+    "ifnull((min(end_time_s, window_to()) - max(start_time_s, window_from()))" \
+    " / (end_time_s - start_time_s), 1.0)"
 static const char truncated_sql[] =
     "max(start_time_s, window_from()) from_s, min(end_time_s, window_to()) to_s,"
-    " ifnull((min(end_time_s, window_to()) - max(start_time_s, window_from()))"
-    " / (end_time_s - start_time_s), 1.0) share";
+    TIME_SHARE " share,"
+    " CASE WHEN start_time_s >= window_from() AND end_time_s <= window_to() THEN 1.0"
+    " ELSE ifnull(curve_share(curve, window_from(), window_to()), " TIME_SHARE ")"
+    " END energy_share";
 
-#define USED(table) \
-    "elapsed_s * share used_s, " table ".energy_j * share used_j," \
+/* Rows of the first release have no node_s and core_s. */
+#define USED(table, node_s, core_s, part) \
+    "elapsed_s * share used_s, " table ".energy_j * energy_share used_j," \
     " CASE WHEN " table ".energy_j IS NULL THEN 'missing'" \
     " WHEN " table ".energy_quality = 'measured' AND share = 1 THEN 'measured'" \
-    " ELSE 'estimated' END quality"
+    " ELSE 'estimated' END quality," \
+    " ifnull(" table ".node_s, " node_s ") * share / 3600 node_hours," \
+    " ifnull(" table ".core_s, " core_s ") * share / 3600 core_hours," \
+    " job_cost" part " used_cost, job_co2_kg" part " used_co2_kg," \
+    " energy_share" part " energy_part"
 static const char usage_sql[] =
-    "CREATE TEMP VIEW usage AS SELECT *, " USED("picked") ","
-    " nodes * elapsed_s * share / 3600 node_hours,"
-    " cpus * elapsed_s * share / 3600 core_hours,"
-    " share cost_share, share node_share FROM picked";
+    "CREATE TEMP VIEW usage AS SELECT *, "
+    USED("priced", "nodes * elapsed_s", "cpus * elapsed_s", "") ","
+    " gpus * elapsed_s * share / 3600 gpu_hours,"
+    " share node_share FROM priced";
 static const char node_usage_sql[] =
-    "CREATE TEMP VIEW node_usage AS SELECT picked.*, " USED("n") ","
-    " elapsed_s * share / 3600 node_hours,"
-    " cpus * elapsed_s * share / nodes / 3600 core_hours,"
-    " share * n.energy_j / picked.energy_j cost_share,"
+    "CREATE TEMP VIEW node_usage AS SELECT priced.*, "
+    USED("n", "elapsed_s", "cpus * elapsed_s / nodes",
+         " * n.energy_j / priced.energy_j") ","
+    " gpus * elapsed_s * share / nodes / 3600 gpu_hours,"
     " share / nodes node_share,"
-    " node, compute_ratio, power_ratio"
-    " FROM picked CROSS JOIN nodes n ON job = id";
+    " node, compute_ratio, power_ratio, blamed_by"
+    " FROM priced CROSS JOIN nodes n ON job = id";
 /* clang-format on */
 
 static int add_term(struct job_filter *filter, struct term term,
@@ -187,6 +200,33 @@ void job_filter_release(struct job_filter *filter)
     for (size_t i = 0; i < filter->terms.count; i++)
         free(((struct term *)filter->terms.items)[i].text);
     array_release(&filter->terms);
+    pricing_release(&filter->pricing);
+}
+
+bool job_filter_is_narrow(const struct job_filter *filter)
+{
+    for (int selector = 0; selector < SELECT_COUNT; selector++)
+        if (filter->has[selector] && selector != SELECT_CLUSTER)
+            return true;
+    return false;
+}
+
+void job_filter_describe(const struct job_filter *filter, FILE *out)
+{
+    const struct term *terms = filter->terms.items;
+
+    for (size_t i = 0; i < filter->terms.count; i++) {
+        if (i > 0 && terms[i].selector == terms[i - 1].selector)
+            putc(',', out);
+        else
+            fprintf(out, "%s%s=", i ? " " : "", kinds[terms[i].selector]);
+        if (terms[i].text)
+            fputs(terms[i].text, out);
+        else if (terms[i].task_id < 0)
+            fprintf(out, "%lld", terms[i].job_id);
+        else
+            fprintf(out, "%lld_%lld", terms[i].job_id, terms[i].task_id);
+    }
 }
 
 static void store_terms(const struct job_filter *filter,
@@ -229,7 +269,7 @@ static void define_time(struct database *database, const char *name,
                             give_time, NULL, NULL);
 }
 
-int job_filter_apply(const struct job_filter *filter, struct database *database)
+int job_filter_apply(struct job_filter *filter, struct database *database)
 {
     char sql[4096];
     char *end = sql;
@@ -248,6 +288,7 @@ int job_filter_apply(const struct job_filter *filter, struct database *database)
         if (filter->has[selector])
             end = stpcpy(stpcpy(end, " AND "), conditions[selector]);
     database_run(database, sql);
+    pricing_make_view(&filter->pricing, database);
     database_run(database, usage_sql);
     stpcpy(stpcpy(sql, node_usage_sql),
            filter->has[SELECT_NODE] ? " AND node COLLATE NOCASE" IN_TERMS(node)

@@ -31,6 +31,7 @@ const char *const overview_names[OVERVIEW_PART_COUNT] = {
     [OVERVIEW_OVERSIZED] = "oversized",
     [OVERVIEW_SLOW_NODES] = "slow_nodes",
     [OVERVIEW_HIGH_POWER_NODES] = "hungry_nodes",
+    [OVERVIEW_RECONCILIATION] = "reconciliation",
 };
 
 static const struct result_column total[] = {
@@ -58,17 +59,22 @@ static const struct result_column jobs[] = {
     EXACT(report, TEXT, USAGE_REPORT_SQL),
     STORED(energy_partial, FLAG),
     OF_ENERGY(energy_j, JOULES, "used_j"),
-    ESTIMATE(wasted_j, JOULES, "wasted_j * share"),
+    ESTIMATE(wasted_j, JOULES, "wasted_j * energy_part"),
     ESTIMATE(wasted_core_hours, NUMBER, "wasted_core_hours * share"),
     EXACT(rule, TEXT, FINDING("rule", "id")),
     EXACT(message, TEXT, FINDING("message", "id")),
     EXACT(action, TEXT, FINDING("\"action\"", "id")),
+    OF_ENERGY(energy_kwh, NUMBER, "used_j" USAGE_KWH),
+    ESTIMATE(wasted_kwh, NUMBER, "wasted_j * energy_part" USAGE_KWH),
 };
 
-/* An application's finding is that of its worst job. */
+/* An application's rule is the one that most often heads its jobs' findings.
+ * The words are those of the worst job with that rule.
+ */
 static const struct result_column applications[] = {
     STORED(application, TEXT),
     EXACT(rule, TEXT, FINDING("rule", "worst")),
+    EXACT(rule_jobs, INTEGER, "max(rule_jobs)"),
     EXACT(message, TEXT, FINDING("message", "worst")),
     EXACT(action, TEXT, FINDING("\"action\"", "worst")),
 };
@@ -92,6 +98,7 @@ static const struct result_column slow_nodes[] = {
     STORED(cluster, TEXT),
     EXACT(jobs, INTEGER, "count(*)"),
     EXACT(slow_jobs, INTEGER, OVERVIEW_SLOW_JOBS),
+    EXACT(blaming_jobs, INTEGER, OVERVIEW_BLAMING_JOBS),
     EXACT(extra_compute, SHARE, "avg(compute_ratio) - 1"),
 };
 
@@ -101,6 +108,8 @@ static const struct result_column hungry_nodes[] = {
     EXACT(jobs, INTEGER, "count(*)"),
     EXACT(extra_power, SHARE, "avg(power_ratio) - 1"),
     ESTIMATE(extra_energy_j, JOULES, "sum(used_j * (1 - 1 / power_ratio))"),
+    ESTIMATE(extra_kwh, NUMBER,
+             "sum(used_j * (1 - 1 / power_ratio))" USAGE_KWH),
 };
 
 #define KEYS(columns) columns, JM_COUNT(columns)
@@ -119,11 +128,16 @@ static const struct query queries[OVERVIEW_PART_COUNT] = {
                        "usage WHERE ifnull(wasted_j, wasted_core_hours) > 0"
                        " ORDER BY wasted_j * share DESC,"
                        " wasted_core_hours * share DESC" TOP},
-    [OVERVIEW_APPLICATIONS] = {KEYS(applications), SUMS,
-                               "(SELECT *, first_value(id) OVER (PARTITION BY"
-                               " application ORDER BY wasted_j DESC,"
-                               " wasted_core_hours DESC) worst FROM usage)"
-                               " GROUP BY application" WASTEFUL},
+    [OVERVIEW_APPLICATIONS] =
+        {KEYS(applications), SUMS,
+         "(SELECT *, first_value(id) OVER (PARTITION BY"
+         " application ORDER BY rule_jobs DESC, wasted_j DESC,"
+         " wasted_core_hours DESC) worst"
+         " FROM (SELECT *, count(first_rule) OVER (PARTITION BY application, "
+         "first_rule) rule_jobs"
+         " FROM (SELECT *, " FINDING("rule",
+                                     "id") " first_rule FROM usage)))"
+                                           " GROUP BY application" WASTEFUL},
     [OVERVIEW_USERS] = {KEYS(users), SUMS,
                         "usage GROUP BY ifnull(user, uid)" WASTEFUL},
     [OVERVIEW_OVERSIZED] = {KEYS(oversized), false, "0",
@@ -134,7 +148,8 @@ static const struct query queries[OVERVIEW_PART_COUNT] = {
                             " sum(nodes * time_limit_s) DESC" TOP},
     [OVERVIEW_SLOW_NODES] = {KEYS(slow_nodes), false, "0",
                              OVERVIEW_OF_SLOW_NODES
-                             " ORDER BY avg(compute_ratio) DESC" TOP},
+                             " ORDER BY " OVERVIEW_BLAMING_JOBS
+                             " DESC, avg(compute_ratio) DESC" TOP},
     [OVERVIEW_HIGH_POWER_NODES] = {KEYS(hungry_nodes), false, "0",
                                    OVERVIEW_OF_HIGH_POWER_NODES
                                    " ORDER BY avg(power_ratio) DESC" TOP},
@@ -148,7 +163,7 @@ int overview_fill(struct overview *overview, struct database *database)
         const struct query *query = &queries[part];
         struct result_set *rows = &overview->parts[part];
 
-        if (part == OVERVIEW_PERIODS)
+        if (!query->from)
             continue;
         result_set_add_columns(rows, query->keys, query->key_count);
         if (query->has_sums)

@@ -15,6 +15,7 @@ enum overview_part {
     OVERVIEW_OVERSIZED,
     OVERVIEW_SLOW_NODES,
     OVERVIEW_HIGH_POWER_NODES,
+    OVERVIEW_RECONCILIATION, /* empty unless the caller fills it */
     OVERVIEW_PART_COUNT,
 };
 
@@ -53,13 +54,23 @@ int overview_save_page(const struct overview *overview,
     " WHEN state = 'TIMEOUT' THEN 'timed out'"                                 \
     " WHEN state = 'OUT_OF_MEMORY' THEN 'out of memory'"                       \
     " WHEN state = 'NODE_FAIL' THEN 'node failure' END"
-#define OVERVIEW_SLOW_JOBS "total(compute_ratio >= 1.1)"
+/* A job's findings blame a node if all its ranks were slow, or if a straggler
+ * made the node as a whole slow.
+ */
+#define OVERVIEW_IS_BLAMED                                                     \
+    "(blamed_by = 'slow_node' OR blamed_by = 'straggler' AND compute_ratio "   \
+    ">= 1.1)"
+#define OVERVIEW_BLAMING_JOBS "total(" OVERVIEW_IS_BLAMED ")"
+#define OVERVIEW_SLOW_JOBS                                                     \
+    "total(compute_ratio >= 1.1 OR " OVERVIEW_IS_BLAMED ")"
 /* These follow FROM. A node is listed only if it stands out in several jobs,
  * since one job may be slow by its own fault.
  */
 #define OVERVIEW_OF_SLOW_NODES                                                 \
-    "node_usage WHERE compute_ratio IS NOT NULL GROUP BY cluster, node"        \
-    " HAVING " OVERVIEW_SLOW_JOBS " >= max(2, count(*) / 3.0)"
+    "node_usage WHERE ifnull(compute_ratio, blamed_by) IS NOT NULL GROUP BY "  \
+    "cluster, node"                                                            \
+    " HAVING " OVERVIEW_BLAMING_JOBS " >= 2 OR " OVERVIEW_SLOW_JOBS            \
+    " >= max(2, count(*) / 3.0)"
 #define OVERVIEW_OF_HIGH_POWER_NODES                                           \
     "node_usage WHERE power_ratio IS NOT NULL GROUP BY cluster, node"          \
     " HAVING count(*) >= 2 AND avg(power_ratio) >= 1.05"

@@ -1,5 +1,6 @@
 /* The overview as text and as JSON. */
 #include "agg/site/query/overview.h"
+#include "agg/site/query/reconcile.h"
 #include "agg/view/text_layout.h"
 #include "agg/view/view.h"
 
@@ -13,35 +14,50 @@ struct section {
     const char *format;
     const char *when_empty;
     const char *finding_label; /* the column that names a row's finding */
+    const char *rule;          /* by which rows are listed */
 };
 
 static const struct section sections[OVERVIEW_PART_COUNT] = {
-    [OVERVIEW_PERIODS] = {"Over time", "period,measured,estimated,node_hours,"
-                                       "missing_node_hours"},
+    [OVERVIEW_PERIODS] = {"Over time",
+                          "period,measured_kwh,estimated_kwh,node_hours,"
+                          "missing_node_hours"},
     [OVERVIEW_ACCOUNTS] = {"By account",
                            "account,jobs,node_hours,measured_kwh,estimated_kwh,"
                            "missing_jobs,cost"},
     [OVERVIEW_LOSSES] = {"Lost to jobs that did not finish",
                          "outcome,jobs,node_hours,energy_kwh,missing_jobs,cost",
                          "no job failed, timed out or hung"},
-    [OVERVIEW_JOBS] = {"The most wasteful jobs",
-                       "job,user,application,energy,wasted,wasted_core_hours,"
-                       "rule",
-                       "no job has a finding", "job"},
-    [OVERVIEW_APPLICATIONS] = {"The most wasteful applications",
-                               "application,jobs,energy,wasted,"
-                               "wasted_core_hours,rule",
-                               "none", "application"},
-    [OVERVIEW_USERS] = {"The users who could save most",
-                        "user,jobs,energy,wasted,wasted_core_hours,efficiency",
-                        "none"},
+    [OVERVIEW_JOBS] =
+        {"The most wasteful jobs",
+         "job,user,application,energy_kwh,wasted_kwh,wasted_core_hours,"
+         "rule",
+         "no job has a finding", "job"},
+    [OVERVIEW_APPLICATIONS] =
+        {"The most wasteful applications",
+         "application,jobs,energy_kwh,wasted_kwh,"
+         "rule,rule_jobs",
+         "none", "application",
+         "RULE is the finding that most often comes first in its jobs."},
+    [OVERVIEW_USERS] =
+        {"The users who could save most",
+         "user,jobs,energy_kwh,wasted_kwh,wasted_core_hours,efficiency",
+         "none"},
     [OVERVIEW_OVERSIZED] = {"Who asks for much more than they use", "all",
                             "nobody"},
-    [OVERVIEW_SLOW_NODES] = {"Nodes that keep straggling", "all",
-                             "none, among the nodes of profiled MPI jobs"},
+    [OVERVIEW_SLOW_NODES] =
+        {"Nodes that keep straggling", "all",
+         "none, among the nodes of profiled MPI jobs", NULL,
+         "A node is listed if the findings of two jobs blame it, or if it "
+         "computed a tenth\nlonger than its peers in two jobs and in a third "
+         "of its jobs."},
     [OVERVIEW_HIGH_POWER_NODES] =
-        {"Nodes that draw more power than their peers", "all",
-         "none, among metered nodes that jobs had whole"},
+        {"Nodes that draw more power than their peers",
+         "node,cluster,jobs,extra_power,extra_kwh",
+         "none, among metered nodes that jobs had whole", NULL,
+         "A node is listed if it drew 5% more on average, over at least two "
+         "jobs."},
+    [OVERVIEW_RECONCILIATION] =
+        {"The nodes' energy, to hold against the power bill", RECONCILE_FORMAT},
 };
 
 static struct jm_formatted spell(const struct result_set *total,
@@ -106,6 +122,9 @@ static void write_head(struct text_layout *layout,
         text_layout_add(layout, "%s %s",
                         spell(total, JM_KIND_NUMBER, "cost").text,
                         currency ? currency : "");
+    if (isfinite(number(total, "cost")) && number(total, "unpriced_jobs") > 0)
+        text_layout_add(layout, ", without %.0f jobs that have no price",
+                        number(total, "unpriced_jobs"));
     text_layout_end_line(layout, "Cost");
     if (isfinite(number(total, "co2_kg")))
         text_layout_add(layout, "%s kg",
@@ -148,6 +167,8 @@ int overview_write_text(const struct overview *overview, FILE *out)
                                .limit =
                                    part == OVERVIEW_PERIODS ? 0 : ROWS_MAX};
 
+        if (rows->table.column_count == 0)
+            continue;
         fprintf(out, "\n%s", section->title);
         if (rows->table.row_count == 0 && section->when_empty)
             fprintf(out, ": %s", section->when_empty);
@@ -157,6 +178,8 @@ int overview_write_text(const struct overview *overview, FILE *out)
         if (jm_view_choose_columns(&view, section->format, &error) < 0
             || jm_view_write_text(&view, out) < 0)
             return -1;
+        if (section->rule)
+            fprintf(out, "%s\n", section->rule);
         if (section->finding_label)
             write_findings(&layout, rows, section->finding_label);
     }
@@ -170,6 +193,8 @@ int overview_write_json(const struct overview *overview, FILE *out)
     for (int part = 0; part < OVERVIEW_PART_COUNT; part++) {
         struct jm_view view = {.table = &overview->parts[part].table};
 
+        if (view.table->column_count == 0)
+            continue;
         fprintf(out, "%c\"%s\": ", part ? ',' : '{', overview_names[part]);
         if (jm_view_choose_columns(&view, "all", &error) < 0
             || (part == OVERVIEW_TOTAL ? jm_view_write_json_object(&view, out)

@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "agg/site/query/usage.h"
+
 #define HOUR_S 3600
 #define DAY_S 86400
 #define HOURS_UP_TO_S (2.0 * DAY_S)
@@ -26,6 +28,8 @@ static const struct result_column columns[] = {
     EXACT(estimated_j, JOULES, ENERGY("estimated")),
     EXACT(node_hours, NUMBER, NODE_HOURS("")),
     EXACT(missing_node_hours, NUMBER, NODE_HOURS(" AND quality = 'missing'")),
+    EXACT(measured_kwh, NUMBER, ENERGY("measured") USAGE_KWH),
+    EXACT(estimated_kwh, NUMBER, ENERGY("estimated") USAGE_KWH),
 };
 
 static const char spread_sql[] =

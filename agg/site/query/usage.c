@@ -6,13 +6,13 @@
 #include "common/hostlist.h"
 
 #define KEYS_LISTED_MAX 100
-#define KWH " / 3.6e6"
+#define CORE_S "ifnull(core_s, cpus * elapsed_s)"
 /* This is 0 if the group has only energy of the other quality, and missing if
  * it has none at all.
  */
 #define SUM_OF(quality) "sum(used_j * (quality = '" quality "'))"
 #define ONE_CURRENCY(sql)                                                      \
-    "CASE WHEN min(currency) IS max(currency) THEN " sql " END"
+    "CASE WHEN min(used_currency) IS max(used_currency) THEN " sql " END"
 #define LOCAL(format)                                                          \
     "strftime('" format "', to_s - 0.001, 'unixepoch', 'localtime')"
 
@@ -43,18 +43,18 @@ static const struct result_column job_columns[] = {
     STORED(core_hours, NUMBER),
     EXACT(cpu_s, SECONDS, "cpu_s * share"),
     OF_ENERGY(energy_j, JOULES, "used_j"),
-    OF_ENERGY(energy_kwh, NUMBER, "used_j" KWH),
+    OF_ENERGY(energy_kwh, NUMBER, "used_j" USAGE_KWH),
     EXACT(energy_quality, TEXT,
           "CASE WHEN share < 1 THEN quality ELSE energy_quality END"),
     STORED(energy_partial, FLAG),
     STORED(energy_covers, TEXT),
     OF_ENERGY(power_w, WATTS, "used_j / used_s"),
-    OF_ENERGY(cost, NUMBER, "cost * share"),
-    STORED(currency, TEXT),
-    OF_ENERGY(co2_kg, NUMBER, "co2_kg * share"),
+    OF_ENERGY(cost, NUMBER, "used_cost"),
+    EXACT(currency, TEXT, "used_currency"),
+    OF_ENERGY(co2_kg, NUMBER, "used_co2_kg"),
     STORED(efficiency, SHARE),
-    EXACT(cpu_efficiency, SHARE, "cpu_s / (cpus * elapsed_s)"),
-    ESTIMATE(wasted_j, JOULES, "wasted_j * share"),
+    EXACT(cpu_efficiency, SHARE, "cpu_s / " CORE_S),
+    ESTIMATE(wasted_j, JOULES, "wasted_j * energy_part"),
     ESTIMATE(wasted_core_hours, NUMBER, "wasted_core_hours * share"),
     EXACT(findings, TEXT,
           "(SELECT group_concat(rule, ' ') FROM findings WHERE job = id)"),
@@ -64,6 +64,14 @@ static const struct result_column job_columns[] = {
     STORED(array_job_id, INTEGER),
     STORED(array_task_id, INTEGER),
     EXACT(report, TEXT, USAGE_REPORT_SQL),
+    STORED(qos, TEXT),
+    STORED(wckey, TEXT),
+    STORED(gpus, INTEGER),
+    STORED(gpu_hours, NUMBER),
+    EXACT(suspended_s, SECONDS, "suspended_s * share"),
+    STORED(charge, TEXT),
+    OF_ENERGY(node_charge_j, JOULES, "node_charge_j * energy_part"),
+    ESTIMATE(share_charge_j, JOULES, "share_charge_j * energy_part"),
 };
 
 static const struct result_column key_columns[] = {
@@ -74,6 +82,8 @@ static const struct result_column key_columns[] = {
     STORED(application, TEXT),
     STORED(state, TEXT),
     STORED(cluster, TEXT),
+    STORED(qos, TEXT),
+    STORED(wckey, TEXT),
     STORED(node, TEXT),
     /* A job that is cut at midnight ends on the day before. */
     EXACT(day, TEXT, LOCAL("%Y-%m-%d")),
@@ -88,9 +98,9 @@ static const struct result_column sum_columns[] = {
     OF_ENERGY(energy_j, JOULES, "sum(used_j)"),
     EXACT(measured_j, JOULES, SUM_OF("measured")),
     EXACT(estimated_j, JOULES, SUM_OF("estimated")),
-    OF_ENERGY(energy_kwh, NUMBER, "sum(used_j)" KWH),
-    EXACT(measured_kwh, NUMBER, SUM_OF("measured") KWH),
-    EXACT(estimated_kwh, NUMBER, SUM_OF("estimated") KWH),
+    OF_ENERGY(energy_kwh, NUMBER, "sum(used_j)" USAGE_KWH),
+    EXACT(measured_kwh, NUMBER, SUM_OF("measured") USAGE_KWH),
+    EXACT(estimated_kwh, NUMBER, SUM_OF("estimated") USAGE_KWH),
     EXACT(missing_jobs, INTEGER, "total(used_j IS NULL)"),
     EXACT(partial_jobs, INTEGER, "total(energy_partial)"),
     EXACT(measured_node_hours, NUMBER,
@@ -98,19 +108,24 @@ static const struct result_column sum_columns[] = {
     EXACT(estimated_node_hours, NUMBER,
           "total(node_hours * (quality = 'estimated'))"),
     EXACT(missing_node_hours, NUMBER, "total(node_hours * (used_j IS NULL))"),
-    OF_ENERGY(cost, NUMBER, ONE_CURRENCY("sum(cost * cost_share)")),
-    EXACT(currency, TEXT, ONE_CURRENCY("min(currency)")),
-    EXACT(unpriced_jobs, INTEGER, "total(cost IS NULL)"),
-    OF_ENERGY(co2_kg, NUMBER, "sum(co2_kg * cost_share)"),
+    OF_ENERGY(cost, NUMBER, ONE_CURRENCY("sum(used_cost)")),
+    EXACT(currency, TEXT, ONE_CURRENCY("min(used_currency)")),
+    EXACT(unpriced_jobs, INTEGER, "total(used_cost IS NULL)"),
+    OF_ENERGY(co2_kg, NUMBER, "sum(used_co2_kg)"),
     EXACT(efficiency, SHARE,
           "sum(efficiency * node_hours)"
           " / sum(node_hours * (efficiency IS NOT NULL))"),
     EXACT(cpu_efficiency, SHARE,
-          "sum(cpu_s / (cpus * elapsed_s) * core_hours)"
+          "sum(cpu_s / " CORE_S " * core_hours)"
           " / sum(core_hours * (cpu_s IS NOT NULL))"),
-    ESTIMATE(wasted_j, JOULES, "sum(wasted_j * cost_share)"),
+    ESTIMATE(wasted_j, JOULES, "sum(wasted_j * energy_part)"),
     ESTIMATE(wasted_core_hours, NUMBER, "sum(wasted_core_hours * node_share)"),
     EXACT(simulated_jobs, INTEGER, "total(simulated)"),
+    ESTIMATE(wasted_kwh, NUMBER, "sum(wasted_j * energy_part)" USAGE_KWH),
+    EXACT(gpu_hours, NUMBER, "sum(gpu_hours)"),
+    EXACT(unrated_co2_jobs, INTEGER, "total(used_co2_kg IS NULL)"),
+    OF_ENERGY(node_charge_j, JOULES, "sum(node_charge_j * energy_part)"),
+    ESTIMATE(share_charge_j, JOULES, "sum(share_charge_j * energy_part)"),
 };
 
 void usage_add_sums(struct result_set *rows)
@@ -141,11 +156,12 @@ static int add_key(const char *name, void *context, struct jm_error *error)
         }
         return 0;
     }
-    return jm_fail(error,
-                   "cannot group by '%s': choose from user, account, "
-                   "partition, job_name, application, state, cluster, node, "
-                   "day and month",
-                   name);
+    return jm_fail(
+        error,
+        "cannot group by '%s': choose from user, account, "
+        "partition, qos, wckey, job_name, application, state, cluster, node, "
+        "day and month",
+        name);
 }
 
 int usage_describe(struct usage *usage, const char *keys,
@@ -166,8 +182,9 @@ int usage_describe(struct usage *usage, const char *keys,
     usage_add_sums(&usage->rows);
     for (size_t i = 0; i < usage->key_count; i++)
         end = stpcpy(stpcpy(end, usage->rows.plain[i].name), ",");
-    stpcpy(end, "jobs,node_hours,measured_kwh,estimated_kwh,missing_jobs,cost,"
-                "co2_kg,efficiency");
+    stpcpy(end,
+           "jobs,node_hours,core_hours,gpu_hours,measured_kwh,estimated_kwh,"
+           "missing_jobs,cost,co2_kg");
     return 0;
 }
 

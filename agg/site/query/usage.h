@@ -9,6 +9,9 @@
 /* Its report's path in the archive, unless that was pruned. */
 #define USAGE_REPORT_SQL "CASE WHEN has_report THEN stem || '.h5' END"
 
+/* Follows joules. */
+#define USAGE_KWH " / 3.6e6"
+
 /* For result_set_fill(), of jobs and of their sums. */
 #define USAGE_JOB_IS_ESTIMATED "quality = 'estimated'"
 #define USAGE_SUM_IS_ESTIMATED "max(" USAGE_JOB_IS_ESTIMATED ")"

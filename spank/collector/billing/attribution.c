@@ -12,6 +12,10 @@
  * for each package; and idle and others' energy for each energy meter.
  */
 #define SHARED_METER 0
+/* A job that uses more of one CPU than this is not suspended. */
+#define STOPPED_CPU_MAX 0.05
+/* A meter's steps would distort the power of a shorter interval. */
+#define WHOLE_INTERVAL_MIN_S 0.9
 
 struct derived_meter {
     struct jm_meter meter;
@@ -21,6 +25,7 @@ struct derived_meter {
 struct energy {
     size_t meter_index;
     double start_j;
+    struct jm_meter_bill closed; /* of the intervals that have ended */
 };
 
 /* Each `start` is a running sum at the start of the open interval. */
@@ -38,6 +43,7 @@ struct attribution {
     double start_time_s;
     double due_time_s;
     double start_job_s;
+    double stopped_s;            /* of the open interval */
     struct neighbours_seen seen; /* at any time in the open interval */
 };
 
@@ -100,7 +106,10 @@ static void list_meters(struct attribution *attribution)
 
         if (meter.kind != JM_METER_ENERGY || meter.channel != JM_NONE)
             continue;
-        attribution->energies[split->meter_count].meter_index = i;
+        attribution->energies[split->meter_count] = (struct energy){
+            .meter_index = i,
+            .closed = {
+                .domain = meter.domain, .index = meter.index, .least_w = NAN}};
         split->meters[split->meter_count++] =
             (struct split_meter){.domain = meter.domain, .index = meter.index};
         add_meter(attribution, JM_METER_IDLE_ENERGY, meter.domain, meter.index,
@@ -160,11 +169,29 @@ void attribution_destroy(struct attribution *attribution)
 
 static uint32_t allocated_cpus(const struct attribution *attribution)
 {
-    uint32_t cores = attribution->in.job->facts.allocated_cores;
+    return job_allocated_cpus(attribution->in.job, attribution->in.machine);
+}
 
-    return cores == JM_UNKNOWN
-               ? 0
-               : cores * attribution->in.machine->threads_per_core;
+static size_t node_cpus(const struct jm_config *config,
+                        const struct machine *machine)
+{
+    return config->slurm_cpus ? config->slurm_cpus
+                              : cpu_list_count(&machine->online_cpus);
+}
+
+/* A job whose CPUs are unknown holds the node if it is alone, and else nothing.
+ * Slurm can hand out more CPUs than there are.
+ */
+static double allocated_share(const struct attribution *attribution)
+{
+    double own_cpus = allocated_cpus(attribution);
+
+    if (own_cpus == 0)
+        return !attribution->seen.any;
+    return own_cpus
+           / fmax((double)node_cpus(attribution->in.config,
+                                    attribution->in.machine),
+                  own_cpus + attribution->seen.allocated_cpus);
 }
 
 static struct neighbours_seen look(struct attribution *attribution)
@@ -184,6 +211,13 @@ void attribution_begin_task(struct attribution *attribution, pid_t pid)
     /* Only a step knows the allocation. */
     neighbours_tell(&attribution->neighbours, allocated_cpus(attribution));
     job_cpu_begin_task(attribution->job_cpu, pid);
+}
+
+void attribution_begin_extern_step(struct attribution *attribution,
+                                   pid_t slurmstepd)
+{
+    neighbours_tell(&attribution->neighbours, allocated_cpus(attribution));
+    job_cpu_begin_extern_step(attribution->job_cpu, slurmstepd);
 }
 
 void attribution_end_task(struct attribution *attribution, pid_t pid)
@@ -256,17 +290,12 @@ static void split_cpu(struct attribution *attribution, double job_s)
     }
 }
 
-static void split_shared(struct attribution *attribution, double duration_s)
+static void split_meters(struct attribution *attribution, double duration_s)
 {
     struct split *split = &attribution->split;
-    double own_cpus = allocated_cpus(attribution);
-    /* Slurm can hand out more CPUs than there are. */
-    double all_cpus =
-        fmax((double)cpu_list_count(&attribution->in.machine->online_cpus),
-             own_cpus + attribution->seen.allocated_cpus);
 
     split->node_idle_j = attribution->in.config->idle_watts * duration_s;
-    split->allocated_share = own_cpus / fmax(all_cpus, 1);
+    split->allocated_share = allocated_share(attribution);
     for (size_t i = 0; i < split->meter_count; i++)
         split->meters[i].joules =
             meters_is_spare(attribution->in.meters,
@@ -275,12 +304,43 @@ static void split_shared(struct attribution *attribution, double duration_s)
                 : fmax(energy_j(attribution, i)
                            - attribution->energies[i].start_j,
                        0);
-    split_energy(split);
-    extend(&attribution->derived[SHARED_METER], duration_s);
+    split_charge(split,
+                 (struct split_terms){
+                     .charges_share = attribution->in.config->charges_share,
+                     .is_alone = !attribution->seen.any,
+                     .is_stopped = attribution->stopped_s > 0});
+    extend(&attribution->derived[SHARED_METER],
+           attribution->seen.any ? duration_s : 0);
     for (size_t i = 0; i < split->meter_count; i++) {
         extend(&energy_meters(attribution, i)[0], split->meters[i].idle_j);
         extend(&energy_meters(attribution, i)[1], split->meters[i].others_j);
     }
+}
+
+/* With the open interval. */
+static struct jm_meter_bill bill_of(const struct attribution *attribution,
+                                    size_t index)
+{
+    struct jm_meter_bill bill = attribution->energies[index].closed;
+
+    bill.saving_j += attribution->split.meters[index].saving_j;
+    bill.stopped_j += attribution->split.meters[index].stopped_j;
+    bill.stopped_s += attribution->stopped_s;
+    return bill;
+}
+
+static void close_bills(struct attribution *attribution, double duration_s)
+{
+    for (size_t i = 0; i < attribution->split.meter_count; i++) {
+        struct split_meter *meter = &attribution->split.meters[i];
+        struct jm_meter_bill bill = bill_of(attribution, i);
+
+        if (duration_s >= WHOLE_INTERVAL_MIN_S && meter->joules > 0)
+            bill.least_w = fmin(bill.least_w, meter->joules / duration_s);
+        attribution->energies[i].closed = bill;
+        meter->saving_j = meter->stopped_j = 0;
+    }
+    attribution->stopped_s = 0;
 }
 
 static void begin_interval(struct attribution *attribution, double time_s,
@@ -288,6 +348,7 @@ static void begin_interval(struct attribution *attribution, double time_s,
 {
     double length_s = ceil(fmax(attribution->in.config->min_interval_s, 1));
 
+    close_bills(attribution, time_s - attribution->start_time_s);
     for (size_t i = 0; i < attribution->derived_count; i++)
         attribution->derived[i].closed = attribution->derived[i].meter.total;
     for (size_t i = 0; i < attribution->cpu_count; i++)
@@ -303,14 +364,22 @@ static void begin_interval(struct attribution *attribution, double time_s,
 double attribution_update(struct attribution *attribution, double time_s)
 {
     struct neighbours_seen now = look(attribution);
-    double job_s = job_cpu_read_s(attribution->job_cpu, attribution->seen.any);
+    double duration_s = time_s - attribution->start_time_s;
+    bool is_stopped = !attribution->in.job->without_slurm
+                      && job_cpu_has_stopped_task(attribution->job_cpu);
+    double job_s = job_cpu_read_s(attribution->job_cpu,
+                                  attribution->seen.any || is_stopped
+                                      || allocated_share(attribution) < 1);
 
+    is_stopped &=
+        job_s - attribution->start_job_s < STOPPED_CPU_MAX * duration_s;
+    neighbours_tell_suspended(&attribution->neighbours, is_stopped);
     if (isnan(attribution->first_time_s)) {
         attribution->first_time_s = time_s;
     } else {
         split_cpu(attribution, job_s);
-        if (attribution->seen.any)
-            split_shared(attribution, time_s - attribution->start_time_s);
+        attribution->stopped_s = is_stopped ? duration_s : 0;
+        split_meters(attribution, duration_s);
     }
     for (size_t i = 0; i < attribution->derived_count; i++)
         attribution->derived[i].meter.measured_s =
@@ -339,18 +408,44 @@ struct jm_meter attribution_meter(const struct attribution *attribution,
     return meter;
 }
 
+void attribution_add_records(const struct attribution *attribution,
+                             struct records *records)
+{
+    size_t count = attribution->split.meter_count;
+    struct jm_meter_bill *bills = calloc(count + 1, sizeof(*bills));
+
+    for (size_t i = 0; bills && i < count; i++)
+        bills[i] = bill_of(attribution, i);
+    if (bills)
+        records_add(records, JM_RECORD_METER_BILLS, bills, sizeof(*bills),
+                    count);
+    free(bills);
+}
+
 static void add_rate(struct records *records, const char *key, double rate)
 {
     if (!isnan(rate))
         records_add_attribute(records, key, "%.12g", rate);
 }
 
-void attribution_add_rates(const struct jm_rates *rates,
+void attribution_add_terms(const struct jm_config *config,
+                           const struct machine *machine,
                            struct records *records)
 {
+    const struct jm_rates *rates = &config->rates;
+
+    records_add_attribute(records, JM_KEY_CHARGE, "%s",
+                          config->charges_share ? JM_CHARGE_SHARE
+                                                : JM_CHARGE_NODE);
+    records_add_attribute(records, JM_KEY_NODE_CPUS, "%zu",
+                          node_cpus(config, machine));
     add_rate(records, JM_KEY_PRICE_PER_KWH, rates->tariff.price_per_kwh);
     records_add_attribute(records, JM_KEY_CURRENCY, "%s",
                           rates->tariff.currency);
     add_rate(records, JM_KEY_PUE, rates->pue);
     add_rate(records, JM_KEY_CO2_KG_PER_KWH, rates->co2_kg_per_kwh);
+    records_add_attribute(records, JM_KEY_TARIFF_FILE, "%s",
+                          rates->tariff_file);
+    records_add_attribute(records, JM_KEY_GRID_INTENSITY_FILE, "%s",
+                          rates->grid_intensity_file);
 }

@@ -38,6 +38,9 @@ void attribution_destroy(struct attribution *attribution);
 void attribution_begin_task(struct attribution *attribution, pid_t pid);
 void attribution_end_task(struct attribution *attribution, pid_t pid);
 
+void attribution_begin_extern_step(struct attribution *attribution,
+                                   pid_t slurmstepd);
+
 /* Call when the meters and the CPUs have just been read. Returns the time by
  * which it must be called again.
  */
@@ -52,8 +55,13 @@ size_t attribution_meter_count(const struct attribution *attribution);
 struct jm_meter attribution_meter(const struct attribution *attribution,
                                   size_t index);
 
-/* Adds the JOB attributes by which a report prices the energy. */
-void attribution_add_rates(const struct jm_rates *rates,
+/* Adds the sampler's JM_RECORD_METER_BILLS. */
+void attribution_add_records(const struct attribution *attribution,
+                             struct records *records);
+
+/* Adds the JOB attributes by which a report charges and prices the energy. */
+void attribution_add_terms(const struct jm_config *config,
+                           const struct machine *machine,
                            struct records *records);
 
 #endif

@@ -22,7 +22,7 @@
 /* /proc is too slow to read for every task each time. */
 #define AUDITS_PER_READ 2
 /* Reading a running task's counter interrupts it. */
-#define READS_WHILE_ALONE 8
+#define READS_WHILE_UNBILLED 8
 #define AUDIT_TOLERANCE_S 0.05
 
 /* The kernel takes its counter off a process that runs a file which it cannot
@@ -39,20 +39,22 @@ struct billed_task {
 };
 
 struct job_cpu {
-    TAILQ_HEAD(, billed_task) tasks; /* the longest without an audit first */
-    char cgroup_path[PATH_MAX];      /* empty if there is none */
-    double cgroup_reading_s;         /* NaN while it cannot be read */
-    double cgroup_gain_s;            /* these two since the last sum */
+    TAILQ_HEAD(task_list, billed_task)
+    tasks;                      /* the longest without an audit first */
+    char cgroup_path[PATH_MAX]; /* empty if there is none */
+    double cgroup_reading_s;    /* NaN while it cannot be read */
+    double cgroup_gain_s;       /* these two since the last sum */
     double tasks_gain_s;
     double total_s;
-    bool was_shared;
+    bool was_billed;
 };
 
-static void find_cgroup(struct job_cpu *cpu, int process_fd)
+static void find_cgroup(int process_fd, void *context)
 {
+    struct job_cpu *cpu = context;
     struct cgroup cgroup;
 
-    if (cgroup_find(&cgroup, process_fd, "cpuacct") == 0
+    if (!*cpu->cgroup_path && cgroup_find(&cgroup, process_fd, "cpuacct") == 0
         && cgroup_ascend_to_job(&cgroup) == 0)
         snprintf(cpu->cgroup_path, sizeof(cpu->cgroup_path), "%s/%s",
                  cgroup.directory, cgroup.is_v2 ? "cpu.stat" : "cpuacct.usage");
@@ -166,9 +168,51 @@ void job_cpu_begin_task(struct job_cpu *cpu, pid_t pid)
     task->counter_fd = open_counter(pid);
     task->hides = task->counter_fd < 0;
     TAILQ_INSERT_TAIL(&cpu->tasks, task, link);
-    if (!*cpu->cgroup_path)
-        find_cgroup(cpu, process_fd);
+    find_cgroup(process_fd, cpu);
     read_cgroup(cpu);
+}
+
+/* On cgroup v1, only slurmstepd's child is in the step's cgroup. */
+void job_cpu_begin_extern_step(struct job_cpu *cpu, pid_t slurmstepd)
+{
+    int process_fd = process_open(slurmstepd);
+
+    if (process_fd < 0)
+        return;
+    process_visit_tree(process_fd, find_cgroup, cpu);
+    close(process_fd);
+    read_cgroup(cpu);
+}
+
+/* Slurm suspends a job by signals, and with cgroups by freezing it too. */
+static bool is_stopped(const struct billed_task *task)
+{
+    char text[512];
+    struct cgroup cgroup;
+    const char *name_end;
+    char path[PATH_MAX + sizeof("/cgroup.events")];
+
+    if (text_file_read(task->process_fd, "stat", text, sizeof(text)) < 0)
+        return false;
+    name_end = strrchr(text, ')');
+    if (!name_end || strncmp(name_end, ") R", 3) == 0)
+        return false;
+    if (strncmp(name_end, ") T", 3) == 0)
+        return true;
+    if (cgroup_find(&cgroup, task->process_fd, "freezer") < 0)
+        return false;
+    snprintf(path, sizeof(path), "%s/%s", cgroup.directory,
+             cgroup.is_v2 ? "cgroup.events" : "freezer.state");
+    return text_file_read(AT_FDCWD, path, text, sizeof(text)) >= 0
+           && strstr(text, cgroup.is_v2 ? "frozen 1" : "FROZEN");
+}
+
+bool job_cpu_has_stopped_task(const struct job_cpu *cpu)
+{
+    const struct billed_task *first = TAILQ_FIRST(&cpu->tasks);
+    const struct billed_task *last = TAILQ_LAST(&cpu->tasks, task_list);
+
+    return first && (is_stopped(first) || (last != first && is_stopped(last)));
 }
 
 void job_cpu_end_task(struct job_cpu *cpu, pid_t pid)
@@ -185,15 +229,14 @@ void job_cpu_end_task(struct job_cpu *cpu, pid_t pid)
     destroy_task(task);
 }
 
-double job_cpu_read_s(struct job_cpu *cpu, bool node_is_shared)
+double job_cpu_read_s(struct job_cpu *cpu, bool is_billed)
 {
-    size_t turn = node_is_shared ? AUDITS_PER_READ : READS_WHILE_ALONE;
+    size_t turn = is_billed ? AUDITS_PER_READ : READS_WHILE_UNBILLED;
     size_t count = 0;
 
     for (struct billed_task *task = TAILQ_FIRST(&cpu->tasks);
-         task && (node_is_shared || count < turn);
-         task = TAILQ_NEXT(task, link))
-        read_task(cpu, task, count++ < AUDITS_PER_READ && node_is_shared);
+         task && (is_billed || count < turn); task = TAILQ_NEXT(task, link))
+        read_task(cpu, task, count++ < AUDITS_PER_READ && is_billed);
     for (size_t i = 0; i < turn && count >= turn; i++) {
         struct billed_task *served = TAILQ_FIRST(&cpu->tasks);
 
@@ -202,9 +245,9 @@ double job_cpu_read_s(struct job_cpu *cpu, bool node_is_shared)
     }
     read_cgroup(cpu);
     /* Tasks that are read late bring time that the cgroup has already given. */
-    if (cpu->cgroup_gain_s > 0 && !(node_is_shared && cpu->was_shared))
+    if (cpu->cgroup_gain_s > 0 && !(is_billed && cpu->was_billed))
         cpu->tasks_gain_s = 0;
-    cpu->was_shared = node_is_shared;
+    cpu->was_billed = is_billed;
     cpu->total_s += fmax(cpu->tasks_gain_s, cpu->cgroup_gain_s);
     cpu->tasks_gain_s = cpu->cgroup_gain_s = 0;
     return cpu->total_s;

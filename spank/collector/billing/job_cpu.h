@@ -17,9 +17,17 @@ void job_cpu_destroy(struct job_cpu *cpu);
 void job_cpu_begin_task(struct job_cpu *cpu, pid_t pid);
 void job_cpu_end_task(struct job_cpu *cpu, pid_t pid);
 
-/* A running sum. While the job has the node alone nothing is billed by it, and
- * it may lag: each call reads only a few tasks.
+/* Finds the job's cgroup from the extern step's slurmstepd, so that processes
+ * which are no tasks count even before the first task.
  */
-double job_cpu_read_s(struct job_cpu *cpu, bool node_is_shared);
+void job_cpu_begin_extern_step(struct job_cpu *cpu, pid_t slurmstepd);
+
+/* Whether some of its tasks are stopped or frozen. It looks at two at most. */
+bool job_cpu_has_stopped_task(const struct job_cpu *cpu);
+
+/* A running sum. Unless the job is billed by it now, it may lag: each call then
+ * reads only a few tasks.
+ */
+double job_cpu_read_s(struct job_cpu *cpu, bool is_billed);
 
 #endif

@@ -14,6 +14,7 @@
 #include <linux/sock_diag.h>
 #include <linux/unix_diag.h>
 
+#include "common/array.h"
 #include "common/files.h"
 
 #define PRESENCE_FILE "presence"
@@ -25,6 +26,7 @@
 struct presence {
     uint32_t allocated_cpus;
     uint32_t visited; /* set by a newcomer, who may be gone by the next look */
+    uint32_t suspended_job_id; /* its own while it is suspended; else 0 */
 };
 
 static void put(int fd, size_t offset, uint32_t value)
@@ -64,8 +66,9 @@ static bool is_other_job(const struct spool *spool, const char *directory)
            && strcmp(directory, spool->name) != 0;
 }
 
+/* A newcomer passes NULL for the ids, and leaves word of its visit. */
 static struct neighbours_seen visit_collectors(const struct spool *spool,
-                                               bool as_newcomer)
+                                               struct array *suspended_ids)
 {
     struct neighbours_seen seen = {0};
     struct dirent **entries = NULL;
@@ -75,13 +78,20 @@ static struct neighbours_seen visit_collectors(const struct spool *spool,
         int fd = is_other_job(spool, entries[i]->d_name)
                      ? open_presence(spool->base_fd, entries[i]->d_name)
                      : -1;
+        struct presence other;
 
         free(entries[i]);
         if (fd < 0)
             continue;
-        seen.any = true;
-        seen.allocated_cpus += get(fd).allocated_cpus;
-        if (as_newcomer)
+        other = get(fd);
+        if (other.suspended_job_id && suspended_ids) {
+            array_append(suspended_ids, &other.suspended_job_id,
+                         sizeof(uint32_t), 1);
+        } else {
+            seen.any = true;
+            seen.allocated_cpus += other.allocated_cpus;
+        }
+        if (!suspended_ids)
             put(fd, offsetof(struct presence, visited), true);
         close(fd);
     }
@@ -89,20 +99,28 @@ static struct neighbours_seen visit_collectors(const struct spool *spool,
     return seen;
 }
 
-static bool names_other_job(const struct jm_job *job, const char *path)
+static bool names_other_job(const struct jm_job *job,
+                            const struct array *suspended_ids, const char *path)
 {
     const char *name = strrchr(path, '/');
     size_t length = strlen(job->node);
+    unsigned long id;
     char *end;
 
     if (!name || strncmp(++name, job->node, length) != 0 || name[length] != '_'
         || !isdigit((unsigned char)name[length + 1]))
         return false;
-    return strtoul(name + length + 1, &end, 10) != job->id && *end == '.';
+    id = strtoul(name + length + 1, &end, 10);
+    for (size_t i = 0; i < suspended_ids->count; i++)
+        if (id == ((const uint32_t *)suspended_ids->items)[i])
+            return false;
+    return id != job->id && *end == '.';
 }
 
 /* 1 if it is the socket of another job's step, -1 if the kernel hides whose. */
-static int judge_socket(const struct jm_job *job, struct nlmsghdr *message)
+static int judge_socket(const struct jm_job *job,
+                        const struct array *suspended_ids,
+                        struct nlmsghdr *message)
 {
     const size_t head = NLMSG_ALIGN(sizeof(struct unix_diag_msg));
     struct rtattr *attribute = (void *)((char *)NLMSG_DATA(message) + head);
@@ -119,7 +137,7 @@ static int judge_socket(const struct jm_job *job, struct nlmsghdr *message)
     }
     if (!owner)
         return -1;
-    return *owner == 0 && names_other_job(job, path);
+    return *owner == 0 && names_other_job(job, suspended_ids, path);
 }
 
 static int ask_for_listeners(int fd)
@@ -140,7 +158,8 @@ static int ask_for_listeners(int fd)
 }
 
 /* 1 if another job has a step here, 0 if not, -1 if the kernel cannot tell. */
-static int find_steps(const struct neighbours *neighbours)
+static int find_steps(const struct neighbours *neighbours,
+                      const struct array *suspended_ids)
 {
     _Alignas(struct nlmsghdr) char buffer[DUMP_BYTES];
     int found = 0;
@@ -159,7 +178,7 @@ static int find_steps(const struct neighbours *neighbours)
             if (message->nlmsg_type != SOCK_DIAG_BY_FAMILY)
                 return -1;
             if (found == 0)
-                found = judge_socket(neighbours->job, message);
+                found = judge_socket(neighbours->job, suspended_ids, message);
         }
     }
 }
@@ -178,9 +197,10 @@ void neighbours_open(struct neighbours *neighbours, const struct spool *spool,
         .kernel_fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK,
                             NETLINK_SOCK_DIAG),
     };
-    put(neighbours->presence_fd, offsetof(struct presence, visited), false);
+    put(neighbours->presence_fd, offsetof(struct presence, suspended_job_id),
+        0);
     fcntl(neighbours->presence_fd, F_OFD_SETLK, &lock);
-    visit_collectors(spool, true);
+    visit_collectors(spool, NULL);
 }
 
 void neighbours_close(struct neighbours *neighbours)
@@ -204,15 +224,28 @@ void neighbours_tell(const struct neighbours *neighbours,
         allocated_cpus);
 }
 
+void neighbours_tell_suspended(struct neighbours *neighbours, bool is_suspended)
+{
+    if (neighbours->presence_fd >= 0
+        && is_suspended != neighbours->is_suspended)
+        put(neighbours->presence_fd,
+            offsetof(struct presence, suspended_job_id),
+            is_suspended ? neighbours->job->id : 0);
+    neighbours->is_suspended = is_suspended;
+}
+
 struct neighbours_seen neighbours_look(const struct neighbours *neighbours)
 {
-    struct neighbours_seen seen = visit_collectors(neighbours->spool, false);
+    struct array suspended_ids = {0};
+    struct neighbours_seen seen =
+        visit_collectors(neighbours->spool, &suspended_ids);
     struct presence own = get(neighbours->presence_fd);
     int steps;
 
     if (own.visited)
         put(neighbours->presence_fd, offsetof(struct presence, visited), false);
-    steps = seen.any ? 1 : find_steps(neighbours);
+    steps = seen.any ? 1 : find_steps(neighbours, &suspended_ids);
+    array_release(&suspended_ids);
     if (steps < 0)
         notes_add(neighbours->notes, JM_TOPIC_ENERGY,
                   "use Linux 5.3 or later with unix_diag, or set default = "

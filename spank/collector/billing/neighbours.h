@@ -5,7 +5,9 @@
  *   NODE_JOB.STEP. The kernel lists those with their owners, so no path is
  *   followed, and a file that was left over is not among them.
  * - Each collector holds a lock in its job's directory of the spool. That
- * covers a measured job between its steps.
+ *   covers a measured job between its steps.
+ *
+ * A job that its collector finds suspended is no neighbour.
  */
 #ifndef SPANK_COLLECTOR_BILLING_NEIGHBOURS_H
 #define SPANK_COLLECTOR_BILLING_NEIGHBOURS_H
@@ -19,6 +21,7 @@ struct neighbours {
     struct notes *notes;
     int presence_fd;
     int kernel_fd;
+    bool is_suspended;
 };
 
 struct neighbours_seen {
@@ -39,6 +42,10 @@ void neighbours_close(struct neighbours *neighbours);
 /* Tells the other collectors how many CPUs the job holds. */
 void neighbours_tell(const struct neighbours *neighbours,
                      uint32_t allocated_cpus);
+
+/* Tells them that the job is suspended, or no longer. May be repeated. */
+void neighbours_tell_suspended(struct neighbours *neighbours,
+                               bool is_suspended);
 
 struct neighbours_seen neighbours_look(const struct neighbours *neighbours);
 

@@ -142,3 +142,62 @@ void split_energy(struct split *split)
             divide(split, meter, resting_j, joules - resting_j);
     }
 }
+
+/* Without a stated idle power, a job that is alone would pay for all the energy
+ * under either policy. So its share is then that of the CPUs that it holds.
+ */
+static void split_by_policy(const struct split *split, bool by_share,
+                            bool is_alone)
+{
+    struct split trial = *split;
+
+    if (is_alone && (!by_share || split->allocated_share >= 1)) {
+        for (size_t i = 0; i < split->meter_count; i++)
+            split->meters[i].idle_j = split->meters[i].others_j = 0;
+        return;
+    }
+    if (by_share && !(split->node_idle_j > 0))
+        trial.node_idle_j = INFINITY;
+    split_energy(&trial);
+}
+
+static double unpaid_j(const struct split_meter *meter)
+{
+    return meter->idle_j + meter->others_j;
+}
+
+/* The job's GPUs stay its own, since Slurm does not give them to another job.
+ */
+static void split_stopped(const struct split *split)
+{
+    struct split nothing_held = *split;
+
+    for (size_t i = 0; i < split->meter_count; i++)
+        split->meters[i].stopped_j = -unpaid_j(&split->meters[i]);
+    nothing_held.node_idle_j = INFINITY;
+    nothing_held.allocated_share = 0;
+    split_energy(&nothing_held);
+    for (size_t i = 0; i < split->meter_count; i++) {
+        struct split_meter *meter = &split->meters[i];
+
+        meter->others_j = unpaid_j(meter);
+        meter->stopped_j += meter->others_j;
+        meter->idle_j = meter->saving_j = 0;
+    }
+}
+
+void split_charge(struct split *split, struct split_terms terms)
+{
+    double sign = terms.charges_share ? 1 : -1;
+
+    split_by_policy(split, !terms.charges_share, terms.is_alone);
+    for (size_t i = 0; i < split->meter_count; i++)
+        split->meters[i].saving_j = -sign * unpaid_j(&split->meters[i]);
+    split_by_policy(split, terms.charges_share, terms.is_alone);
+    for (size_t i = 0; i < split->meter_count; i++) {
+        split->meters[i].saving_j += sign * unpaid_j(&split->meters[i]);
+        split->meters[i].stopped_j = 0;
+    }
+    if (terms.is_stopped)
+        split_stopped(split);
+}

@@ -2,6 +2,7 @@
 #ifndef SPANK_COLLECTOR_BILLING_SPLIT_H
 #define SPANK_COLLECTOR_BILLING_SPLIT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "jm/record.h"
@@ -23,6 +24,9 @@ struct split_meter {
     /* Set by split_energy. What they leave of `joules` is the job's. */
     double idle_j;
     double others_j;
+    /* Set by split_charge: see struct jm_meter_bill. */
+    double saving_j;
+    double stopped_j;
 };
 
 struct split {
@@ -41,5 +45,17 @@ void split_place_job(struct split *split, double job_s);
 
 /* GPUs, and their part of a node meter, are left whole: each has one owner. */
 void split_energy(struct split *split);
+
+/* The job's place on the node during the interval. */
+struct split_terms {
+    bool charges_share; /* the site's policy */
+    bool is_alone;
+    bool is_stopped;
+};
+
+/* Divides the energy by the site's policy, and compares the two policies. A job
+ * that is stopped pays nothing.
+ */
+void split_charge(struct split *split, struct split_terms terms);
 
 #endif

@@ -71,7 +71,7 @@ static void add_job(const struct measurement *measurement,
 
     job_add_records(measurement->job, &measurement->machine, config->sysroot,
                     records);
-    attribution_add_rates(&config->rates, records);
+    attribution_add_terms(config, &measurement->machine, records);
     if (config->peak_bandwidth_bytes_per_s > 0)
         records_add_attribute(records, JM_KEY_PEAK_BANDWIDTH, "%.0f",
                               config->peak_bandwidth_bytes_per_s);
@@ -327,6 +327,13 @@ void measurement_begin_task(struct measurement *measurement, struct step *step,
     attribution_begin_task(sampler_attribution(measurement->sampler), pid);
     step_begin_task(step, id, pid);
     measurement->next_checkpoint_time_s = clock_now_s() + FIRST_SAMPLE_DELAY_S;
+}
+
+void measurement_begin_extern_step(struct measurement *measurement,
+                                   pid_t slurmstepd)
+{
+    attribution_begin_extern_step(sampler_attribution(measurement->sampler),
+                                  slurmstepd);
 }
 
 void measurement_end_task(struct measurement *measurement, struct step *step,

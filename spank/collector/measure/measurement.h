@@ -39,6 +39,10 @@ void measurement_end_task(struct measurement *measurement, struct step *step,
 void measurement_end_step(struct measurement *measurement, struct step *step,
                           int32_t wait_status);
 
+/* The extern step has no tasks, but what runs in it is billed. */
+void measurement_begin_extern_step(struct measurement *measurement,
+                                   pid_t slurmstepd);
+
 size_t measurement_step_count(const struct measurement *measurement);
 bool measurement_runs_step(const struct measurement *measurement, int32_t id);
 

@@ -273,6 +273,7 @@ void sampler_add_records(struct sampler *sampler, uint32_t flags,
                 1);
     records_add(records, JM_RECORD_NOTES, sampler->notes.rows,
                 sizeof(struct jm_note), sampler->notes.count);
+    attribution_add_records(sampler->attribution, records);
     cpu_use_add_records(sampler->cpu_use, &sampler->used_cpus, records);
     for (size_t i = 0; i < sampler->series.count; i++)
         times_s[i] = series_point(&sampler->series, i)[0];

@@ -1,9 +1,13 @@
 #include "spank/collector/output/inbox.h"
 
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/archive_key.h"
 #include "common/child.h"
 #include "spank/collector/output/become.h"
 #include "spank/collector/output/part_files.h"
@@ -48,10 +52,10 @@ static void run_ingest(const char *archive, const char *directory,
                 (int)strcspn(output, "\n"), output);
 }
 
-enum output_status inbox_deliver(const struct job *job,
-                                 const struct jm_config *config,
-                                 struct byte_span parts, bool ingest,
-                                 struct outcome *outcome)
+static enum output_status deliver_as_owner(const struct job *job,
+                                           const struct jm_config *config,
+                                           struct byte_span parts, bool ingest,
+                                           struct outcome *outcome)
 {
     char directory[PATH_MAX];
 
@@ -72,4 +76,45 @@ enum output_status inbox_deliver(const struct job *job,
     if (ingest)
         run_ingest(config->archive, directory, &outcome->warning);
     return OUTPUT_DONE;
+}
+
+/* Waits until `fd` is closed, since it is ingest that makes a user's key. */
+static _Noreturn void hand_over_key(const char *archive, uid_t uid, int fd)
+{
+    char path[PATH_MAX + sizeof(JM_ARCHIVE_INBOX)], byte;
+    struct stat inbox;
+
+    snprintf(path, sizeof(path), "%s/" JM_ARCHIVE_INBOX, archive);
+    _exit(read(fd, &byte, 1) == 0 && lstat(path, &inbox) == 0
+                  && seteuid(inbox.st_uid) == 0
+                  && archive_key_hand_over(archive, uid) == 0
+              ? EXIT_SUCCESS
+              : EXIT_FAILURE);
+}
+
+/* This process leaves root for good, so a child stays behind for the key. If
+ * that fails, `acct` tells the user what to do.
+ */
+enum output_status inbox_deliver(const struct job *job,
+                                 const struct jm_config *config,
+                                 struct byte_span parts, bool ingest,
+                                 struct outcome *outcome)
+{
+    enum output_status status;
+    int ends[2];
+    pid_t child;
+
+    if (!ingest || geteuid() != 0 || pipe2(ends, O_CLOEXEC) < 0)
+        return deliver_as_owner(job, config, parts, ingest, outcome);
+    child = fork();
+    if (child == 0) {
+        close(ends[1]);
+        hand_over_key(config->archive, job->facts.uid, ends[0]);
+    }
+    close(ends[0]);
+    status = deliver_as_owner(job, config, parts, ingest, outcome);
+    close(ends[1]);
+    if (child > 0)
+        waitpid(child, NULL, 0);
+    return status;
 }

@@ -67,6 +67,11 @@ static void learn_facts(struct jm_job *known, const struct jm_job *told)
     learn_number(&known->restart_count, told->restart_count);
     learn_number(&known->node_count, told->node_count);
     learn_number(&known->allocated_cores, told->allocated_cores);
+    /* A step may use fewer of a core's threads than the job holds. */
+    if (told->cpus_per_core != JM_UNKNOWN
+        && (known->cpus_per_core == JM_UNKNOWN
+            || told->cpus_per_core > known->cpus_per_core))
+        known->cpus_per_core = told->cpus_per_core;
     learn_number(&known->memory_limit_mib, told->memory_limit_mib);
     LEARN_TEXT(known->cluster, told->cluster);
     LEARN_TEXT(known->account, told->account);
@@ -125,7 +130,7 @@ bool job_learn_from_client(struct job *job, const struct jm_open *open,
 
     if (open->role == JM_ROLE_STEP || open->role == JM_ROLE_COMMAND)
         learn_from_step(job, open, config);
-    else
+    else if (open->role == JM_ROLE_PROLOG || open->role == JM_ROLE_EPILOG)
         has_changed = take_trusted_facts(&job->facts, &open->job);
     if (open->role == JM_ROLE_PROLOG) {
         COPY_TEXT(job->output, open->options.output);
@@ -155,6 +160,29 @@ static const char *recorded_state(const struct job *job)
     return strcmp(job->state, "COMPLETED") == 0 ? "" : job->state;
 }
 
+/* Returns whether a bill would change. After a requeue, the controller has the
+ * counts and times of the next attempt.
+ */
+static bool learn_holdings(struct job *job, const struct job_status *status)
+{
+    const struct job_holdings *told = &status->holdings;
+    struct job_holdings *known = &job->holdings;
+    bool differs =
+        known->cpus != told->cpus || known->suspended_s != told->suspended_s;
+
+    TRUST_TEXT(job->facts.cluster, status->cluster);
+    TRUST_TEXT(job->facts.account, status->account);
+    LEARN_TEXT(job->facts.partition, status->partition);
+    if (strcmp(job->state, "REQUEUED") == 0) {
+        COPY_TEXT(known->qos, told->qos);
+        COPY_TEXT(known->wckey, told->wckey);
+        return false;
+    }
+    *known = *told;
+    job->running_time_s = *job->state ? 0 : clock_now_s();
+    return differs;
+}
+
 bool job_learn_from_controller(struct job *job, const struct job_status *status)
 {
     struct jm_job *facts = &job->facts;
@@ -180,7 +208,7 @@ bool job_learn_from_controller(struct job *job, const struct job_status *status)
     LEARN_TEXT(facts->name, status->name);
     LEARN_TEXT(facts->work_dir, status->work_dir);
     job->request = status->request;
-    return is_first_answer || has_new_limit
+    return learn_holdings(job, status) || is_first_answer || has_new_limit
            || (!had_state && *recorded_state(job));
 }
 
@@ -240,6 +268,19 @@ const char *job_file_stem(const struct job *job, char stem[JOB_STEM_BYTES_MAX])
     return stem;
 }
 
+uint32_t job_allocated_cpus(const struct job *job,
+                            const struct machine *machine)
+{
+    const struct jm_job *facts = &job->facts;
+    bool is_known =
+        facts->cpus_per_core != JM_UNKNOWN && facts->cpus_per_core > 0;
+
+    if (facts->allocated_cores == JM_UNKNOWN)
+        return 0;
+    return facts->allocated_cores
+           * (is_known ? facts->cpus_per_core : machine->threads_per_core);
+}
+
 struct node_id job_own_node(const struct job *job)
 {
     struct node_id own = {.job_id = job->facts.id};
@@ -291,14 +332,38 @@ static void add_number(struct records *records, const char *key, uint32_t value)
         records_add_attribute(records, key, "%u", value);
 }
 
-static void add_node(const struct jm_job *facts, const struct machine *machine,
+static void add_holdings(const struct job *job, struct records *records)
+{
+    const struct job_holdings *holdings = &job->holdings;
+    double since_s =
+        job->running_time_s > 0 ? job->end_time_s - job->running_time_s : 0;
+
+    records_add_attribute(records, JM_KEY_QOS, "%s", holdings->qos);
+    records_add_attribute(records, JM_KEY_WCKEY, "%s", holdings->wckey);
+    if (holdings->cpus == 0)
+        return;
+    add_number(records, JM_KEY_JOB_CPUS, holdings->cpus);
+    add_number(records, JM_KEY_JOB_GPUS, holdings->gpus);
+    records_add_attribute(records, JM_KEY_SUSPENDED, "%.0f",
+                          holdings->suspended_s);
+    if (job->running_time_s == 0 || job->end_time_s > 0)
+        records_add_attribute(records, JM_KEY_RUN, "%.0f",
+                              holdings->run_s + MAX(since_s, 0));
+    if (holdings->resize_time_s > 0)
+        records_add_attribute(records, JM_KEY_RESIZE_TIME, "%.0f",
+                              holdings->resize_time_s);
+}
+
+static void add_node(const struct job *job, const struct machine *machine,
                      struct records *records)
 {
+    const struct jm_job *facts = &job->facts;
+
     records_add_attribute(records, JM_KEY_NODE, "%s", facts->node);
     records_add_attribute(records, JM_KEY_CPU_MODEL, "%s", machine->cpu_model);
     if (facts->allocated_cores != JM_UNKNOWN)
         add_number(records, JM_KEY_ALLOCATED_CPUS,
-                   facts->allocated_cores * machine->threads_per_core);
+                   job_allocated_cpus(job, machine));
     if (facts->memory_limit_mib != JM_UNKNOWN)
         records_add_attribute(records, JM_KEY_MEMORY_LIMIT_BYTES, "%llu",
                               (unsigned long long)facts->memory_limit_mib
@@ -350,5 +415,6 @@ void job_add_records(const struct job *job, const struct machine *machine,
     if (strcmp(sysroot, "/") != 0)
         records_add_attribute(records, JM_KEY_SYSROOT, "%s", sysroot);
     add_request(&job->request, records);
-    add_node(facts, machine, records);
+    add_holdings(job, records);
+    add_node(job, machine, records);
 }

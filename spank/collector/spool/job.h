@@ -48,6 +48,8 @@ struct job {
     char state[32];       /* empty until it says that the job has ended */
     double submit_time_s; /* 0 if unknown */
     struct job_request request;
+    struct job_holdings holdings;
+    double running_time_s; /* of that answer, if it still ran then; else 0 */
 
     bool delivered[JOB_AUDIENCES];
 };
@@ -88,6 +90,10 @@ bool job_level_gives_report(enum jm_level asked,
 /* The id that the report has: a heterogeneous job's is its first component's.
  */
 uint32_t job_report_id(const struct job *job);
+
+/* The CPUs that it holds on this node, as Slurm counts them; 0 if unknown. */
+uint32_t job_allocated_cpus(const struct job *job,
+                            const struct machine *machine);
 
 /* This collector. */
 struct node_id job_own_node(const struct job *job);
