@@ -14,6 +14,7 @@
 webdriver() {
     local answer
     answer=$(curl --silent --show-error --fail-with-body --noproxy '*' \
+        --header 'Content-Type: application/json' \
         --max-time 120 --request "$1" ${3:+--data "$3"} "$BROWSER_URL$2") ||
         { echo "$1 $2 ${3:-}: ${answer:0:600}" >&2 && return 1; }
     echo "$answer"

@@ -125,11 +125,12 @@ export class Table {
 
     this.element = html(
         'div', {class: 'table'},
-        html(
-            'div', {class: 'tools'}, this.filter, this.count, this.all,
-            html('div', {class: 'save'}, save)),
+        html('div', {class: 'tools'}, this.filter, this.count, this.all),
         html('div', {class: 'scroll'}, this.grid),
-        html('p', {class: 'more'}, this.more), paper);
+        html(
+            'div', {class: 'more'}, this.more,
+            html('div', {class: 'save'}, save)),
+        paper);
     addEventListener('beforeprint', () => refill(paper, this.printed()));
     this.update();
   }
