@@ -3,6 +3,7 @@ import {bottomAxis, leftAxis, numberAxis, scaleOf} from '../kit/axis.js';
 import {chart, colourOf, COLOURS, legend} from '../kit/chart.js';
 import {pageData, svg} from '../kit/dom.js';
 import {columns, panel, remark, section, showPage, tiles} from '../kit/layout.js';
+import {savedFigure} from '../kit/save.js';
 import {sortableTable} from '../kit/table.js';
 import {counted, isEstimate, isKnown, largest, numberOf, sentence, spell} from '../kit/units.js';
 
@@ -80,15 +81,22 @@ function curvePanel(label, kind, curves) {
             (curve, i) => drawCurve(curve, curveColour(curve, i), x, y))
       ],
       tipAt,
+      stops: {xs: FINISHED.map(run => x(numberOf(run.cpus)))},
     };
   };
 
+  /** @type {import('../kit/table.js').Column[]} */
+  const saved = [['job', '', 'text'], ['cpus', '', 'integer']];
+  const key = curves.map(
+      (curve, i) => ({label: curve.label, colour: curveColour(curve, i)}));
+
+  for (const curve of curves) saved.push([curve.key, '', kind]);
   return high > 0 &&
-      panel(label, chart(`${label} by CPUs`, draw),
-            curves.length > 1 &&
-                legend(curves.map(
-                    (curve, i) => (
-                        {label: curve.label, colour: curveColour(curve, i)}))));
+      panel(label,
+            savedFigure(
+                () => ({columns: saved, rows: FINISHED}),
+                chart(`${label} by CPUs`, draw),
+                curves.length > 1 && legend(key)));
 }
 
 /**
@@ -112,8 +120,7 @@ function bestSection() {
         bestTile(
             'Quickest', 'quickest', run => spell('seconds', run.elapsed_s)),
         bestTile(
-            'Cheapest', 'cheapest',
-            run => `${spell('number', run.core_hours)} core-hours`),
+            'Cheapest', 'cheapest', run => spell('coreHours', run.core_hours)),
         bestTile('Most frugal', 'frugal', run => spell('joules', run.energy_j)),
       ]),
       energyDoubt &&

@@ -24,7 +24,7 @@ import {counted, derived, numberOf, sentence, spell} from '../kit/units.js';
  */
 /**
  * Each of `ranks` is a step and a rank's number.
- * @typedef {{fatal: boolean, message: string, evidence: ?string,
+ * @typedef {{isUpperBound: boolean, message: string, evidence: ?string,
  *     action: ?string, coreHours: Figure, joules: Figure,
  *     ranks: [string|number, number][], node: ?string, phase: ?string}} Finding
  */

@@ -95,7 +95,7 @@ static json_t *describe_finding(const struct page *page,
     // clang-format off
     return json_pack(
         "{sb so so so so so so so so}",
-        "fatal", finding->fatal,
+        "isUpperBound", finding->is_upper_bound,
         "message", html_text(finding->message),
         "evidence", html_text(finding->evidence),
         "action", html_text(finding->action),

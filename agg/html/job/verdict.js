@@ -66,7 +66,7 @@ function findingLinks({ranks, node, phase}) {
 
 /** @param {Finding} finding */
 function findingItem(finding) {
-  const {message, evidence, action, coreHours, joules} = finding;
+  const {message, evidence, action, coreHours, joules, isUpperBound} = finding;
   const stakes = [
     numberOf(coreHours) > 0 && spell('coreHours', coreHours),
     numberOf(joules) > 0 && spell('joules', joules),
@@ -80,7 +80,7 @@ function findingItem(finding) {
       'li', {}, html('p', {}, title),
       html(
           'p', {class: 'missing'}, evidence && sentence(evidence),
-          stakes && ` At stake: ${stakes}.`),
+          stakes && ` At stake: ${isUpperBound ? 'at most ' : ''}${stakes}.`),
       action && html('p', {}, html('b', {}, 'What to do: '), sentence(action)),
       html('p', {class: 'links'}, links));
 }
