@@ -114,6 +114,7 @@ setup() {
     [[ $(browser_text '#accounts .name') == *"$ODD_NAME"* && $(browser_count img) == 0 ]]
     (($(browser_count '#time svg rect') >= 7))
     [[ $(browser_text '#coverage .legend') == measured*estimated*missing* ]]
+    shows '#bill tbody:last-of-type' '^total ~?[0-9.]+ k?Wh'
     browser_click '#applications th button' Application
     [[ $(browser_text '#applications tbody:nth-of-type(2)') == md0* ]]
     browser_is_quiet

@@ -12,7 +12,7 @@ import {atLeast, counted, derived, figure, isKnown, isLowerBound, numberOf, rati
 /** @typedef {Record<string, any>} SiteRow */
 /**
  * @typedef {Record<'total'|'periods'|'accounts'|'losses'|'jobs'|'applications'|
- *     'users'|'slow_nodes'|'hungry_nodes', SiteRow[]> &
+ *     'users'|'slow_nodes'|'hungry_nodes'|'reconciliation', SiteRow[]> &
  *     {period: string, isOwnOnly: boolean, from: ?string, to: ?string,
  *     filters: ?string, jobPages: ?(?string)[]}} Site
  */
@@ -202,11 +202,12 @@ function siteWastes({applications, jobs, users, jobPages}) {
           id: 'applications',
           title: 'The most wasteful applications',
           link: 'Applications',
-          lead: 'A job’s waste is what its largest finding could save.',
+          lead:
+              'A job’s waste is what its largest finding could save. The finding is the one that most often comes first in its jobs.',
         },
         [
           ['application', 'Application', 'text'], ['jobs', 'Jobs', 'integer'],
-          ...WASTE_COLUMNS, ['advice', 'Finding of its worst job', 'prose']
+          ...WASTE_COLUMNS, ['advice', 'Finding', 'prose']
         ],
         applications),
     siteWaste(
@@ -263,6 +264,7 @@ function siteNodes(site) {
                      'That keep straggling',
                      [
                        ['slow_jobs', 'Slow in', 'integer'],
+                       ['blaming_jobs', 'Blamed in', 'integer'],
                        ['extra_compute', 'Slower by', 'share']
                      ],
                      site.slow_nodes),
@@ -305,6 +307,25 @@ function siteCoverage({total: [total]}) {
               counted(total.simulated_jobs, 'job')}.`));
 }
 
+/** @param {Site} site a page of only some jobs has no such table */
+function siteReconciliation({reconciliation}) {
+  return reconciliation.length > 0 &&
+      section(
+             {
+               id: 'bill',
+               title: 'The nodes’ energy, to hold against the power bill',
+               link: 'Power bill'
+             },
+             sortableTable(
+                 [
+                   ['line', 'Line', 'text'], ['energy_j', 'Energy', 'kwh'],
+                   ['jobs', 'Jobs', 'integer'],
+                   ['node_hours', 'Node-hours', 'number'],
+                   ['basis', 'Basis', 'prose']
+                 ],
+                 reconciliation));
+}
+
 /** @param {Site} site @returns {string} which says if this is only a part */
 function siteTitle({total: [total], filters, isOwnOnly}) {
   const part = [isOwnOnly && 'your jobs', filters].filter(Boolean).join('; ');
@@ -335,7 +356,7 @@ function showSite(site) {
           [
             siteSummary(site), siteOverTime(site), siteAccounts(site),
             siteLosses(site), ...siteWastes(site), siteNodes(site),
-            siteCoverage(site)
+            siteCoverage(site), siteReconciliation(site)
           ] :
           [absentSection(
               {id: 'summary', title: 'Summary'},
