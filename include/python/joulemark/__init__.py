@@ -22,7 +22,7 @@ def _find_mark(symbol: str) -> Callable[[bytes], None]:
     # Only the preloaded library counts, and it is found through the program's
     # own symbols. The functions in libjoulemark.so are empty. PyDLL keeps the
     # interpreter's lock, since giving it up would cost more than the call.
-    function = getattr(ctypes.PyDLL(None), symbol, None)  # type: ignore[arg-type]
+    function = getattr(ctypes.PyDLL(None), symbol, None)
     if function is None:
         return lambda name: None
     function.argtypes = [ctypes.c_char_p]
