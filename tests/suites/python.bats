@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The Python module, as `make install` leaves it.
+# shellcheck disable=SC2016 # backquotes of Markdown
 
 load ../lib/helpers
 load ../lib/report
