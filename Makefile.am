@@ -8,6 +8,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir) \
 	-DJM_COMMAND_PATH='"$(bindir)/joulemark"' \
 	-DJM_COLLECTOR_PATH='"$(pkglibexecdir)/joulemark-collect"' \
 	-DJM_PROBE_PATH='"$(pkglibexecdir)/joulemark-probe"' \
+	-DJM_SYMBOLS_PATH='"$(pkglibexecdir)/joulemark-symbols"' \
 	-DJM_PLUGIN_PATH='"$(libdir)/slurm/joulemark.so"' \
 	-DJM_MERGER_PATH='"$(pkglibexecdir)/joulemark-merge"' \
 	-DJM_PRELOAD_PATH='"$(pkglibdir)/libjoulemark-pmpi.so"' \
@@ -60,6 +61,7 @@ include docs/man/Makefile.inc
 include common/Makefile.inc
 include spank/Makefile.inc
 include spank/collector/Makefile.inc
+include spank/symbols/Makefile.inc
 include spank/probe/Makefile.inc
 include pmpi/Makefile.inc
 include agg/Makefile.inc

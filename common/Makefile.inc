@@ -19,22 +19,25 @@ common_libcommon_la_SOURCES = \
 	common/config/site.c \
 	common/config/slurm_setup.c include/jm/slurm_setup.h \
 	common/config/text.c common/config/text.h \
+	common/demangle.c common/demangle.h \
 	common/dict.c common/dict.h \
 	common/dir_list.c common/dir_list.h \
 	common/fields.c common/fields.h \
 	common/files.c common/files.h \
 	common/gzip.c common/gzip.h \
 	common/hostlist.c common/hostlist.h \
+	common/library_kind.c common/library_kind.h \
 	common/limits.c common/limits.h \
 	common/metrics.c include/jm/metrics.h \
 	common/program_name.c common/program_name.h \
 	common/records.c common/records.h \
 	common/series.c common/series.h \
+	common/sorted.h \
 	common/spelling.c include/jm/spelling.h \
 	common/temp_file.c common/temp_file.h \
 	common/timed.c common/timed.h
 common_libcommon_la_CPPFLAGS = $(AM_CPPFLAGS) $(INIH_CFLAGS)
-common_libcommon_la_LIBADD = common/libclient.la $(INIH_LIBS) $(ZLIB_LIBS) -lpthread
+common_libcommon_la_LIBADD = common/libclient.la $(INIH_LIBS) $(ZLIB_LIBS) -ldl -lpthread
 
 # Only a sample: the configuration itself is the site's, and never installed.
 dist_pkgdata_DATA = common/config/joulemark.conf

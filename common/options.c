@@ -9,6 +9,8 @@
 
 #define SPACES " \t\r\n"
 #define DIGITS "0123456789"
+#define HANG_MIN_S 1
+#define SAMPLE_MAX_HZ 2000
 #define INTERVAL_MIN_S 0.001
 #define INTERVAL_MAX_S 86400.0
 
@@ -250,6 +252,51 @@ static int set_scope(struct jm_options *options, const char *value,
     return 0;
 }
 
+static int set_sample(struct jm_options *options, const char *value,
+                      struct jm_error *error)
+{
+    char *unit;
+    double rate_hz = strtod(value, &unit);
+
+    if (is_one_of(value, "off no none false 0")) {
+        options->sample_hz = JM_SAMPLE_OFF;
+        return 0;
+    }
+    if (is_one_of(value, "on yes true")) {
+        options->sample_hz = 0;
+        return 0;
+    }
+    if (is_one_of(unit, "k khz"))
+        rate_hz *= 1000;
+    else if (unit[strspn(unit, SPACES)] && !is_one_of(unit, "hz"))
+        rate_hz = NAN;
+    if (!(rate_hz >= 1 && rate_hz <= SAMPLE_MAX_HZ) || strpbrk(value, "xX"))
+        return jm_fail(error,
+                       "\"%s\" is not a rate: use 1 to %d samples a second, or "
+                       "off",
+                       value, SAMPLE_MAX_HZ);
+    options->sample_hz = (int32_t)(rate_hz + 0.5);
+    return 0;
+}
+
+static int set_hang(struct jm_options *options, const char *value,
+                    struct jm_error *error)
+{
+    double hang_s = 0;
+
+    if (is_one_of(value, "off no never")) {
+        options->hang_s = 0;
+        return 0;
+    }
+    if (jm_parse_duration(value, &hang_s, error) < 0)
+        return -1;
+    if (hang_s < HANG_MIN_S)
+        return jm_fail(error, "\"%s\" is too short: use at least %ds, or off",
+                       value, HANG_MIN_S);
+    options->hang_s = hang_s;
+    return 0;
+}
+
 int jm_options_set(struct jm_options *options, enum jm_option option,
                    const char *value, struct jm_error *error)
 {
@@ -266,6 +313,10 @@ int jm_options_set(struct jm_options *options, enum jm_option option,
         return set_events(options, text, error);
     case JM_OPTION_SCOPE:
         return set_scope(options, text, error);
+    case JM_OPTION_SAMPLE:
+        return set_sample(options, text, error);
+    case JM_OPTION_HANG:
+        return set_hang(options, text, error);
     case JM_OPTION_LEVEL:
         break;
     }

@@ -47,7 +47,7 @@ int sockets_listen(int dir_fd, const char *name, int type, uid_t owner)
     unlinkat(dir_fd, name, 0);
     if (bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0
         || fchownat(dir_fd, name, owner, (gid_t)-1, AT_SYMLINK_NOFOLLOW) < 0
-        || listen(fd, SOMAXCONN) < 0)
+        || (type != SOCK_DGRAM && listen(fd, SOMAXCONN) < 0))
         return give_up(fd);
     return fd;
 }

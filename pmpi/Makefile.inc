@@ -1,4 +1,4 @@
-noinst_HEADERS += include/jm/segment.h
+noinst_HEADERS += include/jm/segment.h include/jm/stack_copy.h
 EXTRA_DIST += pmpi/calls.txt pmpi/wrappers.awk pmpi/joulemark.pc.in \
 	pmpi/enroot-hook.in
 CLEANFILES += pmpi/wrappers.c pmpi/joulemark.pc
@@ -9,6 +9,7 @@ pmpi_segment_sources = \
 	pmpi/attach.c pmpi/attach.h \
 	pmpi/automatic.c pmpi/automatic.h \
 	pmpi/call.c pmpi/call.h \
+	pmpi/call_site.c pmpi/call_site.h \
 	pmpi/libc.c pmpi/libc.h \
 	pmpi/phase.c pmpi/phase.h \
 	pmpi/phase_table.c pmpi/phase_table.h \
@@ -29,6 +30,8 @@ pmpi_libjoulemark_pmpi_la_SOURCES = \
 	pmpi/annotations.c pmpi/annotations.h \
 	pmpi/bytes.c pmpi/bytes.h \
 	pmpi/chain.c pmpi/chain.h \
+	pmpi/crash.c pmpi/crash.h \
+	pmpi/io.c \
 	pmpi/join.c pmpi/join.h \
 	pmpi/kernel.c pmpi/kernel.h \
 	pmpi/peer.c pmpi/peer.h \

@@ -63,6 +63,8 @@ void call_enable(const struct call_description *calls, unsigned count)
             (uint32_t)rank_add_text(calls[i].name, strlen(calls[i].name), 0);
         rank_segment->calls[i].flags = calls[i].flags;
     }
+    call_site_slow_ticks =
+        CALL_SITE_CLOCK_READS * (rank_segment->header.clock_read_ticks + 1ULL);
     __atomic_store_n(&rank_segment->header.call_count, count, __ATOMIC_RELEASE);
     __atomic_store_n(&enabled, true, __ATOMIC_RELEASE);
 }
@@ -200,17 +202,20 @@ static uint32_t choose_skipped_count(const struct jm_counter_record *record,
     return (uint32_t)(call_self.random * (most + 1) >> 32);
 }
 
-void call_stop_poll(struct jm_counter_record *record)
+uint64_t call_stop_poll(struct jm_counter_record *record)
 {
     uint64_t ticks = call_stop(record);
     uint64_t read_ticks = rank_segment->header.clock_read_ticks;
+    uint64_t skipped_ticks;
 
     if (record->shared)
-        return;
+        return ticks;
     /* The skipped polls did not pay for reading the clock. */
-    record->ticks +=
+    skipped_ticks =
         record->skipped_count * rank_ticks_between(read_ticks, ticks);
+    record->ticks += skipped_ticks;
     record->untimed_count += record->skipped_count;
     record->skipped_count = choose_skipped_count(record, read_ticks);
     record->next_timed_count = record->count + record->skipped_count + 1;
+    return ticks + skipped_ticks;
 }

@@ -16,6 +16,7 @@
 #include <stdatomic.h>
 
 #include "pmpi/abi.h"
+#include "pmpi/call_site.h"
 #include "pmpi/chain.h"
 #include "pmpi/rank.h"
 
@@ -65,8 +66,10 @@ unsigned call_find_record(unsigned row, uint32_t phase, unsigned call);
 /* Counts a call whose record is not the one that it had last. */
 struct jm_counter_record *call_count_slow(unsigned call);
 
-/* Adds the poll's time, scaled up for those that were skipped before it. */
-void call_stop_poll(struct jm_counter_record *record);
+/* Adds the poll's time, scaled up for those that were skipped before it, and
+ * returns that.
+ */
+uint64_t call_stop_poll(struct jm_counter_record *record);
 
 ALWAYS_INLINE bool call_is_current(const struct jm_counter_record *record)
 {
@@ -211,6 +214,8 @@ ALWAYS_INLINE uint64_t call_stop_fast(struct jm_segment_thread *thread,
     thread->frame = CALL_OUTSIDE;
     call_publish_exit(thread, now);
     record->ticks += ticks;
+    if (UNLIKELY(ticks > call_site_slow_ticks))
+        call_site_add(record->call, CALL_CALLER, ticks);
     return ticks;
 }
 

@@ -40,6 +40,10 @@ ALWAYS_INLINE uint64_t interval_publish_end(uint32_t phase, uint64_t now)
 
     header->last_interval_end_ticks = now;
     header->last_interval_phase = phase;
+    rank_segment->boundaries[header->boundary_count % JM_SEGMENT_BOUNDARIES] =
+        jm_segment_boundary(phase, now);
+    __atomic_store_n(&header->boundary_count, header->boundary_count + 1,
+                     __ATOMIC_RELEASE);
     return ticks;
 }
 

@@ -14,8 +14,11 @@
 #include <unistd.h>
 
 #include "jm/handshake.h"
+#include "pmpi/libc.h"
 
 #define TIMEOUT_NS 2000000000U
+#define IO_TIMEOUT_NS 20000000U
+#define IO_PATH_BYTES 512
 #define DESCRIPTORS_MAX (1 + JM_HANDSHAKE_COUNTERS_MAX)
 
 /* Set anew before each try, since a signal would restart the full wait. */
@@ -162,4 +165,23 @@ struct jm_segment *join_collector(struct join_counters *counters)
     if (!segment)
         mark_failure();
     return segment;
+}
+
+void join_send_io(const struct jm_io_sums *sums)
+{
+    const char *beside = secure_getenv(JM_SOCKET_VARIABLE);
+    size_t length = beside ? (size_t)(libc_file_name(beside) - beside) : 0;
+    char path[IO_PATH_BYTES];
+    int fd;
+
+    if (length == 0 || length + sizeof(JM_IO_SOCKET_NAME) > sizeof(path))
+        return;
+    memcpy(path, beside, length);
+    memcpy(path + length, JM_IO_SOCKET_NAME, sizeof(JM_IO_SOCKET_NAME));
+    fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return;
+    if (connect_to(fd, path, jm_segment_monotonic_ns() + IO_TIMEOUT_NS))
+        send(fd, sums, sizeof(*sums), MSG_NOSIGNAL);
+    close(fd);
 }

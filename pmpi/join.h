@@ -16,4 +16,7 @@ struct join_counters {
  */
 struct jm_segment *join_collector(struct join_counters *counters);
 
+/* Waits only briefly for a collector that is busy. */
+void join_send_io(const struct jm_io_sums *sums);
+
 #endif

@@ -8,6 +8,7 @@
 #include "pmpi/annotations.h"
 #include "pmpi/attach.h"
 #include "pmpi/automatic.h"
+#include "pmpi/crash.h"
 #include "pmpi/fast_path.h"
 #include "pmpi/kernel.h"
 #include "pmpi/libc.h"
@@ -112,6 +113,7 @@ void world_after_init(word session_address)
         name_world(); /* without a launcher, MPI may have made one up */
         find_own_rank();
         fast_path_enable();
+        crash_watch();
         after_init = kernel_scheduling();
         rank_add_overhead(start_ticks);
         automatic_end_startup();

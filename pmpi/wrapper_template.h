@@ -41,18 +41,8 @@ _Static_assert(NUMBER < JM_SEGMENT_CALLS_MAX, "too many calls");
 #define PEER ((int)root)
 #endif
 
-/* Only the calls that end an automatic phase need to know their call site. */
-#if defined IS_sync || defined IS_finalize
-#define NEEDS_CALLER
-#define CALLER_PARAMETER , word caller
-#define CALLER_ARGUMENT , CALL_CALLER
-#else
-#define CALLER_PARAMETER
-#define CALLER_ARGUMENT
-#endif
-
-NOT_INLINED static int SLOW_PATH(PARAMETERS_AND bool is_pmpi,
-                                 word frame CALLER_PARAMETER)
+NOT_INLINED static int SLOW_PATH(PARAMETERS_AND bool is_pmpi, word frame,
+                                 word caller)
 {
     void *real = FIND_REAL(is_pmpi);
 
@@ -75,6 +65,7 @@ NOT_INLINED static int SLOW_PATH(PARAMETERS_AND bool is_pmpi,
 
 #ifdef IS_uncounted
     (void)frame;
+    (void)caller;
     return CALL_REAL(real);
 #else
 
@@ -102,12 +93,12 @@ NOT_INLINED static int SLOW_PATH(PARAMETERS_AND bool is_pmpi,
     call_start(peer);
     result = CALL_REAL(real);
 #if defined IS_poll
-    call_stop_poll(record);
-#elif defined IS_sync
-    uint64_t ticks = call_stop(record);
+    uint64_t ticks = call_stop_poll(record);
 #else
-    call_stop(record);
+    uint64_t ticks = call_stop(record);
 #endif
+    if (ticks > call_site_slow_ticks)
+        call_site_add(NUMBER, caller, ticks);
     if (result != 0)
         return call_leave(result);
 
@@ -156,8 +147,7 @@ NOT_INLINED static int SLOW_PATH(PARAMETERS_AND bool is_pmpi,
 #endif
 }
 
-#define TAKE_SLOW_PATH                                                         \
-    SLOW_PATH(ARGUMENTS_AND is_pmpi, CALL_FRAME CALLER_ARGUMENT)
+#define TAKE_SLOW_PATH SLOW_PATH(ARGUMENTS_AND is_pmpi, CALL_FRAME, CALL_CALLER)
 
 #include "pmpi/wrapper_fast_path.h"
 
@@ -180,10 +170,13 @@ WRAPPER PASTE(PMPI_, NAME)(PARAMETERS)
 }
 
 /* A Fortran call is counted when its binding calls the C function. But then the
- * binding would be taken for the call site. So the Fortran names get entries
- * that only note where they were called from.
+ * binding would be taken for the call site. So the Fortran names of the
+ * frequent and the synchronising calls get entries that only note where they
+ * were called from.
  */
-#if defined NEEDS_CALLER && !defined IS_large
+#if (defined IS_sync || defined IS_finalize || defined IS_hot                  \
+     || defined IS_poll)                                                       \
+    && !defined IS_large
 #define FORTRAN_ENTRY(symbol)                                                  \
     EXPORTED void symbol(PARAMETERS_AND word error);                           \
     void symbol(PARAMETERS_AND word error)                                     \
@@ -198,14 +191,11 @@ WRAPPER PASTE(PMPI_, NAME)(PARAMETERS)
 
 FORTRAN_ENTRY(PASTE(PASTE(mpi_, LOWER_NAME), _))
 FORTRAN_ENTRY(PASTE(PASTE(mpi_, LOWER_NAME), _f08_))
-#ifdef TAKES_sendbuf
+#if defined TAKES_sendbuf || defined TAKES_buf
 FORTRAN_ENTRY(PASTE(PASTE(mpi_, LOWER_NAME), _f08ts_))
 #endif
 #endif
 
 /* These differ from one function to the next. */
 #undef PEER
-#undef NEEDS_CALLER
-#undef CALLER_PARAMETER
-#undef CALLER_ARGUMENT
 #undef WRAPPER

@@ -7,7 +7,9 @@ agg_libanalysis_la_SOURCES = \
 	agg/analysis/curve.c agg/analysis/curve.h \
 	agg/analysis/efficiency.c agg/analysis/efficiency.h \
 	agg/analysis/growth.c agg/analysis/growth.h \
+	agg/analysis/functions.c agg/analysis/functions.h \
 	agg/analysis/highlights.c agg/analysis/highlights.h \
+	agg/analysis/stacks.c agg/analysis/stacks.h \
 	agg/analysis/known.h \
 	agg/analysis/scaling.c agg/analysis/scaling.h \
 	agg/analysis/sizing.c agg/analysis/sizing.h

@@ -25,6 +25,8 @@ agg_libsummary_la_SOURCES = \
 	agg/cli/summary/site_pages.c agg/cli/summary/site_pages.h \
 	agg/cli/summary/summary.c agg/cli/summary/summary.h \
 	agg/cli/summary/summary_resources.c agg/cli/summary/summary_resources.h \
+	agg/cli/summary/summary_functions.c \
+	agg/cli/summary/summary_functions.h \
 	agg/cli/summary/summary_work.c agg/cli/summary/summary_work.h
 agg_libsummary_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS)
 
@@ -43,6 +45,7 @@ agg_joulemark_SOURCES = \
 	agg/cli/export.c \
 	agg/cli/findings.c \
 	agg/cli/gpus.c \
+	agg/cli/functions.c \
 	agg/cli/html.c \
 	agg/cli/main.c \
 	agg/cli/merge.c \
@@ -55,8 +58,10 @@ agg_joulemark_SOURCES = \
 	agg/cli/show.c \
 	agg/cli/site.c \
 	agg/cli/sizes.c \
+	agg/cli/stacks.c \
 	agg/cli/statement.c \
 	agg/cli/steps.c \
+	agg/cli/threads.c \
 	agg/cli/traffic.c \
 	agg/cli/writeback.c
 agg_joulemark_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)

@@ -185,6 +185,40 @@ static const struct jm_table_spec by_both = {
     .exclusive_phases = true,
 };
 
+static const struct jm_column site_columns[] = {
+    {"call", JM_KIND_TEXT},       {"function", JM_KIND_TEXT},
+    {"object", JM_KIND_TEXT},     {"file", JM_KIND_TEXT},
+    {"line", JM_KIND_INTEGER},    {"time_s", JM_KIND_SECONDS},
+    {"mpi_share", JM_KIND_SHARE},
+};
+
+static void get_site_row(const void *context, size_t row,
+                         struct jm_value *values)
+{
+    const struct jm_rows *rows = context;
+    const struct report_call_site *site =
+        (const struct report_call_site *)rows->rows + row;
+    int32_t quality = rows->source.calls[site->call_row].time_quality;
+
+    *values++ = jm_call_value(&rows->source, site->call_row);
+    *values++ = jm_string(site->place.function);
+    *values++ = jm_string(site->place.object);
+    *values++ = jm_string(site->place.file);
+    *values++ = jm_natural(site->place.line);
+    *values++ = jm_figure(site->time_s, quality);
+    *values = jm_figure(site->time_s / rows->source.job->mpi_s, quality);
+}
+
+static const struct jm_table_spec by_site = {
+    .table = {.columns = site_columns,
+              .column_count = JM_COUNT(site_columns),
+              .brief_format = "call,time,function,file,line",
+              .get_row = get_site_row},
+    .default_keys = "-time",
+    .when_empty = "the report has no call sites",
+    .report_table = REPORT_CALL_SITES,
+};
+
 static int run(int argc, char **argv)
 {
     static const struct jm_table_command command = {
@@ -193,9 +227,11 @@ static int run(int argc, char **argv)
                        "Bytes are those sent.\n",
         .own_options =
             "      --by-rank      a row for each rank and function\n"
-            "      --by-phase     a row for each phase and function\n",
+            "      --by-phase     a row for each phase and function\n"
+            "      --by-site      a row for each line that made slow calls\n",
         .example = "  joulemark calls 1234 --by-rank --csv > calls.csv\n",
         .specs = {[0] = &totals,
+                  [JM_BY_SITE] = &by_site,
                   [JM_BY_RANK] = &by_rank,
                   [JM_BY_PHASE] = &by_phase,
                   [JM_BY_RANK | JM_BY_PHASE] = &by_both},

@@ -6,7 +6,8 @@
 #include "jm/spelling.h"
 
 static const struct jm_command *const commands[] = {
-    &jm_command_show,      &jm_command_findings, &jm_command_ranks,
+    &jm_command_show,      &jm_command_findings, &jm_command_functions,
+    &jm_command_stacks,    &jm_command_threads,  &jm_command_ranks,
     &jm_command_phases,    &jm_command_calls,    &jm_command_sizes,
     &jm_command_peers,     &jm_command_counters, &jm_command_energy,
     &jm_command_nodes,     &jm_command_gpus,     &jm_command_steps,

@@ -23,6 +23,8 @@ enum {
     OPTION_INTERVAL = JM_OPTION_LONG_ONLY + JM_OPTION_INTERVAL,
     OPTION_EVENTS = JM_OPTION_LONG_ONLY + JM_OPTION_EVENTS,
     OPTION_SCOPE = JM_OPTION_LONG_ONLY + JM_OPTION_SCOPE,
+    OPTION_SAMPLE = JM_OPTION_LONG_ONLY + JM_OPTION_SAMPLE,
+    OPTION_HANG = JM_OPTION_LONG_ONLY + JM_OPTION_HANG,
     OPTION_SYSROOT,
 };
 
@@ -32,6 +34,8 @@ static const struct option flags[] = {
     {"interval", required_argument, NULL, OPTION_INTERVAL},
     {"events", required_argument, NULL, OPTION_EVENTS},
     {"scope", required_argument, NULL, OPTION_SCOPE},
+    {"sample", required_argument, NULL, OPTION_SAMPLE},
+    {"hang", required_argument, NULL, OPTION_HANG},
     {"sysroot", required_argument, NULL, OPTION_SYSROOT},
     {0},
 };
@@ -40,22 +44,25 @@ static struct jm_session session;
 
 static int print_help(void)
 {
-    puts("Usage: joulemark run [OPTION]... [--] COMMAND [ARGUMENT]...\n"
-         "Profile a command on this machine, without Slurm, and exit with its "
-         "status.\n"
-         "\n"
-         "Options:\n"
-         "  -o, --output=PATH    the report, or a directory for it\n"
-         "                       (default: joulemark-run-PID.h5)\n"
-         "      --interval=TIME  time between samples, such as 500ms or 2s\n"
-         "      --events=LIST    more events to count, separated by commas\n"
-         "      --scope=SCOPE    whether events follow each task or each cpu\n"
-         "      --sysroot=DIR    read /sys, /proc/cpuinfo and nmi_watchdog "
-         "under DIR\n"
-         "  -h, --help           show this help\n"
-         "\n"
-         "Example:\n"
-         "  joulemark run -o solver.h5 -- mpirun -np 4 ./solver");
+    puts(
+        "Usage: joulemark run [OPTION]... [--] COMMAND [ARGUMENT]...\n"
+        "Profile a command on this machine, without Slurm, and exit with its "
+        "status.\n"
+        "\n"
+        "Options:\n"
+        "  -o, --output=PATH    the report, or a directory for it\n"
+        "                       (default: joulemark-run-PID.h5)\n"
+        "      --interval=TIME  time between samples, such as 500ms or 2s\n"
+        "      --events=LIST    more events to count, separated by commas\n"
+        "      --scope=SCOPE    whether events follow each task or each cpu\n"
+        "      --sample=HZ|off  how often to sample each thread's function\n"
+        "      --hang=TIME      end the ranks once MPI has hung for this long\n"
+        "      --sysroot=DIR    read /sys, /proc/cpuinfo and nmi_watchdog "
+        "under DIR\n"
+        "  -h, --help           show this help\n"
+        "\n"
+        "Example:\n"
+        "  joulemark run -o solver.h5 -- mpirun -np 4 ./solver");
     return EXIT_SUCCESS;
 }
 

@@ -88,6 +88,7 @@ static const struct jm_column columns[] = {
     {"advised_memory_bytes", JM_KIND_BYTES},
     {"time_per_unit_s", JM_KIND_SECONDS},
     {"energy_per_unit_j", JM_KIND_JOULES},
+    {"thread_efficiency", JM_KIND_SHARE},
 };
 
 static void get_row(const void *context, size_t row, struct jm_value *values)
@@ -165,8 +166,9 @@ static void get_row(const void *context, size_t row, struct jm_value *values)
     *values++ = jm_number(sizing.advised_s);
     *values++ = jm_number(sizing.advised_bytes);
     *values++ = jm_number(job->elapsed_s / shown->work.count);
-    *values =
+    *values++ =
         jm_figure(job->energy.joules / shown->work.count, job->energy.quality);
+    *values = jm_number(job->thread_efficiency);
 }
 
 static int print_help(void)

@@ -256,7 +256,18 @@ void finding_append_rank(char *text, const struct rule_context *context,
 void finding_append_phase(char *text, const struct rule_context *context,
                           const char *before, int32_t phase_row)
 {
-    if (phase_row != JM_NONE)
-        finding_append(text, "%s in phase %.100s", before,
-                       context->source->phases[phase_row].path);
+    const struct report_phase *phase;
+    const char *relation = " in phase";
+
+    if (phase_row == JM_NONE)
+        return;
+    phase = &context->source->phases[phase_row];
+    /* An automatic phase has the name of the call site that ends it, or is
+     * called "after" the last one.
+     */
+    if (phase->origin == JM_PHASE_AUTOMATIC && strstr(phase->path, "+0x"))
+        relation = strncmp(phase->path, "after ", strlen("after ")) == 0
+                       ? ""
+                       : " before the collective at";
+    finding_append(text, "%s%s %.100s", before, relation, phase->path);
 }

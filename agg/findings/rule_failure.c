@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "agg/findings/code.h"
 #include "agg/findings/rules.h"
 
 /* A launcher takes a few seconds to end the other ranks. */
@@ -48,6 +49,9 @@ static const char *remedy(const struct rule_context *context,
     case SIGFPE:
     case SIGILL:
     case SIGABRT:
+        if (rank->stack_signal > 0)
+            return "'joulemark stacks' shows the calls; compile with -g for "
+                   "lines";
         return "get a core file: ulimit -c unlimited; srun --propagate=CORE";
     case JM_NONE:
         return "read its last output; srun --label marks each line's rank";
@@ -107,7 +111,10 @@ static void apply_failed_rank(struct rule_context *context)
     else
         finding_append_rank(finding->message, context, rank);
     describe_ending(context, finding, rank, call);
-    finding_append_phase(finding->message, context, "", rank->last_phase_row);
+    if (rank->stack_signal < 0
+        || !finding_append_place(finding->message, context, "", rank))
+        finding_append_phase(finding->message, context, "",
+                             rank->last_phase_row);
     finding_append(finding->evidence, "it was the first to fail, after %s",
                    SECONDS(rank->elapsed_s));
     if (rank->peak_rss_bytes > 0)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agg/findings/code.h"
 #include "agg/findings/rules.h"
 
 /* A wait is a hang if it lasted this long, or this share of the rank's run. */
@@ -246,8 +247,10 @@ static void describe_culprit(const struct hang *hang, struct finding *finding,
         finding_append(finding->message, " had already gone to MPI_Finalize");
     else
         finding_append(finding->message, " never arrived");
-    finding_append_phase(finding->message, hang->context, ", last seen",
-                         rank->last_phase_row);
+    if (!finding_append_place(finding->message, hang->context, ", last seen",
+                              rank))
+        finding_append_phase(finding->message, hang->context, ", last seen",
+                             rank->last_phase_row);
     finding_append(finding->evidence, "rank %d ", rank->rank);
     if (ended_early(hang, rank))
         finding_append(finding->evidence, "ended %s before the others",
@@ -297,6 +300,21 @@ static struct jm_formatted format_wait(double wait_s)
     return formatted;
 }
 
+/* Without the flag, the job would have hung until its time limit. */
+static void describe_saving(const struct hang *hang, struct finding *finding)
+{
+    const struct report_job *job = hang->context->source->job;
+    double left_s = job->time_limit_s - job->elapsed_s;
+
+    finding_append(finding->message, "; Joulemark ended the ranks");
+    if (left_s > 0)
+        finding_append(finding->message,
+                       " %s before the time limit, which saved %.1f core-hours",
+                       SECONDS(left_s),
+                       context_world_core_s(hang->context, hang->world, left_s)
+                           / 3600);
+}
+
 static void add_finding(const struct hang *hang)
 {
     const struct report_rank *waiter = hang->waiter;
@@ -306,7 +324,8 @@ static void add_finding(const struct hang *hang)
         number == JM_NONE ? NULL : hang->by_number[number];
     struct finding *finding;
 
-    if (number == JM_NONE && !is_long(waiter, NO_CULPRIT_MIN_SHARE_OF_RUN))
+    if (number == JM_NONE && !waiter->ended_as_hung
+        && !is_long(waiter, NO_CULPRIT_MIN_SHARE_OF_RUN))
         return;
     finding = context_add(
         hang->context, culprit,
@@ -335,6 +354,8 @@ static void add_finding(const struct hang *hang)
                        "check that the ranks' calls, tags and communicators "
                        "match, and that the network works");
     }
+    if (waiter->ended_as_hung)
+        describe_saving(hang, finding);
 }
 
 /* False if the ranks' numbers make no sense. */
@@ -379,8 +400,9 @@ static void apply_hang(struct rule_context *context)
 
         find_waiter(&hang);
         if (hang.waiter && !waits_for_failure(&hang)
-            && is_long(hang.waiter, WAIT_MIN_SHARE_OF_RUN) && is_stalled(&hang)
-            && is_unusual(&hang, hang.waiter)
+            && (hang.waiter->ended_as_hung
+                || (is_long(hang.waiter, WAIT_MIN_SHARE_OF_RUN)
+                    && is_stalled(&hang) && is_unusual(&hang, hang.waiter)))
             && index_ranks(&hang, worlds[i].size))
             add_finding(&hang);
         free(hang.by_number);

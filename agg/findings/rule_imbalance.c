@@ -1,6 +1,7 @@
 /* Ranks and nodes that the others wait for. */
 #include <stdlib.h>
 
+#include "agg/findings/code.h"
 #include "agg/findings/rules.h"
 
 /* A lag matters only if it is this much of the whole run. */
@@ -226,7 +227,13 @@ static void add_straggler(struct rule_context *context, const struct lag *lag)
     if (!explain(context, finding, lag)) {
         finding_append(finding->message, "more work");
         finding_append(finding->action, "divide the work more evenly");
-        finding_append_phase(finding->action, context, "", finding->phase_row);
+        finding_append_functions(finding->message, context, lag->slow,
+                                 lag->typical, lag_s(lag));
+        if (finding->phase_row != JM_NONE
+            && context->source->phases[finding->phase_row].origin
+                   == JM_PHASE_MARKED)
+            finding_append_phase(finding->action, context, "",
+                                 finding->phase_row);
     }
     if (as_slow > 1)
         finding_append(finding->evidence, "; %zu ranks were about as slow",
@@ -243,6 +250,9 @@ static bool is_explained(const struct rule_context *context,
            || context_found(context, &rule_failed_rank, slow->step, JM_NONE)
            || (context_found(context, &rule_cpu_starved, slow->step, JM_NONE)
                && is_caused_by_cpu_waits(lag))
+           || (context_found(context, &rule_io, slow->step, slow->node_row)
+               && slow->io_s - fmax(lag->typical->io_s, 0)
+                      >= EXPLAINING_SHARE * lag_s(lag))
            || context_found(context, &rule_shared_cpu, slow->step,
                             slow->node_row)
            || context_found(context, &rule_slow_node, slow->step,

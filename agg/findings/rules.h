@@ -14,8 +14,11 @@
     X(time_limit)                                                              \
     X(shared_cpu)                                                              \
     X(cpu_starved)                                                             \
+    X(io)                                                                      \
     X(slow_node)                                                               \
     X(straggler)                                                               \
+    X(threads_on_one_cpu)                                                      \
+    X(thread_imbalance)                                                        \
     X(tiny_messages)                                                           \
     X(mpi_time)                                                                \
     X(idle_nodes)                                                              \

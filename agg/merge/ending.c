@@ -88,6 +88,8 @@ static enum certainty certainty_of(const struct post_mortem_rank *rank)
 {
     int32_t state = rank->row->ending.state;
 
+    if (rank->row->ended_as_hung)
+        return NOT_FAILED;
     if (rank->last_call && strcmp(rank->last_call, "MPI_Abort") == 0)
         return CALLED_ABORT;
     if (state == REPORT_STATE_FAILED || state == REPORT_STATE_OUT_OF_MEMORY)

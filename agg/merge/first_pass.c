@@ -7,6 +7,7 @@
 #include "agg/analysis/known.h"
 #include "agg/merge/gpus.h"
 #include "agg/merge/node.h"
+#include "agg/merge/places.h"
 #include "agg/merge/traffic.h"
 #include "agg/report/columns.h"
 
@@ -412,6 +413,12 @@ static void take_record(struct first_pass *pass, struct part_record *record)
         take_attributes(pass, record);
     } else if (type == JM_RECORD_NOTES) {
         take_notes(pass, record->rows, record->count);
+    } else if (type == JM_RECORD_LOCATIONS) {
+        places_take_locations(pass->node, record);
+    } else if (type == JM_RECORD_STACK) {
+        places_take_stack(pass->node, record->rows);
+    } else if (type == JM_RECORD_FRAMES) {
+        places_take_frames(pass->node, record);
     } else if (pass->scope == JM_RECORD_SAMPLER) {
         take_sampler_record(pass, record);
     } else if (type == JM_RECORD_STEP) {

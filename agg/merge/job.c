@@ -26,6 +26,9 @@ void job_init(struct job_tables *job, const struct merge_request *request)
         .calls.row_size = sizeof(struct job_call),
         .events.row_size = sizeof(struct job_event),
         .notes.row_size = sizeof(struct job_note),
+        .functions.row_size = sizeof(struct report_function),
+        .call_sites.row_size = sizeof(struct report_call_site),
+        .stacks.row_size = 1,
         .marking_worlds.row_size = sizeof(bool),
         .least_syncs.row_size = sizeof(double),
     };
@@ -46,6 +49,9 @@ void job_release(struct job_tables *job)
     dict_release(&job->calls);
     dict_release(&job->events);
     dict_release(&job->notes);
+    dict_release(&job->functions);
+    dict_release(&job->call_sites);
+    dict_release(&job->stacks);
     dict_release(&job->marking_worlds);
     dict_release(&job->least_syncs);
 }
@@ -395,6 +401,8 @@ void job_finish(struct job_tables *job)
     finish_energy(job);
     if (isnan(job->row.compute_s))
         job->row.compute_s = job->serial_compute_s;
+    job->row.thread_efficiency =
+        part_amount(job->team_work_s / job->team_available_s);
     writer_add(job->writer, REPORT_JOB, &job->row);
     write_dict(job, REPORT_STEPS, &job->steps);
     write_dict(job, REPORT_WORLDS, &job->worlds);
@@ -402,5 +410,7 @@ void job_finish(struct job_tables *job)
     write_dict(job, REPORT_PHASES, &job->phases);
     write_dict(job, REPORT_CALLS, &job->calls);
     write_dict(job, REPORT_EVENTS, &job->events);
+    write_dict(job, REPORT_FUNCTIONS, &job->functions);
+    write_dict(job, REPORT_CALL_SITES, &job->call_sites);
     write_dict(job, REPORT_NOTES, &job->notes);
 }

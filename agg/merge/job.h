@@ -55,6 +55,9 @@ struct job_tables {
     struct dict components; /* int64_t: the nodes of each */
     struct array nodes;     /* struct report_node */
     struct dict texts, steps, worlds, bindings, phases, calls, events, notes;
+    struct dict functions, call_sites, stacks;
+    double team_work_s; /* of the OpenMP teams, and what they could have done */
+    double team_available_s;
     struct dict marking_worlds, least_syncs; /* see worlds.h */
 };
 

@@ -7,6 +7,7 @@
 #include "agg/merge/energy.h"
 #include "agg/merge/gpus.h"
 #include "agg/merge/metrics.h"
+#include "agg/merge/places.h"
 #include "agg/merge/traffic.h"
 #include "agg/report/columns.h"
 
@@ -103,6 +104,7 @@ static void release_node(struct node *node)
     array_release(&node->charge);
     array_release(&node->bills);
     dict_release(&node->meters);
+    places_release(node);
     dict_release(&node->cpus);
     dict_release(&node->gpus);
     array_release(&node->gpu_processes);
@@ -118,6 +120,8 @@ int node_merge(struct job_tables *job, const struct input *input,
         .job = job,
         .index = (int32_t)job->nodes.count,
         .meters.row_size = sizeof(struct charge_meter),
+        .locations.row_size = sizeof(struct report_place),
+        .stacks.row_size = sizeof(struct node_stack),
         .cpus.row_size = sizeof(struct report_cpu),
         .gpus.row_size = sizeof(struct report_gpu),
         .steps.row_size = sizeof(struct node_step),

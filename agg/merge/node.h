@@ -32,21 +32,29 @@ struct node_task {
     struct bandwidth_task traffic;
 };
 
+struct node_stack {
+    struct jm_stack row;
+    struct array frames; /* struct report_place */
+};
+
 struct node {
     struct job_tables *job;
     struct part part;
     int32_t index;
     struct report_node row;
-    bool cut_short;             /* in any sampler */
-    bool end_lost;              /* in the last one, or by damage */
-    struct dict meters;         /* struct charge_meter */
-    struct dict cpus;           /* struct report_cpu */
-    struct dict gpus;           /* struct report_gpu */
-    struct array gpu_processes; /* struct jm_gpu_process */
-    struct dict steps;          /* struct node_step */
-    struct array tasks;         /* struct node_task */
-    struct array bills;         /* struct jm_meter_bill */
-    double stopped_s;           /* for which its tasks here were stopped */
+    bool cut_short;                /* in any sampler */
+    bool end_lost;                 /* in the last one, or by damage */
+    struct dict meters;            /* struct charge_meter */
+    struct dict cpus;              /* struct report_cpu */
+    struct dict gpus;              /* struct report_gpu */
+    struct array gpu_processes;    /* struct jm_gpu_process */
+    struct dict steps;             /* struct node_step */
+    struct array tasks;            /* struct node_task */
+    struct array bills;            /* struct jm_meter_bill */
+    double stopped_s;              /* for which its tasks here were stopped */
+    struct dict locations;         /* struct report_place */
+    struct dict stacks;            /* struct node_stack */
+    struct node_stack *open_stack; /* takes the frames that follow */
     struct array charge; /* struct charge_point: the job's joules so far */
 };
 

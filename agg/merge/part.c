@@ -53,6 +53,12 @@ static const struct shape {
     [JM_RECORD_PEERS] = {sizeof(struct jm_peer), false},
     [JM_RECORD_TIMELINE] = {sizeof(struct jm_span), false},
     [JM_RECORD_SYNCS] = {sizeof(struct jm_sync), false},
+    [JM_RECORD_SAMPLES] = {sizeof(struct jm_samples), false},
+    [JM_RECORD_THREADS] = {sizeof(struct jm_thread), false},
+    [JM_RECORD_CALL_SITES] = {sizeof(struct jm_call_site), false},
+    [JM_RECORD_LOCATIONS] = {1, false},
+    [JM_RECORD_STACK] = {sizeof(struct jm_stack), true},
+    [JM_RECORD_FRAMES] = {1, false},
 };
 
 static int check_header(struct part *part, struct jm_error *cause)

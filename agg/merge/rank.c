@@ -6,7 +6,9 @@
 
 #include "agg/analysis/known.h"
 #include "agg/merge/metrics.h"
+#include "agg/merge/places.h"
 #include "agg/merge/rank.h"
+#include "agg/merge/samples.h"
 #include "agg/merge/traffic.h"
 #include "agg/report/columns.h"
 
@@ -156,6 +158,7 @@ static void describe_task(struct report_rank *row, const struct jm_task *task,
     row->compute_s = row->elapsed_s;
     row->cpu_s = part_amount(task->cpu_s);
     row->peak_rss_bytes = part_amount(task->peak_rss_bytes);
+    row->ended_as_hung = task->flags & JM_TASK_HUNG;
     row->ending = ending_of_status(task->wait_status, running);
     if (step->cpu_unknown || step->row.cpu_s == 0)
         row->energy_j =
@@ -218,6 +221,9 @@ static void write_rank(struct rank *rank, struct node *node,
     estimate_scheduling(rank);
     add_compute(rank, node);
     traffic_describe_rank(task, &rank->records[JM_RECORD_COUNTERS], &rank->row);
+    samples_write_functions(rank, node);
+    samples_write_threads(rank);
+    places_describe_rank(rank, node);
     write_points(rank, task->task.start_time_s);
     node_add_to_post_mortem(node, task, &rank->row, rank->index);
     writer_add(job->writer, REPORT_RANKS, &rank->row);

@@ -2,11 +2,11 @@
 #include <math.h>
 
 #include "agg/analysis/known.h"
-#include "agg/merge/demangle.h"
 #include "agg/merge/energy.h"
 #include "agg/merge/rank.h"
 #include "agg/merge/traffic.h"
 #include "agg/report/columns.h"
+#include "common/demangle.h"
 
 #define PHASE_PATH_BYTES_MAX 1024
 #define UNNAMED "?"
@@ -29,7 +29,7 @@ static struct report_rank_phase *phase_at(const struct rank *rank,
                                                             : NULL;
 }
 
-static int32_t phase_row_at(const struct rank *rank, int32_t index)
+int32_t rank_phase_row(const struct rank *rank, int32_t index)
 {
     const struct report_rank_phase *phase = phase_at(rank, index);
 
@@ -46,7 +46,7 @@ static void add_count(int64_t *sum, int64_t count)
 static int32_t find_phase(struct rank *rank, const struct jm_phase *phase)
 {
     struct dict *phases = &rank->job->phases;
-    int32_t parent_row = phase_row_at(rank, phase->parent);
+    int32_t parent_row = rank_phase_row(rank, phase->parent);
     const char *name = name_at(rank, phase->name), *is_new;
     struct report_phase *row =
         job_get(rank->job, phases, parent_row, name, &is_new);
@@ -149,6 +149,13 @@ static struct job_call *find_call(struct rank *rank, int32_t name)
     return call;
 }
 
+int32_t rank_call_row(struct rank *rank, int32_t name)
+{
+    const struct job_call *call = find_call(rank, name);
+
+    return call ? dict_index(&rank->job->calls, call) : JM_NONE;
+}
+
 static void add_to_call(struct job_call *sum,
                         const struct report_rank_call *part, uint32_t flags)
 {
@@ -175,7 +182,7 @@ static void write_call(struct rank *rank, const struct jm_call *call,
     struct job_call *sum = find_call(rank, call->name);
     struct report_rank_call row = {
         .rank_row = rank->index,
-        .phase_row = phase_row_at(rank, call->phase),
+        .phase_row = rank_phase_row(rank, call->phase),
         .count = part_count(call->count),
         .bytes = bytes_known ? part_count(call->bytes) : JM_NONE,
         .time_s = part_amount(call->time_s),
@@ -207,7 +214,7 @@ static void write_phase_counters(struct rank *rank)
         int32_t quality = part_quality(counters[i].quality, counters[i].value);
         struct report_phase_counter row = {
             .rank_row = rank->index,
-            .phase_row = phase_row_at(rank, counters[i].phase),
+            .phase_row = rank_phase_row(rank, counters[i].phase),
             .event_row =
                 job_event(rank->job, name_at(rank, counters[i].name), ""),
             .value = quality == JM_QUALITY_MISSING ? NAN : counters[i].value,
@@ -251,7 +258,7 @@ static void write_spans(struct rank *rank)
 
     for (size_t i = 0; i < records->count; i++) {
         struct report_span row = {rank->index,
-                                  phase_row_at(rank, spans[i].phase),
+                                  rank_phase_row(rank, spans[i].phase),
                                   (float)part_amount(spans[i].start_s),
                                   (float)part_amount(spans[i].duration_s)};
 
@@ -369,7 +376,7 @@ static void write_mpi(struct rank *rank, struct node *node,
     describe_mpi(rank, summary);
     find_helpers(rank, summary);
     list_phases(rank);
-    rank->row.last_phase_row = phase_row_at(rank, summary->last_phase);
+    rank->row.last_phase_row = rank_phase_row(rank, summary->last_phase);
     for (size_t i = 0; i < calls->count; i++)
         write_call(rank, (const struct jm_call *)calls->items + i, bytes_known);
     energy_spread_rank(node, task, &rank->row, rank->records, &rank->phases);

@@ -118,6 +118,8 @@ static const struct column job_columns[] = {
     QUANTITY(compute_s, "s", "Time outside MPI, of all ranks"),
     QUANTITY(mpi_s, "s", "Time in MPI, of all ranks"),
     QUANTITY(overhead_s, "s", "The profiler's estimated cost to all ranks"),
+    QUANTITY(thread_efficiency, "1",
+             "Share of OpenMP threads' time that was work"),
     QUANTITY(time_limit_s, "s", "The job's time limit"),
     QUANTITY(memory_request_bytes, "B", "Memory requested for one node"),
     QUANTITY(cpu_request, "1", "CPUs requested"),
@@ -313,6 +315,12 @@ static const struct column rank_columns[] = {
     PLAIN(finalized, "Whether it called MPI_Finalize"),
     PLAIN(table_full, "Whether some data went to an 'other' row"),
     PLAIN(unbalanced_phases, "Whether a phase's end did not match its begin"),
+    QUANTITY(sampled_s, "s", "CPU time that its samples stand for"),
+    QUANTITY(team_size, "1", "Its OpenMP threads, if there were several"),
+    QUANTITY(thread_efficiency, "1", "Share of their time that was work"),
+    PLAIN(stack, "Its stack in /frames"),
+    PLAIN(stack_signal, "The signal at which that was taken; -1 in a hang"),
+    PLAIN(ended_as_hung, "Whether --joulemark-hang ended it"),
     JM_RANK_METRICS(METRIC)};
 #undef ROW
 
@@ -477,6 +485,66 @@ static const struct column span_columns[] = {
 };
 #undef ROW
 
+#define ROW struct report_function
+static const struct column function_columns[] = {
+    PLAIN(name, "The function; empty if it is unknown"),
+    PLAIN(object, "The program or library"),
+    QUANTITY(samples, "1", "Samples in it"),
+    QUANTITY(time_s, "s", "CPU time, without the functions that it calls"),
+    QUANTITY(work_s, "s", "The part of time_s not for MPI or OpenMP's runtime"),
+    QUANTITY(mpi_s, "s", "The part of time_s for MPI"),
+    QUANTITY(energy_j, "J", "Estimated share of the ranks' energy"),
+};
+#undef ROW
+
+#define ROW struct report_rank_function
+static const struct column rank_function_columns[] = {
+    LINK(rank_row, REPORT_RANKS, "Row of /ranks"),
+    OPTIONAL_LINK(phase_row, REPORT_PHASES,
+                  "Row of /phases; -1 outside all phases, or if unknown"),
+    LINK(function_row, REPORT_FUNCTIONS, "Row of /functions"),
+    QUANTITY(samples, "1", "Samples in it"),
+    QUANTITY(time_s, "s", "CPU time, without the functions that it calls"),
+    QUANTITY(work_s, "s", "The part of time_s not for MPI or OpenMP's runtime"),
+};
+#undef ROW
+
+#define PLACE_COLUMNS                                                          \
+    NAMED("function", place.function, NULL, "The function"),                   \
+        NAMED("object", place.object, NULL, "The program or library"),         \
+        NAMED("file", place.file, NULL, "The source file"),                    \
+        NAMED("line", place.line, NULL, "The line in that file")
+
+#define ROW struct report_call_site
+static const struct column call_site_columns[] = {
+    LINK(call_row, REPORT_CALLS, "Row of /calls"),
+    PLACE_COLUMNS,
+    QUANTITY(time_s, "s", "Time in its slow calls"),
+};
+#undef ROW
+
+#define ROW struct report_frame
+static const struct column frame_columns[] = {
+    PLAIN(stack, "The stack's number"),
+    PLAIN(frame, "Depth in the stack; 0 is the innermost"),
+    PLACE_COLUMNS,
+};
+#undef ROW
+
+#define ROW struct report_thread
+static const struct column thread_columns[] = {
+    LINK(rank_row, REPORT_RANKS, "Row of /ranks"),
+    PLAIN(thread, "Number within the rank, in order of tid"),
+    PLAIN(tid, "The kernel's thread id"),
+    PLAIN(cpu, "The one CPU that all its samples were on"),
+    PLAIN(in_team, "Whether it is one of the rank's OpenMP threads"),
+    QUANTITY(cpu_s, "s", "CPU time that its samples stand for"),
+    QUANTITY(work_s, "s", "The part of cpu_s not for MPI or OpenMP's runtime"),
+    QUANTITY(mpi_s, "s", "The part of cpu_s for MPI"),
+    QUANTITY(openmp_s, "s", "The part of cpu_s for OpenMP's runtime"),
+};
+#undef ROW
+
 #define TABLE(name, row, text)                                                 \
     {                                                                          \
         name, text, sizeof(struct report_##row), row##_columns,                \
@@ -499,6 +567,11 @@ const struct column_table column_tables[REPORT_TABLE_COUNT] = {
         TABLE("notes", note, "Why something is missing or doubtful"),
     [REPORT_ENERGY_POINTS] =
         TABLE("energy_points", energy_point, "The job's energy over time"),
+    [REPORT_FUNCTIONS] =
+        TABLE("functions", function, "Sampled functions, summed over ranks"),
+    [REPORT_CALL_SITES] =
+        TABLE("call_sites", call_site, "Where slow MPI calls were made"),
+    [REPORT_FRAMES] = TABLE("frames", frame, "Stacks of crashes and hangs"),
     [REPORT_RANKS] = TABLE("ranks", rank, "MPI ranks, and tasks without MPI"),
     [REPORT_CPUS] = TABLE("cpus", cpu, "Logical CPUs"),
     [REPORT_CPU_COUNTERS] =
@@ -520,6 +593,9 @@ const struct column_table column_tables[REPORT_TABLE_COUNT] = {
     [REPORT_MESSAGE_SIZES] = TABLE("message_sizes", message_size,
                                    "Histogram of message sizes by rank"),
     [REPORT_PEERS] = TABLE("peers", peer, "Whom each rank sent most to"),
+    [REPORT_RANK_FUNCTIONS] = TABLE("rank_functions", rank_function,
+                                    "Functions by rank and innermost phase"),
+    [REPORT_THREADS] = TABLE("threads", thread, "Sampled threads by rank"),
     [REPORT_SPANS] = TABLE("spans", span, "Timeline of phases by rank"),
 };
 

@@ -33,6 +33,9 @@ enum report_table {
     REPORT_EVENTS,
     REPORT_NOTES,
     REPORT_ENERGY_POINTS,
+    REPORT_FUNCTIONS,
+    REPORT_CALL_SITES,
+    REPORT_FRAMES,
     /* From here on, tables are sorted by their first field: see report_find. */
     REPORT_RANKS,
     REPORT_CPUS,
@@ -48,6 +51,8 @@ enum report_table {
     REPORT_MESSAGE_SIZES,
     REPORT_PEERS,
     REPORT_SPANS,
+    REPORT_RANK_FUNCTIONS,
+    REPORT_THREADS,
     REPORT_TABLE_COUNT,
 };
 
@@ -144,6 +149,7 @@ struct report_job {
     double compute_s;
     double mpi_s;
     double overhead_s;
+    double thread_efficiency; /* of the ranks that have one */
     /* What the job asked for. */
     double time_limit_s;
     double memory_request_bytes; /* of one node; missing with whole_nodes */
@@ -314,6 +320,13 @@ struct report_rank {
     bool finalized;
     bool table_full;
     bool unbalanced_phases;
+    double sampled_s; /* the CPU time that its samples stand for */
+    /* These two are missing without a team of several OpenMP threads. */
+    int32_t team_size;
+    double thread_efficiency;
+    int32_t stack;        /* its number in REPORT_FRAMES, or JM_NONE */
+    int32_t stack_signal; /* missing unless the stack is of a crash */
+    bool ended_as_hung;   /* by --joulemark-hang */
     JM_RANK_METRICS(REPORT_METRIC_FIELD)
 };
 
@@ -450,6 +463,65 @@ struct report_span {
     int32_t phase_row; /* JM_NONE outside all phases */
     float start_s;
     float duration_s;
+};
+
+/* Takes the rows of a rank that are too small to be kept. */
+#define REPORT_OTHER_FUNCTIONS "(other)"
+
+/* The samples in a function, without those in the functions that it calls,
+ * summed over all ranks.
+ */
+struct report_function {
+    const char *name;   /* missing for all of an object's code without names */
+    const char *object; /* the file name of the program or library */
+    int64_t samples;
+    double time_s;
+    double work_s; /* the part that was for neither MPI nor OpenMP's runtime */
+    double mpi_s;
+    double energy_j; /* always an estimate */
+};
+
+struct report_rank_function {
+    int32_t rank_row;
+    int32_t phase_row; /* the innermost; JM_NONE if none, or if it is unknown */
+    int32_t function_row;
+    int32_t samples;
+    float time_s;
+    float work_s;
+};
+
+/* A place in the code. Each field may be missing. */
+struct report_place {
+    const char *function;
+    const char *object;
+    const char *file;
+    int32_t line;
+};
+
+/* The slow calls from one place, summed over all ranks. */
+struct report_call_site {
+    int32_t call_row;
+    struct report_place place;
+    double time_s;
+};
+
+/* Sorted by stack and frame. Ranks with equal stacks share one. */
+struct report_frame {
+    int32_t stack;
+    int32_t frame; /* 0 is the innermost */
+    struct report_place place;
+};
+
+struct report_thread {
+    int32_t rank_row;
+    int32_t thread;
+    int32_t tid;
+    int32_t cpu; /* missing unless all its samples were on one */
+    bool in_team;
+    float cpu_s; /* the sum of the next three */
+    float work_s;
+    float mpi_s;
+    float openmp_s;
 };
 
 /* The names that the report gives these values; "unknown" for any other. */

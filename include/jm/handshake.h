@@ -42,4 +42,19 @@ struct jm_perf_reading {
     uint64_t running_ns;
 };
 
+/* Any process of the job may send this as a datagram to the socket of this
+ * name, which is beside the other one.
+ */
+#define JM_IO_SOCKET_NAME "io"
+
+/* A process's calls on files since its last message. */
+struct jm_io_sums {
+    uint64_t parent; /* its pid, for when the sender has already exited */
+    uint64_t read_bytes;
+    uint64_t write_bytes;
+    uint64_t write_count;
+    uint64_t open_count;
+    uint64_t time_ns; /* outside MPI */
+};
+
 #endif

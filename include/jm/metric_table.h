@@ -26,6 +26,21 @@
     ROW(PEAK_SHARED, peak_shared_bytes, "B", "Shared memory", \
         "Most resident files and shared memory at one sample", \
         .accumulation = JM_PEAK, .max = 1e15, .may_rest = true) \
+    ROW(READ_BYTES, read_bytes, "B", "Read", \
+        "Bytes read from files", \
+        .accumulation = JM_COUNTER, .max = 1e19, .may_rest = true) \
+    ROW(WRITE_BYTES, write_bytes, "B", "Written", \
+        "Bytes written to files", \
+        .accumulation = JM_COUNTER, .max = 1e19, .may_rest = true) \
+    ROW(IO, io_s, "s", "I/O", \
+        "Time in calls on files, outside MPI", \
+        .accumulation = JM_COUNTER, .max = 1e12, .may_rest = true) \
+    ROW(WRITE_COUNT, write_count, "count", "Writes", \
+        "Calls that wrote to a file", \
+        .accumulation = JM_COUNTER, .max = 1e19, .may_rest = true) \
+    ROW(OPEN_COUNT, open_count, "count", "Opens", \
+        "Calls that tried to open a file", \
+        .accumulation = JM_COUNTER, .max = 1e19, .may_rest = true) \
     /* The end of the list. */
 
 /* Figures of a whole node. Each is a kind of meter and a series. It is also a

@@ -12,6 +12,8 @@
 #define JM_EVENT_BYTES_MAX 96
 #define JM_EVENTS_MAX 32
 
+#define JM_SAMPLE_OFF (-1)
+
 enum jm_level {
     JM_LEVEL_UNSET = 0, /* the site's default applies */
     JM_LEVEL_OFF,
@@ -29,6 +31,8 @@ struct jm_options {
     enum jm_level level;
     enum jm_scope scope;
     double interval_s;
+    double hang_s;     /* 0 for never */
+    int32_t sample_hz; /* 0 for the default, or JM_SAMPLE_OFF */
     char output[PATH_MAX];
     char events[JM_EVENTS_BYTES_MAX];
 };
@@ -39,6 +43,8 @@ enum jm_option {
     JM_OPTION_INTERVAL,
     JM_OPTION_EVENTS,
     JM_OPTION_SCOPE,
+    JM_OPTION_SAMPLE,
+    JM_OPTION_HANG,
 };
 
 /* Checks and stores one flag. The level's value may be NULL. Any other flag

@@ -112,6 +112,20 @@ enum jm_record_type {
     JM_RECORD_PEERS = 56,          /* struct jm_peer */
     JM_RECORD_TIMELINE = 57,       /* struct jm_span */
     JM_RECORD_SYNCS = 58,          /* struct jm_sync */
+
+    /* Of a TASK, after its PHASES. */
+    JM_RECORD_SAMPLES = 70,    /* struct jm_samples */
+    JM_RECORD_THREADS = 71,    /* struct jm_thread */
+    JM_RECORD_CALL_SITES = 72, /* struct jm_call_site */
+
+    /* In any scope, since names are found later. A place in code is four texts,
+     * each ended by a NUL and empty if unknown: the program or library, the
+     * function, the source file and the line.
+     */
+    JM_RECORD_LOCATIONS =
+        75,                /* bytes: a hexadecimal id and a place, repeated */
+    JM_RECORD_STACK = 76,  /* one struct jm_stack */
+    JM_RECORD_FRAMES = 77, /* bytes: the places of the last STACK */
 };
 
 /* What the gatherer knows of a part that another node sent it. */
@@ -225,6 +239,7 @@ struct jm_note {
 #define JM_TOPIC_BANDWIDTH "bandwidth"
 #define JM_TOPIC_COUNTERS "counters"
 #define JM_TOPIC_COLLECTOR "collector"
+#define JM_TOPIC_FUNCTIONS "functions"
 #define JM_TOPIC_MPI "mpi"
 #define JM_TOPIC_STATISTICS "statistics" /* the kernel's, of the whole node */
 
@@ -380,6 +395,7 @@ enum jm_task_flag {
      */
     JM_TASK_LAUNCHER = 1 << 2,
     JM_TASK_OUT_OF_MEMORY = 1 << 3,
+    JM_TASK_HUNG = 1 << 8, /* --joulemark-hang ended it */
 };
 
 struct jm_task_point {
@@ -508,6 +524,64 @@ struct jm_span {
     float duration_s;
 };
 
+/* These two ids are in no LOCATIONS. */
+#define JM_LOCATION_UNKNOWN 0
+#define JM_LOCATION_KERNEL 1
+/* The objects of code that has no file. */
+#define JM_OBJECT_KERNEL "[kernel]"
+#define JM_OBJECT_JIT "[jit]"
+
+/* Whom a sampled function was working for. */
+enum jm_activity {
+    JM_ACTIVITY_WORK = 0,
+    JM_ACTIVITY_MPI = 1,
+    JM_ACTIVITY_OPENMP = 2, /* its runtime, which mostly waits */
+    JM_ACTIVITY_COUNT
+};
+
+/* Several rows may turn out to be of one function. */
+struct jm_samples {
+    uint64_t location;
+    int32_t phase; /* a row of PHASES, or JM_NONE */
+    uint32_t activity;
+    uint64_t count;
+    double time_s; /* the CPU time that they stand for */
+};
+
+/* In order of their ids. The times are those of its samples. */
+struct jm_thread {
+    int32_t pid;
+    int32_t tid;
+    int32_t cpu; /* JM_NONE unless all samples were on one */
+    uint32_t flags;
+    double work_s;
+    double mpi_s;
+    double openmp_s;
+};
+
+enum jm_thread_flag {
+    JM_THREAD_OPENMP = 1 << 0, /* it was seen in the runtime */
+};
+
+/* The calls from one place that took more than a few microseconds. */
+struct jm_call_site {
+    uint64_t location;
+    int32_t name;
+    uint32_t reserved;
+    double time_s;
+};
+
+/* Of a process's stacks, the latest counts. One without frames takes the
+ * earlier ones back: the process has gone on.
+ */
+struct jm_stack {
+    int32_t step;
+    int32_t pid;
+    int32_t signal; /* 0 if it was taken because MPI made no progress */
+    uint32_t reserved;
+    double time_s;
+};
+
 /* Stored parts depend on these sizes and numbers. */
 #define JM_STORED_SIZE(row, bytes)                                             \
     static_assert(sizeof(struct row) == (bytes), #row " is stored in parts")
@@ -535,6 +609,10 @@ JM_STORED_SIZE(jm_message_size, 16);
 JM_STORED_SIZE(jm_peer, 24);
 JM_STORED_SIZE(jm_sync, 40);
 JM_STORED_SIZE(jm_span, 12);
+JM_STORED_SIZE(jm_samples, 32);
+JM_STORED_SIZE(jm_thread, 40);
+JM_STORED_SIZE(jm_call_site, 24);
+JM_STORED_SIZE(jm_stack, 24);
 static_assert(JM_METER_OTHERS_ENERGY == 8 && JM_METER_FS_WRITTEN == 12
                   && JM_DOMAIN_LUSTRE == 10,
               "add metrics and domains only at the end");

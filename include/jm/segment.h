@@ -14,8 +14,9 @@
 #include <time.h>
 
 #include "jm/handshake.h"
+#include "jm/stack_copy.h"
 
-#define JM_SEGMENT_VERSION 3
+#define JM_SEGMENT_VERSION 4
 
 #define JM_SEGMENT_THREADS_MAX 128
 #define JM_SEGMENT_CALLS_MAX 512
@@ -25,6 +26,9 @@
 #define JM_SEGMENT_SIZES 56
 #define JM_SEGMENT_PEERS_MAX 64
 #define JM_SEGMENT_SYNCS_MAX 48
+#define JM_SEGMENT_BOUNDARIES 4096
+#define JM_SEGMENT_PHASE_BITS 12
+#define JM_SEGMENT_SITE_BITS 8
 #define JM_SEGMENT_TEXT_BYTES 98304
 #define JM_SEGMENT_NAME_BYTES 256 /* with the terminator */
 
@@ -68,6 +72,7 @@ struct jm_segment_header {
     uint32_t last_interval_phase;
     uint32_t open_span_phase; /* of the time from the last span to then */
     uint64_t last_interval_end_ticks;
+    uint64_t boundary_count;
 
     uint32_t clock_read_ticks; /* what one reading of the clock costs */
     uint64_t overhead_ticks;   /* joining, naming phases, reading counters */
@@ -181,6 +186,21 @@ struct jm_counter_record {
     uint32_t shared;
 };
 
+/* The slow calls of one function from one place. */
+struct jm_segment_site {
+    /* The return address times JM_SEGMENT_CALLS_MAX, plus the call; 0 if free.
+     */
+    uint64_t key;
+    uint64_t ticks;
+};
+
+/* The last signal of a kind that kills. The program may have survived it. */
+struct jm_segment_crash {
+    int64_t signal;   /* 0 if there was none */
+    uint64_t time_ns; /* of the monotonic clock */
+    struct jm_stack_copy stack;
+};
+
 struct jm_segment {
     struct jm_segment_header header;
     struct jm_segment_thread threads[JM_SEGMENT_THREADS_MAX];
@@ -198,7 +218,22 @@ struct jm_segment {
     uint32_t counter_qualities[JM_HANDSHAKE_COUNTERS_MAX];
     struct jm_segment_span spans[JM_SEGMENT_SPANS_MAX];
     char text[JM_SEGMENT_TEXT_BYTES];
+    /* The ends of the latest intervals, as a ring: see jm_segment_boundary().
+     * From these the collector learns the phase of each sample.
+     */
+    uint64_t boundaries[JM_SEGMENT_BOUNDARIES];
+    struct jm_segment_site sites[1 << JM_SEGMENT_SITE_BITS];
+    struct jm_segment_crash crash;
 };
+
+_Static_assert(JM_SEGMENT_PHASES_MAX <= 1 << JM_SEGMENT_PHASE_BITS,
+               "a boundary cannot hold its phase");
+
+/* Says that an interval in `phase` ended then. */
+static inline uint64_t jm_segment_boundary(uint32_t phase, uint64_t ticks)
+{
+    return ticks << JM_SEGMENT_PHASE_BITS | phase;
+}
 
 static inline uint64_t jm_segment_monotonic_ns(void)
 {

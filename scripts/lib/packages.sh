@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(
     autoconf automake gcc libc6-dev libtool make pkg-config
     libhdf5-dev libinih-dev libjansson-dev libpfm4-dev
-    libacl1-dev libcsv-dev libsqlite3-dev zlib1g-dev
+    libacl1-dev libcsv-dev libdw-dev libsqlite3-dev zlib1g-dev
 )
 SLURM_PACKAGES=(
     libslurm-dev slurm-client slurm-wlm-basic-plugins slurmctld slurmd
@@ -25,6 +25,7 @@ TEST_PACKAGES=(
     bats binutils g++ gcovr gfortran hdf5-tools jq lammps libcmocka-dev
     clang e2fsprogs libmpich-dev mpich python3-h5py python3-mpi4py python3-pandas
     bash-completion build-essential debhelper lintian musl-tools
+    gromacs libomp-dev
 )
 # shellcheck disable=SC2034
 PRODUCTION_PACKAGES=(debian-archive-keyring mmdebstrap qemu-system-x86)
@@ -38,7 +39,7 @@ if ! grep -qsx 'VERSION_CODENAME=jammy' /etc/os-release; then
 fi
 # Ubuntu has Chromium only as a snap. Without one in PATH, its tests are skipped.
 if grep -qsx 'ID=debian' /etc/os-release; then
-    TEST_PACKAGES+=(chromium chromium-driver curl poppler-utils)
+    TEST_PACKAGES+=(chromium chromium-driver curl linux-perf poppler-utils)
 fi
 
 DAEMON_PACKAGES=(mariadb-server munge prometheus slurmctld slurmd slurmdbd)

@@ -29,6 +29,7 @@ License:        LicenseRef-Not-Stated
 Source0:        %{name}-%{version}.tar.gz
 ExclusiveArch:  x86_64 aarch64
 
+BuildRequires:  elfutils-devel
 BuildRequires:  gcc
 BuildRequires:  gcc-gfortran
 BuildRequires:  hdf5-devel
@@ -95,6 +96,7 @@ fi
 %dir %{_libexecdir}/joulemark
 %{_libexecdir}/joulemark/joulemark-collect
 %{_libexecdir}/joulemark/joulemark-probe
+%{_libexecdir}/joulemark/joulemark-symbols
 %{_libexecdir}/joulemark/plugstack-link
 # A user who could read the merge could trace it.
 %attr(711,root,root) %{_libexecdir}/joulemark/joulemark-merge

@@ -5,11 +5,13 @@ endif
 
 segment_decoder_sources = \
 	spank/collector/segment/segment.c spank/collector/segment/segment.h \
+	spank/collector/segment/boundaries.c \
 	spank/collector/segment/calls.c \
 	spank/collector/segment/clock.c \
 	spank/collector/segment/counters.c \
 	spank/collector/segment/decoder.h \
 	spank/collector/segment/names.c \
+	spank/collector/segment/progress.c \
 	spank/collector/segment/phases.c \
 	spank/collector/segment/traffic.c
 
@@ -36,6 +38,7 @@ spank_libcollector_la_SOURCES = \
 	spank/collector/exchange/controller.h \
 	spank/collector/exchange/election.c \
 	spank/collector/exchange/election.h \
+	spank/collector/exchange/hang.c spank/collector/exchange/hang.h \
 	spank/collector/exchange/intake.c spank/collector/exchange/intake.h \
 	spank/collector/exchange/liveness.c \
 	spank/collector/exchange/liveness.h \
@@ -63,6 +66,22 @@ spank_libcollector_la_SOURCES = \
 	spank/collector/output/part_files.c \
 	spank/collector/output/part_files.h \
 	spank/collector/output/report.c spank/collector/output/report.h \
+	spank/collector/profile/address_space.c \
+	spank/collector/profile/address_space.h \
+	spank/collector/profile/histogram.c \
+	spank/collector/profile/histogram.h \
+	spank/collector/profile/live_stack.c \
+	spank/collector/profile/live_stack.h \
+	spank/collector/profile/locations.c \
+	spank/collector/profile/locations.h \
+	spank/collector/profile/namer.c \
+	spank/collector/profile/namer.h \
+	spank/collector/profile/profiler.c \
+	spank/collector/profile/profiler.h \
+	spank/collector/profile/rings.c \
+	spank/collector/profile/rings.h \
+	spank/collector/profile/threads.c \
+	spank/collector/profile/threads.h \
 	spank/collector/spool/job.c spank/collector/spool/job.h \
 	spank/collector/spool/job_file.c \
 	spank/collector/spool/journal.c spank/collector/spool/journal.h \
@@ -73,6 +92,7 @@ spank_libcollector_la_SOURCES = \
 	spank/collector/tasks/oom.c spank/collector/tasks/oom.h \
 	spank/collector/tasks/program.c spank/collector/tasks/program.h \
 	spank/collector/tasks/ranks.c spank/collector/tasks/ranks.h \
+	spank/collector/tasks/stall.c spank/collector/tasks/stall.h \
 	spank/collector/tasks/step.c spank/collector/tasks/step.h \
 	spank/collector/tasks/task.c spank/collector/tasks/task.h \
 	spank/collector/tasks/unseen_mpi.c spank/collector/tasks/unseen_mpi.h \

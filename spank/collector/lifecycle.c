@@ -8,6 +8,7 @@
 #include "common/clock.h"
 #include "spank/collector/exchange/backup.h"
 #include "spank/collector/exchange/election.h"
+#include "spank/collector/exchange/hang.h"
 #include "spank/collector/exchange/intake.h"
 #include "spank/collector/exchange/liveness.h"
 #include "spank/collector/exchange/responder.h"
@@ -51,6 +52,7 @@ struct lifecycle {
     struct gatherer *gatherer;
     struct backup backup;
     struct liveness liveness;
+    struct hang hang;
 
     struct send announcement;
     double announce_gap_s;
@@ -97,6 +99,7 @@ void lifecycle_destroy(struct lifecycle *lifecycle)
     gatherer_destroy(lifecycle->gatherer);
     backup_release(&lifecycle->backup);
     liveness_release(&lifecycle->liveness);
+    hang_release(&lifecycle->hang);
     send_release(&lifecycle->announcement);
     delivery_release(&lifecycle->own_inbox_copy);
     node_set_release(&lifecycle->announcers);
@@ -261,6 +264,10 @@ static int dispatch(struct lifecycle *lifecycle, const struct message *message,
     case MESSAGE_ENDED:
         take_announcement(lifecycle, &message->sender);
         break;
+    case MESSAGE_STALLED:
+    case MESSAGE_END_WORLD:
+        hang_take_message(&lifecycle->hang, lifecycle->context, message);
+        break;
     case MESSAGE_RELEASE:
         take_release(lifecycle, message);
         break;
@@ -291,6 +298,7 @@ static void run(struct lifecycle *lifecycle)
     const struct context *context = lifecycle->context;
 
     measurement_advance(context->measurement);
+    hang_advance(&lifecycle->hang, context);
     if (context->job->without_slurm)
         return;
     backup_advance(&lifecycle->backup, context);
@@ -442,6 +450,7 @@ bool lifecycle_advance(struct lifecycle *lifecycle)
     };
     enum life before = lifecycle->state;
 
+    measurement_advance_names(lifecycle->context->measurement);
     responder_advance(lifecycle->responder);
     gatherer_advance(lifecycle->gatherer);
     delivery_advance(&lifecycle->own_inbox_copy);

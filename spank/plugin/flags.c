@@ -29,6 +29,10 @@ static struct spank_option flags[] = {
          "more events for Joulemark to count, separated by commas"),
     FLAG(JM_OPTION_SCOPE, "-scope", "task|cpu", REQUIRED,
          "whether Joulemark's events follow each task or each CPU"),
+    FLAG(JM_OPTION_SAMPLE, "-sample", "HZ|off", REQUIRED,
+         "how often Joulemark samples each thread's function"),
+    FLAG(JM_OPTION_HANG, "-hang", "TIME", REQUIRED,
+         "end a step once its MPI has hung for this long"),
 };
 
 #define JOB_VARIABLE_PREFIX "SLURM_SPANK_"
@@ -41,6 +45,8 @@ static const char *const flag_variables[] = {
     [JM_OPTION_INTERVAL] = FLAGS_VARIABLE("joulemark_interval"),
     [JM_OPTION_EVENTS] = FLAGS_VARIABLE("joulemark_events"),
     [JM_OPTION_SCOPE] = FLAGS_VARIABLE("joulemark_scope"),
+    [JM_OPTION_SAMPLE] = FLAGS_VARIABLE("joulemark_sample"),
+    [JM_OPTION_HANG] = FLAGS_VARIABLE("joulemark_hang"),
 };
 
 static struct jm_options options;

@@ -23,6 +23,10 @@ static const struct field message_fields[] = {
     ROW("only_step_nodes", terms.only_step_nodes),
     ROW("is_last", is_last),
     ROW("clock_lead_s", clock_lead_s),
+    ROW("world_size", world_size),
+    ROW("rank_count", rank_count),
+    ROW("has_waiter", has_waiter),
+    ROW("hang_limit_s", hang_limit_s),
     ROW("address", callback.address),
     ROW("port", callback.port),
     ROW("token", callback.token),
@@ -75,7 +79,8 @@ int message_read(struct message *message, struct byte_span *input,
         || message->terms.moment > COLLECT_AFTER_JOB)
         return jm_fail(error, "it is malformed");
     if (message->version != MESSAGE_VERSION
-        || message->type < MESSAGE_ASK_SUMMARY || message->type > MESSAGE_PING)
+        || message->type < MESSAGE_ASK_SUMMARY
+        || message->type > MESSAGE_END_WORLD)
         return jm_fail(error,
                        "it has version %u and type %u, so it is from another "
                        "release",

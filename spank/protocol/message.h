@@ -33,6 +33,9 @@ enum message_type {
     MESSAGE_ENDED = 5,   /* the job has ended here, and my part is waiting */
     MESSAGE_RELEASE = 6, /* your final part is safe, so you may remove it */
     MESSAGE_PING = 7,    /* only its delivery counts */
+    /* For --joulemark-hang. `text` names an MPI world. */
+    MESSAGE_STALLED = 8,   /* my ranks of that world make no progress */
+    MESSAGE_END_WORLD = 9, /* all its ranks are stalled, so end yours */
 };
 
 /* When a node answers MESSAGE_COLLECT. */
@@ -83,6 +86,12 @@ struct message {
     bool is_last; /* of the answer's messages */
     /* The receiver's clock is at least this far ahead of the sender's. */
     double clock_lead_s;
+
+    /* Of MESSAGE_STALLED: see struct stall_vote. */
+    uint32_t world_size;
+    uint32_t rank_count;
+    bool has_waiter;
+    double hang_limit_s;
 
     struct callback callback;
     bool with_summary;

@@ -72,9 +72,12 @@ static id_t sole_id(const char *text, const char *name)
     return (id_t)real;
 }
 
-/* Sets each of JM_RANK_METRICS. `text` is the process's status. */
+/* Sets those of JM_RANK_METRICS that the kernel has. `text` is the process's
+ * status. */
 static void read_metrics(const char *text, double metrics[JM_RANK_METRIC_COUNT])
 {
+    for (size_t i = 0; i < JM_RANK_METRIC_COUNT; i++)
+        metrics[i] = NAN;
     metrics[JM_RANK_METRIC_THREADS] = number_field(text, "Threads");
     metrics[JM_RANK_METRIC_PEAK_ANON] = 1024 * number_field(text, "RssAnon");
     metrics[JM_RANK_METRIC_PEAK_SHARED] =

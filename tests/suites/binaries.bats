@@ -9,7 +9,8 @@ API=lib/libjoulemark.so.0.0.0
 COMMANDS=(bin/joulemark libexec/joulemark/joulemark-merge)
 COLLECTORS=(libexec/joulemark/joulemark-{collect,probe})
 MESSENGER=libexec/joulemark/joulemark-slurm
-PROGRAM_FILES=("${COMMANDS[@]}" "${COLLECTORS[@]}" "$MESSENGER")
+SYMBOLS=libexec/joulemark/joulemark-symbols
+PROGRAM_FILES=("$SYMBOLS" "${COMMANDS[@]}" "${COLLECTORS[@]}" "$MESSENGER")
 FILES=("$PLUGIN" "$PRELOAD" "$API" "${PROGRAM_FILES[@]}")
 
 setup() {
@@ -48,10 +49,10 @@ imports() {
 PORTABLE_FUNCTIONS=(
     __errno_location __getauxval __stack_chk_fail __stack_chk_guard access asprintf
     clock_gettime close connect dl_iterate_phdr dladdr dlclose dlerror dlopen dlsym
-    execv free getenv getpagesize getpid ioctl lseek memchr memcpy memmem memset mmap
+    execv fileno free getenv getpagesize getpid getppid ioctl lseek memchr memcpy memmem memset mmap
     mprotect open pread process_vm_readv program_invocation_short_name
-    pthread_key_create pthread_once pthread_setspecific read readlink recvmsg
-    sched_yield secure_getenv setenv setsockopt snprintf socket strchr strcmp strcspn
+    pthread_key_create pthread_once pthread_setspecific raise read readlink recvmsg
+    sched_yield secure_getenv send setenv setsockopt sigaction snprintf socket strchr strcmp strcspn
     strlen strncmp strpbrk strrchr strstr syscall
 )
 
@@ -69,6 +70,7 @@ PORTABLE_FUNCTIONS=(
 
 @test "the collector links no HDF5, and no program libpfm4" {
     for file in "${COLLECTORS[@]}"; do links_only "$file" m z inih; done
+    links_only "$SYMBOLS" m z inih dw elf
     links_only "$MESSENGER" m z inih slurm
     links_only bin/joulemark m z hdf5 jansson sqlite3 inih acl csv
     links_only libexec/joulemark/joulemark-merge m z hdf5 inih csv
@@ -87,7 +89,7 @@ PORTABLE_FUNCTIONS=(
     diff <(exports "$PRELOAD" | sed -n 's/^PMPI_/MPI_/p') \
         <(exports "$PRELOAD" | grep ^MPI_)
     exports "$PRELOAD" | grep -x MPI_Send
-    run -1 grep -vE '^(P?MPI_|mpi_|joulemark_phase_|kokkosp_|_ZN6Kokkos|likwid_|prctl$|__asan_default_options$)' \
+    run -1 grep -vE '^(P?MPI_|mpi_|joulemark_phase_|kokkosp_|_ZN6Kokkos|likwid_|prctl$|__asan_default_options$|(f?open|openat|p?(read|write)v?)(64)?$|f(read|write|flush|close|sync|datasync)$|close$|abort$)' \
         < <(exports "$PRELOAD")
 }
 

@@ -29,7 +29,7 @@ cancel_after_stop() {
     echo "$stderr"
     [[ ${stderr_lines[1]} == "Finding    straggler: rank 1 on n1 "* ]]
     holds '.[0] | [.rule, .rank, .node, .phase] == ["straggler", 1, "n1", "solve/work"]
-        and (.message | endswith("more work")) and .core_hours > 0' \
+        and (.message | contains("more work")) and .core_hours > 0' \
         findings "$(the_report)"
 }
 

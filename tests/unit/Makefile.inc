@@ -35,6 +35,10 @@ units += tests/unit/test_exchange
 tests_unit_test_exchange_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_exchange_LDADD = $(collector_unit_libs)
 
+units += tests/unit/test_locations
+tests_unit_test_locations_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_locations_LDADD = $(collector_unit_libs)
+
 units += tests/unit/test_options
 tests_unit_test_options_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_options_LDADD = $(collector_unit_libs)

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "agg/merge/demangle.h"
+#include "common/demangle.h"
 
 static void functions_keep_their_whole_name(void **state)
 {

@@ -3,17 +3,51 @@
 #include <inttypes.h>
 
 #include "agg/analysis/highlights.h"
+#include "agg/cli/summary/summary_functions.h"
 #include "agg/cli/summary/summary_resources.h"
 
 #define TOP_COUNT 4
+#define SHOWN_SHARE_MIN 0.01
 #define LONG_NAME_WIDTH 24
+
+/* That is part of the ranks' compute_s, unless threads did it side by side. */
+static double sum_io_s(const struct jm_source *source)
+{
+    bool has_mpi = isfinite(source->job->mpi_s);
+    double io_s = 0;
+
+    for (size_t i = 0; i < report_count(source->report, REPORT_RANKS); i++) {
+        const struct report_rank *rank = &source->ranks[i];
+
+        if (isfinite(rank->io_s + rank->compute_s)
+            && isfinite(rank->mpi_s) == has_mpi)
+            io_s += fmin(rank->io_s, rank->compute_s);
+    }
+    return io_s;
+}
+
+static void write_serial_time(struct text_layout *layout,
+                              const struct jm_source *source)
+{
+    double share = sum_io_s(source) / source->job->compute_s;
+
+    if (!(share >= SHOWN_SHARE_MIN))
+        return;
+    text_layout_add(layout, "%s compute, %s I/O",
+                    JM_FORMAT(JM_KIND_SHARE, 1 - share),
+                    JM_FORMAT(JM_KIND_SHARE, share));
+    text_layout_end_line(layout, "Time");
+}
 
 static void write_time(struct text_layout *layout,
                        const struct jm_source *source)
 {
     const struct report_job *job = source->job;
+    double io_share = efficiency_time_share(job, sum_io_s(source));
     double setup_s = 0;
 
+    if (report_count(source->report, REPORT_CALLS) == 0)
+        write_serial_time(layout, source);
     if (report_count(source->report, REPORT_CALLS) == 0
         || highlight_note(source, JM_TOPIC_MPI)
         || !isfinite(efficiency_time_share(job, job->mpi_s)))
@@ -22,11 +56,19 @@ static void write_time(struct text_layout *layout,
         if (source->calls[i].setup)
             setup_s += source->calls[i].time_s;
     }
+    if (io_share < SHOWN_SHARE_MIN)
+        io_share = 0;
     text_layout_add(
-        layout, "%s compute, %s MPI",
-        JM_FORMAT(JM_KIND_SHARE, efficiency_time_share(job, job->compute_s)),
+        layout, "%s compute, ",
+        JM_FORMAT(
+            JM_KIND_SHARE,
+            fmax(efficiency_time_share(job, job->compute_s) - io_share, 0)));
+    if (io_share > 0)
+        text_layout_add(layout, "%s I/O, ", JM_FORMAT(JM_KIND_SHARE, io_share));
+    text_layout_add(
+        layout, "%s MPI",
         JM_FORMAT(JM_KIND_SHARE, efficiency_time_share(job, job->mpi_s)));
-    if (efficiency_time_share(job, setup_s) >= 0.01)
+    if (efficiency_time_share(job, setup_s) >= SHOWN_SHARE_MIN)
         text_layout_add(
             layout, " (including %s to start and end MPI)",
             JM_FORMAT(JM_KIND_SHARE, efficiency_time_share(job, setup_s)));
@@ -85,11 +127,20 @@ static void add_phase_details(struct text_layout *layout,
                                                  phase->energy_quality));
 }
 
+static bool has_automatic_phases(const struct jm_source *source)
+{
+    for (size_t i = 0; i < report_count(source->report, REPORT_PHASES); i++)
+        if (source->phases[i].origin != JM_PHASE_AUTOMATIC)
+            return false;
+    return true;
+}
+
 static void write_phases(struct text_layout *layout,
                          const struct jm_source *source, size_t list_lines)
 {
     size_t rows[TOP_COUNT];
     size_t count = highlight_top_phases(source, rows, top_count(list_lines));
+    const char *label = has_automatic_phases(source) ? "Time up to" : "Phases";
     double ranks_time_s = 0;
 
     for (size_t i = 0; i < report_count(source->report, REPORT_RANKS); i++) {
@@ -111,9 +162,9 @@ static void write_phases(struct text_layout *layout,
         }
         text_layout_add(layout, "%5s  %s", share.text, name.text);
         add_phase_details(layout, phase);
-        text_layout_end_line(layout, i ? "" : "Phases");
+        text_layout_end_line(layout, i ? "" : label);
     }
-    text_layout_end_line(layout, "Phases");
+    text_layout_end_line(layout, label);
 }
 
 static void write_efficiency(struct text_layout *layout, struct efficiency pop)
@@ -159,13 +210,30 @@ static void write_bandwidth(struct text_layout *layout,
     text_layout_end_line(layout, "");
 }
 
+static void write_threads(struct text_layout *layout,
+                          const struct jm_source *source)
+{
+    if (!isfinite(source->job->thread_efficiency))
+        return;
+    text_layout_add(layout, "%s of the OpenMP threads' time was work",
+                    JM_FORMAT(JM_KIND_SHARE, source->job->thread_efficiency));
+    if (report_count(source->report, REPORT_CALLS) > 0)
+        text_layout_add(layout, "; Efficiency is MPI's alone");
+    text_layout_end_line(layout, "Threads");
+}
+
 void jm_summary_write_work(struct text_layout *layout,
                            const struct jm_source *source,
                            struct efficiency efficiency, size_t list_lines)
 {
     write_time(layout, source);
     write_efficiency(layout, efficiency);
-    write_phases(layout, source, list_lines);
+    write_threads(layout, source);
+    /* An automatic phase is named after its end, and says little of its work.
+     */
+    if (!jm_summary_write_functions(layout, source, list_lines)
+        || !has_automatic_phases(source))
+        write_phases(layout, source, list_lines);
     write_calls(layout, source, list_lines);
     write_bandwidth(layout, source, list_lines > 0);
 }

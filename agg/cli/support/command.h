@@ -35,6 +35,7 @@ extern const struct jm_command jm_command_energy;
 extern const struct jm_command jm_command_events;
 extern const struct jm_command jm_command_export;
 extern const struct jm_command jm_command_findings;
+extern const struct jm_command jm_command_functions;
 extern const struct jm_command jm_command_html;
 extern const struct jm_command jm_command_merge;
 extern const struct jm_command jm_command_nodes;
@@ -48,7 +49,9 @@ extern const struct jm_command jm_command_show;
 extern const struct jm_command jm_command_sizes;
 extern const struct jm_command jm_command_site;
 extern const struct jm_command jm_command_statement;
+extern const struct jm_command jm_command_stacks;
 extern const struct jm_command jm_command_steps;
+extern const struct jm_command jm_command_threads;
 extern const struct jm_command jm_command_traffic;
 extern const struct jm_command jm_command_writeback;
 

@@ -23,6 +23,8 @@ enum {
     OPTION_BY_CPU,
     OPTION_BY_CHANNEL,
     OPTION_BY_METER,
+    OPTION_BY_OBJECT,
+    OPTION_BY_SITE,
 };
 
 struct request {
@@ -64,8 +66,10 @@ static const struct option table_options[] = {
     {"by-channel", no_argument, NULL, OPTION_BY_CHANNEL},
     {"by-cpu", no_argument, NULL, OPTION_BY_CPU},
     {"by-meter", no_argument, NULL, OPTION_BY_METER},
+    {"by-object", no_argument, NULL, OPTION_BY_OBJECT},
     {"by-phase", no_argument, NULL, OPTION_BY_PHASE},
     {"by-rank", no_argument, NULL, OPTION_BY_RANK},
+    {"by-site", no_argument, NULL, OPTION_BY_SITE},
     {"by-step", no_argument, NULL, OPTION_BY_STEP},
     {"csv", no_argument, NULL, OPTION_CSV},
     {"format", required_argument, NULL, 'o'},
@@ -120,6 +124,12 @@ static int parse_options(const struct jm_row_provider *provider, int argc,
         case OPTION_BY_METER:
             request->breakdown |= JM_BY_METER;
             break;
+        case OPTION_BY_OBJECT:
+            request->breakdown |= JM_BY_OBJECT;
+            break;
+        case OPTION_BY_SITE:
+            request->breakdown |= JM_BY_SITE;
+            break;
         case OPTION_CSV:
             request->csv = true;
             break;
@@ -151,10 +161,12 @@ void jm_print_columns(const struct jm_table *table, unsigned breakdown)
 {
     size_t used = HELP_WIDTH;
 
-    printf("\nColumns%s%s%s%s%s%s%s:", breakdown ? " with" : "",
+    printf("\nColumns%s%s%s%s%s%s%s%s%s:", breakdown ? " with" : "",
            breakdown & JM_BY_CPU ? " --by-cpu" : "",
            breakdown & JM_BY_CHANNEL ? " --by-channel" : "",
            breakdown & JM_BY_METER ? " --by-meter" : "",
+           breakdown & JM_BY_OBJECT ? " --by-object" : "",
+           breakdown & JM_BY_SITE ? " --by-site" : "",
            breakdown & JM_BY_STEP ? " --by-step" : "",
            breakdown & JM_BY_RANK ? " --by-rank" : "",
            breakdown & JM_BY_PHASE ? " --by-phase" : "");

@@ -46,7 +46,9 @@ enum jm_breakdown {
     JM_BY_CPU = 1 << 3,
     JM_BY_CHANNEL = 1 << 4,
     JM_BY_METER = 1 << 5,
-    JM_BREAKDOWN_COUNT = 1 << 6,
+    JM_BY_OBJECT = 1 << 6,
+    JM_BY_SITE = 1 << 7,
+    JM_BREAKDOWN_COUNT = 1 << 8,
 };
 
 #define JM_OPTION_OPERAND (2 * JM_OPTION_LONG_ONLY)

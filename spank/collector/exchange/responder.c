@@ -18,6 +18,7 @@ struct answer {
     struct collect_terms terms;
     double clock_lead_s;
     double patience_time_s;
+    double names_time_s;   /* see measurement_await_names() */
     struct round *branch;  /* NULL unless it relays */
     uint64_t asked_serial; /* the store's, when the question came */
 
@@ -156,7 +157,9 @@ static bool advance_answer(const struct context *context, struct answer *answer)
     if (sent == SEND_REACHED && answer->is_making_room)
         part_store_drop(context->store, answer->sent_serial, false);
     send_release(&answer->send);
-    is_ready = has_branch_parts && moment_has_come(context, answer);
+    is_ready =
+        has_branch_parts && moment_has_come(context, answer)
+        && measurement_await_names(context->measurement, &answer->names_time_s);
     if (is_ready || (answer->branch && part_store_is_full(context->store)))
         send_batch(context, answer, is_ready);
     return false;

@@ -42,6 +42,7 @@ struct gathering {
 
     struct worker question;
     bool has_asked;
+    double names_time_s; /* see measurement_await_names() */
 
     struct delivery deliveries[JOB_AUDIENCES];
     bool has_parts_directory;
@@ -363,7 +364,9 @@ static enum stage flush(struct gathering *gathering)
 
 static enum stage ask(struct gathering *gathering)
 {
-    if (!hear_controller(gathering))
+    if (!measurement_await_names(gathering->context->measurement,
+                                 &gathering->names_time_s)
+        || !hear_controller(gathering))
         return STAGE_ASKING;
     measurement_refresh(gathering->context->measurement);
     census_take(gathering->context, &gathering->census);

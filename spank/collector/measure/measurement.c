@@ -42,7 +42,9 @@ struct measurement {
     struct machine machine;
     struct step_setting setting;
     struct journal journal;
+    struct namer *namer;
     struct loop_source rank_socket;
+    struct loop_source io_socket;
 
     struct sampler *sampler; /* NULL while it is off */
     struct array steps;      /* struct step *: the running ones */
@@ -89,6 +91,7 @@ static void add_running(const struct measurement *measurement,
     records->limit = records->size + measurement->config->spool_limit_bytes;
     for (size_t i = 0; i < running.count; i++)
         step_add_records(running.steps[i], records);
+    locations_add_unnamed(namer_locations(measurement->namer), records);
     records->limit = 0;
 }
 
@@ -98,6 +101,14 @@ static void on_rank(void *context)
 
     ranks_accept(measurement->rank_socket.fd, measurement->job->facts.uid,
                  running_steps(measurement));
+}
+
+static void on_io(void *context)
+{
+    struct measurement *measurement = context;
+
+    ranks_receive_io(measurement->io_socket.fd, measurement->job->facts.uid,
+                     running_steps(measurement));
 }
 
 static int open_machine(struct measurement *measurement, struct jm_error *error)
@@ -116,6 +127,7 @@ static int open_machine(struct measurement *measurement, struct jm_error *error)
         .config = config,
         .job = job,
         .machine = machine,
+        .io_socket = &measurement->io_socket,
         .resctrl = resctrl_owner(machine, job->facts.node, job->facts.id),
     };
     if (config->resctrl)
@@ -127,11 +139,17 @@ static int open_files(struct measurement *measurement, struct jm_error *error)
 {
     const struct spool *spool = measurement->spool;
 
-    if (journal_open(&measurement->journal, spool->fd) == 0)
+    measurement->setting.namer = measurement->namer =
+        namer_create(measurement->job, &measurement->journal.pending);
+    if (journal_open(&measurement->journal, spool->fd) == 0
+        && measurement->namer)
         measurement->rank_socket.fd =
             sockets_listen(spool->fd, SPOOL_RANK_SOCKET, SOCK_SEQPACKET,
                            measurement->job->facts.uid);
-    if (measurement->rank_socket.fd < 0
+    if (measurement->rank_socket.fd >= 0)
+        measurement->io_socket.fd =
+            ranks_listen_for_io(spool->fd, measurement->job->facts.uid);
+    if (measurement->io_socket.fd < 0 || loop_add(&measurement->io_socket) < 0
         || loop_add(&measurement->rank_socket) < 0)
         return jm_fail(error, "cannot write in the spool %s: %s", spool->base,
                        strerror(errno));
@@ -155,6 +173,7 @@ struct measurement *measurement_open(const struct jm_config *config,
     measurement->job = job;
     measurement->spool = spool;
     measurement->rank_socket = (struct loop_source){-1, on_rank, measurement};
+    measurement->io_socket = (struct loop_source){-1, on_io, measurement};
     measurement->changed_time_s = clock_now_s();
     if (open_machine(measurement, error) < 0) {
         free(measurement);
@@ -183,6 +202,11 @@ void measurement_close(struct measurement *measurement)
         loop_remove(&measurement->rank_socket);
         close(measurement->rank_socket.fd);
     }
+    if (measurement->io_socket.fd >= 0) {
+        loop_remove(&measurement->io_socket);
+        close(measurement->io_socket.fd);
+    }
+    namer_destroy(measurement->namer);
     journal_close(&measurement->journal);
     machine_close(&measurement->machine);
     free(measurement);
@@ -409,6 +433,12 @@ size_t measurement_step_count(const struct measurement *measurement)
     return measurement->steps.count;
 }
 
+struct step *measurement_step_at(const struct measurement *measurement,
+                                 size_t index)
+{
+    return running_steps(measurement).steps[index];
+}
+
 bool measurement_runs_step(const struct measurement *measurement, int32_t id)
 {
     struct step_list running = running_steps(measurement);
@@ -426,6 +456,8 @@ void measurement_advance(struct measurement *measurement)
 
     if (!sampler)
         return;
+    for (size_t i = 0; i < measurement->steps.count; i++)
+        step_advance(measurement_step_at(measurement, i));
     sampled_time_s = sampler_row(sampler)->end_time_s;
     loop_wake_by(sampler_tick(sampler, clock_now_s()));
     if (sampler_row(sampler)->end_time_s != sampled_time_s)
@@ -433,6 +465,26 @@ void measurement_advance(struct measurement *measurement)
     if (clock_now_s() >= measurement->next_checkpoint_time_s)
         measurement_checkpoint(measurement);
     loop_wake_by(measurement->next_checkpoint_time_s);
+}
+
+void measurement_advance_names(struct measurement *measurement)
+{
+    if (!namer_advance(measurement->namer))
+        return;
+    measurement_note_change(measurement);
+    /* While the sampler is on, a checkpoint comes by itself. */
+    if (!measurement->sampler)
+        measurement_checkpoint(measurement);
+}
+
+bool measurement_await_names(struct measurement *measurement,
+                             double *since_time_s)
+{
+    if (*since_time_s == 0) {
+        measurement_refresh(measurement);
+        *since_time_s = clock_now_s();
+    }
+    return namer_await(measurement->namer, *since_time_s);
 }
 
 void measurement_refresh(struct measurement *measurement)

@@ -44,10 +44,24 @@ void measurement_begin_extern_step(struct measurement *measurement,
                                    pid_t slurmstepd);
 
 size_t measurement_step_count(const struct measurement *measurement);
+struct step *measurement_step_at(const struct measurement *measurement,
+                                 size_t index);
 bool measurement_runs_step(const struct measurement *measurement, int32_t id);
 
 /* Takes the samples and checkpoints that are due. Call before each wait. */
 void measurement_advance(struct measurement *measurement);
+
+/* Finds the names of functions, which may go on after the job has ended. Call
+ * before each wait.
+ */
+void measurement_advance_names(struct measurement *measurement);
+
+/* For a report: returns whether the names of all that was sampled before the
+ * first call are there, or have been waited for long enough. `since_time_s`
+ * starts as 0.
+ */
+bool measurement_await_names(struct measurement *measurement,
+                             double *since_time_s);
 
 /* Samples the steps and saves everything. */
 void measurement_checkpoint(struct measurement *measurement);

@@ -36,7 +36,7 @@ void decoder_start_calibration(void)
         start = read_clock_pair();
 }
 
-void decoder_read_clocks(struct decoder *decoder)
+double decoder_ticks_per_ns(uint32_t clock, uint64_t *ticks, uint64_t *ns)
 {
     struct clock_pair now;
 
@@ -44,15 +44,21 @@ void decoder_read_clocks(struct decoder *decoder)
     do
         now = read_clock_pair();
     while (now.ns - start.ns < CALIBRATION_MIN_NS);
+    *ticks = *ns = now.ns;
+    if (clock != JM_SEGMENT_CLOCK_CYCLES || now.cycles <= start.cycles)
+        return 1;
+    *ticks = now.cycles;
+    return (double)(now.cycles - start.cycles) / (double)(now.ns - start.ns);
+}
+
+void decoder_read_clocks(struct decoder *decoder)
+{
+    uint64_t ns;
+
+    decoder->tick_s = 1e-9
+                      / decoder_ticks_per_ns(decoder->segment.header.clock,
+                                             &decoder->now_ticks, &ns);
     decoder->now_time_s = clock_now_s();
-    decoder->now_ticks = now.ns;
-    decoder->tick_s = 1e-9;
-    if (decoder->segment.header.clock == JM_SEGMENT_CLOCK_CYCLES
-        && now.cycles > start.cycles) {
-        decoder->now_ticks = now.cycles;
-        decoder->tick_s *=
-            (double)(now.ns - start.ns) / (double)(now.cycles - start.cycles);
-    }
 }
 
 static double age_s(const struct decoder *decoder, uint64_t ticks)

@@ -70,6 +70,8 @@ static inline double decoder_run_s(const struct decoder *decoder)
  */
 void decoder_start_calibration(void);
 void decoder_read_clocks(struct decoder *decoder);
+/* Reads a clock of enum jm_segment_clock together with the monotonic one. */
+double decoder_ticks_per_ns(uint32_t clock, uint64_t *ticks, uint64_t *ns);
 /* The Unix time of a reading of the segment's clock. */
 double decoder_time_s(const struct decoder *decoder, uint64_t ticks);
 /* How long it is from then to the rank's end. */

@@ -6,10 +6,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "spank/collector/segment/decoder.h"
+
+/* Writing a large core file takes time. */
+#define CRASH_AGE_MAX_NS 600000000000
 
 #define KNOWN_RANK_FLAGS                                                       \
     (JM_RANK_FINALIZED | JM_RANK_BYTES_UNKNOWN | JM_RANK_TABLE_FULL            \
@@ -141,12 +145,54 @@ static void decode(struct decoder *decoder, const struct segment_owner *owner)
     decode_header(decoder, owner);
     decoder_find_phases(decoder);
     decoder_find_calls(decoder);
+    if (owner->polling_s > 0 && !(header->flags & JM_RANK_FINALIZED))
+        decoder->rank.in_call_s =
+            fmax(decoder->rank.in_call_s, owner->polling_s);
     decoder_find_counters(decoder, owner);
     /* Beside reading the clock, a wrapper does little. */
     overhead_ticks = (double)header->overhead_ticks
                      + decoder->clock_reads * header->clock_read_ticks;
     decoder->rank.overhead_s = decoder_at_most(overhead_ticks * decoder->tick_s,
                                                decoder_run_s(decoder));
+}
+
+/* A return address may already belong to the line after the call. */
+static void add_call_sites(int fd, struct decoder *decoder,
+                           const struct segment_owner *owner,
+                           struct records *records)
+{
+    struct jm_segment *segment = &decoder->segment;
+    struct jm_call_site rows[JM_COUNT(segment->sites)];
+    size_t count = 0;
+
+    if (!owner->locate || segment->header.call_count == 0
+        || !read_part(fd, segment, segment->sites, sizeof(segment->sites)))
+        return;
+    for (size_t i = 0; i < JM_COUNT(segment->sites); i++) {
+        const struct jm_segment_site *site = &segment->sites[i];
+        uint32_t call = site->key % JM_SEGMENT_CALLS_MAX;
+
+        if (site->key == 0 || call >= segment->header.call_count
+            || decoder->call_names[call] == JM_NONE)
+            continue;
+        rows[count++] = (struct jm_call_site){
+            .location = owner->locate(owner->context,
+                                      site->key / JM_SEGMENT_CALLS_MAX - 1),
+            .name = decoder->call_names[call],
+            .time_s = (double)site->ticks * decoder->tick_s,
+        };
+    }
+    if (count > 0)
+        records_add(records, JM_RECORD_CALL_SITES, rows, sizeof(*rows), count);
+}
+
+static void list_phase_rows(const struct decoder *decoder,
+                            struct segment_phase_rows *phases)
+{
+    phases->count = decoder->segment.header.phase_count;
+    for (uint32_t i = 0; i < phases->count; i++)
+        phases->rows[i] = decoder_phase_row(decoder, i);
+    phases->open = decoder->rank.last_phase;
 }
 
 int segment_create(void)
@@ -205,4 +251,23 @@ void segment_add_records(int segment_fd, const struct segment_owner *owner,
     decoder_add_peers(decoder, records);
     decoder_add_timeline(decoder, records);
     decoder_add_syncs(decoder, records);
+    add_call_sites(segment_fd, decoder, owner, records);
+    if (owner->phase_rows)
+        list_phase_rows(decoder, owner->phase_rows);
+}
+
+int segment_read_crash(int segment_fd, struct jm_stack_copy *stack)
+{
+    static struct jm_segment_crash crash;
+    const off_t offset = offsetof(struct jm_segment, crash);
+
+    if (pread(segment_fd, &crash.signal, sizeof(crash.signal), offset)
+            != sizeof(crash.signal)
+        || crash.signal == 0
+        || pread(segment_fd, &crash, sizeof(crash), offset) != sizeof(crash)
+        || crash.signal < 0 || crash.signal >= NSIG
+        || jm_segment_monotonic_ns() - crash.time_ns > CRASH_AGE_MAX_NS)
+        return 0;
+    *stack = crash.stack;
+    return (int)crash.signal;
 }

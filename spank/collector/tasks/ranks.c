@@ -1,9 +1,13 @@
 #include "spank/collector/tasks/ranks.h"
 
+#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "common/sockets.h"
+
 #define ANCESTORS_MAX 64
+#define IO_MESSAGES_AT_ONCE_MAX 1024
 
 static struct task *find_task(struct step_list running, pid_t pid)
 {
@@ -82,4 +86,53 @@ void ranks_accept(int listen_fd, uid_t uid, struct step_list running)
             step_admit_rank(task, fd);
     }
     close(fd);
+}
+
+int ranks_listen_for_io(int dir_fd, uid_t uid)
+{
+    int fd = sockets_listen(dir_fd, JM_IO_SOCKET_NAME, SOCK_DGRAM, uid);
+
+    if (fd >= 0)
+        setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
+    return fd;
+}
+
+/* There is room for the sender's credentials alone, so the kernel closes any
+ * descriptor that comes with the message.
+ */
+static ssize_t receive_io(int fd, struct jm_io_sums *sums, struct ucred *sender)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(*sender))];
+    struct iovec data = {sums, sizeof(*sums)};
+    struct msghdr message = {.msg_iov = &data,
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof(control)};
+    ssize_t size = recvmsg(fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    const struct cmsghdr *part = size < 0 ? NULL : CMSG_FIRSTHDR(&message);
+
+    if (!part || part->cmsg_type != SCM_CREDENTIALS)
+        return size < 0 ? -1 : 0;
+    memcpy(sender, CMSG_DATA(part), sizeof(*sender));
+    return size;
+}
+
+void ranks_receive_io(int fd, uid_t uid, struct step_list running)
+{
+    for (int i = 0; i < IO_MESSAGES_AT_ONCE_MAX; i++) {
+        struct jm_io_sums sums;
+        struct ucred sender = {0};
+        ssize_t size = receive_io(fd, &sums, &sender);
+        struct task *task;
+
+        if (size < 0)
+            return;
+        if (size != sizeof(sums) || sender.uid != uid)
+            continue;
+        task = find_ancestor(running, sender.pid);
+        if (!task)
+            task = find_ancestor(running, (pid_t)sums.parent);
+        if (task)
+            task_add_io(task, &sums);
+    }
 }

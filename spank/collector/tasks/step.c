@@ -32,7 +32,9 @@ struct step {
      */
     struct cpu_list bound_cpus;
     bool goes_by_bindings;
-    TAILQ_HEAD(, task) tasks; /* the running ones */
+    struct profiler *profiler; /* NULL below the level on */
+    struct stall stall;
+    struct task_list tasks; /* the running ones */
     size_t descendant_count;
     struct records ended_tasks;
 };
@@ -99,9 +101,15 @@ struct step *step_create(const struct jm_step_start *start,
     step->setting = setting;
     step->used_cpus = used_cpus;
     step->ended_tasks.limit = setting->config->spool_limit_bytes;
+    step->stall = (struct stall){
+        .step = start->id, .limit_s = options->hang_s, .namer = setting->namer};
     TAILQ_INIT(&step->tasks);
     if (!start->resumed)
         choose_events(step, options);
+    if (!start->resumed && options->level == JM_LEVEL_ON)
+        step->profiler = profiler_create(
+            namer_locations(setting->namer), options->sample_hz,
+            start->task_count > start->node_count, &step->notes);
     return step;
 }
 
@@ -142,6 +150,7 @@ void step_destroy(struct step *step)
     }
     cpu_counters_close(&step->cpu_counters);
     job_memory_close(&step->job_memory);
+    profiler_destroy(step->profiler);
     records_release(&step->ended_tasks);
     free(step);
 }
@@ -162,10 +171,28 @@ static struct task *add_task(struct step *step, struct jm_task row,
     return task;
 }
 
+/* A program may handle such a signal and go on, so it must also have failed. */
+static void take_crash(struct step *step, const struct task *task)
+{
+    static struct jm_stack_copy copy;
+    struct jm_stack row = {
+        .step = step->row.id, .pid = task->row.pid, .time_s = clock_now_s()};
+
+    if (task->segment_fd < 0 || task->row.wait_status == 0)
+        return;
+    row.signal = segment_read_crash(task->segment_fd, &copy);
+    if (row.signal > 0)
+        namer_add_stack(step->setting->namer, row, &copy,
+                        profile_address_space(task->profile));
+}
+
 static void end_task(struct step *step, struct task *task,
                      const struct jm_request *ended)
 {
+    step->setting->io_socket->on_readable(step->setting->io_socket->context);
     task_end(task, ended);
+    stall_note_exit(&step->stall, task);
+    take_crash(step, task);
     task_explain(task, &step->notes);
     if (!*task->cpu_list && !(task->row.flags & JM_TASK_DESCENDANT))
         step->goes_by_bindings = false;
@@ -194,14 +221,28 @@ static void count_on_launch_cpus(struct step *step, int process_fd)
                > (size_t)cores * setting->machine->threads_per_core;
 }
 
+static void begin_profile(struct step *step, struct task *task)
+{
+    struct process_status status;
+    struct cpu_list cpus = {0};
+
+    if (!step->profiler || process_read_status(task->process_fd, &status) < 0)
+        return;
+    cpu_list_add(&cpus, status.cpu_list);
+    task->profile = profiler_begin_task(step->profiler, task->row.pid, &cpus);
+}
+
 void step_begin_task(struct step *step, int32_t id, pid_t pid)
 {
     int process_fd = process_open(pid);
+    struct task *task;
 
     if (process_fd < 0)
         return;
     count_on_launch_cpus(step, process_fd);
-    add_task(step, (struct jm_task){.id = id, .pid = pid}, process_fd);
+    task = add_task(step, (struct jm_task){.id = id, .pid = pid}, process_fd);
+    if (task)
+        begin_profile(step, task);
 }
 
 struct task *step_find_task(const struct step *step, pid_t pid)
@@ -285,6 +326,7 @@ struct task *step_add_descendant(struct step *step, struct task *ancestor,
         return NULL;
     }
     loop_add(&task->exit);
+    task->profile = profiler_adopt(step->profiler, pid);
     step->descendant_count++;
     if (ancestor->segment_fd < 0)
         ancestor->row.flags |= JM_TASK_LAUNCHER;
@@ -318,8 +360,20 @@ static void sample_whole_step(struct step *step)
         program_search(&step->program, task->process_fd);
 }
 
+void step_advance(struct step *step)
+{
+    if (step->level == JM_LEVEL_ON)
+        stall_advance(&step->stall, &step->tasks);
+}
+
+struct stall *step_stall(struct step *step)
+{
+    return &step->stall;
+}
+
 void step_sample(struct step *step)
 {
+    profiler_drain(step->profiler);
     for (struct task *task = TAILQ_FIRST(&step->tasks); task;
          task = TAILQ_NEXT(task, link)) {
         task_sample(task, step->setting->machine, step->used_cpus);

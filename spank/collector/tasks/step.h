@@ -3,14 +3,18 @@
 #define SPANK_COLLECTOR_TASKS_STEP_H
 
 #include "jm/config.h"
+#include "spank/collector/profile/namer.h"
 #include "spank/collector/spool/job.h"
-#include "spank/collector/tasks/task.h"
+#include "spank/collector/tasks/stall.h"
 
 /* What all of a collector's steps share. */
 struct step_setting {
     const struct jm_config *config;
     const struct job *job;
     const struct machine *machine;
+    struct namer *namer;
+    /* Reads the reports of I/O that wait, before a task is ended. */
+    struct loop_source *io_socket;
     struct resctrl_owner resctrl;
 };
 
@@ -51,6 +55,10 @@ void step_admit_rank(struct task *task, int socket_fd);
  */
 struct task *step_add_descendant(struct step *step, struct task *ancestor,
                                  pid_t pid, int process_fd);
+
+/* Watches for a hang. Call before each wait. */
+void step_advance(struct step *step);
+struct stall *step_stall(struct step *step);
 
 void step_sample(struct step *step);
 

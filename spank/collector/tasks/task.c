@@ -64,6 +64,7 @@ void task_destroy(struct task *task)
     oom_count_close(&task->oom);
     counters_close(&task->counters);
     resctrl_close(&task->group);
+    profile_destroy(task->profile);
     series_release(&task->series);
     free(task);
 }
@@ -197,6 +198,7 @@ int task_handshake(struct task *task, int socket_fd)
 
     if (fds[0] < 0)
         return -1;
+    profile_set_segment(task->profile, fds[0]);
     if (task->segment_fd >= 0)
         close(task->segment_fd);
     task->segment_fd = fds[0];
@@ -207,9 +209,24 @@ int task_handshake(struct task *task, int socket_fd)
                         1 + handshake.counter_count);
 }
 
+static void add_to_metric(struct task *task, size_t metric, double amount)
+{
+    task->metrics[metric] = fmax(task->metrics[metric], 0) + amount;
+}
+
+void task_add_io(struct task *task, const struct jm_io_sums *sums)
+{
+    add_to_metric(task, JM_RANK_METRIC_READ_BYTES, (double)sums->read_bytes);
+    add_to_metric(task, JM_RANK_METRIC_WRITE_BYTES, (double)sums->write_bytes);
+    add_to_metric(task, JM_RANK_METRIC_IO, (double)sums->time_ns * 1e-9);
+    add_to_metric(task, JM_RANK_METRIC_WRITE_COUNT, (double)sums->write_count);
+    add_to_metric(task, JM_RANK_METRIC_OPEN_COUNT, (double)sums->open_count);
+}
+
 void task_end(struct task *task, const struct jm_request *ended)
 {
     read_counters(task);
+    profile_update(task->profile);
     task->row.flags |= JM_TASK_ENDED;
     task->row.wait_status = ended->wait_status;
     if (oom_killed(&task->oom, ended->wait_status))
@@ -297,13 +314,19 @@ static void add_scheduling(const struct task *task, struct records *records)
                               / span_s);
 }
 
-static void add_segment(const struct task *task, struct records *records)
+static void add_segment(const struct task *task,
+                        struct segment_phase_rows *phases,
+                        struct records *records)
 {
     struct shared_term shared[JM_HANDSHAKE_COUNTERS_MAX];
     struct segment_owner owner = {
         .start_time_s = task->row.start_time_s,
         .end_time_s = task->row.end_time_s,
         .counter_count = find_shared(task, shared),
+        .locate = task->profile ? profile_locate_line : NULL,
+        .context = task->profile,
+        .phase_rows = phases,
+        .polling_s = task->polling_s,
     };
 
     for (size_t i = 0; i < owner.counter_count; i++)
@@ -316,12 +339,17 @@ static void add_segment(const struct task *task, struct records *records)
 
 void task_add_records(const struct task *task, struct records *records)
 {
+    struct segment_phase_rows phases;
+
     records_add(records, JM_RECORD_TASK, &task->row, sizeof(task->row), 1);
     records_add_attribute(records, JM_KEY_CPU_LIST, "%s", task->cpu_list);
     add_scheduling(task, records);
     add_counters(task, records);
     add_metrics(task, records);
     add_points(task, records);
+    phases.count = 0;
+    phases.open = JM_NONE;
     if (task->segment_fd >= 0)
-        add_segment(task, records);
+        add_segment(task, &phases, records);
+    profile_add_records(task->profile, &phases, records);
 }

@@ -6,6 +6,7 @@
 
 #include "common/series.h"
 #include "jm/control.h"
+#include "spank/collector/profile/profiler.h"
 #include "spank/collector/segment/segment.h"
 #include "spank/collector/tasks/oom.h"
 #include "spank/collector/tasks/unseen_mpi.h"
@@ -38,10 +39,17 @@ struct task {
     struct oom_count oom;
     struct counters counters;
     struct resctrl_group group;
+    struct profile *profile; /* NULL if it is not sampled */
+    /* These three are for stall.h. */
+    struct segment_progress progress;
+    double polling_s; /* for how long it has made no calls but polls */
+    bool has_stall_stack;
     struct series series;
     double metrics[JM_RANK_METRIC_COUNT]; /* NaN until they are read */
     char cpu_list[sizeof(((struct process_status *)NULL)->cpu_list)];
 };
+
+TAILQ_HEAD(task_list, task);
 
 /* Takes `process_fd`. `row` gives the id, the pid and the flags. A task that is
  * no descendant has yet to exec. NULL if memory ran out.
@@ -61,6 +69,9 @@ void task_note_unseen_mpi(struct task *task, struct notes *notes);
 
 /* Sends the process a new shared segment and its own counters. */
 int task_handshake(struct task *task, int socket_fd);
+
+/* Adds what the task, or a process that it started, has reported. */
+void task_add_io(struct task *task, const struct jm_io_sums *sums);
 
 /* Takes the last readings. Of `ended`, NaN and JM_NONE mean unknown. */
 void task_end(struct task *task, const struct jm_request *ended);

@@ -1,4 +1,4 @@
-#include "agg/merge/demangle.h"
+#include "common/demangle.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
@@ -88,4 +88,22 @@ void demangle_phase(const char *name, char *text, size_t size)
     snprintf(text, size, "%.*s%s%s", (int)(start - name), name, function,
              start + length);
     free(function);
+}
+
+void demangle_function(const char *symbol, char *text, size_t size)
+{
+    const char *version = strstr(symbol, "@GLIBC");
+    char *bare = strndup(symbol, version || starts_with(symbol, "_Z")
+                                     ? strcspn(symbol, "@")
+                                     : strlen(symbol));
+    char *function = NULL;
+    int status;
+
+    if (bare && starts_with(bare, "_Z"))
+        function = cxx_demangle(bare, NULL, NULL, &status);
+    if (function)
+        keep_name(function);
+    snprintf(text, size, "%s", function ? function : bare ? bare : "");
+    free(function);
+    free(bare);
 }

@@ -1,6 +1,6 @@
-/* Makes the name of an automatic phase readable. */
-#ifndef AGG_MERGE_DEMANGLE_H
-#define AGG_MERGE_DEMANGLE_H
+/* Makes the names of functions and of automatic phases readable. */
+#ifndef COMMON_DEMANGLE_H
+#define COMMON_DEMANGLE_H
 
 #include <stddef.h>
 
@@ -9,5 +9,10 @@
  * for hostile input, so root must not give it another user's.
  */
 void demangle_phase(const char *name, char *text, size_t size);
+
+/* The same for a bare symbol. It also drops a version, as in
+ * "memcpy@GLIBC_2.14".
+ */
+void demangle_function(const char *symbol, char *text, size_t size);
 
 #endif
