@@ -12,7 +12,8 @@ import {atLeast, counted, derived, figure, isKnown, isLowerBound, numberOf, rati
 /** @typedef {Record<string, any>} SiteRow */
 /**
  * @typedef {Record<'total'|'periods'|'accounts'|'losses'|'jobs'|'applications'|
- *     'users'|'slow_nodes'|'hungry_nodes'|'reconciliation', SiteRow[]> &
+ *     'users'|'oversized'|'slow_nodes'|'hungry_nodes'|'reconciliation',
+ *     SiteRow[]> &
  *     {period: string, isOwnOnly: boolean, from: ?string, to: ?string,
  *     filters: ?string, jobPages: ?(?string)[]}} Site
  */
@@ -236,6 +237,28 @@ function siteWastes({applications, jobs, users, jobPages}) {
   ];
 }
 
+/** @param {Site} site */
+function siteOversized({oversized}) {
+  return oversized.length > 0 &&
+      section(
+             {
+               id: 'oversized',
+               title: 'Who asks for much more than they use',
+               link: 'Requests',
+               lead: 'Each share is the highest of any of the jobs.',
+             },
+             sortableTable(
+                 [
+                   ['user', 'User', 'text'],
+                   ['application', 'Application', 'text'],
+                   ['jobs', 'Jobs', 'integer'],
+                   ['memory_used', 'Memory used', 'share'],
+                   ['time_used', 'Time used', 'share'],
+                   ['unused_gib_hours', 'Unused GiB-hours', 'number'],
+                 ],
+                 oversized));
+}
+
 /** @param {string} title @param {SiteColumn[]} shown @param {SiteRow[]} rows */
 function nodePanel(title, shown, rows) {
   return rows.length > 0 &&
@@ -355,8 +378,8 @@ function showSite(site) {
       total.jobs > 0 ?
           [
             siteSummary(site), siteOverTime(site), siteAccounts(site),
-            siteLosses(site), ...siteWastes(site), siteNodes(site),
-            siteCoverage(site), siteReconciliation(site)
+            siteLosses(site), ...siteWastes(site), siteOversized(site),
+            siteNodes(site), siteCoverage(site), siteReconciliation(site)
           ] :
           [absentSection(
               {id: 'summary', title: 'Summary'},
