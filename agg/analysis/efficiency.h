@@ -18,7 +18,8 @@ struct efficiency {
 struct world {
     const struct report_rank **ranks; /* least compute_s first */
     size_t count;
-    bool lacks_ranks; /* it had more */
+    bool lacks_ranks;   /* it had more */
+    int32_t other_step; /* than its first rank's; JM_NONE if all have that */
 };
 
 /* Time in MPI, and wall time, without the calls that start and end MPI. */

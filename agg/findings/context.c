@@ -63,12 +63,16 @@ void context_start(struct rule_context *context)
     for (size_t i = 0; i < context->rank_count; i++)
         if (is_timed_member(&source->ranks[i]))
             context->members[count++] = &source->ranks[i];
+    for (size_t i = 0; i < context->world_count; i++)
+        context->worlds[i].other_step = JM_NONE;
     qsort(context->members, count, member_size, compare_members);
     for (size_t i = 0; i < count; i++) {
         struct world *world = &context->worlds[context->members[i]->world_row];
 
         if (world->count++ == 0)
             world->ranks = &context->members[i];
+        if (context->members[i]->step != world->ranks[0]->step)
+            world->other_step = context->members[i]->step;
     }
     for (size_t i = 0; i < context->world_count; i++)
         context->worlds[i].lacks_ranks =
@@ -163,6 +167,25 @@ bool context_found(const struct rule_context *context, const struct rule *rule,
             && (node_row == JM_NONE || findings[i].node_row == node_row))
             return true;
     return false;
+}
+
+bool context_found_near(const struct rule_context *context,
+                        const struct rule *rule, const struct report_rank *rank)
+{
+    const struct world *world;
+
+    if (context_found(context, rule, rank->step, JM_NONE))
+        return true;
+    if (rank->world_row == JM_NONE
+        || !context_found(context, rule, JM_NONE, JM_NONE))
+        return false;
+    world = &context->worlds[rank->world_row];
+    return world->other_step != JM_NONE
+           && context_found(context, rule,
+                            rank->step == world->other_step
+                                ? world->ranks[0]->step
+                                : world->other_step,
+                            JM_NONE);
 }
 
 static double node_cpus(const struct report_node *node)

@@ -103,6 +103,13 @@ bool context_ran_together(const struct report_rank *a,
 bool context_found(const struct rule_context *context, const struct rule *rule,
                    int32_t step, int32_t node_row);
 
+/* Whether `rule` has a finding on a step of the rank's world, which under
+ * mpirun spans two steps.
+ */
+bool context_found_near(const struct rule_context *context,
+                        const struct rule *rule,
+                        const struct report_rank *rank);
+
 /* Adds a finding, whose three texts the rule then writes. It blames `rank`,
  * which may be NULL. `core_s` is what could be saved, or NaN. The result is
  * never NULL, and is valid until the next finding is added.

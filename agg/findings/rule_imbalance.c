@@ -246,9 +246,9 @@ static bool is_explained(const struct rule_context *context,
 {
     const struct report_rank *slow = lag->slow;
 
-    return context_found(context, &rule_hang, slow->step, JM_NONE)
-           || context_found(context, &rule_failed_rank, slow->step, JM_NONE)
-           || (context_found(context, &rule_cpu_starved, slow->step, JM_NONE)
+    return context_found_near(context, &rule_hang, slow)
+           || context_found_near(context, &rule_failed_rank, slow)
+           || (context_found_near(context, &rule_cpu_starved, slow)
                && is_caused_by_cpu_waits(lag))
            || (context_found(context, &rule_io, slow->step, slow->node_row)
                && slow->io_s - fmax(lag->typical->io_s, 0)

@@ -28,10 +28,10 @@ find_mpi_bound_rank(const struct rule_context *context,
     lost_s = efficiency_communication_s(rank);
     run_s = efficiency_active_s(rank);
     if (!(lost_s > context_threshold(context, &rule_mpi_time) * run_s)
-        || context_found(context, &rule_hang, rank->step, JM_NONE)
-        || context_found(context, &rule_failed_rank, rank->step, JM_NONE)
-        || context_found(context, &rule_shared_cpu, rank->step, JM_NONE)
-        || context_found(context, &rule_cpu_starved, rank->step, JM_NONE))
+        || context_found_near(context, &rule_hang, rank)
+        || context_found_near(context, &rule_failed_rank, rank)
+        || context_found_near(context, &rule_shared_cpu, rank)
+        || context_found_near(context, &rule_cpu_starved, rank))
         return NULL;
     return run_s >= config->min_run_s
                    || (lost_s >= SHORT_RUN_LOSSES * config->min_loss_s

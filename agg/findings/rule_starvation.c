@@ -83,11 +83,10 @@ static bool add_worst(struct rule_context *context)
     for (struct node_ranks local = {0};
          context_next_node_ranks(context, &local);) {
         struct starvation sums = measure(context, local);
-        int32_t step = local.ranks->step;
 
         if (sums.wait_s / sums.run_s > worst.wait_s / worst.run_s
-            && !context_found(context, context->rule, step, JM_NONE)
-            && !context_found(context, &rule_shared_cpu, step, JM_NONE))
+            && !context_found_near(context, context->rule, local.ranks)
+            && !context_found_near(context, &rule_shared_cpu, local.ranks))
             worst = sums;
     }
     if (worst.worst)

@@ -22,6 +22,9 @@ extern char *slurm_xstrdup(const char *text);
 extern slurm_conf_t *slurm_conf_lock(void);
 extern void slurm_conf_unlock(void);
 
+/* The backfill scheduler gives this limit to a job that has none. */
+#define YEAR_MINUTES (365 * 24 * 60)
+
 static char mailboxes[PATH_MAX];
 static unsigned srun_ports[2];
 
@@ -88,7 +91,7 @@ static void describe_request(const slurm_job_info_t *info,
 {
     uint64_t memory_mib = info->pn_min_memory & ~MEM_PER_CPU;
 
-    if (info->time_limit < NO_VAL)
+    if (info->time_limit < YEAR_MINUTES)
         request->time_limit_s = 60.0 * info->time_limit;
     if (info->het_job_id || info->num_nodes == 0)
         return;

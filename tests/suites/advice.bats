@@ -76,7 +76,7 @@ run_job() {
     for whole in --exclusive --ntasks=4; do
         run_job -N1 "$whole" --mem=3G --wrap 'sleep 1'
         holds '.memory_request_bytes == null and .advised_memory_bytes == null
-            and .advised_time_s > 0' show "$JOB"
+            and .time_limit_s == null and .advised_time_s > 0' show "$JOB"
     done
 }
 

@@ -402,6 +402,9 @@ static void waiting_for_a_cpu_explains_other_symptoms(void **state)
                  "the 4 ranks on n2 waited for a CPU 70% of the time");
     assert_contains(diagnosis.findings->action, "other work");
     starve(0, RANKS);
+    /* As under mpirun, where the world is still one. */
+    for (int i = 0; i < PER_NODE; i++)
+        ranks[i].step = JM_STEP_BATCH;
     nodes[0].allocated_cpus = nodes[1].allocated_cpus = 1;
     assert_finds("cpu_starved", JM_NONE, 0, JM_NONE, "70%");
     assert_contains(diagnosis.findings->action, "than the 1 CPU there");
