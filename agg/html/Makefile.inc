@@ -18,6 +18,7 @@ html_job_modules = \
 	agg/html/job/tables.js \
 	agg/html/job/grid.js \
 	agg/html/job/heat_grid.js \
+	agg/html/job/code.js \
 	agg/html/job/work.js \
 	agg/html/job/verdict.js \
 	agg/html/job/timeline.js \
@@ -43,6 +44,7 @@ noinst_LTLIBRARIES += agg/libjobpage.la
 agg_libjobpage_la_SOURCES = \
 	agg/html/job/bands.c \
 	agg/html/job/bandwidth.c \
+	agg/html/job/code.c \
 	agg/html/job/data.c agg/html/job/data.h \
 	agg/html/job/findings.c \
 	agg/html/job/groups.c \
@@ -51,6 +53,7 @@ agg_libjobpage_la_SOURCES = \
 	agg/html/job/messages.c \
 	agg/html/job/meters.c \
 	agg/html/job/pack.c \
+	agg/html/job/rows.c agg/html/job/rows.h \
 	agg/html/job/tables.c \
 	agg/html/job/timeline.c
 agg_libjobpage_la_CFLAGS = $(AM_CFLAGS) $(JANSSON_CFLAGS)

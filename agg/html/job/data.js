@@ -14,7 +14,8 @@ import {counted, derived, numberOf, sentence, spell} from '../kit/units.js';
  *     start: ?string, elapsed?: number, state: string, exitCode?: number,
  *     signal?: number, complete: number, cpu?: number, compute?: number,
  *     mpi?: number, mpiSetup?: number, overhead: Figure, parallel?: number,
- *     loadBalance?: number, communication?: number}} Job
+ *     loadBalance?: number, communication?: number,
+ *     threadEfficiency?: number}} Job
  */
 /**
  * @typedef {{joules: Figure, partial: number, covers?: string, inMpi: Figure,
@@ -96,6 +97,10 @@ import {counted, derived, numberOf, sentence, spell} from '../kit/units.js';
  * @property {TableData<Row & Consumer>} phases
  * @property {TableData<Row & {time: Figure, wait: Figure, count?: number}>}
  * calls
+ * @property {TableData<Row & {energy: Figure}>} functions
+ * @property {TableData<Row & {time: Figure}>} sites
+ * @property {TableData<Row>} frames
+ * @property {TableData<Row>} threads
  * @property {TableData<Row>} gpus
  * @property {TableData<Row>} events
  */
@@ -109,11 +114,16 @@ import {counted, derived, numberOf, sentence, spell} from '../kit/units.js';
  * @property {Chart[]} charts
  * @property {RankPhases[]} lanes
  * @property {Group[]} groups
+ * @property {{count: number, time: number, work: number, mpi: number}} samples
+ * @property {Row[]} unevenThreads those of the least efficient OpenMP team
  * @property {MeterSum[]} meters
  * @property {{method: string, ranks: number}[]} bandwidthMethods
  * @property {{bytes: number, count: number}[]} messageSizes
  * @property {Tables} tables
  */
+
+const LEADING_BARS = 6;
+const LISTED_RANKS = 4;
 
 /** @param {Packed} packed @returns {any[]} */
 function unpackCells({isEstimate, runs}) {
@@ -160,6 +170,8 @@ function unpackReport() {
   for (const table of Object.values(data.tables))
     table.rows = unpackRows(table.packed);
   compareNodes(data.tables.nodes.rows);
+  for (const row of data.tables.functions.rows)
+    row.share = derived(row.time / data.samples.time);
   return data;
 }
 
@@ -242,4 +254,35 @@ export function binRanks(bin, width, size) {
 /** @param {Parameters<typeof binRanks>} bin */
 export function rankRange(...bin) {
   return [...new Set(binRanks(...bin))].join('–');
+}
+
+/** @template {Row} R @param {R[]} rows @param {string} key */
+export function leadingRows(rows, key, limit = LEADING_BARS) {
+  return rows.filter(row => numberOf(row[key]) > 0)
+      .sort((a, b) => numberOf(b[key]) - numberOf(a[key]))
+      .slice(0, limit);
+}
+
+/** @param {Row[]} ranks */
+export function rankList(ranks) {
+  const first = ranks.slice(0, LISTED_RANKS).map(row => row.rank).join(', ');
+
+  return ranks.length > LISTED_RANKS ?
+      `${first}, … (${spell('integer', ranks.length)})` :
+      first;
+}
+
+/**
+ * @param {Row[]} rows
+ * @param {(row: Row) => string} keyOf
+ * @returns {Row[][]} the rows that share a key, with the smallest group first
+ */
+export function groupRows(rows, keyOf) {
+  /** @type {Map<string, Row[]>} */
+  const groups = new Map();
+
+  for (const row of rows) {
+    if (!groups.get(keyOf(row))?.push(row)) groups.set(keyOf(row), [row]);
+  }
+  return [...groups.values()].sort((a, b) => a.length - b.length);
 }

@@ -44,6 +44,7 @@ static json_t *describe_job(const struct page *page)
         {"compute", jm_number(job->compute_s)}, {"mpi", jm_number(job->mpi_s)},
         {"mpiSetup", jm_number(sum_setup_s(page))},
         {"overhead", jm_estimate(job->overhead_s, true)},
+        {"threadEfficiency", jm_number(job->thread_efficiency)},
         {"parallel", jm_number(efficiency->parallel)},
         {"loadBalance", jm_number(efficiency->load_balance)},
         {"communication", jm_number(efficiency->communication)});
@@ -140,7 +141,7 @@ static json_t *describe_page(struct page *page)
     if (!page->meters || page_find_groups(page) < 0)
         return NULL;
     // clang-format off
-    data = json_pack("{so so so so so so so so so so so}",
+    data = json_pack("{so so so so so so so so so so so so so}",
                      "job", describe_job(page),
                      "energy", describe_energy(page->source->job),
                      "findings", page_findings(page),
@@ -149,6 +150,8 @@ static json_t *describe_page(struct page *page)
                      "charts", page_charts(),
                      "lanes", page_lanes(page),
                      "groups", describe_groups(page),
+                     "samples", page_samples(page),
+                     "unevenThreads", page_uneven_threads(page),
                      "meters", page_meters(page),
                      "bandwidthMethods", describe_methods(page),
                      "messageSizes", page_message_sizes(page));

@@ -3,6 +3,7 @@ import {showPage} from '../kit/layout.js';
 import {counted} from '../kit/units.js';
 
 import {bandwidthSection} from './bandwidth.js';
+import {ioSection, stackSection, threadSection} from './code.js';
 import {report} from './data.js';
 import {energySection} from './energy.js';
 import {gpuSection} from './gpus.js';
@@ -26,13 +27,15 @@ function jobHead() {
     nodes,
     ranks
   } = report.job;
+  // A job is named after its first word, which may only be a launcher.
+  const what = !name || /^(mpirun|mpiexec|orterun|prterun)\b/.test(name) ?
+      command ?? name :
+      name;
 
   return {
     kind: 'Job report',
-    // Without Slurm, a job is named after its first word, which may be a
-    // launcher.
-    title: id === undefined ? command ?? name ?? 'A command' :
-                              `Job ${id}${name ? `: ${name}` : ''}`,
+    title: id === undefined ? what ?? 'A command' :
+                              `Job ${id}${what ? `: ${what}` : ''}`,
     facts: [
       !!ranks && counted(ranks, report.groups[0]?.member ?? 'task'),
       !!nodes && counted(nodes, 'node'),
@@ -47,12 +50,15 @@ function jobHead() {
 
 showPage(jobHead(), [
   verdictSection(),
+  stackSection(),
   timelineSection(),
   heatMapSection(),
+  threadSection(),
   bandwidthSection(),
   gpuSection(),
   energySection(),
   mpiSection(),
+  ioSection(),
   tablesSection(),
   sourcesSection(),
 ]);

@@ -7,10 +7,10 @@ import {chooser, columns, panel, remark, section} from '../kit/layout.js';
 import {savedFigure} from '../kit/save.js';
 import {counted, derived, largest, numberOf, spell} from '../kit/units.js';
 
-import {binRanks, groupChooser, rankRange, report} from './data.js';
+import {sitePanel} from './code.js';
+import {binRanks, groupChooser, leadingRows, rankRange, report} from './data.js';
 import {rampLegend, rankAxis, shade} from './grid.js';
 import {rankRows, rowsWith} from './tables.js';
-import {leadingRows} from './work.js';
 
 /** @typedef {import('../kit/axis.js').Axis} Axis */
 /** @typedef {import('../kit/axis.js').Box} Box */
@@ -186,7 +186,9 @@ export function mpiSection() {
       section(
              head,
              columns(
-                 html('div', {class: 'stack'}, callPanel(), sizePanel()),
+                 html(
+                     'div', {class: 'stack'}, callPanel(), sitePanel(),
+                     sizePanel()),
                  groups.length > 0 &&
                      panel(
                          'Who talks to whom',

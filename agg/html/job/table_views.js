@@ -41,7 +41,27 @@ export const TABLE_VIEWS = [
     kept: NAMED_ROWS,
     largest: ['compute_s', 'cpu_s'],
     names: RANK_NAMES,
-    fields: [...ENDING_COLUMNS, ['socket', 'Socket', 'integer']],
+    fields: [
+      ...ENDING_COLUMNS, ['socket', 'Socket', 'integer'],
+      ['threadEfficiency', 'Thread efficiency', 'share']
+    ],
+  },
+  {
+    key: 'functions',
+    label: 'Functions',
+    command: 'functions',
+    kept: LONGEST_ROWS,
+    largest: ['time'],
+    names: [['function', 'Function', 'text']],
+    fields: [
+      ['share', 'Share', 'share'],
+      ['time', 'CPU time', 'seconds'],
+      ['work', 'Own work', 'seconds'],
+      ['mpi', 'For MPI', 'seconds'],
+      ['energy', 'Energy', 'joules'],
+      ['samples', 'Samples', 'integer'],
+      ['object', 'Program or library', 'text'],
+    ],
   },
   {
     key: 'phases',
@@ -74,6 +94,34 @@ export const TABLE_VIEWS = [
       ['time', 'Time of all ranks', 'seconds'],
       ['wait', 'Waiting', 'seconds'],
       ['longest', 'Slowest rank', 'seconds'],
+    ],
+  },
+  {
+    key: 'sites',
+    label: 'Call sites',
+    command: 'calls --by-site',
+    kept: LONGEST_ROWS,
+    largest: ['time'],
+    names: [['call', 'Call', 'text'], ['place', 'Made in', 'text']],
+    fields: [
+      ['time', 'Time in slow calls', 'seconds'],
+      ['object', 'Program or library', 'text'],
+    ],
+  },
+  {
+    key: 'threads',
+    label: 'Threads',
+    command: 'threads',
+    kept: 'those with most CPU time',
+    largest: ['work'],
+    names: [...RANK_NAMES, ['thread', 'Thread', 'text']],
+    fields: [
+      ['cpu', 'CPU time', 'seconds'],
+      ['work', 'Work', 'seconds'],
+      ['mpi', 'In MPI', 'seconds'],
+      ['openmp', 'In OpenMP’s runtime', 'seconds'],
+      ['inTeam', 'OpenMP thread', 'flag'],
+      ['onCpu', 'Only on CPU', 'text'],
     ],
   },
   {

@@ -2,165 +2,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agg/html/job/data.h"
+#include "agg/html/job/rows.h"
 #include "agg/view/report_cells.h"
 
-#define ROWS_MAX 1024
 #define EXTREMES_MAX 16
-
-struct page_table {
-    const char *name;
-    enum report_table table;
-    /* Gives the fields beside the columns that have a label in the schema. */
-    json_t *(*describe)(const struct page *page, const void *stored);
-    size_t row_limit;
-    /* Past the limit, the table keeps the rows that are highest in this column,
-     * or its first rows if it has no such column. Without a weight, it keeps
-     * the rows that the page names, and both ends of each column with a label.
-     */
-    const char *weight;
-};
 
 struct column_rows {
     const struct column *column; /* NULL to go by the rows' order */
     const char *rows;
     size_t row_size;
-};
-
-static json_t *describe_rank(const struct page *page, const void *stored)
-{
-    const struct jm_source *source = page->source;
-    const struct report_rank *rank = stored;
-    bool has_died = rank->ending.state != REPORT_STATE_COMPLETED;
-
-    return PAGE_RECORD(
-        {"step", jm_step_value(rank->step)}, {"rank", jm_natural(rank->rank)},
-        {"node", jm_node_value(source, rank->node_row)},
-        {"group", jm_natural(page->group_of[rank - source->ranks])},
-        {"socket", jm_natural(rank->package)},
-        {"state", jm_string(report_state_name(rank->ending.state))},
-        {"exitCode", jm_natural(rank->ending.exit_code)},
-        {"signal", jm_natural(rank->ending.signal)},
-        {"lastCall",
-         jm_call_value(source, has_died ? rank->last_call_row : JM_NONE)},
-        {"lastPeer", jm_natural(has_died ? rank->last_peer : JM_NONE)},
-        {"collectives",
-         jm_natural(has_died ? rank->collective_count : JM_NONE)},
-        {"inCall", jm_number(rank->in_call_s)},
-        {"lastPhase",
-         jm_phase_value(source, has_died ? rank->last_phase_row : JM_NONE)});
-}
-
-static struct jm_value mean_of(const struct page_spread *spread)
-{
-    return jm_number(spread->sum / (double)spread->count);
-}
-
-static json_t *describe_node(const struct page *page, const void *stored)
-{
-    const struct report_node *node = stored;
-    const struct page_node *sums = &page->nodes[node - page->source->nodes];
-
-    return PAGE_RECORD(
-        {"node", jm_string(node->name)}, {"model", jm_string(node->cpu_model)},
-        {"cpus", jm_natural(node->allocated_cpus)},
-        {"ranks", jm_natural(node->rank_count)},
-        {"compute", mean_of(&sums->compute_s)}, {"mpi", mean_of(&sums->mpi_s)},
-        {"power", jm_figure(node->energy.joules / node->watched_s,
-                            node->energy.quality)},
-        {"complete", jm_number(node->complete)});
-}
-
-static json_t *describe_step(const struct page *page, const void *stored)
-{
-    const struct report_step *step = stored;
-
-    return PAGE_RECORD(
-        {"step", jm_step_value(step->step)},
-        {"command", jm_string(step->command)},
-        {"nodes", jm_natural(step->node_count)},
-        {"ranks", jm_natural(step->rank_count)},
-        {"start",
-         jm_number(step->start_time_s - page->source->job->start_time_s)},
-        {"elapsed", jm_number(step->elapsed_s)},
-        {"cpu", jm_number(step->cpu_s)},
-        {"energy", jm_figure(step->energy_j, step->energy_quality)},
-        {"mpiEnergy", jm_estimate(step->mpi_energy_j, true)},
-        {"state", jm_string(report_state_name(step->ending.state))},
-        {"exitCode", jm_natural(step->ending.exit_code)},
-        {"signal", jm_natural(step->ending.signal)});
-}
-
-static json_t *describe_phase(const struct page *page, const void *stored)
-{
-    const struct report_phase *phase = stored;
-
-    (void)page;
-    return PAGE_RECORD(
-        {"phase", jm_string(phase->path)},
-        {"origin", jm_string(phase->origin == JM_PHASE_AUTOMATIC ? "automatic"
-                                                                 : "marked")},
-        {"ranks", jm_natural(phase->rank_count)},
-        {"count", jm_natural(phase->count)},
-        {"mean", jm_number(phase->time_s / phase->rank_count)},
-        {"longest", jm_number(phase->time_max_s)},
-        {"mpiShare", jm_number(phase->mpi_s / phase->time_s)},
-        {"bandwidth",
-         jm_figure(phase->mem_bytes / phase->time_s, phase->mem_quality)},
-        {"energy", jm_figure(phase->energy_j, phase->energy_quality)},
-        {"mpiEnergy", jm_estimate(phase->mpi_energy_j, true)});
-}
-
-static json_t *describe_call(const struct page *page, const void *stored)
-{
-    const struct report_call *call = stored;
-
-    (void)page;
-    return PAGE_RECORD(
-        {"call", jm_string(call->name)},
-        {"ranks", jm_natural(call->rank_count)},
-        {"count", jm_natural(call->count)}, {"bytes", jm_natural(call->bytes)},
-        {"time", jm_figure(call->time_s, call->time_quality)},
-        {"longest", jm_figure(call->time_max_s, call->time_quality)},
-        {"wait", jm_estimate(call->wait_s, true)});
-}
-
-static json_t *describe_event(const struct page *page, const void *stored)
-{
-    const struct report_event *event = stored;
-
-    (void)page;
-    return PAGE_RECORD({"event", jm_string(event->name)},
-                       {"value", jm_figure(event->value, event->quality)},
-                       {"unit", jm_string(event->unit)},
-                       {"quality", jm_quality_value(event->quality)});
-}
-
-static json_t *describe_gpu(const struct page *page, const void *stored)
-{
-    const struct report_gpu *gpu = stored;
-
-    return PAGE_RECORD(
-        {"node", jm_node_value(page->source, gpu->node_row)},
-        {"index", jm_natural(gpu->index)}, {"model", jm_string(gpu->model)},
-        {"ranks", jm_string(gpu->ranks)},
-        {"utilization", jm_number(gpu->utilization)},
-        {"smActivity", jm_number(gpu->sm_activity)},
-        {"tensorActivity", jm_number(gpu->tensor_activity)},
-        {"memoryPeak", jm_number(gpu->memory_peak_bytes)},
-        {"memoryTotal", jm_number(gpu->memory_total_bytes)},
-        {"power", jm_number(gpu->power_w)},
-        {"energy", jm_figure(gpu->energy_j, gpu->energy_quality)});
-}
-
-static const struct page_table specs[] = {
-    {"ranks", REPORT_RANKS, describe_rank, PAGE_RANKS_MAX, NULL},
-    {"nodes", REPORT_NODES, describe_node, PAGE_RANKS_MAX, NULL},
-    {"steps", REPORT_STEPS, describe_step, ROWS_MAX, "elapsed_s"},
-    {"phases", REPORT_PHASES, describe_phase, ROWS_MAX, "time_s"},
-    {"calls", REPORT_CALLS, describe_call, ROWS_MAX, "time_s"},
-    {"gpus", REPORT_GPUS, describe_gpu, PAGE_RANKS_MAX, "energy_j"},
-    {"events", REPORT_EVENTS, describe_event, ROWS_MAX, ""},
 };
 
 static double measure(const void *context, size_t row)
@@ -261,8 +111,8 @@ json_t *page_tables(const struct page *page)
 {
     json_t *tables = json_object();
 
-    for (size_t i = 0; i < JM_COUNT(specs) && tables; i++)
-        tables =
-            html_put(tables, specs[i].name, describe_table(page, &specs[i]));
+    for (size_t i = 0; page_table_specs[i].name && tables; i++)
+        tables = html_put(tables, page_table_specs[i].name,
+                          describe_table(page, &page_table_specs[i]));
     return tables;
 }

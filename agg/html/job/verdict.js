@@ -140,7 +140,8 @@ function energyTiles() {
 }
 
 function useTiles() {
-  const {parallel, loadBalance, communication, cpu, elapsed} = report.job;
+  const {parallel, loadBalance, communication, threadEfficiency, cpu, elapsed} =
+      report.job;
 
   return [
     isKnown(cpu) && {
@@ -153,6 +154,11 @@ function useTiles() {
       value: spell('share', parallel),
       detail: `${spell('share', loadBalance)} load balance × ${
           spell('share', communication)} communication`,
+    },
+    isKnown(threadEfficiency) && {
+      label: 'Thread efficiency',
+      value: spell('share', threadEfficiency),
+      detail: 'of the OpenMP threads’ time is work',
     },
   ];
 }

@@ -4,22 +4,13 @@ import {barList, splitBar} from '../kit/bars.js';
 import {COLOURS, legend} from '../kit/chart.js';
 import {columns, panel, remark} from '../kit/layout.js';
 import {sortableTable} from '../kit/table.js';
-import {counted, isKnown, largest, numberOf, spell} from '../kit/units.js';
+import {counted, isKnown, largest, numberOf} from '../kit/units.js';
 
-import {phaseLabel, phaseRemark, report} from './data.js';
+import {functionPanel} from './code.js';
+import {groupRows, leadingRows, phaseLabel, phaseRemark, rankList, report} from './data.js';
 import {rowsWhere, rowsWith} from './tables.js';
 
 /** @typedef {import('../kit/table.js').Row} Row */
-
-const LEADING_BARS = 6;
-const LISTED_RANKS = 4;
-
-/** @template {Row} R @param {R[]} rows @param {string} key */
-export function leadingRows(rows, key, limit = LEADING_BARS) {
-  return rows.filter(row => numberOf(row[key]) > 0)
-      .sort((a, b) => numberOf(b[key]) - numberOf(a[key]))
-      .slice(0, limit);
-}
 
 function phasePanel() {
   const {compute = NaN, mpi = 0} = report.job;
@@ -68,47 +59,36 @@ function splitPanel() {
             ]));
 }
 
-/** @param {Row[]} ranks */
-function rankList(ranks) {
-  const first = ranks.slice(0, LISTED_RANKS).map(row => row.rank).join(', ');
-
-  return ranks.length > LISTED_RANKS ?
-      `${first}, … (${spell('integer', ranks.length)})` :
-      first;
+/** @param {Row} rank @returns {string} in words, without its phase */
+function whereabouts({lastCall, inCall}) {
+  return isKnown(inCall) ? `in ${lastCall}` : `outside MPI, after ${lastCall}`;
 }
 
 /** @param {Row} rank @returns {string} the same for ranks in one place */
-function lastPlace({group, lastCall, inCall, lastPhase}) {
-  return JSON.stringify([group, lastCall, isKnown(inCall), lastPhase]);
+function lastPlace(rank) {
+  return JSON.stringify(
+      [rank.group, whereabouts(rank), rank.ownPlace, rank.lastPhase]);
+}
+
+/** @param {Row[]} ranks which were in one place */
+function placeLine(ranks) {
+  const [rank] = ranks, {inCall, ownPlace, lastPhase} = rank;
+
+  return {
+    place: lastPlace(rank),
+    ranks: rankList(ranks),
+    where: whereabouts(rank),
+    longest: isKnown(inCall) ? largest(ranks.map(row => row.inCall)) : null,
+    code: ownPlace && `Code: ${ownPlace}`,
+    phase: lastPhase && `Phase: ${phaseLabel(`${lastPhase}`)}`,
+  };
 }
 
 /** Ranks by their last MPI call. The odd ones out come first. */
 export function lastPlacePanel() {
   const {count, rows} = report.tables.ranks;
-  /** @type {Map<string, Row[]>} */
-  const places = new Map();
-
-  for (const rank of rows.filter(row => row.lastCall)) {
-    const place = lastPlace(rank);
-
-    if (!places.get(place)?.push(rank)) places.set(place, [rank]);
-  }
   const lines =
-      [...places].sort(([, a], [, b]) => a.length - b.length).map(([
-                                                                    place, ranks
-                                                                  ]) => {
-        const {lastCall, inCall, lastPhase} = ranks[0];
-
-        return {
-          place,
-          ranks: rankList(ranks),
-          where: isKnown(inCall) ? `in ${lastCall}` :
-                                   `outside MPI, after ${lastCall}`,
-          longest: isKnown(inCall) ? largest(ranks.map(row => row.inCall)) :
-                                     null,
-          phase: lastPhase && `Phase: ${phaseLabel(`${lastPhase}`)}`,
-        };
-      });
+      groupRows(rows.filter(row => row.lastCall), lastPlace).map(placeLine);
 
   return lines.length > 0 &&
       panel('Where the ranks were last seen',
@@ -116,7 +96,7 @@ export function lastPlacePanel() {
                 [
                   ['ranks', 'Ranks', 'text'], ['where', 'Where', 'text'],
                   ['longest', 'For up to', 'seconds'],
-                  ['phase', 'Phase', 'prose']
+                  ['code', 'Code', 'prose'], ['phase', 'Phase', 'prose']
                 ],
                 lines, {}, {
                   link: (key, {place, where}) => key === 'ranks' &&
@@ -129,5 +109,5 @@ export function lastPlacePanel() {
 }
 
 export function workPanels() {
-  return [splitPanel(), columns(phasePanel())];
+  return [columns(functionPanel(), phasePanel()), splitPanel()];
 }
