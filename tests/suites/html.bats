@@ -329,6 +329,33 @@ PYTHON
     shows '#time .title' 'Time in MPI \(%\)'
 }
 
+@test "the page leads with functions, and has call sites, threads, I/O and stacks" {
+    mpicc.openmpi -g -O1 -fopenmp -o hot_spots "$TESTS_DIR/programs/hot_spots.c"
+    joulemark run -o job.h5 -- mpirun.openmpi --allow-run-as-root --oversubscribe \
+        -np 2 ./hot_spots functions
+    open_page
+    shows '#verdict .panel' '^Functions, by share of the CPU time heavy [0-9]+%'
+    shows '#mpi .bars' 'MPI_Barrier in .*hot_spots.c:[0-9]+'
+    [[ $(browser_count '#stacks, #threads, #gpus') == 0 ]]
+    browser_click '#verdict .bars button' heavy
+    browser_save "$TABLE" csv heavy.csv
+    holds "any(.function == \"heavy\" and
+        (.share / $(awk -F, 'NR == 2 { print $2 }' heavy.csv) - 1 | fabs) < 1e-4)" functions job.h5
+    looks_sound functions
+
+    run ! joulemark run -o job.h5 -- sh -c \
+        'dd if=/dev/zero of=data bs=1M count=20; exec ./hot_spots segfault'
+    open_page
+    shows '#stacks details[open]' 'at signal 11: fail .*hot_spots.c:[0-9]+.* main '
+    shows '#io' 'Ranks that wrote most rank 0 .* 20.0 MiB'
+    looks_sound crash
+
+    joulemark run -o job.h5 -- ./hot_spots threads
+    open_page
+    shows '#threads .bars' '^thread 0 .* of work thread [0-9]+ .* of work$'
+    looks_sound threads
+}
+
 @test "hostile names are shown as text" {
     local name=$'</script><!--<img src=x onerror=alert(1)>\e[31m\xff"\\&lt;=cmd()'
     local shown='</script><!--<img src=x onerror=alert(1)>\x1b[31m?"\&lt;=cmd()'
