@@ -356,6 +356,24 @@ PYTHON
     looks_sound threads
 }
 
+@test "each GPU has its bars and its row" {
+    make_report parts 2 2 4
+    /usr/bin/python3 - <<'PYTHON'
+import h5py
+with h5py.File("job.h5", "r+") as report:
+    gpus = report.create_group("gpus")
+    gpus["node_row"], gpus["index"] = [0, 0, 1, 1], [0, 1, 0, 1]
+    gpus["utilization"], gpus["power_w"] = [0.9, 0.8, 0.85, 0], [380.0, 350, 365, 60]
+    gpus["memory_peak_bytes"] = [2.0**35, 2.0**35, 2.0**35, 0]
+    gpus["memory_total_bytes"] = [2.0**36] * 4
+PYTHON
+    open_page
+    shows '#gpus .bars' $'GPU 1 on n2 0.0% 60.0 W\nGPU 0 on n1 32.0 GiB of 64.0 GiB'
+    browser_click '#gpus button' 'GPU 1 on n1'
+    shows "$ROWS" '^n1 1 80% 32.0 GiB 64.0 GiB 350 W$'
+    looks_sound gpus
+}
+
 @test "hostile names are shown as text" {
     local name=$'</script><!--<img src=x onerror=alert(1)>\e[31m\xff"\\&lt;=cmd()'
     local shown='</script><!--<img src=x onerror=alert(1)>\x1b[31m?"\&lt;=cmd()'
