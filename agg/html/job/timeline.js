@@ -2,7 +2,7 @@
 import {colourOf, COLOURS} from '../kit/chart.js';
 import {remark, section} from '../kit/layout.js';
 import {laneChart, lineChart, TimeWindow} from '../kit/time_chart.js';
-import {isEstimate, isKnown, numberOf, spell} from '../kit/units.js';
+import {atLeast, isEstimate, isKnown, numberOf, spell} from '../kit/units.js';
 
 import {DOMAIN_NAMES, phaseLabel, report} from './data.js';
 import {rowsWith} from './tables.js';
@@ -187,7 +187,9 @@ function timeRemarks(charts) {
       charts.some(({label}) => label === 'Power') &&
           isKnown(report.energy.joules) &&
           `The area under the job’s power is its energy, ${
-              spell('joules', report.energy.joules)}. `,
+              spell(
+                  'joules',
+                  atLeast(report.energy.joules, report.energy.partial > 0))}. `,
       'CPUs and MPI are the job’s own. Meters count whatever runs on their node. ',
       charts.some(
           ({series}) => series.some(one => one.values.some(isEstimate))) &&
