@@ -27,6 +27,7 @@ setup_file() {
     printf '#!/bin/sh\nexec %s 10\n' "$PROGRAMS/solver" >solver
     printf '#!/bin/sh\nsrun true\n' >job.sh
     chmod 755 solver job.sh
+    install -m 644 "$TESTS_DIR/data/melt.in" .
     # An earlier run, which only the archive keeps.
     as_user srun --joulemark --mpi=pmix -N2 -n4 ./solver
     wait_for_empty_queue
