@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Hourly rates, statements and reconciliation, on synthetic jobs of 100 s.
+# shellcheck disable=SC2016
 
 load ../lib/helpers
 load ../lib/report
