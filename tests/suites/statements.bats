@@ -44,6 +44,12 @@ setup() {
     joulemark show --all "$PARTS" | grep prices.csv
 }
 
+@test "a job's time is Slurm's, unless Slurm has counted only since a resizing" {
+    file_job 1 alice --set charge=node --set run_s=130
+    file_job 2 alice --set charge=node --set run_s=40 --set resize_time_s=$((EPOCH_S + 60))
+    holds 'map(.elapsed_s) == [130, 100]' acct -j 1,2
+}
+
 @test "a statement states its terms, and its lines add up" {
     file_job 1 alice --set charge=share --set pue=1.2
     file_job 2 bob --set account=physics --set charge=share --set pue=1.2 --delay 7200 \

@@ -15,6 +15,9 @@ static double run_s(const struct report_job *job)
 
     if (job->suspended_s > 0 && own_s > 0)
         own_s = fmax(own_s - job->suspended_s, 0);
+    /* Slurm counts anew from each resizing. */
+    if (job->resize_time_s > 0)
+        return own_s;
     return fabs(job->run_s - own_s) > AGREEMENT_S ? job->run_s : own_s;
 }
 
