@@ -53,11 +53,11 @@ setup() {
     local id
     make_archive "$BATS_TEST_TMPDIR/archive"
     for id in {1..7}; do SHAPE="4 2 2 11 2" deliver "$id" alice --balanced; done
-    for id in 8 9; do SHAPE="4 2 2 11 2" deliver "$id" alice --balanced --slow-node 3; done
+    for id in 8 9; do SHAPE="4 2 2 11 2" deliver "$id" alice --slow-node 3; done
     SHAPE="8 8 2 11 2" deliver 10 alice --killed
     holds '(.slow_nodes | map([.node, .blaming_jobs])) == [["n3", 2]]
-        and (.applications[0] | .rule == "slow_node" and .rule_jobs == 2)
-        and .jobs[0].rule != "slow_node"' site "${WINDOW[@]}"
+        and (.applications[0] | .rule != "hang" and .rule_jobs == 2)
+        and .jobs[0].rule == "hang"' site "${WINDOW[@]}"
 }
 
 @test "periods and accounts add up to the total of acct" {
