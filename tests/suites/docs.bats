@@ -143,6 +143,10 @@ all_in() {
     require_root "to count on each CPU"
     manual format_of_page >page
     manual format_of_report "$JOB_DIRECTORY/joulemark-1234.h5" >report
+    # Only a crash or a hang fills the table of frames.
+    build_program hot_spots
+    run ! joulemark run -o crash.h5 "$PROGRAMS/hot_spots" segfault
+    manual format_of_report crash.h5 | grep ^frames >>report
     diff <(sort page) <(sort report)
 }
 

@@ -78,7 +78,7 @@ has_frame() {
         OMPI_CC=$compiler compile mpicc.openmpi hot_spots.c threads -O2 -fopenmp
         for policy in active passive; do
             profile env OMP_WAIT_POLICY=$policy ./threads threads
-            holds 'map(select(.in_team).work_s) | length == 2 and (.[0] | near(1.2))
+            holds 'map(select(.in_team).work_s) | sort | reverse | length == 2 and (.[0] | near(1.2))
                 and (.[1] | near(0.3))' threads
             holds '.thread_efficiency | . > 0.3 and . < 0.69' show
             holds 'any(.rule == "thread_imbalance" or .rule == "threads_on_one_cpu")' findings
