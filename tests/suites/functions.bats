@@ -77,7 +77,8 @@ has_frame() {
     for compiler in gcc clang; do
         OMPI_CC=$compiler compile mpicc.openmpi hot_spots.c threads -O2 -fopenmp
         for policy in active passive; do
-            profile env OMP_WAIT_POLICY=$policy ./threads threads
+            # At the default rate, so short a thread has only 75 samples.
+            as_user OMP_WAIT_POLICY=$policy joulemark run -o r.h5 --sample=1999 ./threads threads
             holds 'map(select(.in_team).work_s) | sort | reverse | length == 2 and (.[0] | near(1.2))
                 and (.[1] | near(0.3))' threads
             holds '.thread_efficiency | . > 0.3 and . < 0.69' show
