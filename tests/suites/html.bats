@@ -301,6 +301,27 @@ PYTHON
         (.[361:449] | all(. == null)) and (.[:359] + .[451:] | all(. > 200)))'
 }
 
+@test "the job's power leaves out what a neighbour used" {
+    local job_w
+    make_report parts 2 2 0 11
+    # Each meter of the cores becomes the others' part of its package's.
+    job_w=$(/usr/bin/python3 - <<'PYTHON'
+import h5py
+with h5py.File("job.h5", "r+") as report:
+    meters = report["meters"]
+    code = lambda column, name: h5py.check_enum_dtype(meters[column].dtype)[name]
+    for row in (meters["domain"][:] == code("domain", "core")).nonzero()[0]:
+        meters["kind"][row] = code("kind", "others_energy")
+        meters["domain"][row] = code("domain", "package")
+        meters["job_j"][row - 1] -= meters["total"][row]
+    print(meters["job_j"][:][meters["in_total"][:]].sum() / 100)
+PYTHON
+    )
+    joulemark html job.h5 -o job.html
+    page_holds '.timeline.job | .isEstimate and $watts < 200 and
+        (cells | add / length / $watts - 1 | fabs) < 1e-4' --argjson watts "$job_w"
+}
+
 @test "a real command without MPI or samples gets a sound page" {
     joulemark run -o job.h5 -- true
     open_page
