@@ -13,7 +13,7 @@
 /* A thread that never waited in the runtime belongs to the team if it did this
  * share of the busiest thread's work.
  */
-#define TEAM_WORK_SHARE 0.25
+#define TEAM_WORK_SHARE 0.05
 
 static int32_t find_function(struct job_tables *job, const char *name,
                              const char *object)
