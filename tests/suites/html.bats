@@ -455,7 +455,7 @@ PYTHON
     done
     joulemark compare parts1 parts2 parts4 --per=400steps --html=runs.html
     browser_open runs.html
-    shows '#best' 'Cheapest.*core-hours.*parts1'
+    shows '#best' 'Cheapest 3.33 core-minutes parts1'
     shows '#runs' 'Energy per step'
     [[ $(browser_count '[aria-label^="Time by CPUs"] circle') == 3 ]]
     looks_sound compare
