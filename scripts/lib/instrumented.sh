@@ -4,7 +4,7 @@
 
 MIN_COVERAGE_PERCENT=85
 # Besides the whole, each of these must reach it: they run as root.
-ROOT_RUN_DIRECTORIES="common spank/collector spank/plugin spank/probe spank/sensors spank/system"
+ROOT_RUN_DIRECTORIES="common spank/collector spank/plugin spank/probe spank/protocol spank/sensors spank/system"
 
 configure_instrumented_build() {
     local rules=$SOURCE_DIR/tests/instrumented/GNUmakefile
