@@ -24,7 +24,7 @@ teardown() {
 UNTIL_GO='touch $SLURMD_NODENAME; until [ -e go ]; do sleep 0.05; done'
 
 start_waiting_job() {
-    submit --joulemark --no-requeue -N3 "$@" --wrap "srun sh -c '$UNTIL_GO'"
+    submit --joulemark --no-requeue -N3 --wrap "srun sh -c '$UNTIL_GO'"
     wait_until test -e n1 -a -e n2 -a -e n3
 }
 
@@ -94,20 +94,20 @@ controller_questions() {
     holds '.complete and .steps == 22' show "$(the_report)"
 }
 
-# shift_clock NODE: its collectors' clock is off by the seconds in the file `shift`.
+# shift_clock NODE: its collectors' clock is off by the seconds in the file shift_s.
 shift_clock() {
     cc -D_GNU_SOURCE -shared -fPIC -o clock.so "$TESTS_DIR/programs/shifted_clock.c"
     wrap_program "$1" joulemark-collect \
-        "SHIFT_FILE=$PWD/shift LD_PRELOAD=$PWD/clock.so exec \$REAL"
+        "SHIFT_FILE=$PWD/shift_s LD_PRELOAD=$PWD/clock.so exec \$REAL"
 }
 
 @test "a node's clock that is an hour off, or is set, changes no duration" {
     build_program rank_sum
     shift_clock n2
-    echo 3600 >shift
-    chmod 666 shift
+    echo 3600 >shift_s
+    chmod 666 shift_s
     submit -N3 --wrap "srun --joulemark --mpi=pmix $PROGRAMS/rank_sum
-        echo 7200 >shift; srun --joulemark --mpi=pmix $PROGRAMS/rank_sum"
+        echo 7200 >shift_s; srun --joulemark --mpi=pmix $PROGRAMS/rank_sum"
     wait_for_empty_queue
     holds '.complete and .elapsed_s < 600' show "$(the_report)"
     holds 'length == 2 and all(.elapsed_s < 600)' steps "$(the_report)"
