@@ -92,6 +92,24 @@ static enum merge_result compare_nodes(const struct job_tables *job,
     return common >= job->nodes.count ? MERGE_SUPERSEDED : MERGE_CANNOT_WRITE;
 }
 
+/* A node that missed its release merges again, with backups of the others. */
+static enum merge_result compare_runs(const struct job_tables *job,
+                                      struct report *old,
+                                      struct jm_error *error)
+{
+    const struct report_job *row = report_job(old);
+
+    if (!row->complete || job->row.complete
+        || row->end_time_s < job->row.end_time_s
+        || report_count(old, REPORT_NODES) < job->nodes.count)
+        return compare_nodes(job, old, error);
+    jm_fail(error,
+            "%s is not replaced, because it is complete and these parts are "
+            "not; choose another output",
+            job->request->output);
+    return MERGE_SUPERSEDED;
+}
+
 /* MERGE_DONE if what is at the output may give way to the new report. */
 static enum merge_result check_output(const struct job_tables *job,
                                       struct jm_error *error)
@@ -112,7 +130,7 @@ static enum merge_result check_output(const struct job_tables *job,
         return MERGE_CANNOT_WRITE;
     }
     if (job->request->keeps_nodes && is_same_run(report_job(old), &job->row))
-        result = compare_nodes(job, old, error);
+        result = compare_runs(job, old, error);
     report_close(old);
     return result;
 }

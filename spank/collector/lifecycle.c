@@ -28,7 +28,9 @@
  * that no bill depends on messages.
  */
 #define INBOX_AFTER_S 600.0
-/* For a gatherer that could not deliver, and cannot leave either. */
+/* For a gatherer that cannot leave. The gap doubles while only nodes are
+ * missing.
+ */
 #define RETRY_GAP_S 600.0
 /* srun asks for its summary only after it has given up the allocation. */
 #define REQUEST_WAIT_S 5.0
@@ -56,6 +58,7 @@ struct lifecycle {
 
     struct send announcement;
     double announce_gap_s;
+    double linger_gap_s;
     struct delivery own_inbox_copy;
     /* Those that have announced their end since the last gathering began. */
     struct node_set announcers;
@@ -268,6 +271,11 @@ static int dispatch(struct lifecycle *lifecycle, const struct message *message,
     case MESSAGE_END_WORLD:
         hang_take_message(&lifecycle->hang, lifecycle->context, message);
         break;
+    case MESSAGE_PING:
+        /* That node has missed its epilog, and a round will tell it so. */
+        if (lifecycle->state == LINGERING)
+            take_announcement(lifecycle, &message->sender);
+        break;
     case MESSAGE_RELEASE:
         take_release(lifecycle, message);
         break;
@@ -371,13 +379,16 @@ static void tell_client(struct lifecycle *lifecycle,
         reply_text(fd, result->summary);
 }
 
+static bool is_delivered(const struct job *job)
+{
+    return job->delivered[JOB_FOR_USER] && job->delivered[JOB_FOR_SITE];
+}
+
 static void gather(struct lifecycle *lifecycle)
 {
     const struct gathering_result *result =
         gatherer_final_result(lifecycle->gatherer);
     const struct job *job = lifecycle->context->job;
-    bool is_delivered =
-        job->delivered[JOB_FOR_USER] && job->delivered[JOB_FOR_SITE];
 
     if (!result)
         return;
@@ -388,30 +399,32 @@ static void gather(struct lifecycle *lifecycle)
     tell_client(lifecycle, result);
     node_set_release(&lifecycle->announcers);
     if (result->has_all_nodes && result->has_released) {
-        enter_leaving(lifecycle, !is_delivered);
+        enter_leaving(lifecycle, !is_delivered(job));
         return;
     }
     if (!result->has_all_nodes)
         log_line(LOG_WARNING, "its report lacks the end of some node; this one "
                               "waits for that node's data");
     dismiss_client(lifecycle);
-    lifecycle->timer_time_s =
-        is_delivered ? INFINITY : clock_now_s() + RETRY_GAP_S;
+    lifecycle->linger_gap_s =
+        fmax(is_delivered(job) ? 2 * lifecycle->linger_gap_s : 0, RETRY_GAP_S);
+    lifecycle->timer_time_s = clock_now_s() + lifecycle->linger_gap_s;
     lifecycle->state = LINGERING;
 }
 
 static void linger(struct lifecycle *lifecycle)
 {
-    bool is_delivered = isinf(lifecycle->timer_time_s);
-
-    if (is_delivered
+    if (is_delivered(lifecycle->context->job)
             ? expire(lifecycle, LOG_WARNING, "its missing nodes are given up")
             : expire(lifecycle, LOG_ERR, "its undelivered data is dropped"))
         return;
-    if (node_set_count(&lifecycle->announcers) > 0
-        || loop_is_due(lifecycle->timer_time_s)) {
+    if (node_set_count(&lifecycle->announcers) > 0) {
         log_line(LOG_INFO, "gathering its parts again");
         enter_gathering(lifecycle);
+    } else if (loop_is_due(lifecycle->timer_time_s)) {
+        /* A missing node may be there, and take itself for the gatherer. */
+        log_line(LOG_INFO, "looking for its other nodes again");
+        enter_announcing(lifecycle);
     }
 }
 

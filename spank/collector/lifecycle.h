@@ -9,7 +9,8 @@
  *                 ANNOUNCING  no release has come yet
  *     GATHERING   LEAVING     it has all the parts, and has released the nodes
  *                 LINGERING   a node is missing, or could not be released
- *     LINGERING   GATHERING   a node announces its end, or a retry is due
+ *     LINGERING   GATHERING   a missing node sends a message
+ *                 ANNOUNCING  a retry is due
  *                 LEAVING     after 30 days
  *     LEAVING     GATHERING   a late node announces its end
  *                 GONE        nobody waits for a summary any more

@@ -11,6 +11,7 @@ setup_file() {
     require_root "to change what single nodes see"
     cluster_start --nodes 3 --conf MessageTimeout=4
     capture_syslog n1
+    capture_syslog n2
 }
 
 teardown_file() { cluster_stop; }
@@ -161,6 +162,24 @@ send_as() {
     touch works
     wait_until leaves_nothing_behind
     holds '.complete and .state == "CANCELLED"' show "$(the_report)"
+}
+
+@test "a node that misses its release spoils neither the report nor the bill" {
+    make_archive "$BATS_TEST_TMPDIR/archive"
+    write_config "[site]" "archive = $ARCHIVE" "archive_user = $OWNER_ID"
+    # The messenger on n1 loses each release.
+    wrap_program n1 joulemark-slurm '[ "$1" = send ] || exec $REAL "$@"
+        cat >"$REAL.$$"; grep -qaxz type=6 "$REAL.$$" || exec $REAL "$@" <"$REAL.$$"'
+    submit --joulemark -N2 --wrap "srun sh -c '$UNTIL_GO'"
+    wait_until compgen -G "$(spool_of n2)/job-$JOB/held-n1*"
+    touch go
+    wait_until logged n2 "job $JOB: its report lacks the end of some node"
+    holds '.complete and .nodes == 2' show "$(the_report)"
+    holds 'map(.complete) == [true]' acct -j "$JOB"
+    # n2 would wait for n1 for 30 days.
+    # shellcheck disable=SC2046
+    on_node n2 kill -KILL $(collectors_of n2)
+    rm -rf "$(spool_of n2)"/job-* ./*.parts
 }
 
 @test "what release 0.1.0 left in the spool reaches the archive" {

@@ -149,6 +149,26 @@ static void a_replayed_part_replaces_no_newer_one(void **state)
     assert_holds("final");
 }
 
+static void a_second_answer_does_not_make_a_final_part_late(void **state)
+{
+    add("final", 10, true, 1000);
+    assert_int_equal(add("final", 10, true, 1000), STORE_OUTDATED);
+    assert_int_equal(part_store_last_serial(store), 1);
+}
+
+static void a_backup_stays_until_the_final_report_has_it(void **state)
+{
+    const struct part_info info = {
+        .node = {7, "n2"}, .size = 7, .changed_time_s = 10};
+
+    part_store_add(store, &info, "backup", true, 1000);
+    part_store_drop(store, 1, false);
+    assert_holds("backup");
+    assert_int_equal(add("backup", 10, true, 1000), STORE_NEWER);
+    part_store_drop(store, 2, false);
+    assert_false(part_store_first(store)->has_data);
+}
+
 static void parts_outlive_the_collector_if_the_spool_has_room(void **state)
 {
     add("on the disk", 10, true, 1000);
@@ -245,6 +265,8 @@ int main(void)
         cmocka_unit_test(a_job_cannot_reorder_its_own_nodes),
         cmocka_unit_test(the_user_may_only_ask_and_only_about_this_job),
         WITH_STORE(a_replayed_part_replaces_no_newer_one),
+        WITH_STORE(a_second_answer_does_not_make_a_final_part_late),
+        WITH_STORE(a_backup_stays_until_the_final_report_has_it),
         WITH_STORE(parts_outlive_the_collector_if_the_spool_has_room),
         cmocka_unit_test(clocks_are_corrected_only_if_they_provably_differ),
         cmocka_unit_test(only_the_job_s_own_mounts_are_private),

@@ -22,6 +22,7 @@ struct store {
     char prefix[64]; /* of the names of all runs with this id and attempt */
     /* What is stored of this run. */
     struct tree_item replaced; /* its stem is "" if there is none */
+    bool is_complete;
     bool is_superseded;
     size_t other_node_count; /* in reports that stay */
 };
@@ -63,6 +64,15 @@ static int compare_nodes(struct store *store, const struct tree_item *item,
 
     for (size_t i = 0; i < stored_count; i++)
         common += json_object_get(store->node_set, node_name(stored, i)) != 0;
+    /* A node that missed its release files again, with the others' backups. */
+    if (common == json_object_size(store->node_set)
+        && row_integer(stored, "complete") == 1
+        && row_integer(store->row, "complete") == 0) {
+        store->is_superseded = true;
+        store->is_complete = true;
+        store->other_node_count += stored_count;
+        return 0;
+    }
     if (common == stored_count && !*store->replaced.stem) {
         store->replaced = *item;
         return 0;
@@ -208,6 +218,13 @@ static int describe(struct store *store)
     return 0;
 }
 
+/* Its last part may still come, and is then merged with the others. */
+static bool has_lost_node(const json_t *row)
+{
+    return json_array_size(nodes_of(row)) > 1
+           && row_integer(row, "complete") == 0;
+}
+
 int store_report(const struct archive *archive, const char *report, json_t *row,
                  struct jm_error *error)
 {
@@ -220,7 +237,8 @@ int store_report(const struct archive *archive, const char *report, json_t *row,
 
         if (!store.is_superseded)
             node_count += json_object_size(store.node_set);
-        result = (long long)node_count >= row_integer(store.row, "nodes");
+        result = (long long)node_count >= row_integer(store.row, "nodes")
+                 && (store.is_complete || !has_lost_node(row));
     }
     json_decref(store.node_set);
     return result;

@@ -53,7 +53,8 @@ static void store_part(const struct context *context,
     if (result == STORE_NO_ROOM)
         log_line(LOG_WARNING, "dropped a copy of the part of %s: no room",
                  info->node.name);
-    if (result != STORE_NEWER)
+    /* A report that was made without the node's last word says so. */
+    if (result != STORE_NEWER && !(result == STORE_SAME && info->is_final))
         return;
     job_set_delivered(context->job, JOB_FOR_USER, false);
     job_set_delivered(context->job, JOB_FOR_SITE, false);

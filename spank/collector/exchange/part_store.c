@@ -151,13 +151,20 @@ void part_store_close(struct part_store *store)
 
 /* A reboot can set a node's clock back, so being final counts before time. */
 static enum store_result compare_copies(const struct part_info *new,
-                                        const struct part_info *held,
+                                        const struct stored_part *part,
                                         bool is_backup)
 {
+    const struct part_info *held = &part->info;
+
     if (held->is_final && !new->is_final)
         return STORE_OUTDATED;
-    if (new->changed_time_s == held->changed_time_s)
-        return is_backup ? STORE_OUTDATED : STORE_SAME;
+    if (new->changed_time_s == held->changed_time_s) {
+        /* A node that was asked twice answers twice. */
+        if (is_backup || (held->is_final && part->has_data))
+            return STORE_OUTDATED;
+        /* A report marks a node of which it has only a backup. */
+        return part->is_backup ? STORE_NEWER : STORE_SAME;
+    }
     return new->changed_time_s > held->changed_time_s
                    || (new->is_final && !held->is_final)
                ? STORE_NEWER
@@ -185,7 +192,7 @@ enum store_result part_store_add(struct part_store *store,
 {
     struct stored_part *part = find(store, &info->node);
     enum store_result result =
-        part ? compare_copies(info, &part->info, is_backup) : STORE_NEWER;
+        part ? compare_copies(info, part, is_backup) : STORE_NEWER;
     size_t others_bytes =
         store->bytes - (part && part->has_data ? part->info.size : 0);
     char name[NAME_MAX + 1];
@@ -211,6 +218,7 @@ enum store_result part_store_add(struct part_store *store,
         memcpy(copy, data, info->size);
     }
     enter(store, part, info, copy);
+    part->is_backup = is_backup;
     store->generation += result == STORE_NEWER;
     return result;
 }
@@ -283,7 +291,7 @@ void part_store_drop(struct part_store *store, uint64_t through,
 
     for (struct stored_part *part = TAILQ_FIRST(&store->parts);
          part && part->serial <= through; part = TAILQ_NEXT(part, link)) {
-        if (!part->has_data)
+        if (!part->has_data || (part->is_backup && !were_delivered))
             continue;
         unlinkat(store->dir_fd, file_name(&part->info.node, name), 0);
         forget_data(store, part);

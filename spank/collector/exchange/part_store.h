@@ -23,6 +23,7 @@ struct stored_part {
     struct part_info info;
     uint64_t serial; /* rises with each part that is stored */
     bool has_data;   /* false once it has been passed on and dropped */
+    bool is_backup;  /* nobody asked for it, so it may be the only copy */
     void *data;      /* NULL if it is in a file */
 };
 
@@ -68,7 +69,7 @@ uint64_t part_store_batch_end(const struct part_store *store, uint64_t after,
                               size_t bytes_max);
 
 /* Drops the data of the parts up to that serial. Unless they `were_delivered`
- * with the final report, they no longer count as final.
+ * with the final report, backups stay, and the others no longer count as final.
  */
 void part_store_drop(struct part_store *store, uint64_t through,
                      bool were_delivered);

@@ -5,7 +5,6 @@
 
 struct counts {
     uint32_t part_count;
-    uint32_t final_count;
     uint32_t step_node_count;
 };
 
@@ -33,7 +32,7 @@ static void count_part(const struct context *context,
                        struct census *census)
 {
     counts->part_count++;
-    counts->final_count += info->is_final;
+    census->final_count += info->is_final;
     counts->step_node_count =
         MAX(counts->step_node_count, info->step_node_count);
     census->has_running_step |= info->has_running_step;
@@ -54,6 +53,6 @@ void census_take(const struct context *context, struct census *census)
          part; part = TAILQ_NEXT(part, link))
         count_part(context, &part->info, &counts, census);
     /* A node may have been lost before its first backup. */
-    census->has_all_nodes = counts.final_count == counts.part_count
+    census->has_all_nodes = census->final_count == counts.part_count
                             && counts.part_count >= counts.step_node_count;
 }

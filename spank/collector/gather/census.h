@@ -9,6 +9,7 @@ struct census {
     bool has_all_nodes;
     bool has_running_step;
     bool last_step_failed;     /* on some node */
+    uint32_t final_count;      /* of nodes whose last part is at hand */
     uint32_t own_report_count; /* steps with a report of their own */
     struct jm_error trouble;   /* a warning about one node; may be empty */
 };

@@ -3,17 +3,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/clock.h"
 #include "spank/collector/gather/listener.h"
 #include "spank/system/log.h"
 #include "spank/system/loop.h"
 
 /* The job's user can send any number of requests. */
 #define REQUESTS_MAX 64
+/* After this the node is another job's, and the user may start nothing here. */
+#define REQUESTS_AFTER_END_S 60.0
+/* Slurm's limit for a heterogeneous job, whose ids follow each other. */
+#define COMPONENTS_MAX 128
 
 /* A request, from its arrival until its listener has been told. */
 struct request_entry {
     TAILQ_ENTRY(request_entry) link;
     struct gathering_request request;
+    /* The user's list, which is short as text. It may be NULL. */
+    char *node_list;
     struct listener *listener; /* may be NULL */
     enum {
         ENTRY_QUEUED,
@@ -50,6 +57,8 @@ struct gatherer *gatherer_create(const struct context *context)
 static void end_gathering(struct gatherer *gatherer)
 {
     gathering_destroy(gatherer->gathering);
+    if (gatherer->current)
+        node_set_release(&gatherer->current->request.nodes);
     gatherer->gathering = NULL;
     gatherer->current = NULL;
 }
@@ -61,6 +70,7 @@ static void remove_entry(struct gatherer *gatherer, struct request_entry *entry)
     TAILQ_REMOVE(&gatherer->entries, entry, link);
     gatherer->entry_count--;
     node_set_release(&entry->request.nodes);
+    free(entry->node_list);
     listener_destroy(entry->listener);
     free(entry);
 }
@@ -112,6 +122,12 @@ static void refuse_summary(const struct gatherer *gatherer,
     tell(entry, "", line);
 }
 
+static bool is_past_requests(const struct job *job)
+{
+    return job->end_time_s > 0
+           && clock_now_s() > job->end_time_s + REQUESTS_AFTER_END_S;
+}
+
 void gatherer_take_request(struct gatherer *gatherer,
                            const struct message *message)
 {
@@ -119,6 +135,8 @@ void gatherer_take_request(struct gatherer *gatherer,
     enum purpose purpose = *message->output ? FOR_STEP_REPORT : FOR_STEP_END;
     struct request_entry *entry = NULL;
 
+    if (is_past_requests(job))
+        return;
     if (message->type == MESSAGE_ASK_PARTS)
         purpose = FOR_COMMAND;
     if (gatherer->entry_count < REQUESTS_MAX)
@@ -130,12 +148,7 @@ void gatherer_take_request(struct gatherer *gatherer,
                  REQUESTS_MAX);
         return;
     }
-    /* A node that has run no step may not know the job's other nodes yet. */
-    if (!*message->nodes
-        || node_set_parse(&entry->request.nodes, message->nodes) < 0) {
-        node_set_release(&entry->request.nodes);
-        job_list_nodes(job, &entry->request.nodes);
-    }
+    entry->node_list = strdup(message->nodes);
     entry->request.callback = message->callback;
     if (purpose == FOR_STEP_REPORT) {
         memcpy(entry->request.output, message->output, PATH_MAX);
@@ -156,10 +169,8 @@ void gatherer_take_batch_end(struct gatherer *gatherer, int output_fd,
     struct request_entry *entry =
         add_entry(gatherer, FOR_BATCH_END, JM_STEP_BATCH);
 
-    if (!entry)
-        return;
-    job_list_nodes(job, &entry->request.nodes);
-    entry->listener = listener_at_file(job, output_fd, client_fd);
+    if (entry)
+        entry->listener = listener_at_file(job, output_fd, client_fd);
 }
 
 void gatherer_take_answer(struct gatherer *gatherer,
@@ -214,6 +225,24 @@ static void await_final(struct request_entry *entry)
         listener_dismiss_hook(entry->listener);
 }
 
+/* A node that has run no step may not know the job's other nodes yet, so the
+ * user's list counts if there is one.
+ */
+static void list_nodes(const struct job *job, struct request_entry *entry)
+{
+    struct node_set *nodes = &entry->request.nodes;
+    bool is_usable = entry->node_list && *entry->node_list
+                     && node_set_parse(nodes, entry->node_list) == 0;
+
+    for (size_t i = 0; is_usable && i < node_set_count(nodes); i++)
+        is_usable =
+            node_set_at(nodes, i)->job_id - job_report_id(job) < COMPONENTS_MAX;
+    if (is_usable)
+        return;
+    node_set_release(nodes);
+    job_list_nodes(job, nodes);
+}
+
 static void start_entry(struct gatherer *gatherer, struct request_entry *entry)
 {
     const struct context *context = gatherer->context;
@@ -222,7 +251,11 @@ static void start_entry(struct gatherer *gatherer, struct request_entry *entry)
     if ((purpose == FOR_STEP_END || purpose == FOR_BATCH_END)
         && context->job->end_time_s > 0) {
         await_final(entry);
+    } else if (purpose != FOR_JOB_END && is_past_requests(context->job)) {
+        tell(entry, "", "");
     } else if (!gatherer->current) {
+        if (purpose != FOR_JOB_END)
+            list_nodes(context->job, entry);
         gatherer->gathering =
             gathering_create(context, &entry->request, &gatherer->history);
         if (!gatherer->gathering) {

@@ -262,7 +262,9 @@ static void take_user_outcome(struct gathering *gathering,
     if (is_for(gathering, FOR_STEP_REPORT) || is_for(gathering, FOR_COMMAND))
         return;
     job_set_parts_directory(context->job, outcome->has_parts_directory);
-    history->has_report = *outcome->directory;
+    history->has_report =
+        *outcome->directory
+        && (!is_for(gathering, FOR_JOB_END) || gathering->census.has_all_nodes);
     history->report = *outcome;
     history->store_generation = gathering->store_generation;
     history->own_changed_time_s = gathering->own_changed_time_s;
@@ -314,11 +316,21 @@ static void start_release(struct gathering *gathering, bool is_delivered)
     node_set_release(&nodes);
 }
 
+/* Whether no part has changed since the delivery began. */
+static bool is_delivery_current(const struct gathering *gathering)
+{
+    const struct context *context = gathering->context;
+    struct census now;
+
+    census_take(context, &now);
+    return gathering->store_generation == part_store_generation(context->store)
+           && gathering->census.final_count == now.final_count;
+}
+
 static void finish_job(struct gathering *gathering)
 {
     const struct context *context = gathering->context;
-    bool is_current =
-        gathering->store_generation == part_store_generation(context->store);
+    bool is_current = is_delivery_current(gathering);
     bool has_failed = gathering->has_failed[JOB_FOR_USER]
                       || gathering->has_failed[JOB_FOR_SITE];
 

@@ -21,9 +21,13 @@ static void drop_oom_immunity(void)
     }
 }
 
-/* `list` is as in struct jm_job, and may be empty. */
-static int set_groups(gid_t gid, const char *name, const char *list)
+/* `list` is as in struct jm_job, and may be empty. The user's name in that
+ * struct can come from the job's environment, so it must not choose the groups.
+ */
+static int set_groups(uid_t uid, gid_t gid, const char *list)
 {
+    const struct passwd *account;
+    char name[LOGIN_NAME_MAX];
     gid_t groups[JM_GROUPS_BYTES_MAX / 2];
     size_t count = 0;
 
@@ -31,10 +35,14 @@ static int set_groups(gid_t gid, const char *name, const char *list)
         groups[count++] = (gid_t)strtoul(list, &end, 10);
     if (count > 0)
         return setgroups(count, groups);
-    return *name ? initgroups(name, gid) : setgroups(1, &gid);
+    account = getpwuid(uid);
+    if (!account)
+        return setgroups(1, &gid);
+    snprintf(name, sizeof(name), "%s", account->pw_name);
+    return initgroups(name, gid);
 }
 
-static int become(uid_t uid, gid_t gid, const char *name, const char *groups)
+static int become(uid_t uid, gid_t gid, const char *groups)
 {
     errno = EPERM;
     if (geteuid() != 0)
@@ -43,7 +51,7 @@ static int become(uid_t uid, gid_t gid, const char *name, const char *groups)
     if (uid == (uid_t)-1 || gid == (gid_t)-1)
         return -1;
     drop_oom_immunity();
-    if (set_groups(gid, name, groups) < 0 || setresgid(gid, gid, gid) < 0
+    if (set_groups(uid, gid, groups) < 0 || setresgid(gid, gid, gid) < 0
         || setresuid(uid, uid, uid) < 0)
         return -1;
     /* The user must not trace a process that has a copy of root's memory. */
@@ -56,9 +64,8 @@ int become_job_user(const struct job *job)
 
     /* A mask that shuts out the owner would make new directories useless. */
     umask(facts->umask == JM_UNKNOWN ? 077 : facts->umask & 077);
-    return job->without_slurm
-               ? 0
-               : become(facts->uid, facts->gid, facts->user, facts->groups);
+    return job->without_slurm ? 0
+                              : become(facts->uid, facts->gid, facts->groups);
 }
 
 int become_archive_user(const char *name)
@@ -66,13 +73,11 @@ int become_archive_user(const char *name)
     char *end;
     unsigned long number = strtoul(name, &end, 10);
     const struct passwd *account;
-    char known_name[LOGIN_NAME_MAX];
 
     if (!*name)
         return 0;
     account = *end ? getpwnam(name) : getpwuid((uid_t)number);
     if (!account)
-        return *end ? -1 : become((uid_t)number, (gid_t)number, "", "");
-    snprintf(known_name, sizeof(known_name), "%s", account->pw_name);
-    return become(account->pw_uid, account->pw_gid, known_name, "");
+        return *end ? -1 : become((uid_t)number, (gid_t)number, "");
+    return become(account->pw_uid, account->pw_gid, "");
 }

@@ -67,7 +67,7 @@ static enum output_status deliver_as_owner(const struct job *job,
         return OUTPUT_FAILED;
     }
     if (make_inbox(job, config->archive, directory) < 0
-        || part_files_save(parts, directory) < 0) {
+        || part_files_save(parts, directory, BACKUPS_GIVE_WAY) < 0) {
         jm_fail(&outcome->warning,
                 "cannot write in the archive %s: %s; " WHAT_NEXT,
                 config->archive, strerror(errno));

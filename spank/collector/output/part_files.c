@@ -38,10 +38,22 @@ int part_files_next(struct byte_span *parts, struct part_info *info,
     return file->failed ? -1 : 1;
 }
 
-int part_files_save(struct byte_span parts, const char *directory)
+static int save(int dir_fd, const struct part_info *info,
+                const struct records *file, enum part_files_backups backups)
+{
+    char name[NAME_MAX + 1];
+
+    message_part_name(&info->node, name);
+    if (info->is_stale && backups == BACKUPS_GIVE_WAY
+        && faccessat(dir_fd, name, F_OK, 0) == 0)
+        return 0;
+    return files_save(dir_fd, name, file->data, file->size, false);
+}
+
+int part_files_save(struct byte_span parts, const char *directory,
+                    enum part_files_backups backups)
 {
     struct records file = {0};
-    char name[NAME_MAX + 1];
     struct part_info info;
     int saved_errno;
     int result;
@@ -54,10 +66,7 @@ int part_files_save(struct byte_span parts, const char *directory)
         return -1;
     do
         result = part_files_next(&parts, &info, &file);
-    while (result > 0
-           && files_save(fd, message_part_name(&info.node, name), file.data,
-                         file.size, false)
-                  == 0);
+    while (result > 0 && save(fd, &info, &file, backups) == 0);
     saved_errno = errno;
     records_release(&file);
     close(fd);

@@ -10,7 +10,14 @@
 int part_files_next(struct byte_span *parts, struct part_info *info,
                     struct records *file);
 
+enum part_files_backups {
+    BACKUPS_REPLACE,
+    /* To a file that is there, which the node itself may have written. */
+    BACKUPS_GIVE_WAY,
+};
+
 /* Writes them all into a directory, which is made unless it is there. */
-int part_files_save(struct byte_span parts, const char *directory);
+int part_files_save(struct byte_span parts, const char *directory,
+                    enum part_files_backups backups);
 
 #endif

@@ -67,7 +67,7 @@ static enum output_status stage(struct attempt *attempt, struct place *place)
         /* Slurm gives a job's id out again. */
         if (!order->has_parts_directory)
             files_remove_directory(AT_FDCWD, place->parts);
-        if (part_files_save(order->parts, place->parts) == 0) {
+        if (part_files_save(order->parts, place->parts, BACKUPS_REPLACE) == 0) {
             attempt->outcome->has_parts_directory = true;
             return OUTPUT_DONE;
         }
