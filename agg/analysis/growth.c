@@ -46,6 +46,22 @@ static void add_run(struct adding *adding, const struct jm_source *run)
     add(adding, GROWTH_CPU_WAIT, "", cpu_wait_s);
 }
 
+/* Samples in MPI and in OpenMP's runtime are waiting, and no function's work.
+ */
+static int add_functions(struct adding *adding, const struct jm_source *run,
+                         struct jm_error *error)
+{
+    const struct report_function *functions =
+        report_rows(run->report, REPORT_FUNCTIONS, error);
+
+    for (size_t i = 0;
+         functions && i < report_count(run->report, REPORT_FUNCTIONS); i++)
+        add(adding, GROWTH_FUNCTION,
+            *functions[i].name ? functions[i].name : functions[i].object,
+            functions[i].work_s);
+    return functions ? 0 : -1;
+}
+
 static double added_s(const struct growth *growth)
 {
     return growth->time_s[1] - growth->time_s[0];
@@ -61,9 +77,18 @@ int growth_find(const struct jm_source runs[2], struct array *found,
 {
     struct dict times = {.row_size = sizeof(struct growth)};
     struct adding adding = {.times = &times};
+    /* If one run has no samples, all of the other's would look like growth. */
+    bool has_samples = report_count(runs[0].report, REPORT_FUNCTIONS) > 0
+                       && report_count(runs[1].report, REPORT_FUNCTIONS) > 0;
 
-    for (adding.side = 0; adding.side < 2; adding.side++)
+    for (adding.side = 0; adding.side < 2; adding.side++) {
         add_run(&adding, &runs[adding.side]);
+        if (has_samples
+            && add_functions(&adding, &runs[adding.side], error) < 0) {
+            dict_release(&times);
+            return -1;
+        }
+    }
     for (size_t i = 0; i < times.rows.count; i++) {
         const struct growth *growth = dict_at(&times, i);
 
