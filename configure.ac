@@ -94,7 +94,7 @@ AS_IF([test "$with_slurm" != no], [
         SLURM_LIBS="$SLURM_LIBS -lslurm"
         saved_LIBS=$LIBS
         LIBS="$SLURM_LIBS $LIBS"
-        for call in slurm_forward_data slurm_conf_get_addr slurm_conf_lock; do
+        for call in slurm_forward_data slurm_conf_get_addr slurm_conf_lock slurm_xfree; do
             AC_CHECK_FUNC([$call], [], [AC_MSG_ERROR([cannot link $call from libslurm:
 install the library beside Slurm's headers, or use a release of Slurm that
 README.md names])])

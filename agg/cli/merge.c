@@ -11,6 +11,7 @@
 
 enum {
     OPTION_SUMMARY = JM_OPTION_LONG_ONLY,
+    OPTION_SUMMARY_LIMIT,
     OPTION_KEEP_NODES,
 };
 
@@ -26,6 +27,8 @@ static int print_help(void)
         "  -o, --output=FILE  the report, or a directory for it (default: the\n"
         "                     parts directory's name with .h5)\n"
         "      --summary      print the job's summary before the path\n"
+        "      --summary-limit=N  the same, but one line if it has over N "
+        "ranks\n"
         "      --keep-nodes   never replace a report that has other nodes of "
         "the job\n"
         "  -h, --help         show this help\n"
@@ -120,7 +123,7 @@ static enum merge_result merge_job(char **operands, size_t count,
 }
 
 static int merge(char **operands, size_t count, const char *wanted_output,
-                 bool with_summary, bool keeps_nodes)
+                 size_t summary_ranks_max, bool keeps_nodes)
 {
     char output[PATH_MAX];
     struct merge_request request = {.output = output,
@@ -130,14 +133,23 @@ static int merge(char **operands, size_t count, const char *wanted_output,
 
     if (name_output(wanted_output, operands[0], output, &error) < 0)
         return jm_command_failed(&error);
-    result = merge_job(operands, count, request, with_summary, &error);
+    result = merge_job(operands, count, request, summary_ranks_max > 0, &error);
     if (result == MERGE_DONE
-        && jm_summary_announce(output, with_summary, stdout, &error) == 0)
+        && jm_summary_announce(output, summary_ranks_max, stdout, &error) == 0)
         return EXIT_SUCCESS;
     jm_command_failed(&error);
     if (result == MERGE_SUPERSEDED)
         return JM_EXIT_SUPERSEDED;
     return result == MERGE_CANNOT_WRITE ? JM_EXIT_CANNOT_WRITE : EXIT_FAILURE;
+}
+
+static int parse_limit(const char *text, size_t *ranks_max)
+{
+    char *end;
+    long long number = strtoll(text, &end, 10);
+
+    *ranks_max = (size_t)number;
+    return number > 0 && !*end ? 0 : -1;
 }
 
 static int run(int argc, char **argv)
@@ -147,10 +159,11 @@ static int run(int argc, char **argv)
         {"keep-nodes", no_argument, NULL, OPTION_KEEP_NODES},
         {"output", required_argument, NULL, 'o'},
         {"summary", no_argument, NULL, OPTION_SUMMARY},
+        {"summary-limit", required_argument, NULL, OPTION_SUMMARY_LIMIT},
         {0},
     };
     const char *output = NULL;
-    bool with_summary = false;
+    size_t summary_ranks_max = 0;
     bool keeps_nodes = false;
     int code;
 
@@ -160,10 +173,15 @@ static int run(int argc, char **argv)
         if (code == 'o')
             output = optarg;
         else if (code == OPTION_SUMMARY)
-            with_summary = true;
+            summary_ranks_max = SIZE_MAX;
+        else if (code == OPTION_SUMMARY_LIMIT
+                 && parse_limit(optarg, &summary_ranks_max) < 0)
+            return jm_command_misused(
+                argv[0], "--summary-limit needs a number of ranks, not \"%s\"",
+                optarg);
         else if (code == OPTION_KEEP_NODES)
             keeps_nodes = true;
-        else
+        else if (code != OPTION_SUMMARY_LIMIT)
             return JM_EXIT_USAGE;
     }
     /* As in "merge -o *.part", where the report's name was forgotten. */
@@ -173,8 +191,8 @@ static int run(int argc, char **argv)
     if (optind == argc)
         return jm_command_misused(argv[0],
                                   "a parts directory or a job id is needed");
-    return merge(argv + optind, (size_t)(argc - optind), output, with_summary,
-                 keeps_nodes);
+    return merge(argv + optind, (size_t)(argc - optind), output,
+                 summary_ranks_max, keeps_nodes);
 }
 
 const struct jm_command jm_command_merge = {

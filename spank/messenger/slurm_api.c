@@ -19,6 +19,7 @@ extern int slurm_forward_data(char **nodelist, char *address, uint32_t len,
 extern int slurm_conf_get_addr(const char *node_name, slurm_addr_t *address,
                                uint16_t flags);
 extern char *slurm_xstrdup(const char *text);
+extern void slurm_xfree(void **pointer);
 extern slurm_conf_t *slurm_conf_lock(void);
 extern void slurm_conf_unlock(void);
 
@@ -243,10 +244,7 @@ uint32_t slurm_api_find_element(uint32_t array_id, uint32_t task_id)
 static int forward(const struct node_set *nodes, uint32_t restart_count,
                    struct byte_span message, struct node_set *reached)
 {
-    /* Slurm frees the list with its own allocator if it replaces it. The last
-     * list goes with the process.
-     */
-    static char *list;
+    char *list; /* Slurm may replace it, with its own allocator */
     uint32_t job_id = node_set_at(nodes, 0)->job_id;
     char address[PATH_MAX], name[NAME_MAX + 1];
     struct node_set failed = {0};
@@ -268,6 +266,7 @@ static int forward(const struct node_set *nodes, uint32_t restart_count,
         if (node_set_find(&failed, node_set_at(nodes, i)) < 0)
             node_set_add(reached, node_set_at(nodes, i));
     node_set_release(&failed);
+    slurm_xfree((void **)&list);
     return code;
 }
 

@@ -93,6 +93,14 @@ amend() {
     refuses 3 "absent/r.h5" merge --summary -o absent/r.h5 4242
 }
 
+@test "merge gives a job of too many ranks one line for a summary" {
+    run -0 joulemark merge --summary-limit=3 4242
+    [[ ${#lines[@]} == 2 && ${lines[0]} == *"has 4 ranks; for its summary"* ]]
+    run -0 joulemark merge --summary-limit=4 4242
+    [[ ${lines[0]} == *"job 4242 completed"* ]]
+    refuses 2 "needs a number" merge --summary-limit=many 4242
+}
+
 @test "the summary says where time and energy went" {
     run -0 joulemark merge --summary 4242
     [[ ${lines[0]} == *"job 4242 completed in 100 s, 2 nodes, 4 ranks"* ]]

@@ -367,12 +367,25 @@ int jm_summary_write(const struct jm_source *source,
     return layout.failed ? -1 : 0;
 }
 
-static int write_brief(struct report *report, FILE *out, struct jm_error *error)
+static int write_pointer(struct report *report, FILE *out)
+{
+    fprintf(out,
+            "Joulemark  the job has %zu ranks; for its summary, run joulemark "
+            "show on this report:\n",
+            report_count(report, REPORT_RANKS));
+    report_close(report);
+    return 0;
+}
+
+static int write_brief(struct report *report, size_t ranks_max, FILE *out,
+                       struct jm_error *error)
 {
     struct jm_source source;
     struct diagnosis diagnosis;
     int result;
 
+    if (report && report_count(report, REPORT_RANKS) > ranks_max)
+        return write_pointer(report, out);
     if (jm_source_load(&source, report, error) < 0)
         return -1;
     /* The collector has already warned of any mistake in the configuration. */
@@ -387,14 +400,15 @@ static int write_brief(struct report *report, FILE *out, struct jm_error *error)
     return result;
 }
 
-int jm_summary_announce(const char *path, bool with_summary, FILE *out,
+int jm_summary_announce(const char *path, size_t ranks_max, FILE *out,
                         struct jm_error *error)
 {
     char absolute[PATH_MAX];
     char *line;
     int result;
 
-    if (with_summary && write_brief(report_open(path, error), out, error) < 0)
+    if (ranks_max > 0
+        && write_brief(report_open(path, error), ranks_max, out, error) < 0)
         return -1;
     if (!realpath(path, absolute))
         return jm_fail(error, "cannot find %s again: %s", path,

@@ -25,10 +25,11 @@ int jm_summary_write(const struct jm_source *source,
 void jm_summary_add_saving(struct text_layout *layout, const char *before,
                            const struct finding *finding);
 
-/* What follows a merge: the brief summary of the report at `path`, if wanted,
- * and a line with its absolute path.
+/* What follows a merge: the brief summary of the report at `path`, and a line
+ * with its absolute path. A job of more than `ranks_max` ranks gets one line in
+ * place of the summary, and none does if that is 0.
  */
-int jm_summary_announce(const char *path, bool with_summary, FILE *out,
+int jm_summary_announce(const char *path, size_t ranks_max, FILE *out,
                         struct jm_error *error);
 
 #endif

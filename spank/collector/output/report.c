@@ -21,6 +21,8 @@ struct attempt {
     struct jm_error first_cause; /* why the first place could not be used */
 };
 
+/* A summary takes 400 bytes for each rank, on a node that is soon another's. */
+#define SUMMARY_RANKS_MAX "200000"
 /* Where the report's path is among the merge's arguments. */
 #define REPORT_ARGUMENT 4
 
@@ -142,7 +144,7 @@ static int make_arguments(struct attempt *attempt)
     const char *const front[] = {
         JM_MERGER_PATH,
         "merge",
-        "--summary",
+        "--summary-limit=" SUMMARY_RANKS_MAX,
         "--output",
         "",
         *order->destination.step_output ? "--" : "--keep-nodes"};
