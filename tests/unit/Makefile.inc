@@ -116,7 +116,7 @@ tests_unit_libscene_la_CFLAGS = $(UNIT_CFLAGS)
 
 units += tests/unit/test_join
 tests_unit_test_join_SOURCES = tests/unit/test_join.c \
-	pmpi/join.c
+	pmpi/join.c pmpi/libc.c
 tests_unit_test_join_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_join_LDADD = $(pmpi_unit_libs)
 
