@@ -229,10 +229,16 @@ static int set_events(struct jm_options *options, const char *value,
     if (strlen(value) >= sizeof(options->events))
         return jm_fail(error, "the list is longer than %zu characters",
                        sizeof(options->events) - 1);
-    while ((found = jm_next_event(&rest, name, error)) > 0)
+    while ((found = jm_next_event(&rest, name, error)) > 0) {
+        if (strcasecmp(name, JM_EVENTS_NONE) == 0)
+            value = JM_EVENTS_NONE;
         count++;
+    }
     if (found < 0)
         return -1;
+    if (count > 1 && strcmp(value, JM_EVENTS_NONE) == 0)
+        return jm_fail(error, "the list has both none and events: give one or "
+                              "the other");
     if (count < 1 || count > JM_EVENTS_MAX)
         return jm_fail(error, "the list has %d events: name 1 to %d", count,
                        JM_EVENTS_MAX);

@@ -67,13 +67,19 @@ spank_libsensors_la_SOURCES = \
 	spank/sensors/statistics/sensors.c \
 	spank/sensors/statistics/statistics.c \
 	spank/sensors/statistics/statistics.h \
-	spank/sensors/meters/amdgpu.c \
+	spank/sensors/reader.c spank/sensors/reader.h \
+	spank/sensors/gpus/gpu_list.c spank/sensors/gpus/gpu_list.h \
+	spank/sensors/gpus/job_gpus.c spank/sensors/gpus/job_gpus.h \
+	spank/sensors/gpus/nvml_api.c spank/sensors/gpus/nvml_api.h \
 	spank/sensors/meters/cray.c \
 	spank/sensors/meters/dram.c \
 	spank/sensors/meters/dram_table.c spank/sensors/meters/dram_table.h \
 	spank/sensors/meters/file_meter.c spank/sensors/meters/file_meter.h \
+	spank/sensors/meters/gpu_cards.c \
+	spank/sensors/meters/gpu_meters.c \
 	spank/sensors/meters/hwmon.c \
-	spank/sensors/meters/job_gpus.c spank/sensors/meters/job_gpus.h \
+	spank/sensors/meters/ipmi.c \
+	spank/sensors/meters/lagging_meter.c \
 	spank/sensors/meters/meter_sources.c \
 	spank/sensors/meters/meter_notes.c \
 	spank/sensors/meters/meter_set.h \
@@ -81,8 +87,11 @@ spank_libsensors_la_SOURCES = \
 	spank/sensors/meters/nvml.c \
 	spank/sensors/meters/perf_meter.c spank/sensors/meters/perf_meter.h \
 	spank/sensors/meters/perf_power.c \
+	spank/sensors/meters/power_command.c \
 	spank/sensors/meters/powercap.c \
 	spank/sensors/meters/sensor.h \
+	spank/sensors/meters/shared_power.c spank/sensors/meters/shared_power.h \
+	spank/sensors/meters/slow_sensor.c \
 	spank/sensors/meters/stated_power.c \
 	spank/sensors/meters/accumulator.c spank/sensors/meters/accumulator.h
 spank_libsensors_la_LIBADD = common/libcommon.la -lm -ldl -lpthread

@@ -82,6 +82,26 @@ static bool is_alone_without_gpus(const struct charge_meter *meters,
     return !(charge_shared_s(meters, count) > 0);
 }
 
+/* NVIDIA's GPUs are read only for their own job. On a shared node, the node's
+ * meter then holds other jobs' GPUs, which cannot be taken out of it. The job's
+ * own parts give a fairer bill.
+ */
+static bool hides_others_gpus(const struct charge_meter *meters, size_t count)
+{
+    bool has_unread_gpu = false, has_package = false;
+
+    for (size_t i = 0; i < count; i++) {
+        const struct report_meter *meter = &meters[i].row;
+
+        if (!is_energy(meter))
+            continue;
+        has_unread_gpu |= meters[i].foreign && isnan(meter->total);
+        has_package |=
+            meter->domain == JM_DOMAIN_PACKAGE && !isnan(meter->total);
+    }
+    return has_unread_gpu && has_package && charge_shared_s(meters, count) > 0;
+}
+
 static double take_foreign_gpus(struct charge_meter *meters, size_t count)
 {
     double joules = 0;
@@ -122,7 +142,8 @@ struct report_energy charge_node(struct charge_meter *meters, size_t count,
 {
     struct report_energy sum = {NAN, JM_QUALITY_MISSING, false};
     double enough_s = span_s - fmax(SLACK_SHARE * span_s, SLACK_MIN_S);
-    bool whole_node = has_node_meter(meters, count);
+    bool whole_node =
+        has_node_meter(meters, count) && !hides_others_gpus(meters, count);
     double foreign_j;
     bool gaps = false;
 
@@ -137,7 +158,9 @@ struct report_energy charge_node(struct charge_meter *meters, size_t count,
 
         meter->job_j = meter->idle_j = meter->others_j = NAN;
         meter->in_total = term && !isnan(meter->total);
-        if (term && !(meter->in_total && meter->measured_s >= enough_s))
+        if (term
+            && !(meter->in_total
+                 && meter->measured_s + meters[i].prolog_s >= enough_s))
             gaps = true;
         gaps |= term && meters[i].faulty;
         if (meter->kind == JM_METER_ENERGY && !isnan(meter->total))

@@ -23,6 +23,7 @@ struct charge_meter {
     struct array points; /* struct charge_point, in order of time */
     bool foreign;        /* a GPU that is not the job's */
     bool faulty;         /* it had a fault, however brief */
+    double prolog_s;     /* of a GPU: the time before it may be opened */
     int sign;            /* with which it enters the job's energy: 1, 0 or -1 */
 };
 

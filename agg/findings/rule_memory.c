@@ -15,6 +15,8 @@
 #define GROWTH_POINTS_MIN 8
 /* A phase is blamed for saturation only if it takes this share of the time. */
 #define PHASE_MIN_SHARE 0.1
+/* Other jobs are blamed for it if they caused this share of the traffic. */
+#define NEIGHBOURS_MIN_SHARE 0.3
 
 struct memory_use {
     const struct report_rank *largest;
@@ -191,6 +193,44 @@ static int32_t find_phase_with_most_traffic(const struct rule_context *context)
     return best;
 }
 
+/* The share of a socket's traffic that was not the ranks'; NaN if unknown. */
+static double others_share(const struct report_meter *socket,
+                           const struct report_meter *end)
+{
+    double job_bytes = 0, bytes = 0;
+
+    for (const struct report_meter *meter = socket;
+         meter < end && meter->node_row == socket->node_row; meter++) {
+        if (bandwidth_is_socket_meter(meter) && meter->index == socket->index) {
+            job_bytes += meter->job_bytes;
+            bytes += meter->total;
+        }
+    }
+    return job_bytes > 0 ? 1 - job_bytes / bytes : NAN;
+}
+
+/* Only a job that does nothing but wait for memory would gain all that the
+ * others took, so the cost is a limit and not a saving.
+ */
+static void blame_neighbours(struct rule_context *context,
+                             const struct report_meter *socket, double of_peak,
+                             double share)
+{
+    struct finding *finding = context_add(context, NULL, NAN);
+
+    finding->node_row = socket->node_row;
+    finding_append(
+        finding->message,
+        "other jobs caused %s of the memory traffic on socket %d of %s",
+        PERCENT(share), socket->index,
+        context->source->nodes[socket->node_row].name);
+    finding_append(
+        finding->evidence,
+        "the socket ran at %s of its peak, which cost this job up to %s",
+        PERCENT(of_peak), SECONDS(share * socket->measured_s));
+    finding_append(finding->action, "ask for whole nodes with --exclusive");
+}
+
 static void apply_bandwidth_saturation(struct rule_context *context)
 {
     size_t count;
@@ -216,6 +256,12 @@ static void apply_bandwidth_saturation(struct rule_context *context)
     }
     if (!worst)
         return;
+    if (nodes[worst->node_row].shared_s > 0
+        && others_share(worst, meters + count) > NEIGHBOURS_MIN_SHARE) {
+        blame_neighbours(context, worst, worst_share,
+                         others_share(worst, meters + count));
+        return;
+    }
     peak = nodes[worst->node_row].peak_bandwidth_bytes_per_s;
     finding = context_add(context, NULL, NAN);
     finding->node_row = worst->node_row;

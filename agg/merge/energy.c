@@ -28,12 +28,27 @@ static int spread_steps(struct node *node)
     return result;
 }
 
+/* A GPU is left alone until the first step, and that is no gap. */
+static void excuse_prolog(struct node *node)
+{
+    const struct node_step *steps = node->steps.rows.items;
+    struct charge_meter *meters = node->meters.rows.items;
+    double first_step_s = NAN;
+
+    for (size_t i = 0; i < node->steps.rows.count; i++)
+        first_step_s = fmin(first_step_s, steps[i].row.start_time_s);
+    for (size_t i = 0; i < node->meters.rows.count; i++)
+        if (meters[i].row.domain == JM_DOMAIN_GPU)
+            meters[i].prolog_s = fmax(first_step_s - node->row.start_time_s, 0);
+}
+
 void energy_charge_node(struct node *node)
 {
     struct charge_meter *meters = node->meters.rows.items;
     size_t count = node->meters.rows.count;
     struct report_node *row = &node->row;
 
+    excuse_prolog(node);
     row->shared_s = charge_shared_s(meters, count);
     row->energy =
         charge_node(meters, count, row->end_time_s - row->start_time_s,

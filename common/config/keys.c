@@ -155,6 +155,43 @@ static int parse_pmus(const char *text, const char *node, void *field,
     return 0;
 }
 
+static int parse_meters(const char *text, const char *node, void *field,
+                        struct jm_error *error)
+{
+    static const char *const names[JM_SOURCE_COUNT] = {
+        [JM_SOURCE_CRAY] = "cray",           [JM_SOURCE_COMMAND] = "command",
+        [JM_SOURCE_IPMI] = "ipmi",           [JM_SOURCE_PERF] = "perf",
+        [JM_SOURCE_POWERCAP] = "powercap",   [JM_SOURCE_HWMON] = "hwmon",
+        [JM_SOURCE_NVML] = "nvml",           [JM_SOURCE_AMDGPU] = "amdgpu",
+        [JM_SOURCE_INTEL_GPU] = "intel_gpu", [JM_SOURCE_DRAM] = "dram"};
+    static const char separators[] = ", \t";
+    int places[JM_SOURCE_COUNT] = {0}, preferred_count = 0;
+
+    (void)node;
+    while (*(text += strspn(text, separators))) {
+        bool is_off = *text == '-';
+        size_t source = 0, length;
+        char name[40];
+
+        text += is_off + strspn(text + is_off, " \t");
+        length = strcspn(text, separators);
+        snprintf(name, sizeof(name), "%.*s", (int)length, text);
+        text += length;
+        while (source < JM_SOURCE_COUNT && strcasecmp(name, names[source]) != 0)
+            source++;
+        if (source == JM_SOURCE_COUNT) {
+            jm_fail(error, "\"%s\" is not a source: see joulemark.conf(5)",
+                    name);
+            return suggest(name, names, JM_COUNT(names), error);
+        }
+        if (places[source])
+            return jm_fail(error, "\"%s\" is named twice: name it once", name);
+        places[source] = is_off ? JM_SOURCE_OFF : ++preferred_count;
+    }
+    memcpy(field, places, sizeof(places));
+    return 0;
+}
+
 static int parse_bandwidth(const char *text, const char *node, void *field,
                            struct jm_error *error)
 {
@@ -264,10 +301,12 @@ const struct config_key config_keys[] = {
     {"collect", "resctrl", parse_switch, FIELD(resctrl), "off"},
     {"collect", "raw_events", parse_switch, FIELD(raw_events), "on"},
     {"collect", "node_events", parse_pmus, FIELD(node_events), NULL},
+    {"collect", "meters", parse_meters, FIELD(meter_places), NULL},
     {"node", "peak_bandwidth", parse_bandwidth,
      FIELD(peak_bandwidth_bytes_per_s), NULL},
     {"node", "idle_watts", parse_watts, FIELD(idle_watts), NULL},
     {"node", "full_watts", parse_watts, FIELD(full_watts), NULL},
+    {"node", "power_command", parse_directory, FIELD(power_command), NULL},
     {"node", "cpus", parse_cpus, FIELD(slurm_cpus), NULL},
     {"site", "charge", parse_charge, FIELD(charges_share), "node"},
     {"site", "tariff", parse_tariff, FIELD(rates.tariff), NULL},

@@ -8,10 +8,12 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "common/hostlist.h"
 #include "jm/error.h"
 
 #define SPACES " \t\r\n"
 #define FILES_MAX 64
+#define NODES_MAX 1000000
 #define PLUGIN_NAME "joulemark.so"
 
 /* A file and those that it includes, which may include each other. */
@@ -47,10 +49,9 @@ static void add_included(struct file_queue *queue, const char *file,
     globfree(&found);
 }
 
-typedef void line_taker(struct slurm_setup *setup, char *line);
+typedef void line_taker(void *context, char *line);
 
-static void read_lines(struct slurm_setup *setup, const char *path,
-                       line_taker *take)
+static void read_lines(void *context, const char *path, line_taker *take)
 {
     static struct file_queue queue;
     char *line = NULL;
@@ -67,7 +68,7 @@ static void read_lines(struct slurm_setup *setup, const char *path,
 
             rest[strcspn(rest, "#")] = '\0';
             if (strncasecmp(rest, "include", strlen("include")) != 0)
-                take(setup, rest);
+                take(context, rest);
             else if (strtok_r(rest, SPACES, &rest)
                      && (pattern = strtok_r(NULL, SPACES, &rest)))
                 add_included(&queue, queue.paths[i], pattern);
@@ -78,8 +79,9 @@ static void read_lines(struct slurm_setup *setup, const char *path,
     free(line);
 }
 
-static void take_conf_line(struct slurm_setup *setup, char *line)
+static void take_conf_line(void *context, char *line)
 {
+    struct slurm_setup *setup = context;
     const char *key = strtok_r(line, "=" SPACES, &line);
     const char *value = key ? strtok_r(NULL, "=\"" SPACES, &line) : NULL;
 
@@ -89,8 +91,9 @@ static void take_conf_line(struct slurm_setup *setup, char *line)
         setup->prolog_runs_in_job = strcasestr(value, "RunInJob") != NULL;
 }
 
-static void take_plugstack_line(struct slurm_setup *setup, char *line)
+static void take_plugstack_line(void *context, char *line)
 {
+    struct slurm_setup *setup = context;
     const char *word =
         strtok_r(line, SPACES, &line) ? strtok_r(NULL, SPACES, &line) : NULL;
     const char *slash = word ? strrchr(word, '/') : NULL;
@@ -126,4 +129,79 @@ void slurm_setup_find(struct slurm_setup *setup)
     resolve(path, "plugstack.conf", setup->plugstack_path);
     read_lines(setup, path, take_conf_line);
     read_lines(setup, setup->plugstack_path, take_plugstack_line);
+}
+
+struct gres_search {
+    struct slurm_gpus *gpus;
+    const char *node;
+    bool names_node;      /* of the line at hand */
+    bool has_own_setting; /* of AutoDetect, which overrules the global one */
+};
+
+static int compare_node(const char *name, void *context, struct jm_error *error)
+{
+    struct gres_search *search = context;
+
+    (void)error;
+    search->names_node |= strcmp(name, search->node) == 0;
+    return 0;
+}
+
+static int add_gpu_file(const char *path, void *context, struct jm_error *error)
+{
+    struct slurm_gpus *gpus = context;
+    const char *slash = strrchr(path, '/');
+
+    (void)error;
+    if (gpus->file_count < SLURM_GPU_FILES_MAX)
+        snprintf(gpus->files[gpus->file_count++], sizeof(gpus->files[0]), "%s",
+                 slash ? slash + 1 : path);
+    return 0;
+}
+
+static void take_gres_line(void *context, char *line)
+{
+    struct gres_search *search = context;
+    const char *nodes = NULL, *name = "", *files = "", *detection = NULL;
+    const char *key, *value;
+    struct jm_error error;
+
+    while ((key = strtok_r(NULL, "=" SPACES, &line))
+           && (value = strtok_r(NULL, "=\"" SPACES, &line))) {
+        if (strcasecmp(key, "NodeName") == 0)
+            nodes = value;
+        else if (strcasecmp(key, "Name") == 0)
+            name = value;
+        else if (strcasecmp(key, "File") == 0 || strcasecmp(key, "Files") == 0)
+            files = value;
+        else if (strcasecmp(key, "AutoDetect") == 0)
+            detection = value;
+    }
+    search->names_node = !nodes;
+    if (nodes)
+        hostlist_expand(nodes, NODES_MAX, compare_node, search, &error);
+    if (!search->names_node)
+        return;
+    if (strcasecmp(name, "gpu") == 0)
+        hostlist_expand(files, SLURM_GPU_FILES_MAX, add_gpu_file, search->gpus,
+                        &error);
+    if (detection && (nodes || !search->has_own_setting)) {
+        search->has_own_setting = nodes != NULL;
+        search->gpus->is_in_pci_order = strcasecmp(detection, "off") != 0
+                                        && strcasecmp(detection, "nvidia") != 0;
+    }
+}
+
+void slurm_setup_find_gpus(struct slurm_gpus *gpus, const char *node)
+{
+    struct gres_search search = {.gpus = gpus, .node = node ? node : ""};
+    struct slurm_setup setup;
+    char path[PATH_MAX];
+
+    *gpus = (struct slurm_gpus){0};
+    slurm_setup_find(&setup);
+    if (!*setup.conf_path)
+        return;
+    resolve(setup.conf_path, "gres.conf", path);
+    read_lines(&search, path, take_gres_line);
 }

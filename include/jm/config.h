@@ -16,6 +16,23 @@
 #define JM_NODE_EVENTS_BYTES_MAX 256
 #define JM_CONFIG_KEYS_MAX 64
 
+/* What [collect] meters can name. */
+enum jm_meter_source {
+    JM_SOURCE_CRAY,
+    JM_SOURCE_COMMAND,
+    JM_SOURCE_IPMI,
+    JM_SOURCE_PERF,
+    JM_SOURCE_POWERCAP,
+    JM_SOURCE_HWMON,
+    JM_SOURCE_NVML,
+    JM_SOURCE_AMDGPU,
+    JM_SOURCE_INTEL_GPU,
+    JM_SOURCE_DRAM,
+    JM_SOURCE_COUNT,
+};
+
+#define JM_SOURCE_OFF (-1)
+
 struct jm_config {
     enum jm_level default_level;
     bool default_report; /* a job without the flag gets a summary and a file */
@@ -27,6 +44,11 @@ struct jm_config {
     bool raw_events; /* users may name core events by their codes */
     /* Patterns of the other PMUs that they may name. */
     char node_events[JM_NODE_EVENTS_BYTES_MAX];
+    /* For each source: JM_SOURCE_OFF, its place from 1 among those that the
+     * site prefers, or else 0.
+     */
+    int meter_places[JM_SOURCE_COUNT];
+    char power_command[PATH_MAX];      /* "" for none */
     double peak_bandwidth_bytes_per_s; /* of one socket; 0 if not stated */
     struct jm_rates rates;
     bool charges_share;  /* and not the whole node, to a job that is alone */

@@ -10,6 +10,8 @@
 
 #define JM_EVENTS_BYTES_MAX 2048
 #define JM_EVENT_BYTES_MAX 96
+/* The list that leaves all hardware counters to another tool. */
+#define JM_EVENTS_NONE "none"
 #define JM_EVENTS_MAX 32
 
 #define JM_SAMPLE_OFF (-1)

@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Paths are empty if there is no such thing. */
 struct slurm_setup {
@@ -16,5 +17,17 @@ struct slurm_setup {
 
 /* Starts from SLURM_CONF, or else from the usual places of slurm.conf. */
 void slurm_setup_find(struct slurm_setup *setup);
+
+#define SLURM_GPU_FILES_MAX 64
+
+/* What gres.conf says of one node's GPUs. */
+struct slurm_gpus {
+    bool is_in_pci_order; /* a vendor's library finds them */
+    size_t file_count;
+    char files[SLURM_GPU_FILES_MAX][32]; /* without their directories */
+};
+
+/* Reads the gres.conf beside slurm.conf, if there is one. */
+void slurm_setup_find_gpus(struct slurm_gpus *gpus, const char *node);
 
 #endif

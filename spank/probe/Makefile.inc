@@ -14,5 +14,6 @@ spank_joulemark_probe_SOURCES = \
 	spank/probe/rows.c \
 	spank/probe/setup.c \
 	spank/probe/trial.c \
-	spank/probe/validate.c
+	spank/probe/validate.c \
+	spank/probe/validate_energy.c
 spank_joulemark_probe_LDADD = spank/libcollector.la -lpthread

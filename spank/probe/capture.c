@@ -15,7 +15,9 @@
 #define HWMON "sys/class/hwmon/*"
 #define NVIDIA_DEVICES "sys/bus/pci/drivers/nvidia/*:*"
 
-/* No serial number, address or job's name is among them. */
+/* No serial number, address or job's name is among them. So NFS's statistics
+ * are not, which name servers and users' directories.
+ */
 static const char *const patterns[] = {
     "proc/{cpuinfo,version}",
     "proc/sys/kernel/{nmi_watchdog,perf_event_paranoid}",
@@ -25,9 +27,18 @@ static const char *const patterns[] = {
     "sys/class/powercap/*/{,*:*/}{name,energy_uj,max_energy_range_uj}",
     HWMON "/{,device/}{name,in1_label,energy[0-9]*,power[0-9]_{input,average,"
           "average_interval,label,oem_info}}",
-    HWMON "/device/device",
+    HWMON "/device/{device,product_name,gpu_busy_percent,mem_info_vram_*}",
+    HWMON "/device/drm/*/dev",
     NVIDIA_DEVICES "/device",
     "sys/cray/pm_counters/*",
+    "sys/class/dmi/id/product_name",
+    "proc/meminfo",
+    "sys/class/net/*/{type,lower_*/type,statistics/[rt]x_bytes,device/"
+    "{modalias,cxi/*/uevent}}",
+    "sys/class/infiniband/*/{parent,ports/*/counters/port_{rcv,xmit}_data}",
+    "sys/class/cxi/*/device/telemetry/hni_sts_[rt]x_ok_octets",
+    "{proc/fs,sys/kernel/debug}/lustre/llite/*/stats",
+    "sys/fs/lustre/llite/*/blocksize",
     RESCTRL_DIRECTORY "/{info/L3_MON/*,mon_data/*/*}",
 };
 

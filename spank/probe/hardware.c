@@ -8,10 +8,13 @@
 #include "spank/probe/kernels.h"
 #include "spank/probe/probe.h"
 #include "spank/sensors/counters/resctrl.h"
+#include "spank/sensors/statistics/statistics.h"
 
 /* Long enough for a meter of 10 Hz to move, and each channel to get a turn. */
 #define WATCH_S 0.3
 #define POLLS 3
+/* Opening a GPU, or asking a BMC, can take seconds. */
+#define DRIVER_WAIT_S 15.0
 #define TRIAL_INSTRUCTIONS 1e6
 
 struct words {
@@ -120,6 +123,15 @@ static void name_meter(const struct jm_meter *meter, char *name, size_t size)
              meter->quality == JM_QUALITY_ESTIMATED ? ", estimated" : "");
 }
 
+static void add_once(struct words *words, const char *word)
+{
+    size_t length = strlen(words->text);
+
+    if (!strstr(words->text, word))
+        snprintf(words->text + length, sizeof(words->text) - length, "%s%s",
+                 length ? ", " : "", word);
+}
+
 /* Each kind of meter that gave a figure, once. */
 static struct words list_working(const struct meters *meters, bool energy)
 {
@@ -127,16 +139,13 @@ static struct words list_working(const struct meters *meters, bool energy)
 
     for (size_t i = 0; i < meters_count_without_channels(meters); i++) {
         struct jm_meter meter = meters_get(meters, i);
-        size_t length = strlen(words.text);
         char name[96];
 
         if ((meter.kind == JM_METER_ENERGY) != energy || isnan(meter.total)
             || meter.kind > JM_METER_BYTES || meters_is_spare(meters, i))
             continue;
         name_meter(&meter, name, sizeof(name));
-        if (!strstr(words.text, name))
-            snprintf(words.text + length, sizeof(words.text) - length, "%s%s",
-                     length ? ", " : "", name);
+        add_once(&words, name);
     }
     return words;
 }
@@ -160,6 +169,71 @@ static void print_meters(const char *name, const char *topic,
                          "no counter moved in %g s", WATCH_S);
 }
 
+void hardware_read_meters(struct meters *meters)
+{
+    double time_s = clock_now_s();
+
+    meters_end_prolog(meters, time_s);
+    meters_refresh(meters, time_s, time_s + DRIVER_WAIT_S, DRIVER_WAIT_S);
+    meters_read(meters, clock_now_s());
+}
+
+/* A node without GPUs gets no row. */
+static void print_gpus(const struct meters *meters)
+{
+    struct words working = {""};
+    bool has_gpus = false;
+
+    for (size_t i = 0; i < meters_count_without_channels(meters); i++) {
+        struct jm_meter meter = meters_get(meters, i);
+
+        if (meter.domain != JM_DOMAIN_GPU || meter.flags & JM_METER_FOREIGN)
+            continue;
+        has_gpus = true;
+        if (meter.kind != JM_METER_ENERGY && !isnan(meter.total))
+            add_once(&working, jm_meter_metrics[meter.kind].label);
+    }
+    if (*working.text)
+        rows_print_check("gpu_activity", JM_STATUS_WORKS, NULL, "%s",
+                         working.text);
+    else if (has_gpus)
+        rows_print_check("gpu_activity", JM_STATUS_MISSING,
+                         "it needs the driver of NVIDIA or AMD",
+                         "no GPU tells how busy it is");
+}
+
+/* A source that the node does not have is not mentioned. */
+static void check_statistics(const struct probe *probe)
+{
+    static struct notes notes;
+    struct statistics *statistics = statistics_open(
+        &probe->machine, scan_sensors, scan_sensor_count, &notes);
+    struct words working = {""};
+
+    if (!statistics)
+        return;
+    for (int scan = 0; scan < 2; scan++) {
+        double time_s = clock_now_s();
+
+        statistics_refresh(statistics, time_s, time_s + DRIVER_WAIT_S,
+                           DRIVER_WAIT_S);
+        statistics_read(statistics, clock_now_s());
+    }
+    for (size_t i = 0; i < statistics_count(statistics); i++) {
+        struct jm_meter meter = statistics_get(statistics, i);
+
+        if (statistics_has(statistics, i) && !isnan(meter.total)
+            && meter.domain != JM_DOMAIN_NODE)
+            add_once(&working, jm_domain_names[meter.domain]);
+    }
+    if (*working.text || notes.count > 0)
+        print_meters("io_traffic", JM_TOPIC_STATISTICS, working, &notes);
+    else
+        rows_print_check("io_traffic", JM_STATUS_OFF, NULL,
+                         "no physical network port, NFS or Lustre was found");
+    statistics_close(statistics);
+}
+
 static void check_meters(const struct probe *probe)
 {
     static struct notes notes;
@@ -167,11 +241,12 @@ static void check_meters(const struct probe *probe)
 
     if (!meters)
         return;
-    meters_read(meters, clock_now_s());
+    hardware_read_meters(meters);
     for (int i = 0; i < POLLS && meters_count(meters) > 0; i++) {
         usleep((useconds_t)(1e6 * WATCH_S / POLLS));
-        meters_read(meters, clock_now_s());
+        hardware_read_meters(meters);
     }
+    print_gpus(meters);
     print_meters("energy", JM_TOPIC_ENERGY, list_working(meters, true), &notes);
     print_meters("dram_traffic", JM_TOPIC_BANDWIDTH,
                  list_working(meters, false), &notes);
@@ -182,6 +257,7 @@ void hardware_check(const struct probe *probe)
 {
     check_processor(probe);
     check_meters(probe);
+    check_statistics(probe);
     check_events(probe);
     check_resctrl(probe);
 }

@@ -27,8 +27,7 @@ static int run_task(struct probe *probe, const char *task, const char *path,
         setup_check(probe);
         return 0;
     }
-    probe->machine.idle_watts = probe->config.idle_watts;
-    probe->machine.full_watts = probe->config.full_watts;
+    machine_configure(&probe->machine, &probe->config);
     cores_find(&probe->cores, &probe->machine);
     if (strcmp(task, JM_PROBE_CAPTURE) == 0)
         return capture_machine(probe, path, error);

@@ -4,6 +4,7 @@
 
 #include "jm/config.h"
 #include "jm/probe.h"
+#include "spank/probe/kernels.h"
 #include "spank/sensors/counters/counters.h"
 #include "spank/sensors/meters/meters.h"
 
@@ -44,12 +45,16 @@ void trial_close(struct trial *trial);
 int program_run(const char *const *arguments, unsigned limit_s, char *output,
                 size_t size);
 
+/* In hardware.c. Reads all meters, and waits even for slow drivers. */
+void hardware_read_meters(struct meters *meters);
+
 /* These print rows. */
 void catalogue_print(const struct probe *probe, bool all);
 void hardware_check(const struct probe *probe);
 void jobs_check(const char *spool);
 void setup_check(const struct probe *probe);
 void validate_counters(const struct probe *probe);
+void validate_energy(const struct probe *probe, struct stream *stream);
 int capture_machine(const struct probe *probe, const char *path,
                     struct jm_error *error);
 

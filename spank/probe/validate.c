@@ -203,10 +203,11 @@ static void check_memory(const struct probe *probe)
             "peak_bandwidth", JM_STATUS_MISSING,
             "allow a thread and 32 MiB a CPU, and 256 MiB at least",
             "the memory kernel cannot start");
-    if (stream)
-        stream_destroy(stream);
-    if (meters)
-        meters_close(meters);
+    meters_close(meters);
+    if (!stream)
+        return;
+    validate_energy(probe, stream);
+    stream_destroy(stream);
 }
 
 void validate_counters(const struct probe *probe)

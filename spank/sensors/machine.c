@@ -11,6 +11,8 @@
 #include "jm/record.h"
 
 #define ONLINE_CPUS "sys/devices/system/cpu/online"
+#define IMPLEMENTER_ARM 0x41
+#define PART_NEOVERSE_V2 0xd4f
 
 static uint32_t number_field(const char *cpuinfo, const char *name)
 {
@@ -96,6 +98,21 @@ void machine_close(struct machine *machine)
     if (machine->root_fd >= 0)
         close(machine->root_fd);
     machine->root_fd = -1;
+}
+
+void machine_configure(struct machine *machine, const struct jm_config *config)
+{
+    machine->idle_watts = config->idle_watts;
+    machine->full_watts = config->full_watts;
+    machine->power_command = config->power_command;
+    memcpy(machine->meter_places, config->meter_places,
+           sizeof(machine->meter_places));
+}
+
+bool machine_is_grace(const struct machine *machine)
+{
+    return machine->processor.implementer == IMPLEMENTER_ARM
+           && machine->processor.part == PART_NEOVERSE_V2;
 }
 
 bool machine_has(const struct machine *machine, const char *path_format, ...)

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "common/dir_list.h"
+#include "jm/config.h"
 #include "jm/error.h"
 #include "spank/sensors/cpu_list.h"
 
@@ -39,12 +40,22 @@ struct machine {
     /* What no file tells. The caller may fill these in after opening. */
     double idle_watts; /* 0 unless the site states it */
     double full_watts;
-    const char *job_gpus; /* from Slurm, as "0,2" or ""; NULL without Slurm */
+    const char *job_gpus;  /* from Slurm, as "0,2" or ""; NULL without Slurm */
+    const char *node_name; /* Slurm's; may be NULL, as may the next two */
+    const char *spool;     /* where the node's collectors share readings */
+    const char *power_command;
+    int meter_places[JM_SOURCE_COUNT]; /* see struct jm_config */
 };
 
 int machine_open(struct machine *machine, const char *sysroot,
                  struct jm_error *error);
 void machine_close(struct machine *machine);
+
+/* Takes what the site says of its meters. `config` must outlive the machine. */
+void machine_configure(struct machine *machine, const struct jm_config *config);
+
+/* Whether it has NVIDIA's Grace processor, or one with the same cores. */
+bool machine_is_grace(const struct machine *machine);
 
 JM_PRINTF(2, 3)
 bool machine_has(const struct machine *machine, const char *path_format, ...);

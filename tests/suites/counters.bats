@@ -126,6 +126,37 @@ for _ in range(2000):
     [[ $(ldd "$JOULEMARK_PREFIX/bin/joulemark") != *libpfm* ]]
 }
 
+@test "on the real kernel, threads from before MPI_Init are counted under mpirun" {
+    mpicc -fopenmp -xc -o early - <<'C'
+#include <mpi.h>
+#include <time.h>
+int main(void) {
+    volatile int started = 0;
+    int level;
+#pragma omp parallel num_threads(3)
+    started = 1;
+    MPI_Init_thread(0, 0, MPI_THREAD_FUNNELED, &level);
+#pragma omp parallel num_threads(3)
+    for (struct timespec used = {0}; used.tv_nsec < 3e8;)
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return MPI_Finalize();
+}
+C
+    chmod 755 early
+    as_user OMP_WAIT_POLICY=passive TMPDIR="$WORKDIR" "$JOULEMARK_PREFIX/bin/joulemark" run -o r.h5 -- \
+        mpirun --oversubscribe --bind-to none -np 1 ./early
+    joulemark ranks --json r.h5 | holds '.[0].cpu_s > 0.8'
+}
+
+@test "on the real kernel, the events of an unreadable program are missing, not zero" {
+    require_root "to have a program that its user cannot read"
+    install -m 711 /usr/bin/python3 hidden
+    as_user srun --joulemark env PYTHONHOME=/usr ./hidden -Sc \
+        'import time'$'\n''while time.process_time() < 0.6: pass'$'\n''time.sleep(4)'
+    joulemark counters --json "$(the_report)" | holds 'length > 0 and all(.value == null)'
+    joulemark ranks --json "$(the_report)" | holds '.[0].cpu_s > 0.5'
+}
+
 @test "doctor finds the plugin's own configuration, and says what only root may read" {
     require_root "to have a user who is not root"
     use_machine zen2 without=amd-uncore
@@ -166,6 +197,24 @@ for _ in range(2000):
     check_says page_faults works
     check_says flops wrong
     check_says peak_bandwidth works GB/s
+}
+
+@test "doctor --validate sets the energy meters beside each other, and beside a load" {
+    # This machine draws the same watts throughout, and perf reads half of them.
+    run --separate-stderr -1 on_machine zen3 'power.0x02=package*2**31' -- \
+        machine/control work seconds=600 -- joulemark doctor --validate --sysroot machine/root --json
+    check_says energy_load wrong "package (powercap)"
+    check_says energy_sources wrong "and package (perf)"
+}
+
+@test "doctor names the networks and file systems that it can read, also in a capture" {
+    port=root/sys/class/infiniband/mlx5_0/ports/1/counters
+    mkdir -p "$port" root/proc/fs/lustre/llite/scratch
+    echo 5 | tee "$port"/port_{rcv,xmit}_data
+    echo 'read_bytes 2 samples [bytes] 10 20 30' >root/proc/fs/lustre/llite/scratch/stats
+    joulemark doctor --capture node --sysroot root
+    run --separate-stderr joulemark doctor --sysroot node --json
+    check_says io_traffic works "infiniband, lustre"
 }
 
 @test "a capture is a sysroot, packed and unpacked" {

@@ -147,6 +147,10 @@ all_in() {
     build_program hot_spots
     run ! joulemark run -o crash.h5 "$PROGRAMS/hot_spots" segfault
     manual format_of_report crash.h5 | grep ^frames >>report
+    # That job had no GPUs.
+    "$JOULEMARK_BUILD/tests/parts/generate" --gpus gpus.parts
+    joulemark merge -o gpus.h5 gpus.parts
+    manual format_of_report gpus.h5 | grep '^gpus' | grep -v ' means ' >>report
     diff <(sort page) <(sort report)
 }
 

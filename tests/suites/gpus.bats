@@ -16,24 +16,40 @@ setup_file() {
 
 teardown_file() { cluster_stop; }
 
-# Three GPUs, to which ./burn adds 100, 200 and 300 J.
+# put_gpu BUS MINOR
+put_gpu() {
+    mkdir -p "root/sys/bus/pci/drivers/nvidia/0000:$1:00.0" "root/proc/driver/nvidia/gpus/0000:$1:00.0"
+    printf '%s: \t %s\n' Model "Some GPU" "GPU UUID" "GPU-${1}a5e-0000" "Device Minor" "$2" \
+        >"root/proc/driver/nvidia/gpus/0000:$1:00.0/information"
+    chmod -R a+rX root
+}
+
+# Three GPUs on the buses 01 to 03. `./burn BUS...` adds 100, 200 or 300 J to
+# each GPU, once the named ones have been read, and waits for them to be read
+# again.
 setup() {
     enter_workdir
-    mkdir -m 755 root
-    rm -rf "${NVML:?}"/[0-9]
-    for gpu in 0 1 2; do
-        mkdir -m 777 "$NVML/$gpu"
-        echo $((0x17 + gpu)) >"$NVML/$gpu/bus"
-        echo 5000000000000 >"$NVML/$gpu/energy_mj"
+    rm -rf "${NVML:?}"/0?
+    for gpu in 1 2 3; do
+        put_gpu "0$gpu" $((gpu - 1))
+        mkdir -m 777 "$NVML/0$gpu"
+        echo 5000000000000 >"$NVML/0$gpu/energy_mj"
     done
-    cat >burn <<SCRIPT
+    cat >burn <<'SCRIPT'
 #!/bin/bash
-sleep 0.2
-for file in "$NVML"/?/energy_mj; do
-    gpu=\${file%/*}
-    echo \$((\$(<"\$file") + (\${gpu##*/} + 1) * 100000)) >"\$file~"
-    mv -f "\$file~" "\$file"
+rounds() { cat "$NVML/$1/rounds" 2>/dev/null; }
+wait_for_rounds() {
+    for bus in "${@:2}"; do
+        until [[ $(rounds "$bus") -ge $1 ]] || ((SECONDS > 60)); do sleep 0.1; done
+    done
+}
+wait_for_rounds 1 "$@"
+for gpu in 1 2 3; do
+    file=$NVML/0$gpu/energy_mj
+    [[ -f $file ]] && echo $(($(<"$file") + gpu * 100000)) >"$file~" && mv -f "$file~" "$file"
 done
+until (($# == 0 || SECONDS > 60)) || [[ $now ]]; do now=$(rounds "$1"); done
+wait_for_rounds $((now + 3)) "$@"
 SCRIPT
     chmod -R a+rX burn "$NVML"
     chmod 755 burn
@@ -42,72 +58,119 @@ SCRIPT
 
 teardown() { cluster_settle; }
 
+# set_gpu BUS NAME=VALUE...
+set_gpu() {
+    for setting in "${@:2}"; do echo "${setting#*=}" >"$NVML/$1/${setting%=*}"; done
+    chmod -R a+rX "$NVML"
+}
+
 # The GPUs in the job's total, as pairs of index and joules.
 is_charged() {
     holds 'map(select(.in_total) | [.index, (.job_j | round)]) == '"$1" \
         energy "${2:-$(the_report)}"
 }
 
+# profile CUDA_VISIBLE_DEVICES BUS...
 profile() {
-    as_user LD_LIBRARY_PATH="$NVML" TMPDIR="$WORKDIR" "$@" \
-        "$JOULEMARK_PREFIX/bin/joulemark" run -o r.h5 --sysroot root ./burn
+    as_user LD_LIBRARY_PATH="$NVML" NVML="$NVML" TMPDIR="$WORKDIR" CUDA_VISIBLE_DEVICES="$1" \
+        "$JOULEMARK_PREFIX/bin/joulemark" run -o r.h5 --sysroot root ./burn "${@:2}"
 }
 
-@test "a job is charged its own GPUs, and not its neighbour's" {
+@test "a job is charged its own GPU, and its neighbour's is not even opened" {
     submit --gres=gpu:1 --wrap 'sleep 600'
     wait_until job_is RUNNING
-    as_user srun --joulemark --gres=gpu:1 ./burn
+    as_user NVML="$NVML" srun --joulemark --gres=gpu:1 ./burn 02
     is_charged '[[1, 200]]'
-    holds 'map([.domain, .source, (.meter_j | round)]) == [["gpu", "nvml", 100],
-        ["gpu", "nvml", 200], ["gpu", "nvml", 300]]' energy "$(the_report)"
+    [[ $(echo "$NVML"/*/opened) == "$NVML/02/opened" ]]
 }
 
 @test "a job without GPUs is charged none" {
-    as_user SLURM_JOB_GPUS=0 CUDA_VISIBLE_DEVICES=0 srun --joulemark ./burn
-    holds 'length == 3 and all(.in_total | not)' energy "$(the_report)"
+    as_user NVML="$NVML" SLURM_JOB_GPUS=0 CUDA_VISIBLE_DEVICES=0 srun --joulemark ./burn
+    holds 'all(.in_total | not)' energy "$(the_report)"
+    holds '. == []' gpus "$(the_report)"
 }
 
 @test "an inner srun cannot disown the job's GPUs" {
-    submit --gres=gpu:2 --wrap 'unset SLURM_JOB_GPUS; CUDA_VISIBLE_DEVICES= \
-        srun --gres=none --joulemark ./burn'
+    submit --gres=gpu:2 --wrap "unset SLURM_JOB_GPUS; NVML=$NVML CUDA_VISIBLE_DEVICES= \
+        srun --gres=none --joulemark ./burn 01 02"
     wait_for_empty_queue
     is_charged '[[0, 100], [1, 200]]'
-    [[ -z $(ls "$(spool_of n1)") ]]
+}
+
+@test "Slurm's first GPU is the first device file, wherever it is on the bus" {
+    put_gpu 01 2
+    put_gpu 03 0
+    as_user NVML="$NVML" srun --joulemark --gres=gpu:1 ./burn 03
+    is_charged '[[0, 300]]'
+    holds 'map([.pci_address, .uuid, .model]) == [["0000:03:00.0", "GPU-03a5e-0000", "Some GPU"]]' \
+        gpus "$(the_report)"
+}
+
+@test "jobs that share a GPU divide its energy" {
+    submit --wrap 'sleep 600'
+    wait_until job_is RUNNING
+    # What the prolog of a job with a shard of GPU 0 leaves.
+    mkdir -p "$(spool_of n1)"
+    echo 0 >"$(spool_of n1)/gpus-999999"
+    as_user NVML="$NVML" srun --joulemark --gres=gpu:2 ./burn 01 02
+    rm "$(spool_of n1)/gpus-999999"
+    is_charged '[[0, 50], [1, 200]]'
+}
+
+@test "a GPU's activity, memory and ranks are reported" {
+    set_gpu 01 busy_percent=75 used_bytes=3000000000 gpm2_percent=40 gpm5_percent=10
+    set_gpu 02 busy_percent=0 used_bytes=0
+    as_user NVML="$NVML" srun --joulemark --gres=gpu:2 -n2 bash -c \
+        '((SLURM_PROCID == 0)) || { echo $$ >"$NVML/01/pid"; ./burn 01 02; }'
+    holds 'map([.utilization, .sm_activity, .tensor_activity, .memory_peak_bytes, .memory_total_bytes]
+            | map(if . then . * 100 | round / 100 else . end))
+        == [[0.75, 0.4, 0.1, 3e9, 80e9], [0, null, null, 0, 80e9]] and map(.ranks) == ["1", null]' \
+        gpus "$(the_report)"
+    holds 'any(.metric == "gpu_utilization" and (.value - 0.375 | fabs) < 1e-3)' series "$(the_report)"
 }
 
 @test "GPUs that MIG has split are not charged by a wrong number" {
-    echo 1 >"$NVML/0/mig"
-    as_user srun --joulemark --gres=gpu:1 ./burn
+    mkdir -p root/proc/driver/nvidia/capabilities/gpu0/mig/gi1
+    chmod -R a+rX root
+    as_user NVML="$NVML" srun --joulemark --gres=gpu:1 ./burn
     is_charged '[]'
     column "$(the_report)" notes/cause | grep 'split by MIG'
 }
 
 @test "a job is told of a GPU of its own that has fallen off the bus" {
     local gpu_is_lost=15
-    echo "$gpu_is_lost" >"$NVML/1/error"
-    as_user srun --joulemark --gres=gpu:2 ./burn
-    holds 'map(.meter_j != null) == [true, false, true]' energy "$(the_report)"
+    set_gpu 02 error=$gpu_is_lost
+    as_user NVML="$NVML" srun --joulemark --gres=gpu:2 ./burn 01
+    is_charged '[[0, 100]]'
+    holds '.energy_partial' show "$(the_report)"
     column "$(the_report)" notes/cause | grep 'gpu 1 vanished'
 }
 
-@test "joulemark run follows CUDA_VISIBLE_DEVICES" {
-    profile
-    is_charged '[[0, 100], [1, 200], [2, 300]]' r.h5
-    profile CUDA_VISIBLE_DEVICES=GPU-2a5e,0
+@test "a GPU that hangs holds up neither the job nor its report" {
+    set_gpu 01 hangs=1
+    as_user srun --joulemark --gres=gpu:1 sleep 1
+    column "$(the_report)" notes/cause | grep 'gpu 0 did not answer'
+}
+
+@test "joulemark run follows CUDA_VISIBLE_DEVICES, among the GPUs that it can open" {
+    profile GPU-03a5e,0 01 03
     is_charged '[[0, 100], [2, 300]]' r.h5
+    rm "$NVML"/*/rounds
+    mkdir -m 755 root/dev
+    install -m 666 /dev/null root/dev/nvidiactl
+    install -m 666 /dev/null root/dev/nvidia1
+    profile 0 02
+    is_charged '[[1, 200]]' r.h5
 }
 
-@test "a GPU keeps its number when a device cgroup hides another" {
-    mkdir -p root/sys/bus/pci/drivers/nvidia/{module,0000:{03,17,18,19}:00.0}
-    chmod -R a+rX root
-    profile CUDA_VISIBLE_DEVICES=0
-    is_charged '[[1, 100]]' r.h5
-}
-
-@test "a GPU without an energy counter has its power integrated" {
-    rm "$NVML/0/energy_mj"
-    echo 250000 >"$NVML/0/power_mw"
-    chmod a+r "$NVML/0/power_mw"
-    profile
-    holds '.[0] | (.meter_j / .measured_s - 250 | fabs) < 0.01' energy r.h5
+@test "power is integrated without an energy counter, and where that covers a Grace too" {
+    set_gpu 01 power_mw=250000
+    rm "$NVML/01/energy_mj"
+    profile 0 01
+    holds '.[0].power_w - 250 | fabs < 25' gpus r.h5
+    set_gpu 03 power_mw=600000
+    printf 'CPU implementer\t: 0x41\nCPU part\t: 0xd4f\n' >root/proc/cpuinfo
+    chmod a+r root/proc/cpuinfo
+    profile 2 03
+    holds '.[0].power_w - 600 | fabs < 60' gpus r.h5
 }

@@ -122,6 +122,46 @@ machine_is_right() {
     machine_is_right '"node"' cray-gpu
 }
 
+@test "MI300A on a Cray, whose accelerators are its packages" {
+    on_machine cray-mi300a -- joulemark run -o r.h5 --sysroot machine/root machine/control work
+    holds '(.energy_j - 1150 | fabs < 12) and .energy_covers == "node"' show r.h5
+    holds 'map([.domain, .index]) | sort == [["node", 0], ["package", 0], ["package", 1]]' energy r.h5
+}
+
+@test "Xeon Max, with HBM, Intel's GPUs and an ACPI meter that lags" {
+    use_machine xeon-max
+    profile_ranks
+    traffic_is_known
+    ranks_are_known
+    rm joulemark-*.h5
+    # Without Slurm, the GPUs are the job's. Their threads get time to read them.
+    on_machine xeon-max -- joulemark run -o r.h5 --sysroot machine/root \
+        sh -c 'sleep 1; machine/control work; sleep 2'
+    holds '(.energy_j - 1765 | fabs < 18) and .energy_covers == "package+dram+gpu"' show r.h5
+}
+
+@test "under mpirun a rank has one set of counters, and none takes turns" {
+    use_machine zen4
+    printf '%s\n' '#include <mpi.h>' '#include <stdlib.h>' \
+        'int main(int n, char **words) { MPI_Init(0, 0); return system(words[1]) || MPI_Finalize(); }' |
+        mpicc -xc -o rank -
+    chmod 755 rank
+    as_user srun --exclusive -n1 --joulemark env -u SLURM_JOBID mpirun --oversubscribe --bind-to none -np 2 \
+        ./rank "$MACHINE/control work read=\$((2 + 6 * OMPI_COMM_WORLD_RANK))e9"
+    rows rank_counters | agrees 'length > 8 and all(.quality == "measured")'
+    rows ranks | agrees '(.[0].mem_bytes | near(2e9; 0.05)) and (.[1].mem_bytes | near(8e9; 0.05))'
+}
+
+@test "events=none leaves the hardware counters to another tool" {
+    use_machine zen3
+    as_user srun --joulemark-events=None "$MACHINE/control" work read=2e9
+    run ! grep -E 'opened .* on cpu$' "$MACHINE/log"
+    rows meters | agrees 'any(.kind == "energy" and .total > 0) and all(.kind != "bytes")'
+    rows events | agrees 'any(.name == "page_faults") and all(.name != "cycles")'
+    run ! as_user srun --joulemark-events=none,cycles true
+    [[ $output == *"both none and events"* ]]
+}
+
 @test "Grace, whose gauges give watts and no joules" {
     use_machine grace
     profile_ranks

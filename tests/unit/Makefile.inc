@@ -71,10 +71,10 @@ tests_unit_libfakenode_la_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_libfakenode_la_LIBADD = spank/libsensors.la $(CMOCKA_LIBS)
 fake_node_ldflags = $(AM_LDFLAGS) -Wl,--wrap=syscall
 
-units += tests/unit/test_amd_gpus
-tests_unit_test_amd_gpus_CFLAGS = $(UNIT_CFLAGS)
-tests_unit_test_amd_gpus_LDFLAGS = $(fake_node_ldflags)
-tests_unit_test_amd_gpus_LDADD = tests/unit/libfakenode.la
+units += tests/unit/test_gpus
+tests_unit_test_gpus_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_gpus_LDFLAGS = $(fake_node_ldflags)
+tests_unit_test_gpus_LDADD = tests/unit/libfakenode.la
 
 units += tests/unit/test_core_events
 tests_unit_test_core_events_CFLAGS = $(UNIT_CFLAGS)
@@ -95,6 +95,11 @@ units += tests/unit/test_meter_faults
 tests_unit_test_meter_faults_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_meter_faults_LDFLAGS = $(fake_node_ldflags)
 tests_unit_test_meter_faults_LDADD = tests/unit/libfakenode.la
+
+units += tests/unit/test_node_power
+tests_unit_test_node_power_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_node_power_LDFLAGS = $(fake_node_ldflags) -Wl,--wrap=ioctl
+tests_unit_test_node_power_LDADD = tests/unit/libfakenode.la
 
 units += tests/unit/test_pmu
 tests_unit_test_pmu_CFLAGS = $(UNIT_CFLAGS)

@@ -11,7 +11,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "common/clock.h"
+
 #define EVENTS_MAX 256
+#define THREADS_WAIT_S 60
 #define CPU "sys/devices/system/cpu/"
 
 struct fake_node node;
@@ -39,7 +42,9 @@ int node_setup(void **state)
     node = (struct fake_node){.machine.root_fd = -1, .refused_cpu = JM_NONE};
     snprintf(root, sizeof(root), "%s/node.XXXXXX",
              directory ? directory : "/tmp");
-    return mkdtemp(root) ? 0 : -1;
+    if (!mkdtemp(root))
+        return -1;
+    return setenv("SLURM_CONF", full_path("slurm.conf"), 1);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type,
@@ -61,8 +66,7 @@ void node_reset(void)
     assert_int_equal(node_setup(NULL), 0);
 }
 
-/* Makes its directories. */
-static const char *full_path(const char *path)
+const char *full_path(const char *path)
 {
     static char full[2 * PATH_MAX];
 
@@ -232,15 +236,27 @@ void node_start(void)
     node.machine.idle_watts = node.idle_watts;
     node.machine.full_watts = node.full_watts;
     node.machine.job_gpus = node.job_gpus;
+    node.machine.node_name = "n1";
+    node.machine.spool = root;
+    node.machine.power_command = node.power_command;
+    memcpy(node.machine.meter_places, node.meter_places,
+           sizeof(node.meter_places));
     node.meters = meters_open(&node.machine, &node.notes);
     assert_non_null(node.meters);
     node_read(0);
+}
+
+void node_ask_threads(double time_s)
+{
+    meters_refresh(node.meters, time_s, clock_now_s() + THREADS_WAIT_S,
+                   THREADS_WAIT_S);
 }
 
 void node_read(double time_s)
 {
     for (size_t i = 0; i < node.event_count; i++)
         lseek(events[i].fd, 0, SEEK_SET);
+    node_ask_threads(time_s);
     meters_read(node.meters, time_s);
 }
 

@@ -28,6 +28,8 @@ struct fake_node {
     /* These reach the machine when it is opened. */
     double idle_watts, full_watts;
     const char *job_gpus;
+    const char *power_command;
+    int meter_places[JM_SOURCE_COUNT];
 
     int refusal;     /* the errno of perf_event_open, or 0 */
     int refused_cpu; /* the only one that it refuses; else JM_NONE */
@@ -39,6 +41,9 @@ extern struct fake_node node;
 int node_setup(void **state);
 int node_teardown(void **state);
 void node_reset(void);
+
+/* Makes its directories. The result lasts until the next call. */
+const char *full_path(const char *path);
 
 /* NULL text removes the file. */
 JM_PRINTF(2, 3) void put(const char *text, const char *path_format, ...);
@@ -61,6 +66,9 @@ void put_energy(const char *zone, uint64_t energy_uj);
 /* Opens the meters, and reads them at time 0. */
 void node_start(void);
 void node_read(double time_s);
+
+/* Has the sources that may block read, as node_read() does first. */
+void node_ask_threads(double time_s);
 
 /* Sets what an open event reads. */
 void set_event(unsigned type, uint64_t config, int cpu, uint64_t count);

@@ -33,6 +33,25 @@ static void a_part_is_never_added_to_its_whole(void **state)
     assert_near(charge_node(meters, 6, 10, &domains).joules, 420);
 }
 
+static void a_job_never_pays_for_a_neighbours_unread_gpu(void **state)
+{
+    struct charge_meter meters[] = {
+        meter(JM_DOMAIN_NODE, 900, 10), meter(JM_DOMAIN_PACKAGE, 100, 10),
+        meter(JM_DOMAIN_GPU, 300, 6),   meter(JM_DOMAIN_GPU, NAN, NAN),
+        meter(JM_DOMAIN_NODE, 10, 10),
+    };
+    unsigned domains = 0;
+
+    (void)state;
+    meters[3].foreign = true;
+    meters[4].row.kind = JM_METER_SHARED;
+    assert_near(charge_node(meters, 4, 10, &domains).joules, 900);
+    assert_near(charge_node(meters, 5, 10, &domains).joules, 400);
+    assert_true(charge_node(meters, 5, 10, &domains).partial);
+    meters[2].prolog_s = 4;
+    assert_false(charge_node(meters, 5, 10, &domains).partial);
+}
+
 static void gaps_make_a_total_partial(void **state)
 {
     struct charge_meter meters[] = {meter(JM_DOMAIN_PACKAGE, 100, 10),
@@ -212,6 +231,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_part_is_never_added_to_its_whole),
+        cmocka_unit_test(a_job_never_pays_for_a_neighbours_unread_gpu),
         cmocka_unit_test(gaps_make_a_total_partial),
         cmocka_unit_test(overlapping_steps_count_once),
         cmocka_unit_test(others_and_their_gpus_are_not_charged),

@@ -177,6 +177,15 @@ static void a_bad_line_never_loosens_a_guard(void **state)
     assert_string_equal(config.archive_user, "(bad-line-in-joulemark.conf)");
 }
 
+static void meters_are_preferred_in_order_or_left_out(void **state)
+{
+    assert_int_equal(load("[collect]\nmeters = Powercap - IPMI,hwmon"), 0);
+    assert_int_equal(config.meter_places[JM_SOURCE_POWERCAP], 1);
+    assert_int_equal(config.meter_places[JM_SOURCE_HWMON], 2);
+    assert_int_equal(config.meter_places[JM_SOURCE_IPMI], JM_SOURCE_OFF);
+    assert_int_equal(config.meter_places[JM_SOURCE_PERF], 0);
+}
+
 static void a_bad_line_is_named_and_the_rest_holds(void **state)
 {
     static const char *const cases[][2] = {
@@ -186,6 +195,8 @@ static void a_bad_line_is_named_and_the_rest_holds(void **state)
         {"min_interval = often", ":2: min_interval: \"often\" is not a time"},
         {"default = enrgy", "or off (did you mean energy?)"},
         {"resctrl = ture", "nor off (did you mean true?)"},
+        {"meters = -ipmy", "(did you mean ipmi?)"},
+        {"meters = perf, -perf", "is named twice"},
         {"nonsense", ":2: write the line as"},
     };
     char text[256];
@@ -288,6 +299,7 @@ int main(void)
         cmocka_unit_test(a_key_counts_where_its_section_is_clear),
         cmocka_unit_test(the_last_of_a_repeated_key_holds),
         cmocka_unit_test(a_bad_line_never_loosens_a_guard),
+        cmocka_unit_test(meters_are_preferred_in_order_or_left_out),
         cmocka_unit_test(a_bad_line_is_named_and_the_rest_holds),
         cmocka_unit_test(rates_as_people_type_them),
         cmocka_unit_test(an_unclear_rate_is_refused_and_stays_missing),

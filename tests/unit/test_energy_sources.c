@@ -219,6 +219,7 @@ static void a_gauge_is_integrated(void **state)
     assert_energy(JM_DOMAIN_PACKAGE, 0, 220.4, "hwmon");
     put("122040000", HWMON "0/power1_input");
     assert_near(meters_poll_s(node.meters), 0.25);
+    node_ask_threads(10.25);
     meters_poll(node.meters, 10.25);
     node_read(11);
     assert_energy(JM_DOMAIN_PACKAGE, 0, 220.4 + 22.04 + 87.5, "hwmon");

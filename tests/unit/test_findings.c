@@ -554,6 +554,15 @@ static void a_saturated_socket_is_named(void **state)
     assert_silent();
 }
 
+static void neighbours_that_take_the_bandwidth_are_blamed(void **state)
+{
+    add_meter(JM_METER_BYTES, JM_DOMAIN_DRAM, 8e12)->job_bytes = 2e12;
+    assert_finds("bandwidth_saturation", JM_NONE, 1, JM_NONE, "ran at 80%");
+    nodes[1].shared_s = RUN_S;
+    assert_finds("bandwidth_saturation", JM_NONE, 1, JM_NONE,
+                 "other jobs caused 75%");
+}
+
 static void memory_near_its_limit_is_found(void **state)
 {
     ranks[6].peak_rss_bytes = 12 * GIB;
@@ -610,6 +619,7 @@ int main(void)
         PLANTED(idle_cpus_and_nodes_are_found),
         PLANTED(a_gpu_is_idle_by_its_activity_and_not_its_power),
         PLANTED(a_saturated_socket_is_named),
+        PLANTED(neighbours_that_take_the_bandwidth_are_blamed),
         PLANTED(memory_near_its_limit_is_found),
         PLANTED(steady_growth_is_found_but_not_one_jump),
     };

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "spank/sensors/statistics/statistics.h"
 #include "tests/unit/fake_node.h"
 
@@ -278,6 +279,7 @@ static void a_stuck_driver_holds_nothing_up(void **state)
     sem_init(&may_scan, 0, 0);
     assert_int_equal(pipe2(ends, O_CLOEXEC), 0);
     statistics = statistics_open(&node.machine, sensors, 1, &node.notes);
+    statistics_request(statistics, 0);
     statistics_read(statistics, 0);
     statistics_read(statistics, 10);
     assert_false(statistics_has(statistics, 0));
@@ -288,10 +290,11 @@ static void a_stuck_driver_holds_nothing_up(void **state)
     sem_post(&may_scan);
     while (isnan(statistics_get(statistics, 0).total)) {
         usleep(1000);
+        statistics_request(statistics, 10);
         statistics_read(statistics, 10);
     }
     assert_near(statistics_get(statistics, 0).total, 100);
-    statistics_read(statistics, 11);
+    statistics_refresh(statistics, 11, clock_now_s() + 0.01, 60);
     statistics_close(statistics);
 
     /* The thread, which is stuck again, keeps none of our files open. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "spank/collector/billing/gpu_allocation.h"
 #include "spank/collector/billing/job_cpu.h"
 #include "spank/collector/billing/neighbours.h"
 #include "spank/collector/billing/split.h"
@@ -290,6 +291,24 @@ static void split_cpu(struct attribution *attribution, double job_s)
     }
 }
 
+static void find_gpu_sharers(struct attribution *attribution)
+{
+    const struct attribution_inputs *in = &attribution->in;
+    unsigned counts[JM_GPUS_MAX];
+
+    if (!*in->job->facts.gpus)
+        return;
+    gpu_allocation_count_others(in->spool->base_fd, in->job->facts.id, counts);
+    for (size_t i = 0; i < attribution->split.meter_count; i++) {
+        struct jm_meter meter =
+            meters_get(in->meters, attribution->energies[i].meter_index);
+
+        if (meter.domain == JM_DOMAIN_GPU && meter.index != JM_NONE
+            && !(meter.flags & JM_METER_FOREIGN))
+            attribution->split.meters[i].other_job_count = counts[meter.index];
+    }
+}
+
 static void split_meters(struct attribution *attribution, double duration_s)
 {
     struct split *split = &attribution->split;
@@ -304,6 +323,7 @@ static void split_meters(struct attribution *attribution, double duration_s)
                 : fmax(energy_j(attribution, i)
                            - attribution->energies[i].start_j,
                        0);
+    find_gpu_sharers(attribution);
     split_charge(split,
                  (struct split_terms){
                      .charges_share = attribution->in.config->charges_share,

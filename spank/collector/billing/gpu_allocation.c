@@ -1,6 +1,7 @@
 #include "spank/collector/billing/gpu_allocation.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -9,6 +10,7 @@
 #include "common/dir_list.h"
 #include "common/text_file.h"
 #include "spank/collector/spool/spool.h"
+#include "spank/sensors/gpus/job_gpus.h"
 
 #define PREFIX "gpus-"
 
@@ -63,4 +65,24 @@ void gpu_allocation_handle(const struct jm_config *config, struct jm_open *open)
             unlinkat(spool.base_fd, name, 0);
     }
     spool_close(&spool);
+}
+
+void gpu_allocation_count_others(int spool_fd, uint32_t job_id,
+                                 unsigned counts[JM_GPUS_MAX])
+{
+    struct dir_list list = dir_list_read(spool_fd, ".");
+
+    memset(counts, 0, JM_GPUS_MAX * sizeof(*counts));
+    for (size_t i = 0; i < list.count; i++) {
+        const char *name = list.entries[i]->d_name;
+        char gpus[JM_NAME_BYTES_MAX];
+
+        if (strncmp(name, PREFIX, strlen(PREFIX)) != 0
+            || strtoul(name + strlen(PREFIX), NULL, 10) == job_id
+            || text_file_read(spool_fd, name, gpus, sizeof(gpus)) < 0)
+            continue;
+        for (int32_t index = 0; index < JM_GPUS_MAX; index++)
+            counts[index] += job_gpus_include(gpus, index);
+    }
+    dir_list_release(&list);
 }

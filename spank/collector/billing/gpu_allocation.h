@@ -7,6 +7,7 @@
 
 #include "jm/config.h"
 #include "jm/control.h"
+#include "jm/record.h"
 
 /* Writes, reads or removes the record, as the role asks. A step learns its
  * job's `gpus` by this, and slurmd's start removes the records from before a
@@ -14,5 +15,11 @@
  */
 void gpu_allocation_handle(const struct jm_config *config,
                            struct jm_open *open);
+
+/* Counts, for each GPU's index, the other jobs that have it too, as with shards
+ * or MPS.
+ */
+void gpu_allocation_count_others(int spool_fd, uint32_t job_id,
+                                 unsigned counts[JM_GPUS_MAX]);
 
 #endif

@@ -118,6 +118,20 @@ static void divide(const struct split *split, struct split_meter *meter,
         meter->idle_j += working_j;
 }
 
+static double others_part_j(const struct split_meter *gpu)
+{
+    return gpu->joules * gpu->other_job_count / (gpu->other_job_count + 1);
+}
+
+static double sum_others_parts_j(const struct split *split)
+{
+    double joules = 0;
+
+    for (size_t i = 0; i < split->meter_count; i++)
+        joules += others_part_j(&split->meters[i]);
+    return joules;
+}
+
 void split_energy(struct split *split)
 {
     double gpu_j = sum_domain(split, JM_DOMAIN_GPU);
@@ -137,9 +151,12 @@ void split_energy(struct split *split)
                                ? fmin(joules, level_j)
                                : joules * idle_share;
 
-        meter->idle_j = meter->others_j = 0;
+        meter->idle_j = 0;
+        meter->others_j = others_part_j(meter);
         if (meter->domain != JM_DOMAIN_GPU)
             divide(split, meter, resting_j, joules - resting_j);
+        if (meter->domain == JM_DOMAIN_NODE && meter->joules > 0)
+            meter->others_j += sum_others_parts_j(split);
     }
 }
 

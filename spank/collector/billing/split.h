@@ -21,6 +21,7 @@ struct split_meter {
     enum jm_domain domain;
     int32_t index;
     double joules;
+    unsigned other_job_count; /* that also have this GPU of the job */
     /* Set by split_energy. What they leave of `joules` is the job's. */
     double idle_j;
     double others_j;
@@ -43,7 +44,9 @@ struct split {
  */
 void split_place_job(struct split *split, double job_s);
 
-/* GPUs, and their part of a node meter, are left whole: each has one owner. */
+/* A GPU, and its part of a node meter, is divided equally among the jobs that
+ * have it. That of a GPU which is not the job's is left whole.
+ */
 void split_energy(struct split *split);
 
 /* The job's place on the node during the interval. */

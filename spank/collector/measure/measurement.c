@@ -119,8 +119,9 @@ static int open_machine(struct measurement *measurement, struct jm_error *error)
 
     if (machine_open(machine, config->sysroot, error) < 0)
         return -1;
-    machine->idle_watts = config->idle_watts;
-    machine->full_watts = config->full_watts;
+    machine_configure(machine, config);
+    machine->node_name = job->facts.node;
+    machine->spool = measurement->spool->base;
     if (!job->without_slurm)
         machine->job_gpus = job->facts.gpus;
     measurement->setting = (struct step_setting){
@@ -328,6 +329,7 @@ struct step *measurement_begin_step(struct measurement *measurement,
         return NULL;
     }
     array_append(&measurement->step_ids, &start->id, sizeof(start->id), 1);
+    sampler_begin_step(measurement->sampler, options);
     measurement_choose_interval(measurement, options->interval_s);
     if (options->interval_s > 0 && options->interval_s < min_interval_s)
         notes_warn(step_notes(step), JM_TOPIC_COLLECTOR,

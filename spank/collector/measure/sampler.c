@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/clock.h"
 #include "common/series.h"
@@ -9,6 +10,10 @@
 
 #define POINTS_MAX 1024
 #define DEFAULT_INTERVAL_S 1.0
+/* The threads that read drivers get this long. Before a periodic sample they
+ * are asked so much earlier, and nothing waits for them.
+ */
+#define THREAD_LEAD_S 0.05
 /* A meter's total and measured time. */
 #define VALUES_PER_METER 2
 
@@ -33,6 +38,7 @@ struct sampler {
     double read_time_s;
     double attribution_time_s; /* when the attribution needs a sample */
     double next_sample_time_s;
+    bool has_asked_threads; /* for that sample */
     double demanded_time_s;
 };
 
@@ -97,7 +103,6 @@ static void sample(struct sampler *sampler, double time_s, double min_gap_s)
     cpu_use_read(sampler->cpu_use);
     sampler->attribution_time_s =
         attribution_update(sampler->attribution, time_s);
-    /* Last, as it may take a moment, and the others must be read together. */
     statistics_read(sampler->statistics, time_s);
     for (size_t i = 0; i < sampler->sampled_count; i++) {
         struct sampled_meter meter = get_meter(sampler, i);
@@ -112,7 +117,23 @@ static void sample(struct sampler *sampler, double time_s, double min_gap_s)
     sampler->row.end_time_s = time_s;
     /* The records may be made in a child, whose own clock starts at zero. */
     sampler->row.collector_cpu_s = clock_cpu_s();
+    sampler->has_asked_threads = false;
     plan_sample(sampler);
+}
+
+/* The job's first and last samples cannot be foreseen, and no later sample
+ * makes up for what they miss. So only they wait for the threads, and not for
+ * one that has been slow.
+ */
+static void sample_at_once(struct sampler *sampler, double time_s,
+                           double min_gap_s)
+{
+    double until_time_s = clock_now_s() + THREAD_LEAD_S;
+
+    statistics_refresh(sampler->statistics, time_s, until_time_s,
+                       THREAD_LEAD_S);
+    meters_refresh(sampler->meters, time_s, until_time_s, THREAD_LEAD_S);
+    sample(sampler, time_s, min_gap_s);
 }
 
 static int open_sources(struct sampler *sampler,
@@ -165,7 +186,7 @@ struct sampler *sampler_create(const struct machine *machine,
     sampler->min_interval_s = config->min_interval_s;
     sampler->row.interval_s = fmax(DEFAULT_INTERVAL_S, sampler->min_interval_s);
     sampler->row.start_time_s = clock_now_s();
-    sample(sampler, sampler->row.start_time_s, 0);
+    sample_at_once(sampler, sampler->row.start_time_s, 0);
     return sampler;
 }
 
@@ -208,22 +229,41 @@ void sampler_set_interval(struct sampler *sampler, double interval_s)
     plan_sample(sampler);
 }
 
+void sampler_begin_step(struct sampler *sampler,
+                        const struct jm_options *options)
+{
+    meters_end_prolog(sampler->meters, clock_now_s());
+    if (strcmp(options->events, JM_EVENTS_NONE) == 0)
+        meters_release_counters(sampler->meters);
+}
+
+static double next_task_time_s(const struct sampler *sampler)
+{
+    return sampler->next_sample_time_s
+           - (sampler->has_asked_threads ? 0 : THREAD_LEAD_S);
+}
+
 double sampler_tick(struct sampler *sampler, double time_s)
 {
     double poll_s = meters_poll_s(sampler->meters);
 
+    if (!sampler->has_asked_threads && time_s >= next_task_time_s(sampler)) {
+        meters_request(sampler->meters, time_s);
+        statistics_request(sampler->statistics, time_s);
+        sampler->has_asked_threads = true;
+    }
     if (time_s >= sampler->next_sample_time_s) {
         sample(sampler, time_s, 0);
     } else if (time_s >= sampler->read_time_s + poll_s) {
         meters_poll(sampler->meters, time_s);
         sampler->read_time_s = time_s;
     }
-    return fmin(sampler->next_sample_time_s, sampler->read_time_s + poll_s);
+    return fmin(next_task_time_s(sampler), sampler->read_time_s + poll_s);
 }
 
 void sampler_sample(struct sampler *sampler, double time_s)
 {
-    sample(sampler, time_s, sampler->min_interval_s);
+    sample_at_once(sampler, time_s, sampler->min_interval_s);
 }
 
 bool sampler_sample_on_demand(struct sampler *sampler, double time_s)
@@ -274,6 +314,7 @@ void sampler_add_records(struct sampler *sampler, uint32_t flags,
     records_add(records, JM_RECORD_NOTES, sampler->notes.rows,
                 sizeof(struct jm_note), sampler->notes.count);
     attribution_add_records(sampler->attribution, records);
+    meters_add_gpus(sampler->meters, records);
     cpu_use_add_records(sampler->cpu_use, &sampler->used_cpus, records);
     for (size_t i = 0; i < sampler->series.count; i++)
         times_s[i] = series_point(&sampler->series, i)[0];

@@ -30,6 +30,13 @@ struct attribution *sampler_attribution(struct sampler *sampler);
  */
 void sampler_set_interval(struct sampler *sampler, double interval_s);
 
+/* A step begins only after the site's Prolog, so the job's GPUs are now opened.
+ * If the step leaves the hardware counters to another tool, so does the sampler
+ * from now on.
+ */
+void sampler_begin_step(struct sampler *sampler,
+                        const struct jm_options *options);
+
 /* Reads the meters when that is due, and returns when it is due next. */
 double sampler_tick(struct sampler *sampler, double time_s);
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -67,7 +68,10 @@ static void choose_events(struct step *step, const struct jm_options *options)
                          && resctrl_probe(setting->machine, &step->notes);
     if (step->with_resctrl || !step->cores.has_pmu)
         return;
-    if (options->scope == JM_SCOPE_CPU)
+    if (strcmp(options->events, JM_EVENTS_NONE) == 0)
+        notes_add(&step->notes, JM_TOPIC_BANDWIDTH, "run without events=none",
+                  "the hardware counters were left to another tool");
+    else if (options->scope == JM_SCOPE_CPU)
         notes_add(&step->notes, JM_TOPIC_BANDWIDTH,
                   "use scope=task, or see `joulemark counters --by-cpu`",
                   "with scope=cpu, ranks have no bandwidth of their own");
@@ -328,8 +332,11 @@ struct task *step_add_descendant(struct step *step, struct task *ancestor,
     loop_add(&task->exit);
     task->profile = profiler_adopt(step->profiler, pid);
     step->descendant_count++;
-    if (ancestor->segment_fd < 0)
+    if (ancestor->segment_fd < 0) {
         ancestor->row.flags |= JM_TASK_LAUNCHER;
+        /* The rank has inherited them, and would have two sets. */
+        counters_close_hardware(&ancestor->counters);
+    }
     return task;
 }
 

@@ -49,6 +49,8 @@ struct task *task_create(struct jm_task row, int process_fd,
     task->oom = oom_count_open(process_fd);
     task->segment_fd = task->exit.fd = -1;
     counters_open(&task->counters, events, target, notes);
+    if (row.flags & JM_TASK_DESCENDANT)
+        counters_add_threads(&task->counters, process_fd);
     return task;
 }
 
@@ -124,10 +126,27 @@ static void read_scheduling(struct task *task)
     task->last_scheduling = now;
 }
 
+/* Whether its counters still follow it. Once the kernel has taken them away,
+ * they stand still while /proc shows more and more CPU time.
+ */
+static bool is_counted(struct task *task, double earlier_cpu_s)
+{
+    if (task->row.cpu_s == earlier_cpu_s
+        && !(task->row.flags & JM_TASK_DESCENDANT)) {
+        double cpu_s = process_own_cpu_s(task->process_fd);
+
+        /* The task may have woken since they were read. */
+        read_counters(task);
+        counters_check_cpu_time(&task->counters, cpu_s);
+    }
+    return !isnan(counters_value(&task->counters, JM_COUNTER_CPU_TIME));
+}
+
 void task_sample(struct task *task, const struct machine *machine,
                  struct cpu_list *used_cpus)
 {
     bool has_counters = counters_have(&task->counters, 0);
+    double earlier_cpu_s = task->row.cpu_s;
     struct process_status status;
     double cpu_s = NAN;
 
@@ -136,6 +155,7 @@ void task_sample(struct task *task, const struct machine *machine,
     if (has_counters && isnan(task->row.cpu_s)
         && !(task->row.flags & JM_TASK_DESCENDANT))
         return;
+    has_counters = has_counters && is_counted(task, earlier_cpu_s);
     if (process_read_tree(task->process_fd, &status,
                           has_counters ? NULL : &cpu_s)
         < 0)
@@ -227,6 +247,7 @@ void task_end(struct task *task, const struct jm_request *ended)
 {
     read_counters(task);
     profile_update(task->profile);
+    counters_check_cpu_time(&task->counters, ended->cpu_s);
     task->row.flags |= JM_TASK_ENDED;
     task->row.wait_status = ended->wait_status;
     if (oom_killed(&task->oom, ended->wait_status))

@@ -24,6 +24,10 @@
 
 #define NEGLIGIBLE_SHARE 1e-3
 
+/* Events miss a task's CPU time before its exec, and some of its exit. */
+#define UNSEEN_CPU_SHARE_MAX 0.5
+#define UNSEEN_CPU_MAX_S 0.25
+
 static bool is_generic(const struct counter *counter, uint32_t id)
 {
     return counter->code->type == PERF_TYPE_HARDWARE
@@ -48,13 +52,29 @@ static double counts_per_ns_max(const struct counter *counter)
                                           : OTHER_COUNTS_PER_NS_MAX;
 }
 
+static bool add_reading(int fd, struct jm_perf_reading *sum)
+{
+    struct jm_perf_reading reading;
+
+    if (read(fd, &reading, sizeof(reading)) != sizeof(reading))
+        return false;
+    sum->count += reading.count;
+    sum->enabled_ns += reading.enabled_ns;
+    sum->running_ns += reading.running_ns;
+    return true;
+}
+
 static enum counter_fault take_reading(struct counter *counter)
 {
     const struct jm_perf_reading last = counter->last;
-    struct jm_perf_reading now;
+    const int *thread_fds = counter->thread_fds.items;
+    struct jm_perf_reading now = {0};
 
-    if (read(counter->fd, &now, sizeof(now)) != sizeof(now))
+    if (!add_reading(counter->fd, &now))
         return COUNTER_VANISHED;
+    for (size_t i = 0; i < counter->thread_fds.count; i++)
+        if (!add_reading(thread_fds[i], &now))
+            return COUNTER_VANISHED;
     /* Older kernels count an exiting thread twice for a moment, times and all.
      * The excess is in the total already, so wait until it is made good.
      */
@@ -285,6 +305,15 @@ double counters_value(const struct counters *counters, const char *name)
     return row.value;
 }
 
+void counters_check_cpu_time(struct counters *counters, double cpu_s)
+{
+    double unseen_s = cpu_s - counters_value(counters, JM_COUNTER_CPU_TIME);
+
+    if (unseen_s > UNSEEN_CPU_MAX_S && unseen_s > UNSEEN_CPU_SHARE_MAX * cpu_s)
+        for (size_t i = 0; i < counters->count; i++)
+            counters->list[i].fault = COUNTER_DETACHED;
+}
+
 void counters_explain(const struct counters *counters, struct notes *notes)
 {
     static const char *const causes[] = {
@@ -303,7 +332,13 @@ void counters_explain(const struct counters *counters, struct notes *notes)
             continue;
         event = &counters->events->list[i];
         sum = sum_terms(counters, event);
-        if (sum.fault)
+        if (sum.fault == COUNTER_DETACHED)
+            notes_add(
+                notes, JM_TOPIC_COUNTERS,
+                "run a program that its user can read and that is not set-id",
+                "the kernel stopped counting a task's events when it "
+                "started a set-id or unreadable program");
+        else if (sum.fault)
             notes_add(notes, JM_TOPIC_COUNTERS,
                       sum.fault == COUNTER_NEVER_RAN
                           ? "name fewer events, or stop other users of the "

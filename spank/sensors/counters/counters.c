@@ -5,6 +5,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "common/dir_list.h"
+
+/* Each takes a descriptor for each event, and a job chooses how many it has. */
+#define OLDER_THREADS_MAX 512
+
 _Static_assert(EVENTS_MAX <= 64, "each event has a bit in `opened`");
 
 static int open_code(const struct event_code *code,
@@ -165,10 +170,69 @@ void counters_open(struct counters *counters, const struct events *events,
     }
 }
 
+static void add_thread(struct counter *counter, int process_fd, pid_t thread)
+{
+    int fd = open_code(counter->code,
+                       (struct counter_target){.pid = thread, .cpu = -1});
+    char path[32];
+
+    if (fd < 0) {
+        if (errno != ESRCH)
+            counter->fault = COUNTER_VANISHED;
+        return;
+    }
+    /* By now, the id could be that of another user's process. */
+    snprintf(path, sizeof(path), "task/%d", thread);
+    if (faccessat(process_fd, path, F_OK, 0) < 0
+        || !array_append(&counter->thread_fds, &fd, sizeof(fd), 1))
+        close(fd);
+}
+
+void counters_add_threads(struct counters *counters, int process_fd)
+{
+    struct dir_list threads = dir_list_read(process_fd, "task");
+
+    for (size_t i = 0; i < threads.count && i < OLDER_THREADS_MAX; i++) {
+        pid_t thread = (pid_t)strtol(threads.entries[i]->d_name, NULL, 10);
+
+        if (thread <= 0 || thread == counters->target.pid)
+            continue;
+        for (size_t j = 0; j < counters->count; j++)
+            add_thread(&counters->list[j], process_fd, thread);
+    }
+    dir_list_release(&threads);
+}
+
+static void close_counter(struct counter *counter)
+{
+    const int *thread_fds = counter->thread_fds.items;
+
+    for (size_t i = 0; i < counter->thread_fds.count; i++)
+        close(thread_fds[i]);
+    array_release(&counter->thread_fds);
+    close(counter->fd);
+}
+
+void counters_close_hardware(struct counters *counters)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < counters->events->count; i++)
+        if (counters->events->list[i].terms[0].code.kind != JM_NONE)
+            counters->opened &= ~(1ULL << i);
+    for (size_t i = 0; i < counters->count; i++) {
+        if (counters->list[i].code->kind == JM_NONE)
+            counters->list[kept++] = counters->list[i];
+        else
+            close_counter(&counters->list[i]);
+    }
+    counters->count = kept;
+}
+
 void counters_close(struct counters *counters)
 {
     for (size_t i = 0; i < counters->count; i++)
-        close(counters->list[i].fd);
+        close_counter(&counters->list[i]);
     free(counters->list);
     *counters = (struct counters){0};
 }

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "common/array.h"
 #include "jm/handshake.h"
 #include "jm/record.h"
 #include "spank/sensors/counters/events.h"
@@ -22,12 +23,14 @@ enum counter_fault {
     COUNTER_BACKWARDS,
     COUNTER_IMPOSSIBLE,
     COUNTER_STUCK,
+    COUNTER_DETACHED,
 };
 
 /* Events with the same code share one. */
 struct counter {
     const struct event_code *code;
     int fd;
+    struct array thread_fds;  /* int: of threads that are older than `fd` */
     enum counter_fault fault; /* for good */
     struct jm_perf_reading last;
     struct jm_perf_reading gain; /* in the last interval */
@@ -52,6 +55,16 @@ void counters_open(struct counters *counters, const struct events *events,
                    struct counter_target target, struct notes *notes);
 void counters_close(struct counters *counters);
 
+/* Also counts the process's other threads. Events follow only those that begin
+ * after they were opened. `process_fd` is its directory in /proc.
+ */
+void counters_add_threads(struct counters *counters, int process_fd);
+
+/* Forgets the events that take a counter, which frees those that the process's
+ * children have inherited too.
+ */
+void counters_close_hardware(struct counters *counters);
+
 static inline bool counters_have(const struct counters *counters, size_t event)
 {
     return counters->opened >> event & 1;
@@ -63,6 +76,13 @@ struct counter *counters_find(const struct counters *counters,
 
 /* The rest is in counter_values.c. */
 void counters_read(struct counters *counters);
+
+/* The kernel takes a process's events away when it starts a set-id or
+ * unreadable program, and they then read as if it had stopped. So all become
+ * missing if they have seen far less than `cpu_s`, the CPU time that wait(2)
+ * gave.
+ */
+void counters_check_cpu_time(struct counters *counters, double cpu_s);
 
 /* Fills a row for each open event, as of the last read. Returns how many. */
 size_t counters_rows(const struct counters *counters, struct jm_counter *rows);

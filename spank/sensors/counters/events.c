@@ -9,9 +9,10 @@
 
 static const char *const first_defaults[] = {
     JM_COUNTER_DRAM_FILL_BYTES, JM_COUNTER_CYCLES, JM_COUNTER_INSTRUCTIONS};
-static const char *const last_defaults[] = {
-    JM_COUNTER_FLOPS, JM_COUNTER_CACHE_MISSES, "page_faults",
-    "context_switches", "cpu_migrations"};
+static const char *const last_defaults[] = {JM_COUNTER_FLOPS,
+                                            JM_COUNTER_CACHE_MISSES};
+static const char *const software_defaults[] = {
+    "page_faults", "context_switches", "cpu_migrations"};
 
 const struct event *events_find(const struct events *events, const char *name)
 {
@@ -107,7 +108,8 @@ static int add_named(struct events *events, struct event_namer *namer,
         events->list[known - events->list].named_by_user = true;
         return 0;
     }
-    if (events->count + JM_COUNT(last_defaults) >= EVENTS_MAX) {
+    if (events->count + JM_COUNT(last_defaults) + JM_COUNT(software_defaults)
+        >= EVENTS_MAX) {
         jm_fail(&refusal->cause, "the list is too long");
         return jm_fail(&refusal->remedy, "count the rest in another run");
     }
@@ -130,8 +132,10 @@ static int add_group(struct events *events, struct event_namer *namer,
     return result;
 }
 
-void events_choose(struct events *events, struct event_namer *namer,
-                   const char *list, struct notes *notes)
+static void add_list_and_hardware_defaults(struct events *events,
+                                           struct event_namer *namer,
+                                           const char *list,
+                                           struct notes *notes)
 {
     char name[JM_EVENT_BYTES_MAX];
     struct event_refusal refusal;
@@ -150,4 +154,13 @@ void events_choose(struct events *events, struct event_namer *namer,
     }
     for (size_t i = 0; i < JM_COUNT(last_defaults); i++)
         add_if_it_fits(events, last_defaults[i], notes);
+}
+
+void events_choose(struct events *events, struct event_namer *namer,
+                   const char *list, struct notes *notes)
+{
+    if (strcmp(list, JM_EVENTS_NONE) != 0)
+        add_list_and_hardware_defaults(events, namer, list, notes);
+    for (size_t i = 0; i < JM_COUNT(software_defaults); i++)
+        add_if_it_fits(events, software_defaults[i], notes);
 }

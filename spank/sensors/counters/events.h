@@ -21,7 +21,8 @@ void events_add_cpu_time(struct events *events);
 
 /* Adds a user's list, with a warning for each name that cannot be counted, and
  * the defaults. FLOPs and cache misses are among those only if they leave every
- * event a counter of its own.
+ * event a counter of its own. With JM_EVENTS_NONE, it adds only software
+ * events.
  */
 void events_choose(struct events *events, struct event_namer *namer,
                    const char *list, struct notes *notes);

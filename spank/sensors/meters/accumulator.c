@@ -147,7 +147,9 @@ static void add_rate(struct accumulator *accumulator, double time_s,
 {
     double elapsed_s = time_s - accumulator->last_time_s;
     double mean_count =
-        ((double)accumulator->last.count + (double)reading.count) / 2;
+        accumulator->rules.keeps_peaks
+            ? (double)reading.count
+            : ((double)accumulator->last.count + (double)reading.count) / 2;
 
     if (after_gap && elapsed_s > SILENCE_S) {
         record_fault(accumulator, FAULT_VANISHED);
@@ -231,8 +233,10 @@ void accumulator_add(struct accumulator *accumulator, double time_s,
 void accumulator_miss(struct accumulator *accumulator, double time_s, int error)
 {
     accumulator->time_s = time_s;
+    if (error == ETIMEDOUT)
+        accumulator->passing_fault = FAULT_SLOW;
     /* EINVAL is a file without a number, as while it is rewritten. */
-    if (error != EINVAL || time_s - accumulator->last_time_s > LAG_S)
+    else if (error != EINVAL || time_s - accumulator->last_time_s > LAG_S)
         accumulator->passing_fault = FAULT_VANISHED;
 }
 

@@ -21,10 +21,12 @@ enum fault {
     FAULT_STUCK,       /* it moved, and then stood still */
     FAULT_UNSCHEDULED, /* the kernel gives it no turn on a counter */
     FAULT_UNREAD,      /* it may have wrapped unseen */
+    FAULT_SLOW,        /* its driver has not answered */
     FAULT_VANISHED,
     FAULT_BACKWARDS,
     FAULT_IMPOSSIBLE,
     FAULT_TOO_SMALL, /* less than its parts, which only its meter can see */
+    FAULT_AVERAGED,  /* over more than the time so far; likewise */
     FAULT_COUNT,
 };
 
@@ -33,7 +35,8 @@ struct accumulator_rules {
     double max_units_per_s; /* no real source is faster */
     uint64_t range;         /* the count at which it wraps; 0 if unknown */
     bool gauge;             /* it reads a rate, which is integrated */
-    bool may_rest;          /* as traffic may, and energy may not */
+    bool keeps_peaks; /* a gauge's reading is not averaged with the last */
+    bool may_rest;    /* as traffic may, and energy may not */
 };
 
 /* Starts zeroed, but for its rules. */

@@ -5,8 +5,6 @@
 #include "spank/sensors/meters/perf_meter.h"
 
 #define SOCKETS_MAX 64
-#define IMPLEMENTER_ARM 0x41
-#define PART_NEOVERSE_V2 0xd4f
 
 struct discovery {
     struct meters *meters;
@@ -149,8 +147,7 @@ static void explain_absence(const struct machine *machine,
     else if (processor->vendor == VENDOR_INTEL && !has_pmu(pmus, "uncore_"))
         meters_unavailable(meters, "run \"modprobe intel-uncore\" as root",
                            "no uncore_imc PMU for DRAM traffic");
-    else if (processor->implementer == IMPLEMENTER_ARM
-             && processor->part == PART_NEOVERSE_V2)
+    else if (machine_is_grace(machine))
         meters_unavailable(meters,
                            "on Grace, run \"modprobe -a arm_cspmu_module "
                            "nvidia_cspmu\" as root",
@@ -172,11 +169,14 @@ static void open_channels(const struct machine *machine, struct meters *meters)
             register_layout(&discovery, machine, &pmus, &dram_layouts[i]);
     if (!discovery.socket_count)
         explain_absence(machine, &pmus, meters);
+    if (suits(&dram_hbm_layout, &machine->processor))
+        register_layout(&discovery, machine, &pmus, &dram_hbm_layout);
     dir_list_release(&pmus);
 }
 
 const struct sensor dram_sensor = {
     .name = "perf",
+    .choice = JM_SOURCE_DRAM,
     .capability = CAPABILITY_DRAM_TRAFFIC,
     .open = open_channels,
     .read = perf_meter_read,

@@ -67,6 +67,14 @@ const struct dram_layout dram_layouts[] = {
      .events = {{JM_METER_READ_BYTES, "cmem_rd_data", 32},
                 {JM_METER_WRITE_BYTES, "cmem_wr_total_bytes", 1}}},
 };
+
+/* Xeon Max. An access to HBM moves half a line. */
+const struct dram_layout dram_hbm_layout = {
+    .pmu = "uncore_hbm", .vendor = VENDOR_INTEL, .family = 6,
+    .models = {{0x8f, 0x8f}},
+    .events = {{JM_METER_READ_BYTES, "event=0x05,umask=0xcf", LINE_BYTES / 2},
+               {JM_METER_WRITE_BYTES, "event=0x05,umask=0xf0", LINE_BYTES / 2}},
+};
 /* clang-format on */
 
 const size_t dram_layout_count = JM_COUNT(dram_layouts);

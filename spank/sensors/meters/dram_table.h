@@ -38,4 +38,7 @@ struct dram_layout {
 extern const struct dram_layout dram_layouts[];
 extern const size_t dram_layout_count;
 
+/* Its channels come after those of the DRAM beside it. */
+extern const struct dram_layout dram_hbm_layout;
+
 #endif

@@ -27,6 +27,18 @@ void file_meter_register(const struct machine *machine, struct meters *meters,
     meters_register(meters, &spec);
 }
 
+void file_meter_register_unread(struct meters *meters, struct counter_spec spec,
+                                const char *path_format, ...)
+{
+    va_list arguments;
+    char *path;
+
+    va_start(arguments, path_format);
+    spec.handle = vasprintf(&path, path_format, arguments) < 0 ? NULL : path;
+    va_end(arguments);
+    meters_register(meters, &spec);
+}
+
 int file_meter_read(const struct machine *machine, void *handle,
                     struct reading *reading)
 {

@@ -10,6 +10,11 @@ void file_meter_register(const struct machine *machine, struct meters *meters,
                          struct counter_spec spec, const char *path_format,
                          ...);
 
+/* The same for a file whose reading may block, and so is not tried now. */
+JM_PRINTF(3, 4)
+void file_meter_register_unread(struct meters *meters, struct counter_spec spec,
+                                const char *path_format, ...);
+
 int file_meter_read(const struct machine *machine, void *handle,
                     struct reading *reading);
 

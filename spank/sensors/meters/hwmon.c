@@ -11,6 +11,8 @@
 #define CLASS "sys/class/hwmon"
 /* A plain ACPI meter asks the BMC, which is slow and averages anyway. */
 #define BMC_POLL_S 1.0
+/* A mean over no longer than this follows a job as well as our samples do. */
+#define WINDOW_HARMLESS_S 1.0
 
 /* In order of preference. */
 enum family {
@@ -73,6 +75,17 @@ static bool matches(const struct rule *rule, const char *driver,
     return true;
 }
 
+/* 0 if the gauge states none, or one that does no harm. */
+static double find_window_s(const struct discovery *discovery, const char *file)
+{
+    uint64_t window_ms = 0;
+
+    machine_read_number(discovery->machine, &window_ms, "%s/%s_interval",
+                        discovery->directory, file);
+    return (double)window_ms > 1e3 * WINDOW_HARMLESS_S ? (double)window_ms / 1e3
+                                                       : 0;
+}
+
 static void register_file(const struct discovery *discovery, const char *file,
                           const struct rule *rule, int32_t socket)
 {
@@ -81,6 +94,8 @@ static void register_file(const struct discovery *discovery, const char *file,
 
     spec.variant = (uint8_t)rule->family;
     spec.gauge = strncmp(file, "power", strlen("power")) == 0;
+    if (rule->domain == JM_DOMAIN_NODE)
+        spec.lag_s = spec.window_s = find_window_s(discovery, file);
     if (rule->family == ACPI_METER) {
         spec.poll_s = BMC_POLL_S;
         spec.often_unwired = true;
@@ -90,8 +105,12 @@ static void register_file(const struct discovery *discovery, const char *file,
         spec.index = machine_nth_package(discovery->machine, socket);
         spec.instance = (int32_t)(rule - rules);
     }
-    file_meter_register(discovery->machine, discovery->meters, spec, "%s/%s",
-                        discovery->directory, file);
+    if (spec.gauge)
+        file_meter_register_unread(discovery->meters, spec, "%s/%s",
+                                   discovery->directory, file);
+    else
+        file_meter_register(discovery->machine, discovery->meters, spec,
+                            "%s/%s", discovery->directory, file);
 }
 
 /* As "power1_average" or "energy65_input", of which `stem` gets "power1". */
@@ -165,7 +184,9 @@ static void open_devices(const struct machine *machine, struct meters *meters)
 
 const struct sensor hwmon_sensor = {
     .name = "hwmon",
+    .choice = JM_SOURCE_HWMON,
     .capability = CAPABILITY_PROCESSOR_ENERGY,
+    .may_block = true,
     .open = open_devices,
     .read = file_meter_read,
     .close = free,

@@ -24,11 +24,15 @@ static const struct {
                            "stop the other tool that holds the counters"},
     [FAULT_UNREAD] = {"went unread for so long that it may have wrapped",
                       "that time is left out; see what held up the collector"},
+    [FAULT_SLOW] = {"did not answer in time",
+                    "unless the job was very short, check the driver in dmesg"},
     [FAULT_VANISHED] = {"vanished or cannot be read", CHECK_DRIVER},
     [FAULT_BACKWARDS] = {"ran backwards", CHECK_DRIVER},
     [FAULT_IMPOSSIBLE] = {"read an impossible value", CHECK_DRIVER},
     [FAULT_TOO_SMALL] = {"reads less than the parts of the node",
                          "it is left out; ask the vendor what it covers"},
+    [FAULT_AVERAGED] = {"averages over a longer time than the job ran",
+                        "it is left out; shorten its power1_average_interval"},
 };
 
 /* The meters that have one fault. */
@@ -85,13 +89,19 @@ void meter_notes_add_missing(struct meters *meters)
     }
 }
 
-static bool deserves_note(const struct source *source)
+static bool deserves_note(const struct meters *meters,
+                          const struct source *source)
 {
     const struct meter *meter = source->meter;
     const struct counter_spec *spec = &source->first->spec;
 
-    if (!source->sum.fault || source > meter->shown || spec->foreign)
+    if (!source->sum.fault || source > meter->shown || spec->foreign
+        || source->first->is_released
+        || source->first->sensor == &gpu_gaps_sensor)
         return false;
+    /* Many BMCs have no meter, which matters only if nothing else has one. */
+    if (spec->optional && !source->first->accumulator.started)
+        return meter_covers_processors(spec) && !meters->processors_measured;
     if (source->sum.fault == FAULT_SILENT)
         return !spec->often_unwired;
     /* For DRAM traffic, the channels get the notes and their socket does not.
@@ -113,12 +123,33 @@ static void name_meter(const struct jm_meter *row, char *name, size_t size)
                  row->channel);
 }
 
+/* NULL unless the sensor has words of its own for the latest error. */
+static const struct sensor_failure *
+find_failure(const struct raw_counter *counter)
+{
+    static const struct sensor_failure forbidden = {
+        EACCES, "only root may read one of the node's energy meters",
+        "use srun --joulemark, which reads it as root"};
+    const struct sensor_failure *failure = counter->sensor->failures;
+
+    for (; failure && failure->error; failure++)
+        if (failure->error == counter->error)
+            return failure;
+    return counter->error == EACCES ? &forbidden : NULL;
+}
+
 static void write_note(const struct fault_group *group, struct jm_note *note)
 {
     const struct source *source = group->first;
     char name[64];
+    const struct sensor_failure *failure = find_failure(source->first);
     char others[32] = "";
 
+    if (failure) {
+        snprintf(note->cause, sizeof(note->cause), "%s", failure->cause);
+        snprintf(note->remedy, sizeof(note->remedy), "%s", failure->remedy);
+        return;
+    }
     name_meter(&source->meter->row, name, sizeof(name));
     if (group->count > 1)
         snprintf(others, sizeof(others), " (and %zu more)", group->count - 1);
@@ -166,7 +197,7 @@ void meter_notes_update_faults(struct meters *meters)
         struct fault_group *group =
             &groups[topic_of(&source->meter->row)][source->sum.fault];
 
-        if (deserves_note(source) && group->count++ == 0)
+        if (deserves_note(meters, source) && group->count++ == 0)
             group->first = source;
     }
     for (int topic = 0; topic < TOPIC_COUNT; topic++)

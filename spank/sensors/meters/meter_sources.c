@@ -213,6 +213,7 @@ static void sum_sources(struct meters *meters)
 static bool has_figure(const struct meters *meters, const struct source *source)
 {
     return source->measured_s > 0 && source->sum.fault != FAULT_TOO_SMALL
+           && source->sum.fault != FAULT_AVERAGED
            && !(source->first->spec.estimate && meters->processors_measured);
 }
 
@@ -232,25 +233,53 @@ static void choose_sources(struct meters *meters)
     }
 }
 
+/* Whether it is one of the meters whose sum stands in for the node's. */
+static bool is_part(const struct meter *meter)
+{
+    uint32_t domain = meter->row.domain;
+
+    return meter->row.kind == JM_METER_ENERGY
+           && (domain == JM_DOMAIN_PACKAGE || domain == JM_DOMAIN_DRAM
+               || domain == JM_DOMAIN_GPU);
+}
+
 static double parts_power_w(const struct meters *meters)
 {
     double power_w = 0;
 
     for (size_t i = 0; i < meters->count_without_channels; i++) {
         const struct meter *meter = &meters->list[i];
-        uint32_t domain = meter->row.domain;
 
-        if (meter->row.kind == JM_METER_ENERGY
-            && (domain == JM_DOMAIN_PACKAGE || domain == JM_DOMAIN_DRAM
-                || domain == JM_DOMAIN_GPU)
-            && meter->shown->measured_s >= WHOLE_CHECK_MIN_S)
+        if (is_part(meter) && meter->shown->measured_s >= WHOLE_CHECK_MIN_S)
             power_w += meter->shown->total / meter->shown->measured_s;
     }
     return power_w;
 }
 
-/* The vendor decides what psys or an ACPI meter covers. One that reads less
- * than the node's parts cannot cover the node, and is left out.
+/* NaN unless a package is measured. */
+static double parts_energy_j(const struct meters *meters)
+{
+    bool has_package = false;
+    double energy_j = 0;
+
+    for (size_t i = 0; i < meters->count_without_channels; i++) {
+        const struct meter *meter = &meters->list[i];
+
+        if (!is_part(meter) || !has_figure(meters, meter->shown))
+            continue;
+        energy_j += meter->shown->total;
+        has_package |= meter->row.domain == JM_DOMAIN_PACKAGE;
+    }
+    return has_package ? energy_j : NAN;
+}
+
+static bool is_settled(const struct source *source)
+{
+    return source->measured_s >= LAGS_TO_SETTLE * source->first->spec.lag_s;
+}
+
+/* The vendor decides what psys, a BMC or an ACPI meter covers. One that reads
+ * less than the node's parts cannot cover the node, and is left out.
  */
 static void check_wholes(struct meters *meters)
 {
@@ -263,27 +292,31 @@ static void check_wholes(struct meters *meters)
 
         if (!meter_covers_processors(spec) || spec->estimate)
             continue;
-        if (spec->domain == JM_DOMAIN_NODE
-            && source->measured_s >= WHOLE_CHECK_MIN_S
+        if (source->measured_s > 0 && source->measured_s < spec->window_s)
+            source->sum.fault = FAULT_AVERAGED;
+        if (spec->domain == JM_DOMAIN_NODE && !spec->trusted
+            && is_settled(source) && source->measured_s >= WHOLE_CHECK_MIN_S
             && source->total < least_w * source->measured_s)
             source->sum.fault = FAULT_TOO_SMALL;
         meters->processors_measured |= has_figure(meters, source);
     }
 }
 
-static void fill_row(const struct meters *meters, struct meter *meter)
+static void fill_row(struct meters *meters, struct meter *meter)
 {
-    const struct source *source = meter->shown;
+    struct source *source = &meters->sources[meter->shown - meters->sources];
     struct jm_meter *row = &meter->row;
     bool known = has_figure(meters, source);
 
     row->total = known ? source->total : NAN;
+    if (known && !is_settled(source) && !isnan(parts_energy_j(meters)))
+        row->total = lagging_meter_estimate_j(source, parts_energy_j(meters));
     row->measured_s = known ? source->measured_s : 0;
     row->flags &= ~(uint32_t)JM_METER_FAULTY;
     row->flags |= source->sum.fault ? JM_METER_FAULTY : 0;
     if (!known)
         row->quality = JM_QUALITY_MISSING;
-    else if (source->first->spec.estimate)
+    else if (source->first->spec.estimate || !is_settled(source))
         row->quality = JM_QUALITY_ESTIMATED;
     else
         row->quality =

@@ -17,6 +17,23 @@ static const struct rapl_event {
     {"energy-psys", JM_DOMAIN_NODE, true},
 };
 
+/* On Granite Rapids and Sierra Forest, these events run backwards at each wrap.
+ * Where a package has several dies, they may read the wrong die.
+ */
+static bool is_doubtful(const struct pmu *pmu)
+{
+    const struct processor *processor = &pmu->machine->processor;
+    int first = cpu_list_next(&pmu->cpus, -1);
+    int second = cpu_list_next(&pmu->cpus, first);
+
+    if (processor->vendor != VENDOR_INTEL || processor->family != 6)
+        return false;
+    return (processor->model >= 0xad && processor->model <= 0xaf)
+           || (second >= 0
+               && perf_meter_package(pmu, first)
+                      == perf_meter_package(pmu, second));
+}
+
 static void register_event(const struct pmu *pmu,
                            const struct rapl_event *event, const char *terms,
                            struct meters *meters)
@@ -35,6 +52,7 @@ static void register_event(const struct pmu *pmu,
                                scale.units_per_count < 1 ? scale.units_per_count
                                                          : JOULES_PER_COUNT);
     spec.often_unwired = event->often_unwired;
+    spec.last_resort = is_doubtful(pmu);
     for (int cpu = -1; (cpu = cpu_list_next(&pmu->cpus, cpu)) >= 0;) {
         /* Intel lists a CPU for each die, which has counters of its own. Some
          * kernels list one for each of AMD's dies too, which share one. All
@@ -64,6 +82,7 @@ static void open_power(const struct machine *machine, struct meters *meters)
 
 const struct sensor perf_power_sensor = {
     .name = "perf",
+    .choice = JM_SOURCE_PERF,
     .capability = CAPABILITY_PROCESSOR_ENERGY,
     .open = open_power,
     .read = perf_meter_read,

@@ -126,6 +126,7 @@ static void open_zones(const struct machine *machine, struct meters *meters)
 
 const struct sensor powercap_sensor = {
     .name = "powercap",
+    .choice = JM_SOURCE_POWERCAP,
     .capability = CAPABILITY_PROCESSOR_ENERGY,
     .open = open_zones,
     .read = file_meter_read,

@@ -60,6 +60,7 @@ static void open_estimate(const struct machine *machine, struct meters *meters)
 
 const struct sensor stated_power_sensor = {
     .name = "stated_watts",
+    .choice = JM_SOURCE_COUNT,
     .capability = CAPABILITY_PROCESSOR_ENERGY,
     .open = open_estimate,
     .read = read_estimate,

@@ -22,10 +22,12 @@ struct statistics *statistics_open(const struct machine *machine,
 /* Does not wait for a thread that is stuck. */
 void statistics_close(struct statistics *statistics);
 
-/* Starts a scan, and takes the latest figures. So that these belong to the
- * caller's sample, it gives the thread up to 50 ms. After the thread was late,
- * it does not wait at all until the thread is quick again.
- */
+/* As meters_request() and meters_refresh(). */
+void statistics_request(struct statistics *statistics, double time_s);
+void statistics_refresh(struct statistics *statistics, double time_s,
+                        double until_time_s, double patience_s);
+
+/* Takes the figures of the latest scan. It does not wait. */
 void statistics_read(struct statistics *statistics, double time_s);
 
 size_t statistics_count(const struct statistics *statistics);

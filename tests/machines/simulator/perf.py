@@ -94,7 +94,11 @@ class Event:
         mine, theirs = self.request, other.request
         if theirs.pid < 0:
             return theirs.cpu == (mine.cpu if mine.cpu >= 0 else self.pmu.cpus[0])
-        return (theirs.pid, theirs.cpu) == (mine.pid, mine.cpu)
+        # A process also carries the events that it has inherited.
+        return (theirs.pid, theirs.cpu) == (mine.pid, mine.cpu) or (
+            mine.pid >= 0
+            and any(self._follows(w) and other._follows(w) for w in self.workload.works)
+        )
 
     def read(self, events: list["Event"]) -> bytes:
         """The time since the last read is multiplexed among today's events."""
