@@ -102,13 +102,13 @@ static void the_user_may_only_ask_and_only_about_this_job(void **state)
 {
     static struct message message;
 
-    for (int type = MESSAGE_ASK_SUMMARY; type <= MESSAGE_PING + 1; type++) {
+    for (int type = MESSAGE_ASK_SUMMARY; type <= MESSAGE_END_WORLD + 1; type++) {
         message_init(&message, type);
         message.report_id = 7;
         message.uid = 4000;
         message.sender = (struct node_id){7, "n2"};
         assert_int_equal(read_as(&message, true),
-                         type <= MESSAGE_PING ? 0 : -1);
+                         type <= MESSAGE_END_WORLD ? 0 : -1);
         assert_int_equal(read_as(&message, false),
                          type <= MESSAGE_ASK_PARTS ? 0 : -1);
         message.uid++;
