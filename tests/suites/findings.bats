@@ -41,8 +41,9 @@ cancel_after_stop() {
 
 @test "a hang in a collective names the rank that never arrived" {
     cancel_after_stop 2.5 hang 3 1 20
-    holds 'length == 1 and (.[0] | [.rule, .rank, .node] == ["hang", 3, "n2"] and (.message
-        | test("^3 ranks waited [0-9.]+ s in MPI_Allreduce; rank 3 on n2 never arrived, last seen in phase solve/work$")))' \
+    holds 'length == 1 and (.[0] | [.rule, .rank, .node, .phase]
+        == ["hang", 3, "n2", "solve/work"] and (.message
+        | test("^3 ranks waited [0-9.]+ s in MPI_Allreduce; rank 3 on n2 never arrived, last seen in ")))' \
         findings "$(the_report)"
 }
 
