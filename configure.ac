@@ -62,7 +62,7 @@ AC_CHECK_HEADER([perfmon/pfmlib.h],
     [AC_CHECK_LIB([pfm], [pfm_initialize], [with_collector=yes])])
 AS_IF([test "$with_collector" = no && test "$with_slurm" != no],
     [JM_LACK([libpfm4], [libpfm4-dev], [libpfm-devel])])
-AS_IF([test "$with_collector" = yes],
+AS_IF([test "$with_collector" = yes || test "$with_slurm" != no],
     [JM_MODULE([DW], [libdw libelf], [libdw-dev], [elfutils-devel])])
 AC_SUBST([with_collector])
 AM_CONDITIONAL([WITH_COLLECTOR], [test "$with_collector" = yes])

@@ -18,7 +18,7 @@ make_slurm() {
 }
 
 @test "the summary gives the Slurm under the prefix, and the real places" {
-    make_slurm slurm slurm_{forward_data,conf_get_addr,conf_lock}
+    make_slurm slurm slurm_{forward_data,conf_get_addr,conf_lock,xfree}
     run -0 configure --with-slurm=slurm/ --prefix=/opt/jm
     [[ $output == *"Slurm plugin: for Slurm 31.02 in $PWD/slurm"$'\n'* ]]
     [[ $output == *"plugstack.conf: optional /opt/jm/lib/slurm/joulemark.so"* ]]
@@ -33,7 +33,8 @@ make_slurm() {
 
 @test "all missing packages are named at once" {
     run -1 configure PKG_CONFIG_LIBDIR="$PWD" PKG_CONFIG_PATH= ac_cv_lib_hdf5_H5open=no \
-        ac_cv_header_perfmon_pfmlib_h=no ac_cv_header_slurm_spank_h=no
+        ac_cv_lib_csv_csv_init=no ac_cv_header_perfmon_pfmlib_h=no \
+        ac_cv_header_slurm_spank_h=no
     [[ $output == *--with-slurm=PREFIX*--without-slurm* ]]
     # Each list is that of the packaging, but for the tools.
     diff <(sed -n 's/.*apt-get install //p' <<<"$output" | xargs -n 1 | sort) \
@@ -41,7 +42,7 @@ make_slurm() {
             xargs printf '%s\n' libslurm-dev | sort)
     diff <(sed -n 's/.*dnf install //p' <<<"$output" | xargs -n 1 | sort) \
         <(sed -n 's/^BuildRequires: *\(.*-devel\)/\1/p' \
-            "$SOURCE_DIR/scripts/packaging/joulemark.spec" | sort)
+            "$SOURCE_DIR/scripts/packaging/joulemark.spec" | grep -v python | sort)
 }
 
 @test "a reader of reports needs neither Slurm nor libpfm4" {
