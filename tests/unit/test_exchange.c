@@ -102,7 +102,8 @@ static void the_user_may_only_ask_and_only_about_this_job(void **state)
 {
     static struct message message;
 
-    for (int type = MESSAGE_ASK_SUMMARY; type <= MESSAGE_END_WORLD + 1; type++) {
+    for (int type = MESSAGE_ASK_SUMMARY; type <= MESSAGE_END_WORLD + 1;
+         type++) {
         message_init(&message, type);
         message.report_id = 7;
         message.uid = 4000;
