@@ -38,7 +38,7 @@ void billing_set_attribute(struct job_tables *job, const char *key,
             *fields[i].text = job_text(job, value);
         else if (fields[i].count)
             *fields[i].count = part_decimal(value);
-        else
+        else if (fields[i].seconds)
             *fields[i].seconds = part_amount((double)part_decimal(value));
     }
 }
