@@ -136,7 +136,8 @@ void samples_write_functions(struct rank *rank, struct node *node)
     for (size_t i = 0; i < records->count; i++)
         add_samples(rank, node, (const struct jm_samples *)records->items + i,
                     &rows);
-    keep_largest(rank->job, &rows);
+    if (rows.items)
+        keep_largest(rank->job, &rows);
     for (size_t i = 0; i < rows.count; i++)
         writer_add(rank->job->writer, REPORT_RANK_FUNCTIONS,
                    (const struct report_rank_function *)rows.items + i);

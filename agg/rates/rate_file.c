@@ -393,7 +393,7 @@ static int compare_entries(const void *left, const void *right)
 /* Downloads that overlap repeat some rows, or fill in ones that were empty. */
 static int fill_table(struct reader *reader, struct rate_table *table)
 {
-    struct rate_row *rows = calloc(reader->entries.count, sizeof(*rows));
+    struct rate_row *rows = calloc(reader->entries.count + 1, sizeof(*rows));
     size_t count = 0;
     int result = 0;
 

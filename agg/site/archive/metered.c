@@ -49,9 +49,10 @@ static int add_series(struct report *report, const struct report_node *node,
         < 0)
         return -1;
     points = calloc(count + 1, sizeof(*points));
-    result = points ? report_read(report, REPORT_METER_POINTS, first, count,
-                                  points, error)
-                    : run_out_of_memory(error);
+    if (!points)
+        return run_out_of_memory(error);
+    result =
+        report_read(report, REPORT_METER_POINTS, first, count, points, error);
     for (size_t i = 0; result == 0 && i < count; i++)
         if (add_point(&curve, node->start_time_s + points[i].elapsed_s,
                       points[i].total)

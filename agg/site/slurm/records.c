@@ -7,9 +7,8 @@
 #include "agg/site/slurm/tool.h"
 
 /* The comment comes last, since it may hold any character. */
-#define FIELDS                                                                 \
-    "Cluster,JobID,JobIDRaw,Start,End,State,User,Account,NodeList,"            \
-    "ConsumedEnergyRaw,AdminComment"
+static const char FIELDS[] = "Cluster,JobID,JobIDRaw,Start,End,State,User,"
+                             "Account,NodeList,ConsumedEnergyRaw,AdminComment";
 #define FIELD_COUNT 11
 #define SEPARATOR "\x1f"
 
