@@ -9,5 +9,8 @@ int main(int argc, char **argv)
     if (argc == 1)
         MPI_Init(&argc, &argv);
     sleep(3);
-    return argc == 1 ? MPI_Finalize() : 0;
+    if (argc > 1)
+        return 0;
+    MPI_Barrier(MPI_COMM_WORLD);
+    return MPI_Finalize();
 }

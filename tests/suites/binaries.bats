@@ -73,7 +73,7 @@ PORTABLE_FUNCTIONS=(
     links_only "$SYMBOLS" m z inih dw elf
     links_only "$MESSENGER" m z inih slurm
     links_only bin/joulemark m z hdf5 jansson sqlite3 inih acl csv
-    links_only libexec/joulemark/joulemark-merge m z hdf5 inih csv
+    links_only libexec/joulemark/joulemark-merge m z hdf5 jansson sqlite3 inih acl csv
 }
 
 @test "the plugin exports only what Slurm looks up, and calls only SPANK" {

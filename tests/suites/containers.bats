@@ -22,7 +22,8 @@ mpi_notes() {
 @test "MPI in a container that hides the library gets a note in the summary" {
     require_root "to mount"
     build_program lingers
-    run -0 joulemark run -o r.h5 -- unshare --mount --propagation private sh -c \
+    run -0 joulemark run --interval 1s -o r.h5 -- \
+        unshare --mount --propagation private sh -c \
         "mount -t tmpfs none ${PRELOAD%/*} &&
             mpirun.openmpi --allow-run-as-root -np 1 $PROGRAMS/lingers"
     [[ $output == *"Not seen   MPI ran without Joulemark's library"* ]]

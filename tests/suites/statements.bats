@@ -40,8 +40,9 @@ setup() {
     echo "15.01.2027 10:00;dear" >>prices.csv
     refuses 1 "prices.csv:4: \"dear\" is not a number" acct
     deliver 1 alice --set "tariff_file=$PWD/prices.csv" --set price_per_kwh=0.5
-    holds '.cost == null and .energy_j > 0' show "$PARTS"
-    joulemark show --all "$PARTS" | grep prices.csv
+    joulemark merge -o report.h5 "$PARTS"
+    holds '.cost == null and .energy_j > 0' show report.h5
+    joulemark show --all report.h5 | grep prices.csv
 }
 
 @test "a job's time is Slurm's, unless Slurm has counted only since a resizing" {

@@ -22,7 +22,7 @@ struct attempt {
 };
 
 /* A summary takes 400 bytes for each rank, on a node that is soon another's. */
-#define SUMMARY_RANKS_MAX "200000"
+#define SUMMARY_OPTION "--summary-limit=200000"
 /* Where the report's path is among the merge's arguments. */
 #define REPORT_ARGUMENT 4
 
@@ -144,7 +144,7 @@ static int make_arguments(struct attempt *attempt)
     const char *const front[] = {
         JM_MERGER_PATH,
         "merge",
-        "--summary-limit=" SUMMARY_RANKS_MAX,
+        SUMMARY_OPTION,
         "--output",
         "",
         *order->destination.step_output ? "--" : "--keep-nodes"};

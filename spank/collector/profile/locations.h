@@ -26,7 +26,7 @@ void locations_destroy(struct locations *locations);
 
 /* Returns the number of a file that `file->pid` has mapped. */
 uint32_t locations_add_file(struct locations *locations,
-                            const struct symbols_file *file);
+                            const struct symbols_file *given);
 enum library_kind locations_file_kind(const struct locations *locations,
                                       uint32_t file);
 void locations_describe_file(const struct locations *locations, uint32_t file,

@@ -46,7 +46,7 @@ const struct address_space *
 profile_address_space(const struct profile *profile);
 
 /* For struct segment_owner: `profile` must not be NULL. */
-uint64_t profile_locate_line(void *profile, uint64_t address);
+uint64_t profile_locate_line(void *context, uint64_t address);
 
 /* Adds the task's SAMPLES and THREADS. */
 void profile_add_records(const struct profile *profile,

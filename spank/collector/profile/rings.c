@@ -78,7 +78,9 @@ struct rings {
 
 static size_t mapped_bytes(void)
 {
-    return (size_t)(getpagesize() + MAX(RING_BYTES, getpagesize()));
+    size_t page_bytes = (size_t)getpagesize();
+
+    return page_bytes + MAX((size_t)RING_BYTES, page_bytes);
 }
 
 struct rings *rings_create(uint64_t period_ns, void (*on_filling)(void *),

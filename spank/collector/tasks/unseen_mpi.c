@@ -11,6 +11,8 @@
  */
 #define SEARCH_BYTES_MAX (4 << 20)
 #define SEARCHES_MAX 64
+/* A launcher may start its ranks at any of these. */
+#define EARLY_SAMPLES 8
 
 /* How the file names of MPI libraries begin. Cray and IBM add a suffix, as in
  * libmpi_cray.so, and Debian calls MPICH by its own name.
@@ -91,7 +93,7 @@ static void search_process(int process_fd, void *argument)
 }
 
 /* Reading the maps is slow. So that is done when libraries have been loaded,
- * and otherwise at the first, second, fourth sample and so on.
+ * and otherwise at the first samples, and then at gaps that double.
  */
 static bool is_due(struct unseen_mpi *search, double library_bytes)
 {
@@ -99,7 +101,7 @@ static bool is_due(struct unseen_mpi *search, double library_bytes)
 
     if (search->found)
         return false;
-    return (number & (number - 1)) == 0
+    return number <= EARLY_SAMPLES || (number & (number - 1)) == 0
            || (library_bytes != search->library_bytes
                && search->search_count < SEARCHES_MAX);
 }
