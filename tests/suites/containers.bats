@@ -33,7 +33,8 @@ mpi_notes() {
 
 @test "a rank that cannot reach the collector gets a note" {
     build_program lingers
-    profile_mpi openmpi -np 1 env JOULEMARK_SOCKET=/absent "$PROGRAMS/lingers"
+    as_user joulemark run --interval 1s -o r.h5 -- \
+        mpirun.openmpi -np 1 env JOULEMARK_SOCKET=/absent "$PROGRAMS/lingers"
     [[ $(mpi_notes) == *"could not reach the collector"* ]]
 }
 

@@ -45,7 +45,7 @@ void profile_set_segment(struct profile *profile, int segment_fd);
 const struct address_space *
 profile_address_space(const struct profile *profile);
 
-/* For struct segment_owner: `profile` must not be NULL. */
+/* For struct segment_owner: `context` is a profile, and not NULL. */
 uint64_t profile_locate_line(void *context, uint64_t address);
 
 /* Adds the task's SAMPLES and THREADS. */
