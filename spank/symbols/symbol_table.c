@@ -43,11 +43,11 @@ void symbol_table_find(const struct symbol_table *table, uint64_t address,
     const struct symbol *symbols = table->symbols.items;
     size_t next =
         sorted_count_through(&table->symbols, sizeof(*symbols), address);
-    const struct symbol *before = next ? &symbols[next - 1] : NULL;
+    const struct symbol *before = symbols && next ? &symbols[next - 1] : NULL;
 
     answer->start = before ? before->end : 0;
-    answer->end =
-        next < table->symbols.count ? symbols[next].start : UINT64_MAX;
+    answer->end = symbols && next < table->symbols.count ? symbols[next].start
+                                                         : UINT64_MAX;
     if (!before || address >= before->end)
         return;
     answer->start = before->start;

@@ -20,7 +20,7 @@ PATH="$PATH" LD_LIBRARY_PATH="${LD_LIBRARY_PATH:-}" TMPDIR=/run \
     /usr/sbin/chroot /media env --chdir=/run/work bash -x test >/mnt/log 2>&1
 echo b >/proc/sysrq-trigger
 SCRIPT
-    cat >test <<SCRIPT
+    cat >./test <<SCRIPT
 ipmitool dcmi power reading >ipmitool.txt
 "$JOULEMARK_PREFIX/bin/joulemark" run -o /run/r.h5 -- bash -c \
     'sleep 10; ipmitool raw 0x30 1 200; sleep 40; ipmitool raw 0x30 1 0; sleep 10'

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stddef.h>
+#include <string.h>
 
 #ifndef REPORTS
 #define REPORTS "reports"
@@ -22,6 +23,12 @@ const char *__asan_default_options(void)
 {
     return "log_path=" REPORTS "/report:log_exe_name=1:handle_abort=1:"
            "detect_stack_use_after_return=1:allocator_may_return_null=1";
+}
+
+/* libslurm's threads leave the resolver's memory behind. */
+int __lsan_is_turned_off(void)
+{
+    return strcmp(program_invocation_short_name, "joulemark-slurm") == 0;
 }
 
 const char *__ubsan_default_options(void)

@@ -62,10 +62,16 @@ is_working() {
     compgen -G "n?/busy/$1.*"
 }
 
+# slurmdbd hears of a job some seconds after the archive.
+sacct_has_caught_up() {
+    (($(as_admin sacct -aDXnP -S "$FROM" | wc -l) >= $(at_site acct -nP -S "$FROM" -o JobID | wc -l)))
+}
+
 # Slurm's database and the archive both have all the jobs, and their ends.
 books_are_closed() {
     queue_is_empty && site_holds 'length == 0' acct -S "$FROM" --missing >/dev/null &&
-        ! as_admin sacct -aXnP -S "$FROM" -o State | grep -E 'RUNNING|PENDING|SUSPENDED'
+        sacct_has_caught_up && ! as_admin sacct -aXnP -S "$FROM" -o State |
+        grep -E 'RUNNING|PENDING|SUSPENDED'
 }
 
 metered_j() {

@@ -78,8 +78,8 @@ static void wait_for_ever(int rank, int polls)
 {
     int flag = 0;
 
-    while (rank == 1)
-        pause(); /* the culprit */
+    while (rank == 1) /* NOLINT(bugprone-infinite-loop): the planted hang */
+        pause();      /* the culprit */
     while (polls && !flag)
         MPI_Iprobe(1, 0, MPI_COMM_WORLD, &flag, MPI_STATUS_IGNORE);
     MPI_Recv(NULL, 0, MPI_INT, 1, 0, MPI_COMM_WORLD, NULL); /* the wait */

@@ -50,9 +50,6 @@ teardown() { stop_site; }
     as_user srun -n3 -N1 --gres=gpu:1 --wckey=climate sleep 1
     as_user salloc -N2 -n8 srun -N1 -n1 sleep 1
     wait_until books_are_closed
-    # slurmdbd hears of a job some seconds later.
-    sacct_has_both() { (($(as_admin sacct -aXnP -S "$FROM" -o State | grep -c COMPLETED) >= 2)); }
-    wait_until sacct_has_both
     diff <(as_admin sacct -aXnP -S "$FROM" -o JobID,AllocCPUS,QOS) \
         <(at_site acct -nP -o JobID,AllocCPUS,QOS)
     site_holds 'def hours($count): $count * .elapsed_s / 3600; def near($to): . / $to - 1 | fabs < 1e-6;

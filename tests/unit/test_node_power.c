@@ -150,7 +150,9 @@ static void jobs_share_the_answers(void **state)
     put_bmc(450);
     node_start();
     /* An answer stands for 2 s, however slow this test is. */
-    for (double start_s = clock_now_s(), i = 0; i < 20; i++) {
+    const double start_s = clock_now_s();
+
+    for (int i = 0; i < 20; i++) {
         other = meters_open(&node.machine, &notes);
         meters_refresh(other, 0, clock_now_s() + 60, 60);
         meters_close(other);

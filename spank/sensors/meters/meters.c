@@ -206,7 +206,7 @@ void meters_close(struct meters *meters)
 {
     if (!meters)
         return;
-    for (size_t i = 0; i < meters->counter_count; i++)
+    for (size_t i = 0; meters->counters && i < meters->counter_count; i++)
         close_counter(&meters->counters[i]);
     for (size_t i = 0; i < JM_COUNT(sensors); i++)
         if (meters->slow_sensors[i])
