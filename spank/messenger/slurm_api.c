@@ -25,6 +25,7 @@ extern void slurm_conf_unlock(void);
 
 /* The backfill scheduler gives this limit to a job that has none. */
 #define YEAR_MINUTES (365 * 24 * 60)
+#define GPU_TRES "gres/gpu="
 
 static char mailboxes[PATH_MAX];
 static unsigned srun_ports[2];
@@ -68,11 +69,17 @@ static const char *state_name(uint32_t state)
     return state < JM_COUNT(names) && names[state] ? names[state] : "UNKNOWN";
 }
 
-/* Each node's line is such as "gpu:a100:2(IDX:0-1),mps:10(IDX:0)". */
+/* The TRES have the GPUs only if the site accounts for them. The nodes' lines,
+ * such as "gpu:a100:2(IDX:0-1),mps:10(IDX:0)", may be gone once the job ends.
+ */
 static uint32_t count_gpus(const slurm_job_info_t *info)
 {
+    const char *tres =
+        info->tres_alloc_str ? strstr(info->tres_alloc_str, GPU_TRES) : NULL;
     uint32_t count = 0;
 
+    if (tres)
+        return (uint32_t)strtoul(tres + strlen(GPU_TRES), NULL, 10);
     for (uint32_t i = 0; i < info->gres_detail_cnt; i++) {
         for (const char *at = info->gres_detail_str[i];
              at && (at = strstr(at, "gpu:")); at++) {
