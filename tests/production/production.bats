@@ -69,7 +69,7 @@ summarized_job() {
 report_is_whole() {
     local report=joulemark-$1.h5
     holds '.complete and .state == "COMPLETED" and .nodes == 2 and .ranks == 4' show "$report"
-    holds 'map(select(.rank != null)) | length == 4 and all(.cpu_s >= 1
+    holds 'map(select(.step != "batch")) | length == 4 and all(.cpu_s >= 1
         and .peak_rss_bytes > 100 * 1048576 and .peak_rss_bytes < 200 * 1048576)' \
         ranks "$report"
     holds 'map(select(.call | IN("MPI_Barrier", "MPI_Allreduce")) | .count) == [4, 4]' \
