@@ -73,8 +73,9 @@ sums_hold() {
 @test "a job alone is charged the meter, gaps included, at the site's rates" {
     configure "[site]" "tariff = 25 ct/kWh" "currency = eur" "pue = 1,5" \
         "grid_intensity = 400 g/kWh" "[node]" "idle_watts = 5"
-    as_user salloc --joulemark -N2 bash -c 'srun true; ./burn n2 15
-        srun -N1 -w n1 ./burn n1 5; srun sleep 0.2'
+    # A meter that has moved and then rests for 5 s is stuck, so they move last.
+    as_user salloc --joulemark -N2 bash -c 'srun true; ./burn n2 10
+        srun sh -c "./burn \$SLURMD_NODENAME 5"'
     wait_for_empty_queue
     configure "[site]" "tariff = 9"
     is_alone "$(the_report)" 240
