@@ -48,10 +48,13 @@ be_requeued() {
 }
 
 # Prints a line for each run: its job, state, CPUs, seconds and CPU-seconds. sacct
-# has a record for each component, and for each size of a resized job.
+# has a record for each component, and for each size of a resized job. A later size
+# counts from its Submit, because Slurm 22.05 can give it the first size's Start.
 runs_by_sacct() {
-    as_admin sacct -aDXnP -S "$FROM" -o JobID,State,AllocCPUS,ElapsedRaw | awk -F'|' '
+    as_admin env SLURM_TIME_FORMAT=%s sacct -aDXnP -S "$FROM" \
+        -o JobID,State,AllocCPUS,ElapsedRaw,Submit,End | awk -F'|' '
         { sub(/ by .*/, "", $2); is_component = sub(/\+[1-9]$/, "", $1); sub(/\+0$/, "", $1) }
+        resizing[$1] { $4 = $6 - $5 }
         !is_component && !resizing[$1] { run[$1] = ++count; job[count] = $1; cpus[count] = $3 }
         { r = run[$1]; cpu_s[r] += $3 * $4; resizing[$1] = $2 == "RESIZING" }
         is_component { cpus[r] += $3 }
