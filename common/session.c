@@ -227,6 +227,15 @@ void jm_session_show_mounts(const struct jm_session *session)
     close(fd);
 }
 
+void jm_session_tell_attempt(const struct jm_session *session,
+                             uint32_t restart_count)
+{
+    const struct jm_request request = {.type = JM_REQUEST_ATTEMPT,
+                                       .restart_count = restart_count};
+
+    sockets_send(session->fd, &request, sizeof(request), NULL, 0);
+}
+
 void jm_session_task_end(struct jm_session *session, struct jm_request ended)
 {
     ended.type = JM_REQUEST_TASK_END;

@@ -9,6 +9,7 @@
  *   TASK_BEGIN   answered by any TEXTs, then ACCEPTED; comes with the task's
  *                pidfd where the kernel has them
  *   MOUNTS       not answered; comes with a task's open /proc/self/mountinfo
+ *   ATTEMPT      not answered; a batch script's restart count
  *   TASK_END     not answered
  *   CLOSE        answered by ACCEPTED, any TEXTs, and the end of the stream
  *                once the client need wait no longer; a batch script's comes
@@ -110,6 +111,7 @@ enum jm_request_type {
     JM_REQUEST_OPEN,
     JM_REQUEST_TASK_BEGIN,
     JM_REQUEST_MOUNTS,
+    JM_REQUEST_ATTEMPT,
     JM_REQUEST_TASK_END,
     JM_REQUEST_CLOSE,
 };
@@ -132,9 +134,10 @@ struct jm_request {
     enum jm_request_type type;
     int32_t task_id;
     int32_t pid; /* in the sender's PID namespace, so a pidfd counts first */
-    int32_t wait_status;   /* of the task; for CLOSE, of the step */
-    double cpu_s;          /* from wait4, else NaN */
-    double peak_rss_bytes; /* likewise */
+    int32_t wait_status;    /* of the task; for CLOSE, of the step */
+    uint32_t restart_count; /* in ATTEMPT */
+    double cpu_s;           /* from wait4, else NaN */
+    double peak_rss_bytes;  /* likewise */
 };
 
 enum jm_reply_type {

@@ -35,10 +35,13 @@ enum jm_level jm_session_open(struct jm_session *session);
 void jm_session_task_begin(struct jm_session *session, int32_t id, int32_t pid);
 void jm_session_task_end(struct jm_session *session, struct jm_request ended);
 
-/* Shows the collector which file systems the calling process sees. This neither
- * allocates nor waits, so a task may call it between its fork and its exec.
+/* These tell the collector which file systems the calling process sees, and how
+ * often the job has been requeued. They neither allocate nor wait, so a task
+ * may call them between its fork and its exec.
  */
 void jm_session_show_mounts(const struct jm_session *session);
+void jm_session_tell_attempt(const struct jm_session *session,
+                             uint32_t restart_count);
 
 /* Ends the step, or the job for the epilog, and waits for any report that this
  * makes due. If the collector has died, a new one takes over what it left. The

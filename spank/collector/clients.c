@@ -159,6 +159,8 @@ static void on_request(void *argument)
         begin_task(client, &request, fd);
     else if (request.type == JM_REQUEST_MOUNTS)
         job_learn_private_dirs(context->job, fd);
+    else if (request.type == JM_REQUEST_ATTEMPT)
+        job_learn_restart_count(context->job, request.restart_count);
     else if (request.type == JM_REQUEST_TASK_END)
         measurement_end_task(context->measurement, client->step, &request);
     if (fd >= 0)

@@ -22,13 +22,18 @@ int32_t identity_step_id(uint32_t slurm_id)
     return slurm_id <= NORMAL_STEP_ID_MAX ? (int32_t)slurm_id : JM_NONE;
 }
 
-bool identity_is_extern_step(spank_t spank)
+static bool is_step(spank_t spank, uint32_t slurm_id)
 {
     uint32_t id = 0;
 
     return spank_context() == S_CTX_REMOTE
            && spank_get_item(spank, S_JOB_STEPID, &id) == ESPANK_SUCCESS
-           && id == EXTERN_STEP_ID;
+           && id == slurm_id;
+}
+
+bool identity_is_extern_step(spank_t spank)
+{
+    return is_step(spank, EXTERN_STEP_ID);
 }
 
 const char *identity_variable(spank_t spank, const char *name)
@@ -66,6 +71,14 @@ static void read_number(spank_t spank, const char *name, int base,
     value = strtoul(text, &end, base);
     if (end != text && !*end && value < JM_UNKNOWN)
         *number = (uint32_t)value;
+}
+
+uint32_t identity_restart_count(spank_t spank)
+{
+    uint32_t count = 0;
+
+    read_number(spank, "SLURM_RESTART_COUNT", 10, &count);
+    return count;
 }
 
 /* Slurm's cores, as in "0-3,8". */
@@ -152,8 +165,8 @@ static void read_step_facts(spank_t spank, struct jm_job *job)
     }
     if (identity_variable(spank, "SLURM_HET_SIZE"))
         read_number(spank, "SLURM_JOB_ID", 10, &job->first_component_id);
-    job->restart_count = 0;
-    read_number(spank, "SLURM_RESTART_COUNT", 10, &job->restart_count);
+    if (!is_step(spank, BATCH_STEP_ID))
+        job->restart_count = identity_restart_count(spank);
     read_number(spank, "SLURM_UMASK", 8, &job->umask);
     read_text(spank, "SLURM_JOB_NODELIST", job->node_list,
               sizeof(job->node_list));

@@ -31,4 +31,10 @@ void identity_read_components(spank_t spank,
 
 bool identity_is_extern_step(spank_t spank);
 
+/* For a step. A batch script gets the count only in its task's own process, so
+ * identity_read() leaves it unknown. The prolog has it too, but slurmd can skip
+ * the prolog of a job that was requeued soon after its start.
+ */
+uint32_t identity_restart_count(spank_t spank);
+
 #endif

@@ -65,6 +65,12 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 
 int slurm_spank_task_init_privileged(spank_t spank, int argc, char **argv)
 {
+    step_task_init_privileged(spank);
+    return 0;
+}
+
+int slurm_spank_task_init(spank_t spank, int argc, char **argv)
+{
     step_task_init(spank);
     return 0;
 }

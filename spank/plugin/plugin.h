@@ -32,6 +32,7 @@ void srun_exit(const char *config_path);
 
 /* In slurmstepd. */
 void step_begin(spank_t spank, const char *config_path);
+void step_task_init_privileged(spank_t spank);
 void step_task_init(spank_t spank);
 void step_task_begin(spank_t spank);
 void step_task_end(spank_t spank);

@@ -122,13 +122,20 @@ void step_begin(spank_t spank, const char *config_path)
 /* This runs in the task's process, which has joined the job's namespaces and
  * has yet to run anything of the user's.
  */
-void step_task_init(spank_t spank)
+void step_task_init_privileged(spank_t spank)
 {
     int local_id = -1;
 
     spank_get_item(spank, S_TASK_ID, &local_id);
     if (profiled && local_id == 0)
         jm_session_show_mounts(&session);
+}
+
+/* This runs there too, once Slurm has completed the task's environment. */
+void step_task_init(spank_t spank)
+{
+    if (profiled && session.open.step.id == JM_STEP_BATCH)
+        jm_session_tell_attempt(&session, identity_restart_count(spank));
 }
 
 void step_task_begin(spank_t spank)

@@ -219,6 +219,11 @@ void job_learn_private_dirs(struct job *job, int mountinfo_fd)
                             sizeof(job->private_dirs));
 }
 
+void job_learn_restart_count(struct job *job, uint32_t count)
+{
+    learn_number(&job->facts.restart_count, count);
+}
+
 void job_note_step_end(struct job *job, int32_t wait_status)
 {
     job->last_step_failed = wait_status != 0;

@@ -72,6 +72,7 @@ void job_resume_clock(struct job *job);
  */
 void job_learn_from_peer(struct job *job, const struct job *peer);
 void job_learn_private_dirs(struct job *job, int mountinfo_fd);
+void job_learn_restart_count(struct job *job, uint32_t count);
 bool job_learn_from_client(struct job *job, const struct jm_open *open,
                            const struct jm_config *config);
 bool job_learn_from_controller(struct job *job,
