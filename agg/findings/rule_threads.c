@@ -7,8 +7,11 @@
 #define WORK_MIN_S 1.0
 /* Of the time that all of the job's ranks ran. */
 #define LOSS_SHARE_MIN 0.1
+/* Without a known team, a thread counts if it worked this share of the time. */
+#define BUSY_SHARE_MIN 0.05
 
 struct team {
+    int32_t size;
     double work_s;
     double least_s;
     double most_s;
@@ -24,8 +27,11 @@ static struct team read_team(struct rule_context *context,
         context, REPORT_THREADS, context_row(context, rank), &count);
 
     for (size_t i = 0; i < count; i++) {
-        if (!threads[i].in_team)
+        if (rank->team_size > 1
+                ? !threads[i].in_team
+                : !(threads[i].work_s >= BUSY_SHARE_MIN * rank->sampled_s))
             continue;
+        team.size++;
         team.work_s += threads[i].work_s;
         team.least_s = fmin(team.least_s, threads[i].work_s);
         team.most_s = fmax(team.most_s, threads[i].work_s);
@@ -100,7 +106,7 @@ const struct rule rule_thread_imbalance = {
     .apply = apply_thread_imbalance,
 };
 
-/* Only the busiest team is read, as a job binds all its ranks in the same way.
+/* Only the busiest rank is read, as a job binds all its ranks in the same way.
  */
 static void apply_threads_on_one_cpu(struct rule_context *context)
 {
@@ -111,8 +117,7 @@ static void apply_threads_on_one_cpu(struct rule_context *context)
     for (size_t i = 0; i < context->rank_count; i++) {
         const struct report_rank *rank = &context->source->ranks[i];
 
-        if (rank->team_size > 1
-            && (!busiest || rank->sampled_s > busiest->sampled_s))
+        if (rank->sampled_s > (busiest ? busiest->sampled_s : 0))
             busiest = rank;
     }
     if (!busiest)
@@ -120,8 +125,14 @@ static void apply_threads_on_one_cpu(struct rule_context *context)
     team = read_team(context, busiest);
     if (team.cpu == JM_NONE || !(team.work_s - team.most_s >= WORK_MIN_S))
         return;
+    /* OpenMP threads that lack CPUs do not spin, so they may never be seen in
+     * the runtime. But threads that merely ran one after another did not wait.
+     */
+    if (busiest->team_size < 2
+        && !(busiest->cpu_wait_s >= (team.work_s - team.most_s) / 2))
+        return;
     finding = context_add(context, busiest, NAN);
-    finding_append(finding->message, "the %d threads of ", busiest->team_size);
+    finding_append(finding->message, "the %d threads of ", team.size);
     finding_append_rank(finding->message, context, busiest);
     finding_append(finding->message, " took turns on one CPU");
     finding_append(finding->evidence, "all of their %s of work was on CPU %d",
@@ -129,7 +140,7 @@ static void apply_threads_on_one_cpu(struct rule_context *context)
     finding_append(finding->action,
                    "give srun --cpus-per-task=%d or mpirun --bind-to none, and "
                    "check OMP_PLACES",
-                   busiest->team_size);
+                   team.size);
 }
 
 const struct rule rule_threads_on_one_cpu = {

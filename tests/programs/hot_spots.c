@@ -1,8 +1,8 @@
 /* Spends known amounts of CPU time in functions, phases and threads, or fails
  * at a known line. The suite finds such a line by the comment at its end.
  *
- * usage: hot_spots functions|threads|segfault|abort|handled|deadlock|polls
- *        hot_spots half
+ * usage: hot_spots functions|threads|even|half
+ *        hot_spots segfault|abort|handled|deadlock|polls
  *        hot_spots serial SECONDS
  */
 #include <mpi.h>
@@ -52,13 +52,15 @@ static void run_functions(int rank)
     }
 }
 
-static void run_threads(void)
+static void run_threads(double second_thread_s)
 {
 #ifdef _OPENMP
     for (int i = 0; i < 10; i++) {
 #pragma omp parallel num_threads(2)
-        heavy(omp_get_thread_num() == 0 ? 0.12 : 0.03);
+        heavy(omp_get_thread_num() == 0 ? 0.12 : second_thread_s);
     }
+#else
+    (void)second_thread_s;
 #endif
 }
 
@@ -110,7 +112,9 @@ int main(int argc, char **argv)
     if (strcmp(mode, "functions") == 0) {
         run_functions(rank);
     } else if (strcmp(mode, "threads") == 0) {
-        run_threads();
+        run_threads(0.03);
+    } else if (strcmp(mode, "even") == 0) {
+        run_threads(0.12);
     } else if (strcmp(mode, "deadlock") == 0 || strcmp(mode, "polls") == 0) {
         wait_for_ever(rank, strcmp(mode, "polls") == 0);
     } else if (strcmp(mode, "half") == 0) {

@@ -87,6 +87,13 @@ has_frame() {
     done
 }
 
+@test "threads that are bound to one CPU are told from uneven ones" {
+    compile mpicc.openmpi hot_spots.c threads -O2 -fopenmp
+    cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+    as_user OMP_WAIT_POLICY=passive joulemark run -o r.h5 taskset -c "$cpu" ./threads even
+    holds 'any(.rule == "threads_on_one_cpu") and all(.rule != "thread_imbalance")' findings
+}
+
 @test "a crash in C has its line, and keeps its signal" {
     run -139 profile "$PROGRAMS/hot_spots" segfault
     [[ $output == *" fail"*"(hot_spots.c:$(line_of segfault))"* ]]
@@ -145,4 +152,12 @@ has_frame() {
 @test "a job with serial stretches is not ended, and keeps no stack" {
     as_user joulemark run -o r.h5 --hang=8s mpirun.openmpi -np 2 "$PROGRAMS/hot_spots" serial 3.5
     holds 'length == 0' stacks
+}
+
+@test "diff names the function that grew" {
+    profile_mpi openmpi -np 1 "$PROGRAMS/hot_spots" functions
+    mv r.h5 before.h5
+    profile_mpi openmpi -np 2 "$PROGRAMS/hot_spots" functions
+    run -0 joulemark diff before.h5 r.h5
+    [[ $output == *" a rank in heavy "* && $output != *" a rank in light "* ]]
 }
