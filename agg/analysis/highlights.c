@@ -80,6 +80,21 @@ void highlight_application(const struct jm_source *source,
                  program_name(job_name, NULL, 0) ? job_name : "");
 }
 
+void highlight_title(const struct jm_source *source, char title[NAME_MAX + 1])
+{
+    static const char *const slurm_defaults[] = {"interactive", "sbatch",
+                                                 "wrap"};
+    const char *name = source->job->name;
+    bool is_telling = program_name(name, NULL, 0) != NULL;
+
+    for (size_t i = 0; i < JM_COUNT(slurm_defaults); i++)
+        is_telling &= strcmp(name, slurm_defaults[i]) != 0;
+    if (!is_telling)
+        highlight_application(source, title);
+    if (is_telling || !*title)
+        snprintf(title, NAME_MAX + 1, "%s", name);
+}
+
 double highlight_memory_peak_bytes(const struct jm_source *source)
 {
     double most_bytes = NAN;

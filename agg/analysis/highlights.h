@@ -22,6 +22,11 @@ highlight_busiest_step(const struct jm_source *source);
 void highlight_application(const struct jm_source *source,
                            char name[NAME_MAX + 1]);
 
+/* Sets `title` to the job's name. If that is only a launcher's, or one that
+ * Slurm gives by default, the application takes its place.
+ */
+void highlight_title(const struct jm_source *source, char title[NAME_MAX + 1]);
+
 /* The job's peak of memory on its fullest node, or NaN. */
 double highlight_memory_peak_bytes(const struct jm_source *source);
 

@@ -346,7 +346,7 @@ PYTHON
         map(values) | max / ($ranks | map(.mpi_s) | max) | . > 0.5 and . < 1.01' \
         <<<"$(column job.h5 rank_points/mpi_s | sed s/NaN/null/g)"
     open_page
-    shows h1 'waits.py$'
+    shows h1 '^waits.py$'
     # The share is a mean of the ranks that are running, so a rank counts twice
     # before the other has started and after it has ended.
     page_holds '(.timeline.mpi | cells | (map(values) | add) / length * $job.elapsed_s * 2) as $drawn_s

@@ -43,6 +43,7 @@ hold_until() {
         --wrap "mpirun.openmpi env $PROGRAMS/misleading barrier"
     wait_for_empty_queue
     holds '[.ranks, .application] == [2, "misleading"] and .parallel_efficiency != null' show "$JOB"
+    joulemark show "$JOB" | grep -E '^Joulemark .*\(misleading\)$'
 }
 
 @test "an interpreter's program is its script" {

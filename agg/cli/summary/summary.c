@@ -79,7 +79,9 @@ static void write_headline(struct text_layout *layout,
     const struct report_job *job = source->job;
     int32_t ranks = highlight_rank_count(source);
     size_t steps = count_of(source, REPORT_STEPS);
+    char title[NAME_MAX + 1];
 
+    highlight_title(source, title);
     if (job->job_id >= 0)
         text_layout_add(layout, "job %" PRId64 " ", job->job_id);
     add_ending(layout, job);
@@ -92,10 +94,10 @@ static void write_headline(struct text_layout *layout,
                         JM_PLURAL(ranks));
     if (steps > 1)
         text_layout_add_if_room(layout, ", %zu steps", steps);
-    if (*job->name)
+    if (*title)
         text_layout_add_if_room(
             layout, " (%s)",
-            text_layout_name(layout, job->name, SHORT_NAME_WIDTH).text);
+            text_layout_name(layout, title, SHORT_NAME_WIDTH).text);
     text_layout_end_line(layout, "Joulemark");
 }
 

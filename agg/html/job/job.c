@@ -7,7 +7,7 @@
 #include "agg/html/job/data.h"
 
 #define NOTES_MAX 50
-#define TITLE_BYTES 160
+#define TITLE_BYTES (NAME_MAX + 64)
 
 extern const char html_job_script[];
 
@@ -22,12 +22,12 @@ static double sum_setup_s(const struct page *page)
     return sum_s;
 }
 
-static json_t *describe_job(const struct page *page)
+static json_t *describe_job(const struct page *page, const char *name)
 {
     const struct report_job *job = page->source->job;
     const struct efficiency *efficiency = &page->diagnosis->efficiency;
     json_t *record = PAGE_RECORD(
-        {"id", jm_natural(job->job_id)}, {"name", jm_string(job->name)},
+        {"id", jm_natural(job->job_id)}, {"name", jm_string(name)},
         {"cluster", jm_string(job->cluster)}, {"user", jm_string(job->user)},
         {"account", jm_string(job->account)},
         {"partition", jm_string(job->partition)},
@@ -134,15 +134,17 @@ static json_t *describe_methods(const struct page *page)
 
 static json_t *describe_page(struct page *page)
 {
+    char name[NAME_MAX + 1];
     json_t *data;
 
+    highlight_title(page->source, name);
     page->meters =
         report_rows(page->source->report, REPORT_METERS, page->error);
     if (!page->meters || page_find_groups(page) < 0)
         return NULL;
     // clang-format off
     data = json_pack("{so so so so so so so so so so so so so}",
-                     "job", describe_job(page),
+                     "job", describe_job(page, name),
                      "energy", describe_energy(page->source->job),
                      "findings", page_findings(page),
                      "notes", describe_notes(page),
@@ -192,16 +194,17 @@ int html_job_save(const struct jm_source *source,
 {
     const struct report_job *job = source->job;
     json_t *data = make_data(source, diagnosis, error);
-    char title[TITLE_BYTES];
+    char name[NAME_MAX + 1], title[TITLE_BYTES];
     int result;
 
     if (!data)
         return -1;
+    highlight_title(source, name);
     if (job->job_id >= 0)
         snprintf(title, sizeof(title), "Joulemark: job %" PRId64 " %s",
-                 job->job_id, job->name);
+                 job->job_id, name);
     else
-        snprintf(title, sizeof(title), "Joulemark: %s", job->command);
+        snprintf(title, sizeof(title), "Joulemark: %s", name);
     result = html_page_save(
         &(struct html_page){title, summary, html_job_script, data}, path,
         error);

@@ -27,10 +27,7 @@ function jobHead() {
     nodes,
     ranks
   } = report.job;
-  // A job is named after its first word, which may only be a launcher.
-  const what = !name || /^(mpirun|mpiexec|orterun|prterun)\b/.test(name) ?
-      command ?? name :
-      name;
+  const what = name ?? command;
 
   return {
     kind: 'Job report',
