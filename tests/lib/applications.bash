@@ -83,7 +83,8 @@ holds_application() {
     run_application "$2"
     figures=$(compare_figures "$1" | jq -c .)
     echo "# $1, $2: $figures" >&3
-    joulemark show "$JOB" | tee summary
+    joulemark show "$JOB" >summary
+    sed 's/^/# /' summary >&3
     jq -e --arg name "$APP_NAME" '.ranks == [2, 2, 2] and .application == $name
         and all(.cpu_s, .peak_bytes; .[0] / .[1] - 1 | fabs < 0.05)
         and (.mpi_s[1] == null or (.mpi_s[0] - .mpi_s[1] | fabs) < 0.05 * .run_s)' \
@@ -91,4 +92,5 @@ holds_application() {
     read -ra advice < <(sed -n 's/^Next run *#SBATCH //p' summary)
     [[ ${advice[0]} == --time=* && ${advice[1]} == --mem=* ]]
     run_application "$2" "${advice[@]}"
+    echo "# the rerun: $(joulemark findings "$JOB" --json | jq -c 'map(.message)')" >&3
 }
