@@ -81,7 +81,9 @@ give --with-slurm the prefix that Slurm was installed with])])
         test ! -e "$directory/libslurm.so" ||
             SLURM_LIBS="-L$directory -Wl,-rpath,$directory"
     done
-    SLURM_CFLAGS="-I$with_slurm/include"])
+    dnl Slurm's headers need not pass our warnings. With -isystem, /usr/include
+    dnl would come before the compiler's own headers.
+    test "$with_slurm" = /usr || SLURM_CFLAGS="-isystem $with_slurm/include"])
 AS_IF([test "$with_slurm" != no], [
     saved_CPPFLAGS=$CPPFLAGS
     CPPFLAGS="$SLURM_CFLAGS $CPPFLAGS"
