@@ -25,6 +25,8 @@ static const struct {
     {"libmpifort*", LIBRARY_MPI},
     {"libopen-pal*", LIBRARY_MPI},
     {"libopen-rte*", LIBRARY_MPI},
+    {"libevent_core*", LIBRARY_MPI}, /* Open MPI polls its sockets with it */
+    {"libevent_pthreads*", LIBRARY_MPI},
     {"mca_*.so", LIBRARY_MPI},
     {"libmca_common*", LIBRARY_MPI},
     {"libpmi*", LIBRARY_MPI},
@@ -36,7 +38,7 @@ static const struct {
     {"libmlx5*", LIBRARY_MPI},
     {"libcxi*", LIBRARY_MPI},
     {"libhcoll*", LIBRARY_MPI},
-    {"libjoulemark-pmpi*", LIBRARY_MPI},
+    {"libjoulemark-pmpi*", LIBRARY_WRAPPERS},
 };
 
 enum library_kind library_kind_of(const char *file_name)

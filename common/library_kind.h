@@ -7,6 +7,7 @@ enum library_kind {
     LIBRARY_RUNTIME, /* of a language; it works for whoever called it */
     LIBRARY_MPI,     /* with its transports */
     LIBRARY_OPENMP,
+    LIBRARY_WRAPPERS, /* ours, of MPI and of calls on files */
 };
 
 enum library_kind library_kind_of(const char *file_name);

@@ -127,6 +127,7 @@ has_frame() {
         profile sh -c "./writes $kind >planted; true"
         read -r io_s bytes <planted
         holds ".[0] | (.io_s | near($io_s)) and .write_bytes == $bytes" ranks
+        holds 'all(.work_s > 0.999 * .time_s)' functions
         holds "any(.rule == \"io\" and (.message | test(\"${causes[$kind]}\")))" findings
     done
 }

@@ -18,6 +18,13 @@ teardown() { cluster_settle; }
         length == 4 and .[1] > 2 * .[0] and .[1] > 2 * .[3]' functions --by-rank "$(the_report)"
 }
 
+@test "the kernel's time for MPI's sockets is not the program's work" {
+    require_root "for samples of the kernel"
+    as_user srun --joulemark --mpi=pmix -N2 "$PROGRAMS/hot_spots" functions
+    holds 'map(select(.object == "[kernel]" and .rank == 0)) |
+        (map(.work_s) | add) < 0.1 + 0.25 * (map(.time_s) | add)' functions --by-rank "$(the_report)"
+}
+
 @test "the nodes agree on a hang, end it, and say what that saved" {
     run ! as_user "${SRUN[@]}" --time=60 --joulemark-hang=4 "$PROGRAMS/hot_spots" deadlock
     wait_for_empty_queue

@@ -53,6 +53,7 @@ void address_space_map(struct address_space *space, struct locations *locations,
         *suffix = '\0';
     mapping.file = locations_add_file(locations, &file);
     mapping.kind = locations_file_kind(locations, mapping.file);
+    space->has_mpi |= mapping.kind == LIBRARY_MPI;
     space->has_openmp |= mapping.kind == LIBRARY_OPENMP;
     split_at(space, mapping.start);
     split_at(space, mapping.end);
@@ -66,6 +67,7 @@ void address_space_copy(struct address_space *copy,
 {
     array_append(&copy->mappings, space->mappings.items, sizeof(struct mapping),
                  space->mappings.count);
+    copy->has_mpi = space->has_mpi;
     copy->has_openmp = space->has_openmp;
 }
 

@@ -17,6 +17,7 @@ struct mapping {
 /* Starts zeroed. */
 struct address_space {
     struct array mappings; /* in order, and without overlaps */
+    bool has_mpi;
     bool has_openmp;
 };
 

@@ -92,17 +92,50 @@ static void add_process(struct profiler *profiler, struct process process)
         address_space_release(&process.space);
 }
 
-/* The C library copies, yields and sleeps for MPI and for OpenMP too. */
-static enum jm_activity activity_of(const struct address_space *space,
-                                    const struct mapping *mapping,
-                                    uint64_t caller)
+static enum jm_activity activity_in(const struct mapping *mapping)
 {
-    if (mapping && mapping->kind == LIBRARY_RUNTIME)
-        mapping = address_space_find(space, caller);
     if (mapping && mapping->kind == LIBRARY_MPI)
         return JM_ACTIVITY_MPI;
     return mapping && mapping->kind == LIBRARY_OPENMP ? JM_ACTIVITY_OPENMP
                                                       : JM_ACTIVITY_WORK;
+}
+
+/* A system call's wrapper can have a small frame, with its return address below
+ * words that earlier calls have left. So any address of the program's own code
+ * makes the call work.
+ */
+static enum jm_activity activity_of_frame(const struct address_space *space,
+                                          const struct ring_sample *sample)
+{
+    enum jm_activity activity = JM_ACTIVITY_WORK;
+
+    for (size_t i = 0; i < RING_CALLER_WORDS; i++) {
+        const struct mapping *mapping =
+            address_space_find(space, sample->callers[i]);
+
+        if (mapping && mapping->kind == LIBRARY_OTHER)
+            return JM_ACTIVITY_WORK;
+        if (activity == JM_ACTIVITY_WORK)
+            activity = activity_in(mapping);
+    }
+    return activity;
+}
+
+/* The C library copies, yields and polls for MPI and for OpenMP too. */
+static enum jm_activity activity_of(const struct address_space *space,
+                                    const struct mapping *mapping,
+                                    const struct ring_sample *sample)
+{
+    enum jm_activity activity;
+
+    if (mapping && mapping->kind == LIBRARY_WRAPPERS && space->has_mpi)
+        return JM_ACTIVITY_MPI;
+    if (!mapping || mapping->kind != LIBRARY_RUNTIME)
+        return activity_in(mapping);
+    activity = activity_in(address_space_find(space, sample->callers[0]));
+    return activity == JM_ACTIVITY_WORK && sample->in_kernel
+               ? activity_of_frame(space, sample)
+               : activity;
 }
 
 static void take_sample(struct profiler *profiler, struct process *process,
@@ -111,8 +144,7 @@ static void take_sample(struct profiler *profiler, struct process *process,
     const struct ring_sample *sample = &event->sample;
     const struct mapping *mapping =
         address_space_find(&process->space, sample->address);
-    enum jm_activity activity =
-        activity_of(&process->space, mapping, sample->caller);
+    enum jm_activity activity = activity_of(&process->space, mapping, sample);
     uint32_t location = sample->in_kernel ? LOCATION_KERNEL : LOCATION_UNKNOWN;
 
     if (mapping && !sample->in_kernel)

@@ -23,7 +23,7 @@
  */
 #if defined __x86_64__
 #define USER_REGISTERS (1ULL << 8)
-#define USER_STACK_BYTES 8
+#define USER_STACK_BYTES (RING_CALLER_WORDS * sizeof(uint64_t))
 #elif defined __aarch64__
 #define USER_REGISTERS (1ULL << 30 | 1ULL << 32)
 #define USER_STACK_BYTES 0
@@ -36,9 +36,9 @@ struct sample_record {
     uint64_t time_ns;
     uint64_t abi; /* 0 for a thread of the kernel, and then nothing follows */
 #if defined __x86_64__
-    uint64_t address, stack_bytes, caller;
+    uint64_t address, stack_bytes, callers[RING_CALLER_WORDS];
 #else
-    uint64_t caller, address;
+    uint64_t callers[RING_CALLER_WORDS], address;
 #endif
 };
 
@@ -247,9 +247,12 @@ static bool decode(const struct perf_event_header *header, int cpu,
             return false;
         event->type = RING_SAMPLE;
         event->sample = (struct ring_sample){
-            sample->address, sample->caller, (pid_t)sample->tid, (int16_t)cpu,
-            (header->misc & PERF_RECORD_MISC_CPUMODE_MASK)
-                != PERF_RECORD_MISC_USER};
+            .address = sample->address,
+            .tid = (pid_t)sample->tid,
+            .cpu = (int16_t)cpu,
+            .in_kernel = (header->misc & PERF_RECORD_MISC_CPUMODE_MASK)
+                         != PERF_RECORD_MISC_USER};
+        memcpy(event->sample.callers, sample->callers, sizeof(sample->callers));
         return true;
     case PERF_RECORD_MMAP2:
         event->type = RING_MAP;

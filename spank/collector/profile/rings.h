@@ -20,9 +20,19 @@ enum ring_event_type {
     RING_LOST, /* a buffer was full */
 };
 
+/* On x86-64 this covers the frame of the C library's poll() and its like. */
+#if defined __x86_64__
+#define RING_CALLER_WORDS 6
+#else
+#define RING_CALLER_WORDS 1
+#endif
+
 struct ring_sample {
     uint64_t address; /* in user mode, or where it entered the kernel */
-    uint64_t caller;  /* the return address, if the function calls no other */
+    /* The first is the return address if the function calls no other. The rest
+     * are the next words on the stack.
+     */
+    uint64_t callers[RING_CALLER_WORDS];
     pid_t tid;
     int16_t cpu;
     bool in_kernel;
