@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agg/analysis/known.h"
 #include "agg/merge/metrics.h"
 #include "agg/report/columns.h"
 
@@ -125,6 +126,20 @@ static void name_ranks(struct node *node, struct report_gpu *gpu)
     list_ranks(ranks.items, ranks.count, text, sizeof(text));
     gpu->ranks = job_text(node->job, text);
     array_release(&ranks);
+}
+
+double gpus_energy_j(const struct node *node)
+{
+    double joules = 0;
+
+    for (size_t i = 0; i < node->meters.rows.count; i++) {
+        const struct charge_meter *meter = dict_at(&node->meters, i);
+
+        if (meter->row.domain == JM_DOMAIN_GPU
+            && meter->row.kind == JM_METER_ENERGY && !meter->foreign)
+            known_add(&joules, meter->row.job_j);
+    }
+    return joules;
 }
 
 void gpus_write(struct node *node)

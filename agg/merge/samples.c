@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "agg/analysis/known.h"
+#include "agg/merge/gpus.h"
 #include "agg/merge/places.h"
 
 /* The rest of a rank's rows are summed, which keeps the report small. The job's
@@ -14,6 +15,8 @@
  * share of the busiest thread's work.
  */
 #define TEAM_WORK_SHARE 0.05
+/* What is left of an energy that is all the GPUs'. */
+#define ROUNDING_SHARE 1e-9
 
 static int32_t find_function(struct job_tables *job, const char *name,
                              const char *object)
@@ -97,8 +100,19 @@ static double sampled_s(const struct array *records)
     return time_s;
 }
 
+/* Samples of the CPU do not say where a GPU's energy went. */
+static double energy_without_gpus_j(const struct rank *rank,
+                                    const struct node *node)
+{
+    double gpu_j = gpus_energy_j(node);
+    double share = gpu_j > 0 ? 1 - gpu_j / node->row.energy.joules : 1;
+
+    return share > ROUNDING_SHARE ? share * rank->row.energy_j : NAN;
+}
+
 static void add_samples(struct rank *rank, struct node *node,
-                        const struct jm_samples *samples, struct array *rows)
+                        double rank_energy_j, const struct jm_samples *samples,
+                        struct array *rows)
 {
     struct report_place place = places_find(node, samples->location);
     double time_s = part_amount(samples->time_s);
@@ -120,22 +134,22 @@ static void add_samples(struct rank *rank, struct node *node,
     sum->work_s += row.work_s;
     if (samples->activity == JM_ACTIVITY_MPI)
         sum->mpi_s += time_s;
-    known_add(&sum->energy_j,
-              rank->row.energy_j * time_s / rank->row.sampled_s);
+    known_add(&sum->energy_j, rank_energy_j * time_s / rank->row.sampled_s);
     job_append(rank->job, rows, &row, sizeof(row), 1);
 }
 
 void samples_write_functions(struct rank *rank, struct node *node)
 {
     const struct array *records = &rank->records[JM_RECORD_SAMPLES];
+    double energy_j = energy_without_gpus_j(rank, node);
     struct array rows = {0};
 
     if (records->count == 0)
         return;
     rank->row.sampled_s = sampled_s(records);
     for (size_t i = 0; i < records->count; i++)
-        add_samples(rank, node, (const struct jm_samples *)records->items + i,
-                    &rows);
+        add_samples(rank, node, energy_j,
+                    (const struct jm_samples *)records->items + i, &rows);
     if (rows.items)
         keep_largest(rank->job, &rows);
     for (size_t i = 0; i < rows.count; i++)

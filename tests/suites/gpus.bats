@@ -126,6 +126,9 @@ profile() {
             | map(if . then . * 100 | round / 100 else . end))
         == [[0.75, 0.4, 0.1, 3e9, 80e9], [0, null, null, 0, 80e9]] and map(.ranks) == ["1", null]' \
         gpus "$(the_report)"
+    holds 'all(.energy_j == null)' functions "$(the_report)"
+    joulemark show "$(the_report)" |
+        grep -E '^GPU +3[78]% busy \(mean of 2, from 0.0% to 75%\); memory peak 2.79 GiB$'
     holds 'any(.metric == "gpu_utilization" and (.value - 0.375 | fabs) < 1e-3)' series "$(the_report)"
 }
 

@@ -155,7 +155,10 @@ static void write_findings(struct text_layout *layout,
         const struct finding *finding = &diagnosis->findings[shown++];
 
         text_layout_add(layout, "%s: %s", finding->rule, finding->message);
-        text_layout_end_paragraph(layout, "Finding", detail->text_lines);
+        /* Why the job died is worth a line more. */
+        text_layout_end_paragraph(layout, "Finding",
+                                  detail->text_lines
+                                      + (finding->fatal && detail == &brief));
         if (shown > detail->actions)
             continue;
         text_layout_add(layout, "%s", finding->action);
@@ -324,6 +327,7 @@ static void write_lines(struct text_layout *layout,
                      detail != &brief || diagnosis->finding_count == 0);
     else
         write_missing_energy(layout, source, detail);
+    jm_summary_write_gpus(layout, source);
     jm_summary_write_work(layout, source, diagnosis->efficiency,
                           detail->list_lines);
     if (line_max && layout->line_count > layout->line_max)

@@ -69,6 +69,39 @@ static void write_memory(struct text_layout *layout,
     text_layout_end_line(layout, "Memory");
 }
 
+void jm_summary_write_gpus(struct text_layout *layout,
+                           const struct jm_source *source)
+{
+    struct jm_error ignored;
+    const struct report_gpu *gpus =
+        report_rows(source->report, REPORT_GPUS, &ignored);
+    double sum = 0, least = NAN, most = NAN, peak_bytes = NAN;
+    size_t count = 0;
+
+    for (size_t i = 0; gpus && i < report_count(source->report, REPORT_GPUS);
+         i++) {
+        if (!isfinite(gpus[i].utilization))
+            continue;
+        count++;
+        sum += gpus[i].utilization;
+        least = fmin(least, gpus[i].utilization);
+        most = fmax(most, gpus[i].utilization);
+        peak_bytes = fmax(peak_bytes, gpus[i].memory_peak_bytes);
+    }
+    if (count == 0)
+        return;
+    text_layout_add(layout, "%s busy",
+                    JM_FORMAT(JM_KIND_SHARE, sum / (double)count));
+    if (count > 1)
+        text_layout_add(layout, " (mean of %zu, from %s to %s)", count,
+                        JM_FORMAT(JM_KIND_SHARE, least),
+                        JM_FORMAT(JM_KIND_SHARE, most));
+    if (isfinite(peak_bytes))
+        text_layout_add_if_room(layout, "; memory peak %s",
+                                JM_FORMAT(JM_KIND_BYTES, peak_bytes));
+    text_layout_end_line(layout, "GPU");
+}
+
 void jm_summary_write_use(struct text_layout *layout,
                           const struct jm_source *source)
 {

@@ -10,6 +10,10 @@ void jm_summary_add_rank(struct text_layout *layout,
                          const struct jm_source *source,
                          const struct report_rank *rank);
 
+/* The line on the GPUs whose activity was measured. */
+void jm_summary_write_gpus(struct text_layout *layout,
+                           const struct jm_source *source);
+
 /* The lines on CPU time and memory, or one for both if only one is left. */
 void jm_summary_write_use(struct text_layout *layout,
                           const struct jm_source *source);
