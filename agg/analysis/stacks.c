@@ -48,7 +48,7 @@ const struct report_place *stack_own_place(struct stack stack)
 
 struct place_text stack_describe(const struct report_place *place)
 {
-    const char *function = *place->function ? place->function : "??";
+    const char *function = *place->function ? place->function : "unnamed code";
     struct place_text result;
 
     if (*place->file && place->line > 0)
@@ -56,6 +56,6 @@ struct place_text stack_describe(const struct report_place *place)
                  function, basename(place->file), place->line);
     else
         snprintf(result.text, sizeof(result.text), "%.255s (%.100s)", function,
-                 *place->object ? place->object : "unknown code");
+                 *place->object ? place->object : "unknown file");
     return result;
 }

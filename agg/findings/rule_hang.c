@@ -263,11 +263,12 @@ static void describe_culprit(const struct hang *hang, struct finding *finding,
                        last_call(hang, rank)->name);
     else
         finding_append(finding->evidence, "made no MPI call");
-    finding_append(
-        finding->evidence,
-        "; it had entered %lld collectives, compared with %lld in rank %d",
-        (long long)rank->collective_count,
-        (long long)hang->waiter->collective_count, hang->waiter->rank);
+    if (rank->collective_count != hang->waiter->collective_count)
+        finding_append(
+            finding->evidence,
+            "; it had entered %lld collectives, compared with %lld in rank %d",
+            (long long)rank->collective_count,
+            (long long)hang->waiter->collective_count, hang->waiter->rank);
     if (ended_early(hang, rank))
         finding_append(finding->action,
                        "find out why rank %d ended; srun --kill-on-bad-exit "

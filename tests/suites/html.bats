@@ -326,6 +326,7 @@ PYTHON
     joulemark run -o job.h5 -- true
     open_page
     shows h1 '^true$'
+    shows h2 'too short to judge'
     [[ $(browser_count '#mpi') == 0 ]]
     shows '#sources' 'No MPI call was seen'
     looks_sound command

@@ -108,7 +108,7 @@ import {counted, derived, numberOf, sentence, spell} from '../kit/units.js';
  * @typedef {object} Report
  * @property {Job} job
  * @property {Energy} energy
- * @property {Excerpt<Finding>} findings
+ * @property {Excerpt<Finding> & {isTooShort: boolean}} findings
  * @property {Note[]} notes
  * @property {Record<string, Figure[]>} timeline rates, evenly over the job
  * @property {Chart[]} charts

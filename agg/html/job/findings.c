@@ -120,6 +120,7 @@ json_t *page_findings(const struct page *page)
         rows = html_append(
             rows, describe_finding(page, &diagnosis->findings[i], &rank_list));
     regfree(&rank_list);
-    return json_pack("{sI so}", "count", (json_int_t)diagnosis->finding_count,
-                     "rows", rows);
+    return json_pack("{sI sb so}", "count",
+                     (json_int_t)diagnosis->finding_count, "isTooShort",
+                     diagnosis->is_too_short, "rows", rows);
 }

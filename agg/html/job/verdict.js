@@ -27,7 +27,8 @@ const ENDINGS = {
 
 function headline() {
   const {state, elapsed, signal, exitCode} = report.job;
-  const {count} = report.findings;
+  const {count, isTooShort} = report.findings;
+  const none = isTooShort ? ', too short to judge' : ', with no findings';
   const ending = ENDINGS[state] ?? 'Last seen after';
   const cause = signal ? ` (signal ${signal})` :
       exitCode ? ` (exit ${exitCode})` :
@@ -39,7 +40,7 @@ function headline() {
       html(
           'span', {class: tone},
           `${ending} ${spell('seconds', elapsed)}${cause}`),
-      count ? `, with ${counted(count, 'finding')}` : ', with no findings');
+      count ? `, with ${counted(count, 'finding')}` : none);
 }
 
 /**
