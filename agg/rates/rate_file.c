@@ -55,6 +55,29 @@ static const char *heading(const struct reader *reader, size_t column)
                : "";
 }
 
+/* The heading may be a row of units, below a row of names. A title has only one
+ * cell.
+ */
+static const char *upper_heading(const struct reader *reader, size_t column)
+{
+    size_t row = reader->first_row - 2;
+
+    return reader->first_row >= 2
+                   && sheet_row(&reader->sheet, row)->cell_count > 1
+               ? sheet_cell(&reader->sheet, row, column)
+               : "";
+}
+
+static bool names_kind(const struct reader *reader, size_t column,
+                       enum rate_kind kind)
+{
+    struct rate_unit unit = {0};
+
+    rate_amounts_read_unit(upper_heading(reader, column), kind, &unit);
+    rate_amounts_read_unit(heading(reader, column), kind, &unit);
+    return unit.names_kind;
+}
+
 /* The time of day may have a column of its own, after the date's. */
 static bool read_time(const struct reader *reader, size_t row, size_t column,
                       struct written_time *time)
@@ -171,19 +194,19 @@ static int choose_rate_column(struct reader *reader)
                                COLUMNS_MAX));
     for (size_t i = 0; i < width; i++) {
         const struct entry *entry = find_rate(reader, i);
-        struct rate_unit unit = {0};
 
         if (!entry)
             continue;
-        if (count > 0 && !*heading(reader, i))
+        if (count > 0 && !*heading(reader, i) && !*upper_heading(reader, i))
             return refuse(reader, entry->sheet_row, i,
                           "is a second number, and has no heading: with "
                           "decimal commas, separate the columns by semicolons");
         count++;
         reader->rate_column = i;
-        rate_amounts_read_unit(heading(reader, i), reader->kind, &unit);
-        named_count += unit.names_kind;
-        named = unit.names_kind ? i : named;
+        if (names_kind(reader, i, reader->kind)) {
+            named_count++;
+            named = i;
+        }
     }
     if (count == 0)
         return refuse(
@@ -197,6 +220,22 @@ static int choose_rate_column(struct reader *reader)
                        "unit in the heading of only one",
                        reader->path, count);
     return 0;
+}
+
+/* One file may serve for both kinds, and have lost a column. */
+static int check_kind(const struct reader *reader)
+{
+    bool is_price = reader->kind == RATE_PRICE;
+
+    if (names_kind(reader, reader->rate_column, reader->kind)
+        || !names_kind(reader, reader->rate_column,
+                       is_price ? RATE_CARBON : RATE_PRICE))
+        return 0;
+    return refuse(reader, reader->first_row - 1, reader->rate_column,
+                  is_price ? "heads the only numbers, and is no price: add a "
+                             "column such as EUR/MWh"
+                           : "heads the only numbers, and is no carbon "
+                             "intensity: add a column such as gCO2/kWh");
 }
 
 static const char *rate_cell(const struct reader *reader, size_t index)
@@ -347,11 +386,9 @@ static int place_in_zone(struct reader *reader)
     return 0;
 }
 
-/* The zone that the heading names, as a value of TZ, or NULL. */
-static const char *named_zone(const struct reader *reader)
+/* The zone that a heading names, as a value of TZ, or NULL. */
+static const char *named_zone(const char *text)
 {
-    const char *text = heading(reader, reader->time_column);
-
     if (strstr(text, "CET") || strstr(text, "CEST"))
         return "CET-1CEST,M3.5.0,M10.5.0/3";
     return strcasestr(text, "UTC") || strstr(text, "GMT") ? "UTC0" : NULL;
@@ -359,12 +396,16 @@ static const char *named_zone(const struct reader *reader)
 
 static int read_times(struct reader *reader)
 {
-    const char *zone = named_zone(reader), *own = getenv("TZ");
+    bool is_below = named_zone(heading(reader, reader->time_column));
+    const char *text =
+        (is_below ? heading : upper_heading)(reader, reader->time_column);
+    const char *zone = named_zone(text), *own = getenv("TZ");
     char saved[256];
     int result;
 
-    if (strpbrk(heading(reader, reader->time_column), "+") && zone)
-        return refuse(reader, reader->first_row - 1, reader->time_column,
+    if (strchr(text, '+') && zone)
+        return refuse(reader, reader->first_row - (is_below ? 1 : 2),
+                      reader->time_column,
                       "names an offset: add it to each time, as 14:00+01:00");
     if (choose_date_order(reader) < 0)
         return -1;
@@ -427,7 +468,8 @@ int rate_file_read(struct rate_table *table, const char *path,
 
     if (sheet_read(&reader.sheet, path, error) == 0 && find_data(&reader) == 0
         && list_entries(&reader) == 0 && choose_rate_column(&reader) == 0
-        && read_rates(&reader, table) == 0 && read_times(&reader) == 0)
+        && check_kind(&reader) == 0 && read_rates(&reader, table) == 0
+        && read_times(&reader) == 0)
         result = fill_table(&reader, table);
     sheet_release(&reader.sheet);
     array_release(&reader.entries);

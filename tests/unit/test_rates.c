@@ -67,6 +67,10 @@ static void every_form_gives_the_same_prices(void **state)
         "00:00,8,-50",
         "2026-01-14T18:00:00-05:00,25 ct\n2026-01-15T00:00:00.000Z,-5 ct\n",
         "time,EUR/MWh\n[h],[x]\n2026-01-15 00:00,250\n2026-01-15 01:00,-50\n",
+        "Time (UTC),Load,Price (EUR/MWh)\n,MW,-\n2026-01-14 23:00,7,250\n"
+        "2026-01-15 00:00,8,-50\n",
+        "Saved at 09:00 UTC\ntime,EUR/MWh\n2026-01-15 00:00,250\n"
+        "2026-01-15 01:00,-50\n",
         "1768431600,0.25\n1768435200,-0.05\n1768435200,-0.05\n",
         "\"MTU (CET/CEST)\",\"Price [EUR/MWh]\",\"Currency\"\n"
         "\"15.01.2026 00:00 - 15.01.2026 01:00\",\"250.00\",\"EUR\"\n"
@@ -137,6 +141,7 @@ static void what_is_unclear_is_refused(void **state)
         {"2026-01-15,1\n2026-02-30,2\n", "is not a time"},
         {"2026-01-15,1\n2026-01-16,cheap\n", "is not a number"},
         {"2026-03-29 02:30,1\n", "skipped by summer time"},
+        {"time,gCO2/kWh\n2026-01-15,410\n", "is no price"},
         {"time,price\n", "has no row"},
     };
 
@@ -146,6 +151,9 @@ static void what_is_unclear_is_refused(void **state)
             || !strstr(error.text, cases[i][1]))
             fail_msg("%s\n%s", cases[i][0], error.text);
     assert_int_equal(read_text("2026-01-15,0.38\n", RATE_CARBON), -1);
+    assert_int_equal(
+        read_text("time,EUR/MWh,gCO2/kWh\n2026-01-15,98,\n", RATE_CARBON), -1);
+    assert_non_null(strstr(error.text, "is no carbon intensity"));
 }
 
 static void the_mean_follows_the_power(void **state)
