@@ -10,6 +10,7 @@ agg_libsupport_la_SOURCES = \
 	agg/cli/support/opening.c agg/cli/support/opening.h \
 	agg/cli/support/operand.c agg/cli/support/operand.h \
 	agg/cli/support/probe_rows.c agg/cli/support/probe_rows.h \
+	agg/cli/support/saving.c agg/cli/support/saving.h \
 	agg/cli/support/selection.c agg/cli/support/selection.h \
 	agg/cli/support/stored_table.c agg/cli/support/stored_table.h \
 	agg/cli/support/table_command.c agg/cli/support/table_command.h \

@@ -4,6 +4,7 @@
 #include "agg/analysis/scaling.h"
 #include "agg/cli/support/opening.h"
 #include "agg/cli/support/operand.h"
+#include "agg/cli/support/saving.h"
 #include "agg/cli/support/table_command.h"
 #include "agg/cli/support/work_unit.h"
 #include "agg/findings/findings.h"
@@ -53,6 +54,8 @@ struct request {
     const char *format;
     const char *page_path;
     struct jm_work work;
+    char **operands;
+    struct sandbox_report *found;
     struct scaling_run *runs;
     const char *energy_doubt;
     struct jm_table table;
@@ -236,44 +239,85 @@ static int write_runs(struct request *request, struct jm_error *error)
     return result < 0 ? jm_fail_output(error) : 0;
 }
 
-/* Only one report is open at a time. */
-static int read_run(const struct request *request, const char *operand,
-                    struct scaling_run *run, struct jm_error *error)
+/* Closes the report. */
+static int read_run(struct request *request, size_t index,
+                    struct jm_error *error)
 {
+    struct report *report = request->found[index].report;
     struct diagnosis diagnosis;
     struct jm_source source;
     int result;
 
-    if ((request->page_path
-         && jm_operand_guard(operand, request->page_path, error) < 0)
-        || jm_source_load(&source, jm_operand_open(operand, error), error) < 0)
+    request->found[index].report = NULL;
+    if (jm_source_load(&source, report, error) < 0)
         return -1;
     result = findings_diagnose(&source, jm_command_config(), &diagnosis, error);
     if (result == 0) {
-        *run = scaling_describe(operand, &source, diagnosis.efficiency);
+        request->runs[index] = scaling_describe(request->operands[index],
+                                                &source, diagnosis.efficiency);
         findings_release(&diagnosis);
     }
     jm_source_close(&source);
     return result;
 }
 
+/* The archive's reports wait until all are found. The others are read at once,
+ * so that few are open at a time.
+ */
+static int find_run(struct request *request, size_t index,
+                    struct jm_error *error)
+{
+    const char *operand = request->operands[index];
+
+    if ((request->page_path
+         && jm_operand_guard(operand, request->page_path, error) < 0)
+        || jm_operand_find(operand, &request->found[index], error) < 0)
+        return -1;
+    return request->found[index].report ? read_run(request, index, error) : 0;
+}
+
+static int read_and_write(void *context, const char *path,
+                          struct jm_error *error)
+{
+    struct request *request = context;
+    size_t count = request->table.row_count;
+
+    if (jm_operand_open_found(request->found, count, error) < 0)
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        if (request->found[i].report && read_run(request, i, error) < 0)
+            return -1;
+    request->page_path = path;
+    request->energy_doubt = scaling_compare(request->runs, count);
+    return write_runs(request, error);
+}
+
 static int compare(struct request *request, char **operands, size_t count,
                    struct jm_error *error)
 {
+    struct sandbox_report *found = calloc(count, sizeof(*found));
+    struct jm_saving saving = {request->page_path ? request->page_path
+                                                  : JM_STANDARD_OUTPUT,
+                               found, count, read_and_write, request};
     int result = 0;
 
+    request->operands = operands;
+    request->found = found;
     request->runs = calloc(count, sizeof(*request->runs));
-    if (!request->runs)
-        return jm_fail(error, "not enough memory for %zu runs", count);
-    for (size_t i = 0; i < count && result == 0; i++)
-        result = read_run(request, operands[i], &request->runs[i], error);
-    if (result == 0) {
-        request->table.row_count = count;
-        request->energy_doubt = scaling_compare(request->runs, count);
-        result = write_runs(request, error);
+    request->table.row_count = count;
+    if (!found || !request->runs) {
+        jm_fail(error, "not enough memory for %zu runs", count);
+        result = -1;
     }
+    for (size_t i = 0; i < count && result == 0; i++)
+        result = find_run(request, i, error);
+    if (result == 0)
+        result = jm_save(&saving, error);
+    for (size_t i = 0; found && i < count; i++)
+        report_close(found[i].report);
     jm_view_clear(&request->view);
     free(request->runs);
+    free(found);
     return result;
 }
 

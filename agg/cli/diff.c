@@ -284,51 +284,87 @@ static int compare(struct request *request, const struct jm_source runs[2],
     return status;
 }
 
-static struct report *open_usual(struct request *request,
-                                 const struct jm_source *run,
-                                 struct jm_error *error)
+/* Takes the report out of `found`. */
+static int load(struct jm_source *run, struct sandbox_report *found,
+                struct jm_error *error)
 {
-    struct history *history = &request->history;
+    struct report *report = found->report;
+
+    found->report = NULL;
+    return jm_source_load(run, report, error);
+}
+
+/* A is left empty if B has no usual run. */
+static int find_usual(struct history *history, struct sandbox_report found[2],
+                      struct jm_error *error)
+{
+    struct jm_source run;
+    int result;
+
+    if (*found[1].path) {
+        result = history_find_archived(found[1].path, jm_command_warn, history,
+                                       error);
+    } else {
+        if (load(&run, &found[1], error) < 0)
+            return -1;
+        found[1].report = run.report;
+        result = history_find(&run, jm_command_warn, history, error);
+    }
+    if (result < 0 && errno == ENOTSUP)
+        jm_fail(error,
+                "this site keeps no archive of earlier runs: name two jobs");
+    memcpy(found[0].path, history->usual_path, sizeof(found[0].path));
+    return result;
+}
+
+static int name_usual(struct request *request, const struct report *usual,
+                      const struct jm_source *run, struct jm_error *error)
+{
     char application[NAME_MAX + 1];
 
-    if (history_find(run, true, jm_command_warn, history, error) < 0) {
-        if (errno == ENOTSUP)
-            jm_fail(error, "this site keeps no archive of earlier runs: name "
-                           "two jobs");
-        return NULL;
-    }
     highlight_application(run, application);
-    if (!history->usual) {
-        jm_fail(error,
-                "the archive has no report of a run of %s that completed on "
-                "as many nodes and CPUs in the %d days before: name two jobs",
-                *application ? application : "this program", HISTORY_DAYS);
-        return NULL;
-    }
+    if (!usual)
+        return jm_fail(
+            error,
+            "the archive has no report of a run of %s that completed on "
+            "as many nodes and CPUs in the %d days before: name two jobs",
+            *application ? application : "this program", HISTORY_DAYS);
     snprintf(request->usual_name, sizeof(request->usual_name), "%" PRId64,
-             report_job(history->usual)->job_id);
+             report_job(usual)->job_id);
     request->names[0] = request->usual_name;
-    return history->usual;
+    return 0;
+}
+
+/* Both are found first, since root gives up its rights to open either. */
+static int open_both(struct request *request, struct sandbox_report found[2],
+                     struct jm_error *error)
+{
+    if (jm_operand_find(request->names[1], &found[1], error) < 0
+        || (request->names[0]
+                ? jm_operand_find(request->names[0], &found[0], error)
+                : find_usual(&request->history, found, error))
+               < 0)
+        return -1;
+    return jm_operand_open_found(found, 2, error);
 }
 
 static int open_and_compare(struct request *request)
 {
-    struct jm_source runs[2];
+    struct sandbox_report found[2] = {0};
+    struct jm_source runs[2] = {0};
     struct jm_error error;
-    struct report *first;
     int status = -1;
 
-    if (jm_source_load(&runs[1], jm_operand_open(request->names[1], &error),
-                       &error)
-        < 0)
-        return jm_command_failed(&error);
-    first = request->names[0] ? jm_operand_open(request->names[0], &error)
-                              : open_usual(request, &runs[1], &error);
-    if (jm_source_load(&runs[0], first, &error) == 0) {
+    if (open_both(request, found, &error) == 0
+        && load(&runs[1], &found[1], &error) == 0
+        && (request->names[0]
+            || name_usual(request, found[0].report, &runs[1], &error) == 0)
+        && load(&runs[0], &found[0], &error) == 0)
         status = compare(request, runs, &error);
-        jm_source_close(&runs[0]);
+    for (size_t side = 0; side < 2; side++) {
+        jm_source_close(&runs[side]);
+        report_close(found[side].report);
     }
-    jm_source_close(&runs[1]);
     return status < 0 ? jm_command_failed(&error) : status;
 }
 

@@ -5,6 +5,7 @@
 #include "agg/cli/support/command.h"
 #include "agg/cli/support/opening.h"
 #include "agg/cli/support/operand.h"
+#include "agg/cli/support/saving.h"
 #include "agg/cli/support/selection.h"
 #include "agg/cli/support/trace.h"
 
@@ -38,24 +39,43 @@ static int save(const struct jm_source *source, const char *path,
     return result;
 }
 
-/* `path` is NULL for standard output. */
-static int export(const char *operand, const char *path,
-                  struct jm_selection *selection, struct jm_error *error)
+struct request {
+    struct sandbox_report found;
+    struct jm_selection *selection;
+};
+
+static int write_trace(void *context, const char *path, struct jm_error *error)
 {
+    struct request *request = context;
     struct jm_source source;
     int result;
 
-    if (jm_source_load(&source, jm_operand_open(operand, error), error) < 0)
+    if (jm_operand_open_found(&request->found, 1, error) < 0
+        || jm_source_load(&source, request->found.report, error) < 0)
         return -1;
-    result = jm_selection_apply(selection, false, &source, error);
-    if (result == 0 && path)
-        result = jm_operand_guard(operand, path, error) < 0
-                     ? -1
+    result = jm_selection_apply(request->selection, false, &source, error);
+    if (result == 0)
+        result = strcmp(path, JM_STANDARD_OUTPUT) == 0
+                     ? jm_trace_write(&source, stdout, error)
                      : save(&source, path, error);
-    else if (result == 0)
-        result = jm_trace_write(&source, stdout, error);
     jm_source_close(&source);
     return result;
+}
+
+static int export(const char *operand, const char *path,
+                  struct jm_selection *selection, struct jm_error *error)
+{
+    struct request request = {.selection = selection};
+
+    if (jm_operand_find(operand, &request.found, error) < 0)
+        return -1;
+    if (jm_operand_guard(operand, path, error) < 0) {
+        report_close(request.found.report);
+        return -1;
+    }
+    return jm_save(
+        &(struct jm_saving){path, &request.found, 1, write_trace, &request},
+        error);
 }
 
 static int run_with(struct jm_selection *selection, int argc, char **argv)
@@ -90,9 +110,9 @@ static int run_with(struct jm_selection *selection, int argc, char **argv)
     if (!output && isatty(STDOUT_FILENO))
         return jm_command_misused(
             argv[0], "a trace is not for a terminal: add -o trace.json");
-    if (output && strcmp(output, "-") == 0)
-        output = NULL;
-    return export(operand, output, selection, &error) < 0
+    return export(operand, output ? output : JM_STANDARD_OUTPUT, selection,
+                  &error)
+                   < 0
                ? jm_command_failed(&error)
                : EXIT_SUCCESS;
 }

@@ -5,6 +5,7 @@
 #include "agg/cli/support/command.h"
 #include "agg/cli/support/opening.h"
 #include "agg/cli/support/operand.h"
+#include "agg/cli/support/saving.h"
 #include "agg/site/index/history.h"
 
 #define PAGE_SUFFIX ".html"
@@ -35,26 +36,42 @@ static void name_page(const char *report, char *path, size_t size)
     snprintf(path, size, "%.*s" PAGE_SUFFIX, (int)length, name);
 }
 
+static int write_page(void *context, const char *path, struct jm_error *error)
+{
+    struct sandbox_report *found = context;
+    struct jm_source source;
+    int result;
+
+    if (jm_operand_open_found(found, 1, error) < 0
+        || jm_source_load(&source, found->report, error) < 0)
+        return -1;
+    history_attach(&source);
+    result = jm_job_page_save(&source, path, error);
+    jm_source_close(&source);
+    return result;
+}
+
 /* `output` may be NULL. */
 static int convert(const char *text, const char *output, struct jm_error *error)
 {
     struct jm_operand operand;
-    struct jm_source source;
+    struct sandbox_report found;
     char named[PATH_MAX];
     const char *path = output ? output : named;
     int result;
 
-    if (jm_source_load(&source, jm_operand_open(text, error), error) < 0)
+    if (jm_operand_find(text, &found, error) < 0)
         return -1;
-    history_attach(&source);
     result = jm_operand_parse(text, &operand, error);
     if (result == 0) {
         name_page(operand.report, named, sizeof(named));
-        result = jm_operand_guard(text, path, error) < 0
-                     ? -1
-                     : jm_job_page_save(&source, path, error);
+        result = jm_operand_guard(text, path, error);
     }
-    jm_source_close(&source);
+    if (result == 0)
+        result = jm_save(
+            &(struct jm_saving){path, &found, 1, write_page, &found}, error);
+    else
+        report_close(found.report);
     if (result == 0 && !output)
         jm_command_say("wrote %s", path);
     return result;

@@ -242,7 +242,7 @@ static int show(const char *operand, int form, struct jm_work work,
                 struct jm_error *error)
 {
     struct shown shown = {.work = work};
-    struct report *report = jm_operand_open_to_print(operand, error);
+    struct report *report = jm_operand_open(operand, error);
     struct jm_error ignored;
     int result;
 

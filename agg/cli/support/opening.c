@@ -111,25 +111,24 @@ static struct report *merge_and_open(const struct jm_operand *operand,
     return result == MERGE_FAILED ? NULL : report_open(operand->report, error);
 }
 
-static struct report *open_archived(const char *job_id, bool leave_root,
-                                    const struct jm_operand *operand,
-                                    struct jm_error *error)
+static void find_archived(const char *job_id, const struct jm_operand *operand,
+                          char path[PATH_MAX], struct jm_error *error)
 {
-    struct report *report = lookup_report(strtoll(job_id, NULL, 10), leave_root,
-                                          jm_command_warn, error);
+    int result =
+        lookup_report(strtoll(job_id, NULL, 10), path, jm_command_warn, error);
 
-    if (!report && (errno == ENOENT || errno == ENOTSUP))
+    if (result < 0 && (errno == ENOENT || errno == ENOTSUP))
         jm_fail(
             error,
             "neither %s nor %s is in this directory%s; go to the job's working "
             "directory, or name its report",
             operand->report, operand->parts,
             errno == ENOENT ? ", and the archive shows you no such job" : "");
-    return report;
 }
 
-static struct report *open_unmerged(const char *text, bool leave_root,
+static struct report *open_unmerged(const char *text,
                                     const struct jm_operand *operand,
+                                    char archived[PATH_MAX],
                                     struct jm_error *error)
 {
     int cause = errno;
@@ -137,14 +136,17 @@ static struct report *open_unmerged(const char *text, bool leave_root,
     if (access(operand->parts, F_OK) == 0)
         return merge_and_open(operand, error);
     if (operand->is_job_id && cause == ENOENT)
-        return open_archived(text, leave_root, operand, error);
-    jm_fail(error,
-            "cannot open %s: %s; name a report, a parts directory or a job id",
-            text, strerror(cause));
+        find_archived(text, operand, archived, error);
+    else
+        jm_fail(error,
+                "cannot open %s: %s; name a report, a parts directory or a job "
+                "id",
+                text, strerror(cause));
     return NULL;
 }
 
-static struct report *open_resolved(const char *text, bool leave_root,
+/* Returns NULL also if it has filled in `archived`. */
+static struct report *open_resolved(const char *text, char archived[PATH_MAX],
                                     struct jm_error *error)
 {
     struct jm_operand operand;
@@ -160,7 +162,7 @@ static struct report *open_resolved(const char *text, bool leave_root,
     if (jm_operand_is_part(operand.parts))
         return open_temporary(operand.parts, error);
     if (stat(operand.report, &status) < 0)
-        return open_unmerged(text, leave_root, &operand, error);
+        return open_unmerged(text, &operand, archived, error);
     if (has_newer_part(operand.parts, status.st_mtim)) {
         struct report *report = merge_and_open(&operand, error);
 
@@ -172,22 +174,42 @@ static struct report *open_resolved(const char *text, bool leave_root,
     return report_open(operand.report, error);
 }
 
-static struct report *open_operand(const char *text, bool leave_root,
-                                   struct jm_error *error)
+int jm_operand_find(const char *text, struct sandbox_report *found,
+                    struct jm_error *error)
 {
     char plain[JM_JOB_ID_BYTES];
 
+    *found = (struct sandbox_report){0};
     text = jm_job_id_resolve(text, plain, error);
-    return text ? open_resolved(text, leave_root, error) : NULL;
+    if (text)
+        found->report = open_resolved(text, found->path, error);
+    return found->report || *found->path ? 0 : -1;
+}
+
+int jm_operand_open_found(struct sandbox_report *found, size_t count,
+                          struct jm_error *error)
+{
+    struct archive archive;
+    bool has_archived = false;
+    int result;
+
+    for (size_t i = 0; i < count; i++)
+        has_archived |= *found[i].path != '\0';
+    if (!has_archived)
+        return 0;
+    if (archive_open(&archive, NULL, jm_command_warn, error) < 0)
+        return -1;
+    result = sandbox_open_reports(&archive, found, count, error);
+    archive_close(&archive);
+    return result;
 }
 
 struct report *jm_operand_open(const char *text, struct jm_error *error)
 {
-    return open_operand(text, false, error);
-}
+    struct sandbox_report found;
 
-struct report *jm_operand_open_to_print(const char *text,
-                                        struct jm_error *error)
-{
-    return open_operand(text, true, error);
+    if (jm_operand_find(text, &found, error) < 0
+        || jm_operand_open_found(&found, 1, error) < 0)
+        return NULL;
+    return found.report;
 }

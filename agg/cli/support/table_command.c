@@ -363,8 +363,7 @@ static int list(struct request *request, const struct jm_table_spec *spec,
     void *own = NULL;
     int result = -1;
 
-    if (jm_source_load(&rows.source, jm_operand_open_to_print(operand, error),
-                       error)
+    if (jm_source_load(&rows.source, jm_operand_open(operand, error), error)
         < 0)
         return -1;
     if (jm_job_id_names_array(operand, rows.source.job))

@@ -288,23 +288,49 @@ json_t *sandbox_run(const struct sandbox_task *task, struct jm_error *error)
     return result;
 }
 
+/* A report that is named twice is copied once. */
+static int copy_reports(const struct archive *archive,
+                        const struct sandbox_report *reports, size_t count,
+                        struct jm_error *error)
+{
+    struct sandbox_task task = {.archive = archive};
+    struct sandbox sandbox = {.task = &task};
+
+    if (prepare_for_nobody(&sandbox, error) < 0)
+        return -1;
+    if (chdir(sandbox.directory) < 0)
+        return archive_fail(error, "enter", sandbox.directory);
+    for (size_t i = 0; i < count; i++)
+        if (*reports[i].path && access(basename(reports[i].path), F_OK) < 0
+            && copy_here(reports[i].path, error) < 0)
+            return -1;
+    return 0;
+}
+
 /* `nobody` cannot remove the empty directory, so sandbox_remove_stale() will.
  */
-struct report *sandbox_open_report(const struct archive *archive,
-                                   const char *path, struct jm_error *error)
+int sandbox_open_reports(const struct archive *archive,
+                         struct sandbox_report *reports, size_t count,
+                         struct jm_error *error)
 {
-    struct sandbox_task task = {.archive = archive, .input = path};
-    struct sandbox sandbox = {.task = &task};
-    struct report *report;
+    bool needs_copies = geteuid() == 0;
+    int result = 0;
 
-    if (geteuid() == 0
-        && (prepare_for_nobody(&sandbox, error) < 0
-            || enter_copies(&sandbox, &task, error) < 0))
-        return NULL;
-    report = drop_privileges(error) < 0 ? NULL : report_open(task.input, error);
-    if (*sandbox.directory)
-        unlink(task.input);
-    return report;
+    if (needs_copies && copy_reports(archive, reports, count, error) < 0)
+        return -1;
+    if (getuid() == 0)
+        result = drop_privileges(error);
+    for (size_t i = 0; i < count && result == 0; i++) {
+        const char *path = reports[i].path;
+
+        if (*path
+            && !(reports[i].report =
+                     report_open(needs_copies ? basename(path) : path, error)))
+            result = -1;
+    }
+    for (size_t i = 0; i < count && needs_copies; i++)
+        unlink(basename(reports[i].path));
+    return result;
 }
 
 /* No child lives as long as a day. */

@@ -29,11 +29,19 @@ struct sandbox_task {
  */
 json_t *sandbox_run(const struct sandbox_task *task, struct jm_error *error);
 
-/* Gives up root in this very process, as the child would, and then opens the
- * report. The working directory may change.
+/* A report that is open, or that waits in the archive to be opened. */
+struct sandbox_report {
+    struct report *report;
+    char path[PATH_MAX]; /* "" unless it is the archive's */
+};
+
+/* Opens each report that has a path. Root first gives up its rights in this
+ * very process, as the child would, and its working directory may change. The
+ * caller closes the reports, even after a failure.
  */
-struct report *sandbox_open_report(const struct archive *archive,
-                                   const char *path, struct jm_error *error);
+int sandbox_open_reports(const struct archive *archive,
+                         struct sandbox_report *reports, size_t count,
+                         struct jm_error *error);
 
 /* Removes the copies that a killed command left behind. */
 void sandbox_remove_stale(const struct archive *archive);

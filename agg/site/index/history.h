@@ -6,6 +6,8 @@
 #ifndef AGG_SITE_INDEX_HISTORY_H
 #define AGG_SITE_INDEX_HISTORY_H
 
+#include <limits.h>
+
 #include "agg/report/source.h"
 
 #define HISTORY_DAYS 90
@@ -14,16 +16,17 @@
 struct history {
     struct jm_earlier_runs most;
     double least_elapsed_s;
-    /* If it was asked for, the report of the run with the median time, for the
-     * caller to close. NULL if no run has a report.
-     */
-    struct report *usual;
+    /* The report of the run with the median time; "" if no run has one. */
+    char usual_path[PATH_MAX];
 };
 
 /* On failure, errno is ENOTSUP if the site keeps no archive. */
-int history_find(const struct jm_source *source, bool with_usual,
-                 void (*warn)(const char *text), struct history *history,
-                 struct jm_error *error);
+int history_find(const struct jm_source *source, void (*warn)(const char *text),
+                 struct history *history, struct jm_error *error);
+
+/* The same for a report of the archive, without opening it. */
+int history_find_archived(const char *path, void (*warn)(const char *text),
+                          struct history *history, struct jm_error *error);
 
 /* Sets source->earlier, for a job that can get advice. The advice does without
  * an archive that cannot be read.

@@ -1,9 +1,7 @@
 #include "agg/site/index/lookup.h"
 
 #include <math.h>
-#include <unistd.h>
 
-#include "agg/site/archive/sandbox.h"
 #include "agg/site/index/index.h"
 
 /* Returns an errno, or 0. */
@@ -37,25 +35,18 @@ static int find(const struct archive *archive, long long job_id,
     return cause;
 }
 
-struct report *lookup_report(long long job_id, bool leave_root,
-                             void (*warn)(const char *text),
-                             struct jm_error *error)
+int lookup_report(long long job_id, char path[PATH_MAX],
+                  void (*warn)(const char *text), struct jm_error *error)
 {
-    struct report *report = NULL;
     struct archive archive;
-    char path[PATH_MAX];
     int cause;
 
     if (archive_open(&archive, NULL, warn, error) < 0) {
         errno = errno == ENOTSUP ? ENOTSUP : EIO;
-        return NULL;
+        return -1;
     }
     cause = find(&archive, job_id, path, error);
-    if (cause == 0)
-        report = leave_root && getuid() == 0
-                     ? sandbox_open_report(&archive, path, error)
-                     : report_open(path, error);
     archive_close(&archive);
     errno = cause;
-    return report;
+    return cause ? -1 : 0;
 }
