@@ -70,7 +70,7 @@ int main(int argc, char **argv)
     long id = 0;
 
     if (count > 0 && archive_open(&archive, argv[1], NULL, &error) == 0)
-        row = row_parse_report(argv[2], &error);
+        row = row_parse_report(argv[2], SIZE_MAX, &error);
     json_object_set_new(row, "report_stamp", json_integer(0));
     for (; row && id < count; id++) {
         vary(row, id + 1,

@@ -150,7 +150,7 @@ parsed_by() {
 @test "root parses no part and no report, whoever owns the archive" {
     require_root
     strace -o /dev/null true || skip "needs ptrace"
-    local owner reader
+    local owner reader words
     for owner in "$OWNER_ID" 0; do
         reader=$((owner ? owner : $(id -u nobody)))
         OWNER_ID=$owner make_archive "$BATS_TEST_TMPDIR/archive-$owner"
@@ -161,14 +161,26 @@ parsed_by() {
         cmp own.h5 "$(reports_of 7)"
         [[ $(parsed_by joulemark acct) == "$reader,$reader,$reader" ]]
         [[ $(parsed_by joulemark archive rebuild) == "$reader,$reader,$reader" ]]
-        for command in show ranks; do
-            [[ $(LIMITED=1 parsed_by joulemark "$command" 7) == "$reader,$reader,$reader" ]]
+        OWNER_ID=$owner file_job 9 alice --delay $((LONG_AGO_S + 3600))
+        for command in "show 7" "ranks 7" "html 7" "export 7 -o events.json" "diff 8 7" "diff 9" \
+            "compare 7 8 7" "compare 7 8 --html runs.html"; do
+            echo "$command"
+            read -ra words <<<"$command"
+            [[ $(LIMITED=1 parsed_by joulemark "${words[@]}") == "$reader,$reader,$reader" ]]
         done
+        [[ -O joulemark-7.html && -O runs.html && -O events.json ]]
+        cmp events.json <(joulemark export own.h5)
+        cmp joulemark-7.html <(joulemark html own.h5 -o -)
+        joulemark diff 9 | grep '^A  *7: COMPLETED'
+        joulemark diff own.h5 8 | grep '^B  *8: COMPLETED'
+        refuses 1 "cannot write events.json: " export 7 --step 99 -o events.json
+        cmp events.json <(joulemark export 7)
+        rm joulemark-7.html runs.html events.json
         find "$ARCHIVE" -path '*/.work/*' -empty -delete
         [[ $(as_user joulemark show 7 --json | jq .job_id) == 7 ]]
         rm "$(reports_of 7 | sed 's/h5$/json/')"
         [[ $(parsed_by joulemark archive prune now) == "$reader,$reader,$reader" ]]
-        lists "7 8" --sort=job_id
+        lists "7 8 9" --sort=job_id
         [[ -z $(find "$ARCHIVE" ! -uid "$owner" -o -path '*/.work/*') ]]
     done
 }
@@ -242,6 +254,18 @@ calls_to_file() {
     directory=$(dirname "$(reports_of 7)")
     (cd "$directory" && as_owner touch joulemark-{100..2099}.1.json)
     ((few > 10 && $(calls_to_file 9) == few))
+}
+
+@test "a huge job is billed at once, and gets its findings from the index" {
+    SHAPE="49 4096 0 2 0" file_job 7 alice --set charge=node
+    local row
+    row=$(reports_of 7 | sed 's/h5$/json/')
+    jq -e '.lacks_findings and .findings == [] and .job.energy_j > 0' "$row"
+    jq .job "$row" >brief
+    holds '.[0].findings != null' acct -j 7
+    # shellcheck disable=SC2016
+    jq -e --slurpfile brief brief '(.lacks_findings | not) and .findings != []
+        and .job + $brief[0] == .job' "$row"
 }
 
 @test "prune refuses a time in the future" {

@@ -70,6 +70,9 @@ setup() {
 assert len(lines) == 2 and total["filters"] == "account=physics"
 assert abs(sum(float(line["energy_kwh"]) for line in lines) - float(total["energy_kwh"])) < 1e-12'
     grep -F '&#60;b&#62;&#38;' page.html
+    run -0 joulemark statement --month 2020-01
+    [[ $output == *"No job ran"* && $output != *Tariff* && $output != *"not over"* ]]
+    joulemark statement --month 2099-01 | grep 'The window is not over'
     refuses 2 "is not a month" statement --month 2027-13
     refuses 2 "give either" statement --month 2027-01 -S today
 }
@@ -87,6 +90,23 @@ assert abs(sum(float(line["energy_kwh"]) for line in lines) - float(total["energ
         acct --reconcile -S 2027-01-15T08:00 -E 2027-01-15T09:00
     refuses 2 "about whole clusters" acct --reconcile -u alice
     refuses 1 "sacct" acct --missing
+}
+
+@test "reconciliation counts the GPUs that only their own jobs could read" {
+    local window=(-S 2027-01-15T08:00 -E 2027-01-15T09:00) alone_j
+    file_job 1 alice
+    alone_j=$(acct -j 1 -nP -o energy_j)
+    file_job 2 bob --gpus --delay 50
+    # The second job adds 50 s to the sockets' time, and 520 W on each of two nodes.
+    holds "INDEX(.line) | (.jobs.energy_j + .unpaid.energy_j - 1.5 * $alone_j)
+        / (2 * 520 * 100) - 1 | fabs < 0.03" acct --reconcile "${window[@]}"
+}
+
+@test "a statement says which jobs are not in its GPU-hours" {
+    file_job 1 alice --set job_gpus=36
+    file_job 2 bob
+    holds 'map(.gpu_hours) == [1, null]' acct -j 1,2
+    joulemark statement --month 2027-01 | grep '1 of the jobs have no count of GPUs'
 }
 
 @test "the archive of format 1 reconciles, and gives a statement" {

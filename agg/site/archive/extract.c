@@ -22,6 +22,7 @@ struct extraction {
     struct report *report;
     const struct report_node *nodes;
     size_t node_count;
+    bool has_ranks;
     bool out_of_memory;
 };
 
@@ -173,19 +174,18 @@ static int put_node_usage(struct extraction *from, json_t *nodes,
         const struct report_node *row = &from->nodes[i];
         struct allocation held = allocation_of_node(job, row, cpus_if_unknown);
         json_t *node = json_array_get(nodes, i);
-        struct array curve = {0};
-        double meter_j;
+        struct metered_node metered;
 
-        if (metered_node(from->report, row, (int32_t)i, &meter_j, &curve, error)
-            < 0)
+        if (metered_node(from->report, row, (int32_t)i, &metered, error) < 0)
             return -1;
         put_number(from, node, "start_time_s", row->start_time_s);
         put_number(from, node, "end_time_s", row->end_time_s);
         put_number(from, node, "node_s", held.node_s);
         put_number(from, node, "core_s", held.core_s);
-        put_number(from, node, "meter_j", meter_j);
+        put_number(from, node, "meter_j", metered.common_j);
+        put_number(from, node, "private_j", metered.private_j);
         put_number(from, node, "least_w", row->least_power_w);
-        put_curve(from, node, &curve);
+        put_curve(from, node, &metered.curve);
     }
     return 0;
 }
@@ -282,7 +282,7 @@ static int put_nodes(struct extraction *from, json_t *nodes,
         put_text(from, node, "node", from->nodes[i].name);
         put_energy(from, node, from->nodes[i].energy);
     }
-    result = measure_compute(from, compute, error) < 0
+    result = from->has_ranks && measure_compute(from, compute, error) < 0
                  ? -1
                  : measure_power(from, power, error);
     put_ratios(from, nodes, "compute_ratio", compute);
@@ -388,6 +388,7 @@ int extract_row(const struct jm_source *source, json_t *row,
         .report = source->report,
         .nodes = source->nodes,
         .node_count = report_count(source->report, REPORT_NODES),
+        .has_ranks = source->ranks != NULL,
     };
 
     put(&from, row, "job", json_object());
@@ -400,7 +401,7 @@ int extract_row(const struct jm_source *source, json_t *row,
     if (put_nodes(&from, json_object_get(row, "nodes"), error) < 0
         || put_node_usage(&from, json_object_get(row, "nodes"), error) < 0
         || put_job_curve(&from, json_object_get(row, "job"), error) < 0
-        || put_findings(&from, row, source, error) < 0)
+        || (from.has_ranks && put_findings(&from, row, source, error) < 0))
         return -1;
     if (from.out_of_memory)
         return jm_fail(error, "not enough memory for an accounting row");

@@ -21,6 +21,10 @@
  * that just these parts are in the archive already.
  */
 #define MARKER_PREFIX ".filed-"
+/* Findings take 400 bytes for each rank, and ingest runs on a node that is soon
+ * another job's. The index works out those of a larger job.
+ */
+#define FINDINGS_RANKS_MAX 200000
 
 struct inbox_job {
     const struct archive *archive;
@@ -98,7 +102,7 @@ static json_t *merge_job(const struct sandbox_task *task,
 
     if (merge_parts(&request, error) != MERGE_DONE)
         return NULL;
-    return row_parse_report(task->output, error);
+    return row_parse_report(task->output, FINDINGS_RANKS_MAX, error);
 }
 
 /* Returns 1 if the archive now has all the job's nodes, else 0, or -1. */

@@ -2,10 +2,12 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "agg/analysis/known.h"
 
 #define PAID_IN_FULL 0.9999
+#define PRIVATE_SOURCE "nvml"
 
 static int run_out_of_memory(struct jm_error *error)
 {
@@ -65,12 +67,28 @@ static int add_series(struct report *report, const struct report_node *node,
     return result;
 }
 
-/* Without a meter for the whole node, the GPUs of other jobs must be added. */
+static bool has_energy(const struct report_meter *meter, enum jm_domain domain)
+{
+    return meter->kind == JM_METER_ENERGY && meter->channel == JM_NONE
+           && meter->domain == (int32_t)domain && !isnan(meter->total);
+}
+
+/* An NVIDIA GPU is opened only for the jobs that hold it. */
+static bool is_private(const struct report_meter *meter)
+{
+    return has_energy(meter, JM_DOMAIN_GPU)
+           && strcmp(meter->source, PRIVATE_SOURCE) == 0;
+}
+
+/* The node's meter covers all, even if the job was charged by other meters.
+ * Without it, the GPUs of other jobs must be added.
+ */
 static bool is_term(const struct report_meter *meter, bool has_node_meter)
 {
-    return meter->in_total
-           || (!has_node_meter && meter->kind == JM_METER_ENERGY
-               && meter->domain == JM_DOMAIN_GPU && meter->channel == JM_NONE);
+    if (has_node_meter)
+        return has_energy(meter, JM_DOMAIN_NODE);
+    return (meter->in_total || has_energy(meter, JM_DOMAIN_GPU))
+           && !is_private(meter);
 }
 
 /* The meters are in order of their nodes. */
@@ -91,7 +109,7 @@ static size_t first_meter(const struct report_meter *meters, size_t count,
 }
 
 int metered_node(struct report *report, const struct report_node *node,
-                 int32_t node_row, double *joules, struct array *curve,
+                 int32_t node_row, struct metered_node *metered,
                  struct jm_error *error)
 {
     const struct report_meter *meters =
@@ -105,21 +123,24 @@ int metered_node(struct report *report, const struct report_node *node,
         return -1;
     first = first_meter(meters, count, node_row);
     end = first_meter(meters, count, node_row + 1);
-    *joules = NAN;
+    *metered = (struct metered_node){.common_j = NAN, .private_j = NAN};
     for (size_t i = first; i < end; i++)
-        has_node_meter |=
-            meters[i].in_total && meters[i].domain == JM_DOMAIN_NODE;
-    for (size_t i = first; i < end; i++)
+        has_node_meter |= has_energy(&meters[i], JM_DOMAIN_NODE);
+    for (size_t i = first; i < end; i++) {
         if (is_term(&meters[i], has_node_meter))
-            known_add(joules, meters[i].total);
-    if (!(node->energy.joules < PAID_IN_FULL * *joules))
+            known_add(&metered->common_j, meters[i].total);
+        else if (!has_node_meter && meters[i].in_total)
+            known_add(&metered->private_j, meters[i].job_j);
+    }
+    if (!(node->energy.joules - fmax(metered->private_j, 0)
+          < PAID_IN_FULL * metered->common_j))
         return 0;
     for (size_t i = first; i < end && result == 0; i++)
         if (is_term(&meters[i], has_node_meter))
             result = add_series(report, node, i, &sum, error);
-    if (curve_sum_finish(&sum, curve) < 0)
+    if (curve_sum_finish(&sum, &metered->curve) < 0)
         result = run_out_of_memory(error);
     if (result < 0)
-        array_release(curve);
+        array_release(&metered->curve);
     return result;
 }

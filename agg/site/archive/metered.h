@@ -12,12 +12,24 @@
 int metered_job_curve(struct report *report, struct array *curve,
                       struct jm_error *error);
 
-/* All that a node's meters counted while the job was there, whoever paid for
- * it; NaN without a meter. The curve is made only if the job did not pay it
- * all, since only then may the time overlap another job's.
- */
+/* What a node's meters counted while the job was there. */
+struct metered_node {
+    /* By the meters that all jobs on the node read, whoever paid for it. NaN
+     * without such a meter.
+     */
+    double common_j;
+    /* The job's charge for GPUs that only their own jobs read, and that are not
+     * in a common meter. NaN without such a GPU.
+     */
+    double private_j;
+    /* Of common_j, for the caller to release. It is made only if the job did
+     * not pay it all, since only then may the time overlap another job's.
+     */
+    struct array curve;
+};
+
 int metered_node(struct report *report, const struct report_node *node,
-                 int32_t node_row, double *joules, struct array *curve,
+                 int32_t node_row, struct metered_node *metered,
                  struct jm_error *error);
 
 #endif

@@ -25,6 +25,8 @@ static int prune_item(struct prune *prune, const struct archive *archive,
                && stat(path, &status) == 0) {
         if (!prune->dry_run && !stored)
             result = row_store(archive, item, row, error);
+        else if (!prune->dry_run)
+            row = row_complete(archive, item, row);
         if (!prune->dry_run && result == 0)
             result = unlink(path) < 0 && errno != ENOENT
                          ? archive_fail(error, "remove", path)

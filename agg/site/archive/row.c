@@ -9,6 +9,7 @@
 
 #define ROW_FORMAT "joulemark-accounting"
 #define ROW_VERSION 1
+#define BRIEF_KEY "lacks_findings"
 
 static const json_t *member(const json_t *row, const char *name)
 {
@@ -36,15 +37,34 @@ const char *row_text(const json_t *row, const char *name)
     return text ? text : "";
 }
 
-json_t *row_parse_report(const char *path, struct jm_error *error)
+/* Takes `report` over, like jm_source_load(). */
+static int load_without_ranks(struct jm_source *source, struct report *report,
+                              struct jm_error *error)
 {
+    *source = (struct jm_source){.report = report, .job = report_job(report)};
+    if ((source->nodes = report_rows(report, REPORT_NODES, error))
+        && (source->steps = report_rows(report, REPORT_STEPS, error)))
+        return 0;
+    jm_source_close(source);
+    return -1;
+}
+
+json_t *row_parse_report(const char *path, size_t ranks_max,
+                         struct jm_error *error)
+{
+    struct report *report = report_open(path, error);
+    bool is_brief = report && report_count(report, REPORT_RANKS) > ranks_max;
     struct jm_source source;
     json_t *row;
 
-    if (jm_source_load(&source, report_open(path, error), error) < 0)
+    if ((is_brief ? load_without_ranks(&source, report, error)
+                  : jm_source_load(&source, report, error))
+        < 0)
         return NULL;
     row = json_pack("{ss si}", "format", ROW_FORMAT, "format_version",
                     ROW_VERSION);
+    if (is_brief)
+        json_object_set_new(row, BRIEF_KEY, json_true());
     if (extract_row(&source, row, error) < 0) {
         json_decref(row);
         row = NULL;
@@ -56,7 +76,7 @@ json_t *row_parse_report(const char *path, struct jm_error *error)
 static json_t *parse_input(const struct sandbox_task *task,
                            struct jm_error *error)
 {
-    return row_parse_report(task->input, error);
+    return row_parse_report(task->input, SIZE_MAX, error);
 }
 
 json_t *row_from_report(const struct archive *archive,
@@ -130,4 +150,25 @@ int row_store(const struct archive *archive, const struct tree_item *item,
     else if (temp_file_commit(&temp, path) < 0)
         result = archive_fail(error, "write", path);
     return result;
+}
+
+json_t *row_complete(const struct archive *archive,
+                     const struct tree_item *item, json_t *row)
+{
+    struct jm_error cause, line;
+    json_t *full;
+
+    if (!archive->is_owner || !item->has_report
+        || !json_object_get(row, BRIEF_KEY))
+        return row;
+    full = row_from_report(archive, item, &cause);
+    if (full && row_store(archive, item, full, &cause) == 0) {
+        json_decref(row);
+        return full;
+    }
+    json_decref(full);
+    jm_fail(&line, "job %lld is counted without its findings: %s",
+            row_integer(row, "job_id"), cause.text);
+    archive->warn(line.text);
+    return row;
 }

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 /* An index is a cache: with any other version, it is made anew. */
-#define SCHEMA_VERSION 3
+#define SCHEMA_VERSION 4
 #define TEXT_OF(number) #number
 #define NUMBER_TEXT(number) TEXT_OF(number)
 #define BUSY_LIMIT_MS 60000

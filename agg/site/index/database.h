@@ -30,7 +30,7 @@
 #define DATABASE_NODE_COLUMNS(X) \
     X(node) X(energy_j) X(energy_quality) X(compute_ratio) X(power_ratio) \
     X(blamed_by) X(start_time_s) X(end_time_s) X(node_s) X(core_s) X(meter_j) \
-    X(least_w) X(curve)
+    X(private_j) X(least_w) X(curve)
 // clang-format on
 #define DATABASE_FINDING_COLUMNS(X) X(rule) X(wasted_j) X(message) X(action)
 

@@ -123,7 +123,7 @@ static void add_item(struct updater *updater, const struct tree_item *item)
     if (!item->has_report || updater->update->depth != UPDATE_FROM_REPORTS)
         row = row_stored(updater->archive, item, &cause);
     if (row)
-        add_row(updater, item, row);
+        add_row(updater, item, row_complete(updater->archive, item, row));
     else if (!item->has_report)
         skip(updater, cause.text);
     else if (!array_append(&updater->unread, item, sizeof(*item), 1))

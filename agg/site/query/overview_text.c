@@ -178,7 +178,9 @@ int overview_write_text(const struct overview *overview, FILE *out)
         if (jm_view_choose_columns(&view, section->format, &error) < 0
             || jm_view_write_text(&view, out) < 0)
             return -1;
-        if (section->rule)
+        /* The rule of a table with findings only explains a column. */
+        if (section->rule
+            && (rows->table.row_count > 0 || !section->finding_label))
             fprintf(out, "%s\n", section->rule);
         if (section->finding_label)
             write_findings(&layout, rows, section->finding_label);

@@ -28,7 +28,7 @@ enum {
     SPAN_TO,
     SPAN_COVER,
     SPAN_METER_J,
-    SPAN_JOB_J,
+    SPAN_PRIVATE_J, /* what no other job on the node has counted */
     SPAN_LEAST_W,
     SPAN_CURVE,
 };
@@ -95,7 +95,8 @@ static const char clusters_sql[] =
 static const char spans_sql[] =
     "SELECT cluster || ' ' || node, ifnull(n.start_time_s, j.start_time_s),"
     " ifnull(n.end_time_s, j.end_time_s), n.energy_j IS NULL, meter_j,"
-    " n.energy_j * energy_share, least_w, ifnull(n.curve, j.curve)"
+    " CASE WHEN meter_j IS NULL THEN n.energy_j ELSE private_j END"
+    " * energy_share, least_w, ifnull(n.curve, j.curve)"
     " FROM picked j CROSS JOIN nodes n ON job = id"
     " UNION ALL SELECT *, NULL, NULL, NULL, NULL FROM other_spans"
     " ORDER BY 1, 2";
@@ -283,8 +284,7 @@ static void add_span(const struct reconciliation *work, struct node_sums *node,
     double meter_j = database_number(span, SPAN_METER_J);
 
     node->least_w = fmin(node->least_w, database_number(span, SPAN_LEAST_W));
-    if (isnan(meter_j))
-        node->metered_j += sqlite3_column_double(span, SPAN_JOB_J);
+    node->metered_j += sqlite3_column_double(span, SPAN_PRIVATE_J);
     for (int cover = sqlite3_column_int(span, SPAN_COVER); cover < COVER_IDLE;
          cover++) {
         double from_s =
@@ -383,11 +383,28 @@ static void add_line(const struct reconciliation *work, enum cover cover,
     sqlite3_free(insert);
 }
 
+/* Time that is still to come counts as idle, so the total says how much it is.
+ */
+static void add_total(const struct reconciliation *work)
+{
+    double future_s = work->to_s - fmax(work->from_s, (double)time(NULL) + 1);
+    char basis[128];
+    int length =
+        snprintf(basis, sizeof(basis), "of %zu node%s over %s",
+                 work->nodes.count, JM_PLURAL(work->nodes.count),
+                 JM_FORMAT(JM_KIND_SECONDS, work->to_s - work->from_s));
+
+    if (future_s > 0)
+        snprintf(basis + length, sizeof(basis) - (size_t)length,
+                 "; %s is in the future", JM_FORMAT(JM_KIND_SECONDS, future_s));
+    database_run_with(work->database, total_sql, basis);
+}
+
 static void add_lines(const struct reconciliation *work)
 {
     const struct jm_config *config = &jm_site_config()->config;
     const char *failure = work->sacct_failure.text;
-    char pue[32], nodes[64];
+    char pue[32];
 
     database_run(work->database,
                  "CREATE TEMP TABLE lines (line, jobs, node_hours, joules,"
@@ -414,9 +431,7 @@ static void add_lines(const struct reconciliation *work)
              "SELECT 'idle', NULL, ?1, ?2, 1, ?3");
     snprintf(pue, sizeof(pue), "%.9f", fmax(config->rates.pue, 1));
     database_run_with(work->database, building_sql, pue);
-    snprintf(nodes, sizeof(nodes), "of %zu node%s", work->nodes.count,
-             JM_PLURAL(work->nodes.count));
-    database_run_with(work->database, total_sql, nodes);
+    add_total(work);
 }
 
 int reconcile_fill(struct result_set *rows, const struct job_filter *filter,

@@ -29,7 +29,7 @@ static const char *const term_names[TERM_COUNT] = {
     " = printf('%g', max(" sql ")) THEN '' ELSE printf(' to %g', max(" sql ")) END"
 /* Rows of the first release have no PUE, so the rate stated includes it. */
 #define RATE(amount, unit, file) \
-    "CASE WHEN count(" amount ") = 0 THEN 'none' ELSE" \
+    "CASE WHEN count(*) = 0 THEN NULL WHEN count(" amount ") = 0 THEN 'none' ELSE" \
     " printf('%.4g %s/kWh', sum(" amount ") * 3.6e6" \
     " / sum(used_j * ifnull(pue, 1) * (" amount " IS NOT NULL)), " unit ")" \
     " || CASE WHEN " file " != '' THEN ' on average, at the rates of each hour in ' || " file \
@@ -54,9 +54,16 @@ static const char terms_sql[] =
            "have no price, and are not in the cost") " || "
     REMARK("total(used_co2_kg IS NULL AND used_j IS NOT NULL) * (count(used_co2_kg) > 0)",
            "have no carbon intensity, and are not in the CO2") " || "
+    REMARK("total(core_hours IS NULL) * (count(core_hours) > 0)",
+           "have no count of CPUs, and are not in the core-hours") " || "
+    REMARK("total(gpu_hours IS NULL) * (count(gpu_hours) > 0)",
+           "have no count of GPUs, and are not in the GPU-hours") " || "
     REMARK("total(quality = 'estimated')", "have an estimated energy") " || "
     REMARK("total(share < 1)", "count only with their part in the window") " || "
-    REMARK("total(simulated)", "read a sysroot, not real meters") ") FROM usage";
+    REMARK("total(simulated)", "read a sysroot, not real meters") " || "
+    "CASE WHEN window_to() > 0 + strftime('%s', 'now')"
+    " THEN 'The window is not over, so more may come. ' ELSE '' END || "
+    "CASE WHEN count(*) = 0 THEN 'No job ran in the window.' ELSE '' END) FROM usage";
 /* clang-format on */
 
 static void get_row(const void *source, size_t row, struct jm_value *values)
