@@ -47,7 +47,7 @@ loopback_topology() {
 
 default_slurm_conf() {
     local proctrack=linuxproc
-    [[ -z $CGROUP ]] || proctrack=cgroup
+    [[ -z ${CGROUPS[*]} ]] || proctrack=cgroup
     cat <<EOF
 ClusterName=private
 SlurmUser=$(id -un)
@@ -107,7 +107,7 @@ slurm_conf() {
 cgroup_conf() {
     local release
     read -r _ release < <(slurmd -V)
-    if [[ $CGROUP ]] || ((${release%%.*} < 24)); then
+    if [[ ${CGROUPS[*]} ]] || ((${release%%.*} < 24)); then
         echo "CgroupPlugin=cgroup/v1"
     else
         echo "CgroupPlugin=disabled"
@@ -158,7 +158,7 @@ write_cluster_directory() {
     if is_root; then chmod 755 "$DIR"; else chmod 700 "$DIR"; fi
     mkdir "$DIR"/{etc,log,run,state}
     mkdir -m 1777 "$DIR/tmp"
-    declare -p NODES CPUS PORT ADDRESS SLURM CGROUP ACCOUNTING |
+    declare -p NODES CPUS PORT ADDRESS SLURM CGROUPS ACCOUNTING |
         sed 's/^declare /&-g /' >"$DIR/etc/cluster-settings"
     for node in "${NODES[@]}"; do
         mkdir -p "$DIR/local/$node/slurmd"

@@ -7,7 +7,6 @@
 #       node ...     munged, slurmd; serves `restart` and `kill`
 
 NAMESPACES=(--mount --net --uts --ipc)
-FREEZER=/sys/fs/cgroup/freezer
 
 start_munged() {
     local socket=$DIR/run/munge-$1
@@ -19,13 +18,15 @@ start_munged() {
 }
 
 isolate_node() {
-    local node=$1 other
+    local node=$1 other cgroup
     echo "$node" >/proc/sys/kernel/hostname
     mount -t tmpfs tmpfs /dev/shm
     for other in "${NODES[@]}"; do
         [[ $other == "$node" ]] || mount -t tmpfs -r tmpfs "$DIR/local/$other"
     done
-    [[ -z $CGROUP ]] || mount --bind "$CGROUP/$node" "$FREEZER"
+    for cgroup in "${CGROUPS[@]}"; do
+        mount --bind "$cgroup/$node" "$(cut -d/ -f-5 <<<"$cgroup")"
+    done
     ip link add eth0 type veth peer name "$node" netns 1
     nsenter --target 1 --net ip link set "$node" master switch up
     ip -batch - <<EOF
@@ -69,13 +70,13 @@ be_node() {
 }
 
 start_node() {
-    local node=$1 isolate=()
+    local node=$1 isolate=() cgroup
     if is_root; then isolate=(unshare "${NAMESPACES[@]}"); fi
-    if [[ $CGROUP ]]; then
-        mkdir "$CGROUP/$node"
-        echo "$BASHPID" >"$CGROUP/$node/cgroup.procs"
-        isolate+=(--cgroup)
-    fi
+    for cgroup in "${CGROUPS[@]}"; do
+        mkdir "$cgroup/$node"
+        echo "$BASHPID" >"$cgroup/$node/cgroup.procs"
+    done
+    [[ -z ${CGROUPS[*]} ]] || isolate+=(--cgroup)
     exec "${isolate[@]}" tini -s -- "$SELF" --dir "$DIR" be-node "$node"
 }
 
@@ -136,15 +137,16 @@ all_nodes_are_idle() {
 }
 
 remove_cluster() {
+    local cgroup
     trap '' HUP INT TERM
-    if [[ -d $CGROUP ]]; then
+    if [[ ${CGROUPS[*]} ]]; then
         # A frozen process does not die.
-        find "$CGROUP" -name freezer.state -exec tee {} + <<<THAWED || true
+        find "${CGROUPS[@]}" -name freezer.state -exec tee {} + <<<THAWED || true
     fi
     kill_offspring
-    if [[ -d $CGROUP ]]; then
-        wait_until find "$CGROUP" -type d -delete || true
-    fi
+    for cgroup in "${CGROUPS[@]}"; do
+        [[ ! -d $cgroup ]] || wait_until find "$cgroup" -type d -delete || true
+    done
     chmod -R u+rwX "$DIR" || true
     rm -rf --one-file-system "$DIR"
 }
@@ -160,7 +162,7 @@ be_supervisor() {
         isolate=(setpriv --pdeathsig KILL
             unshare "${NAMESPACES[@]}" --pid --kill-child --mount-proc)
     fi
-    [[ -z $CGROUP ]] || mkdir "$CGROUP"
+    [[ -z ${CGROUPS[*]} ]] || mkdir "${CGROUPS[@]}"
     "${isolate[@]}" tini -s -- "$SELF" --dir "$DIR" be-controller &
     echo $! >"$DIR/run/ctl.pid"
     controller=$(identity_of $!) || true

@@ -25,7 +25,7 @@ extern void slurm_conf_unlock(void);
 
 /* The backfill scheduler gives this limit to a job that has none. */
 #define YEAR_MINUTES (365 * 24 * 60)
-#define GPU_TRES "gres/gpu="
+#define GPU_GRES "gpu:"
 
 static char mailboxes[PATH_MAX];
 static unsigned srun_ports[2];
@@ -69,24 +69,23 @@ static const char *state_name(uint32_t state)
     return state < JM_COUNT(names) && names[state] ? names[state] : "UNKNOWN";
 }
 
-/* The TRES have the GPUs only if the site accounts for them. The nodes' lines,
- * such as "gpu:a100:2(IDX:0-1),mps:10(IDX:0)", may be gone once the job ends.
+/* The TRES have the GPUs only if the site accounts for them, and the nodes' own
+ * lines are gone once the job ends. The total, such as "gpu:a100:2,mps:10",
+ * stays.
  */
 static uint32_t count_gpus(const slurm_job_info_t *info)
 {
-    const char *tres =
-        info->tres_alloc_str ? strstr(info->tres_alloc_str, GPU_TRES) : NULL;
     uint32_t count = 0;
 
-    if (tres)
-        return (uint32_t)strtoul(tres + strlen(GPU_TRES), NULL, 10);
-    for (uint32_t i = 0; i < info->gres_detail_cnt; i++) {
-        for (const char *at = info->gres_detail_str[i];
-             at && (at = strstr(at, "gpu:")); at++) {
-            const char *last = memrchr(at, ':', strcspn(at, "(,"));
+    for (const char *item = info->gres_total; item && *item;) {
+        size_t length = strcspn(item, ",");
 
-            count += (uint32_t)strtoul(last + 1, NULL, 10);
+        if (strncmp(item, GPU_GRES, strlen(GPU_GRES)) == 0) {
+            const char *colon = memrchr(item, ':', length);
+
+            count += (uint32_t)strtoul(colon + 1, NULL, 10);
         }
+        item += length + (item[length] == ',');
     }
     return count;
 }
@@ -168,6 +167,7 @@ static void describe(const slurm_job_info_t *info, struct slurm_job *job)
              info->work_dir ? info->work_dir : "");
     describe_request(info, &status->request);
     COPY_TEXT(status->cluster, info->cluster);
+    COPY_TEXT(status->user, info->user_name);
     COPY_TEXT(status->account, info->account);
     COPY_TEXT(status->partition, info->partition);
     COPY_TEXT(status->holdings.qos, info->qos);

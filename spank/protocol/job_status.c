@@ -18,6 +18,7 @@ const struct field job_status_fields[] = {
     ROW(request.gpus),
     ROW(request.whole_nodes),
     ROW(cluster),
+    ROW(user),
     ROW(account),
     ROW(partition),
     JOB_HOLDINGS_ROWS(ROW),

@@ -45,6 +45,7 @@ struct job_status {
     char work_dir[PATH_MAX];
     struct job_request request;
     char cluster[JM_NAME_BYTES_MAX];
+    char user[JM_NAME_BYTES_MAX];
     char account[JM_NAME_BYTES_MAX];
     char partition[JM_NAME_BYTES_MAX];
     struct job_holdings holdings;

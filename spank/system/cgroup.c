@@ -83,6 +83,40 @@ int cgroup_ascend_to_job(struct cgroup *cgroup)
     return 0;
 }
 
+/* On v1, slurmstepd is in the job's cgroup only in the freezer's hierarchy, and
+ * the job has the same path in each.
+ */
+int cgroup_find_by_slurmstepd(struct cgroup *job, int process_fd,
+                              const char *controller)
+{
+    struct cgroup freezer;
+
+    if (cgroup_find(&freezer, process_fd, "freezer") < 0)
+        return -1;
+    *job = freezer;
+    if (freezer.is_v2)
+        return cgroup_ascend_to_job(job);
+    if (fnmatch("*/uid_*/job_*", freezer.directory, 0) != 0)
+        return -1;
+    snprintf(job->directory, sizeof(job->directory), MOUNT "/%s%s", controller,
+             freezer.directory + strlen(MOUNT "/freezer"));
+    cgroup_ascend_to_job(job);
+    return 0;
+}
+
+bool cgroup_is_frozen(int process_fd)
+{
+    char text[512], path[PATH_MAX + sizeof("/cgroup.events")];
+    struct cgroup cgroup;
+
+    if (cgroup_find(&cgroup, process_fd, "freezer") < 0)
+        return false;
+    snprintf(path, sizeof(path), "%s/%s", cgroup.directory,
+             cgroup.is_v2 ? "cgroup.events" : "freezer.state");
+    return text_file_read(AT_FDCWD, path, text, sizeof(text)) == 0
+           && strstr(text, cgroup.is_v2 ? "frozen 1" : "FROZEN");
+}
+
 int cgroup_open(const struct cgroup *cgroup, const char *file, int flags)
 {
     char path[PATH_MAX];

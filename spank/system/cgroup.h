@@ -29,6 +29,15 @@ int cgroup_find(struct cgroup *cgroup, int process_fd, const char *controller);
 /* Moves up to the whole job's. Fails if it is in no step's. */
 int cgroup_ascend_to_job(struct cgroup *cgroup);
 
+/* Finds the job's cgroup from its slurmstepd's open /proc/PID. On v1, Slurm may
+ * make that of this controller only when the first process joins it.
+ */
+int cgroup_find_by_slurmstepd(struct cgroup *job, int process_fd,
+                              const char *controller);
+
+/* For an open /proc/PID: whether its cgroup is frozen. */
+bool cgroup_is_frozen(int process_fd);
+
 /* Opens one of its files. */
 int cgroup_open(const struct cgroup *cgroup, const char *file, int flags);
 

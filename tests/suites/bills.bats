@@ -12,8 +12,7 @@ load ../lib/billing
 
 setup_file() {
     require_root "for slurmdbd and two users"
-    cluster_start --accounting --gpus 1 --conf AccountingStorageTRES=gres/gpu \
-        --conf TrackWCKey=yes
+    cluster_start --accounting --gpus 1 --conf TrackWCKey=yes
 }
 
 teardown_file() { cluster_stop; }
@@ -85,7 +84,8 @@ teardown() { stop_site; }
     local window=(-S "$FROM" -E "$(date -d "$FROM UTC + 1 hour" +%FT%T)")
     site_holds 'INDEX(.line) | .jobs.jobs == 1 and .missing.jobs == 1
         and .missing.energy_j >= 100 and (.total.node_hours - 2 | fabs) < 1e-6
-        and .total.basis == "of 2 nodes"' acct --reconcile "${window[@]}"
+        and (.total.basis | test("^of 2 nodes over 1h00m; .* is in the future$"))' \
+        acct --reconcile "${window[@]}"
     at_site site "${window[@]}" | grep -A6 'power bill' | grep '^missing  *1 '
 }
 

@@ -186,12 +186,12 @@ machine_state() {
     require_root "for cgroups"
     [[ -w /sys/fs/cgroup/freezer ]] || skip "needs cgroup v1"
     up --cgroup
-    local cgroup
-    cgroup=$(grep -o '/sys/fs/cgroup/[^"]*' "$CLUSTER_DIR/etc/cluster-settings")
+    local cgroups
+    mapfile -t cgroups < <(grep -o '/sys/fs/cgroup/[^"]*' "$CLUSTER_DIR/etc/cluster-settings")
     start_job_with_daemons
-    [[ $(find "$cgroup/n2" -name job_1) ]]
+    [[ $(find "${cgroups[0]}/n2" -name job_1) ]]
     cluster down
-    [ ! -e "$cgroup" ]
+    [[ ! -e ${cgroups[0]} && ! -e ${cgroups[1]} && ! -e ${cgroups[2]} ]]
 }
 
 @test "--accounting records a job under its user's account" {

@@ -1,5 +1,6 @@
 #include "spank/collector/billing/job_cpu.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <math.h>
@@ -49,18 +50,15 @@ struct job_cpu {
     bool was_billed;
 };
 
-static void find_cgroup(int process_fd, void *context)
+static void use_cgroup(struct job_cpu *cpu, const struct cgroup *job)
 {
-    struct job_cpu *cpu = context;
-    struct cgroup cgroup;
-
-    if (!*cpu->cgroup_path && cgroup_find(&cgroup, process_fd, "cpuacct") == 0
-        && cgroup_ascend_to_job(&cgroup) == 0)
-        snprintf(cpu->cgroup_path, sizeof(cpu->cgroup_path), "%s/%s",
-                 cgroup.directory, cgroup.is_v2 ? "cpu.stat" : "cpuacct.usage");
+    snprintf(cpu->cgroup_path, sizeof(cpu->cgroup_path), "%s/%s",
+             job->directory, job->is_v2 ? "cpu.stat" : "cpuacct.usage");
 }
 
-/* Slurm may remove the cgroup between steps, and a new one starts again. */
+/* Slurm may make the cgroup late, or remove it between steps. A new one starts
+ * at zero.
+ */
 static void read_cgroup(struct job_cpu *cpu)
 {
     const size_t prefix = strlen(CGROUP_V2_FIELD);
@@ -68,9 +66,12 @@ static void read_cgroup(struct job_cpu *cpu)
     char text[64];
 
     cpu->cgroup_reading_s = NAN;
-    if (!*cpu->cgroup_path
-        || text_file_read(AT_FDCWD, cpu->cgroup_path, text, sizeof(text)) < 0)
+    if (!*cpu->cgroup_path)
         return;
+    if (text_file_read(AT_FDCWD, cpu->cgroup_path, text, sizeof(text)) < 0) {
+        cpu->cgroup_reading_s = errno == ENOENT ? 0 : NAN;
+        return;
+    }
     cpu->cgroup_reading_s = strncmp(text, CGROUP_V2_FIELD, prefix) == 0
                                 ? strtod(text + prefix, NULL) * 1e-6
                                 : strtod(text, NULL) * 1e-9;
@@ -155,6 +156,7 @@ void job_cpu_begin_task(struct job_cpu *cpu, pid_t pid)
 {
     int process_fd = process_open(pid);
     struct billed_task *task;
+    struct cgroup cgroup;
 
     if (process_fd < 0)
         return;
@@ -168,18 +170,21 @@ void job_cpu_begin_task(struct job_cpu *cpu, pid_t pid)
     task->counter_fd = open_counter(pid);
     task->hides = task->counter_fd < 0;
     TAILQ_INSERT_TAIL(&cpu->tasks, task, link);
-    find_cgroup(process_fd, cpu);
+    if (!*cpu->cgroup_path && cgroup_find(&cgroup, process_fd, "cpuacct") == 0
+        && cgroup_ascend_to_job(&cgroup) == 0)
+        use_cgroup(cpu, &cgroup);
     read_cgroup(cpu);
 }
 
-/* On cgroup v1, only slurmstepd's child is in the step's cgroup. */
 void job_cpu_begin_extern_step(struct job_cpu *cpu, pid_t slurmstepd)
 {
     int process_fd = process_open(slurmstepd);
+    struct cgroup cgroup;
 
     if (process_fd < 0)
         return;
-    process_visit_tree(process_fd, find_cgroup, cpu);
+    if (cgroup_find_by_slurmstepd(&cgroup, process_fd, "cpuacct") == 0)
+        use_cgroup(cpu, &cgroup);
     close(process_fd);
     read_cgroup(cpu);
 }
@@ -188,23 +193,15 @@ void job_cpu_begin_extern_step(struct job_cpu *cpu, pid_t slurmstepd)
 static bool is_stopped(const struct billed_task *task)
 {
     char text[512];
-    struct cgroup cgroup;
     const char *name_end;
-    char path[PATH_MAX + sizeof("/cgroup.events")];
 
     if (text_file_read(task->process_fd, "stat", text, sizeof(text)) < 0)
         return false;
     name_end = strrchr(text, ')');
     if (!name_end || strncmp(name_end, ") R", 3) == 0)
         return false;
-    if (strncmp(name_end, ") T", 3) == 0)
-        return true;
-    if (cgroup_find(&cgroup, task->process_fd, "freezer") < 0)
-        return false;
-    snprintf(path, sizeof(path), "%s/%s", cgroup.directory,
-             cgroup.is_v2 ? "cgroup.events" : "freezer.state");
-    return text_file_read(AT_FDCWD, path, text, sizeof(text)) >= 0
-           && strstr(text, cgroup.is_v2 ? "frozen 1" : "FROZEN");
+    return strncmp(name_end, ") T", 3) == 0
+           || cgroup_is_frozen(task->process_fd);
 }
 
 bool job_cpu_has_stopped_task(const struct job_cpu *cpu)

@@ -171,6 +171,7 @@ static bool learn_holdings(struct job *job, const struct job_status *status)
         known->cpus != told->cpus || known->suspended_s != told->suspended_s;
 
     TRUST_TEXT(job->facts.cluster, status->cluster);
+    TRUST_TEXT(job->facts.user, status->user);
     TRUST_TEXT(job->facts.account, status->account);
     LEARN_TEXT(job->facts.partition, status->partition);
     if (strcmp(job->state, "REQUEUED") == 0) {

@@ -29,22 +29,14 @@ static double stalled_s(const struct stall *stall)
 /* Slurm suspends a job by a signal, or by freezing its cgroup. */
 static bool is_held(int process_fd)
 {
-    static const char *const files[][2] = {{"freezer.state", "FROZEN"},
-                                           {"cgroup.events", "frozen 1"}};
-    char text[512], path[PATH_MAX + 16];
-    struct cgroup cgroup;
+    char text[512];
     const char *state;
 
     if (text_file_read(process_fd, "status", text, sizeof(text)) == 0
         && (state = text_file_field(text, "State"))
         && strchr("Tt", state[strspn(state, " \t")]))
         return true;
-    if (cgroup_find(&cgroup, process_fd, "freezer") < 0)
-        return false;
-    snprintf(path, sizeof(path), "%s/%s", cgroup.directory,
-             files[cgroup.is_v2][0]);
-    return text_file_read(AT_FDCWD, path, text, sizeof(text)) == 0
-           && strstr(text, files[cgroup.is_v2][1]);
+    return cgroup_is_frozen(process_fd);
 }
 
 /* Returns whether the task has made progress. */
