@@ -7,7 +7,14 @@ load ../lib/archive
 
 setup_file() {
     require_root "for slurmdbd and two users"
+    # Only the cluster sees this mount, which has no ACLs.
+    export NO_ACLS=$BATS_FILE_TMPDIR/ramfs
+    mkdir "$NO_ACLS"
+    open_path_to "$NO_ACLS"
+    # shellcheck disable=SC2016,SC2034
+    CLUSTER_WRAPPER=(unshare --mount sh -c 'mount -t ramfs none "$NO_ACLS" && exec "$@"' -)
     cluster_start --accounting
+    unset CLUSTER_WRAPPER
 }
 
 teardown_file() { cluster_stop; }
@@ -67,6 +74,28 @@ both_list() {
         run -1 run_as "$user" test -w "$(reports_of "$job")"
     done
     [[ -z $(find "$ARCHIVE" ! -uid "$OWNER_ID") ]]
+}
+
+@test "without ACLs, users see the jobs that the nodes filed for them, and no others" {
+    local root=$NO_ACLS/archive own other
+    as_admin install -d -o "$OWNER_ID" -g "$OWNER_ID" -m 755 "$root"
+    sed -i "s,^archive = .*,archive = $root," "$CLUSTER_CONFIG"
+    export JOULEMARK_CONF=$CLUSTER_CONFIG
+    own=$(as_user srun -N2 printenv SLURM_JOB_ID | uniq)
+    other=$(as_other_user srun printenv SLURM_JOB_ID)
+    sees() { [[ $(run_as "$1" joulemark acct -a -S now-1hours -nP -o JobID) == "$2" ]]; }
+    wait_until sees alice "$own"
+    wait_until sees bob "$other"
+    sees root "$own"$'\n'"$other"
+    [[ $(as_admin stat -c %u:%a "$root/.keys/copies/${USER_IDS[bob]}") == "${USER_IDS[bob]}:400" ]]
+    rm joulemark-*.h5
+    [[ $(as_user joulemark show "$own" --json | jq .job_id) == "$own" ]]
+    run -1 as_user joulemark show "$other"
+    run -1 as_user cat "$root"/.keys/{,copies/}"${USER_IDS[bob]}"
+    [[ ${lines[0]} == *denied && ${lines[1]} == *denied ]]
+    run -1 as_user find "$root"
+    [[ $output != *joulemark-* && $output != *"/${USER_IDS[bob]}-"* ]]
+    run -1 as_user test -w "$(as_admin find "$root" -name "joulemark-$own.*.h5")"
 }
 
 @test "the tasks of an srun index shards" {
