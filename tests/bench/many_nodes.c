@@ -39,9 +39,14 @@ static struct message question, answer;
 static int play_hook(char **words)
 {
     static struct jm_session session;
+    static struct records saved;
     struct jm_job *job = &session.open.job;
     bool begins = strcmp(words[0], "begin") == 0;
 
+    if (files_load(AT_FDCWD, SHAPE_PATH, &saved) == 0)
+        memcpy(&shape, saved.data, sizeof(shape));
+    /* The real nodes have only a prolog and an epilog. */
+    shape.stepless_node_count++;
     shape.node_count = (int)strtol(words[2], NULL, 10);
     shape.ranks_per_node = (int)strtol(words[3], NULL, 10);
     if (begins

@@ -405,7 +405,7 @@ void synthetic_part(struct records *records, const struct synthetic_job *job,
 {
     unsigned short seed[3] = {0x330e, (unsigned short)node, 0x4a4d};
     struct jm_step step = {0,
-                           job->node_count,
+                           job->node_count - job->stepless_node_count,
                            job->node_count * job->ranks_per_node,
                            job->killed ? SIGKILL : 0,
                            start_of(job),

@@ -41,6 +41,7 @@ struct synthetic_job {
      * the second is idle at 120 W.
      */
     bool gpus;
+    int stepless_node_count; /* of the job's nodes, those that ran no step */
 };
 
 /* Appends the whole part of a node, counted from 0. */

@@ -18,6 +18,7 @@ load ../lib/archive
     holds 'map(.node) == [range(1; 1001) | "n\(.)"]' nodes joulemark-4242.h5
     # The real nodes ran no step.
     holds 'length == 997' ranks joulemark-4242.h5
+    holds .complete show joulemark-4242.h5
     holds 'length == 1000' nodes "$(find "$ARCHIVE" -name '*.h5')"
-    [[ -z $(find "$BATS_TEST_TMPDIR/spool" -mindepth 2) ]]
+    [[ -z $(find "$BATS_TEST_TMPDIR/spool" "$ARCHIVE/.incoming" -mindepth 2) ]]
 }
