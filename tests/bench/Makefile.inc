@@ -11,14 +11,16 @@ bench_files = $(filter-out %/rows %/many_nodes %.o, \
 	$(wildcard $(srcdir)/tests/bench/*))
 EXTRA_DIST += $(bench_files)
 
-.PHONY: bench bench-acct bench-collector bench-gather bench-launch \
-	bench-merge bench-page bench-show
+.PHONY: bench bench-acct bench-collector bench-filing bench-gather \
+	bench-launch bench-merge bench-page bench-show
 bench:
 	$(srcdir)/tests/bench/mpi
 bench-acct:
 	$(srcdir)/tests/bench/acct $(JOBS)
 bench-collector:
 	$(srcdir)/tests/bench/collector
+bench-filing:
+	$(srcdir)/tests/bench/filing $(JOBS)
 bench-gather:
 	$(srcdir)/tests/bench/gather
 bench-launch:
