@@ -173,8 +173,7 @@ parsed_by() {
         cmp joulemark-7.html <(joulemark html own.h5 -o -)
         joulemark diff 9 | grep '^A  *7: COMPLETED'
         joulemark diff own.h5 8 | grep '^B  *8: COMPLETED'
-        refuses 1 "cannot write events.json: " export 7 --step 99 -o events.json
-        cmp events.json <(joulemark export 7)
+        refuses 1 "cannot write /dev/full: " export 7 -o /dev/full
         rm joulemark-7.html runs.html events.json
         find "$ARCHIVE" -path '*/.work/*' -empty -delete
         [[ $(as_user joulemark show 7 --json | jq .job_id) == 7 ]]
@@ -256,16 +255,21 @@ calls_to_file() {
     ((few > 10 && $(calls_to_file 9) == few))
 }
 
-@test "a huge job is billed at once, and gets its findings from the index" {
-    SHAPE="49 4096 0 2 0" file_job 7 alice --set charge=node
-    local row
+@test "a row that lacks its findings gets them from the index, or before pruning" {
+    file_job 7 alice --delay "$LONG_AGO_S"
+    local row upkeep
     row=$(reports_of 7 | sed 's/h5$/json/')
-    jq -e '.lacks_findings and .findings == [] and .job.energy_j > 0' "$row"
-    jq .job "$row" >brief
+    cp "$row" whole
+    for upkeep in update "prune now"; do
+        # jq would round the report's stamp.
+        python3 -c 'import json, sys
+json.dump(json.load(sys.stdin) | {"lacks_findings": True, "findings": []}, sys.stdout)' \
+            <whole >"$row"
+        # shellcheck disable=SC2086
+        joulemark archive $upkeep
+        cmp whole "$row"
+    done
     holds '.[0].findings != null' acct -j 7
-    # shellcheck disable=SC2016
-    jq -e --slurpfile brief brief '(.lacks_findings | not) and .findings != []
-        and .job + $brief[0] == .job' "$row"
 }
 
 @test "prune refuses a time in the future" {

@@ -181,6 +181,11 @@ units += tests/unit/test_rates
 tests_unit_test_rates_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_rates_LDADD = $(report_unit_libs)
 
+units += tests/unit/test_row
+tests_unit_test_row_CFLAGS = $(UNIT_CFLAGS) $(JANSSON_CFLAGS) \
+	-DSAMPLE_PATH='"$(abs_top_srcdir)/tests/data/format-1/report.h5"'
+tests_unit_test_row_LDADD = $(report_unit_libs)
+
 units += tests/unit/test_site_input
 tests_unit_test_site_input_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_site_input_LDADD = $(report_unit_libs)
