@@ -56,6 +56,7 @@ spank_libcollector_la_SOURCES = \
 	spank/collector/gather/listener.c spank/collector/gather/listener.h \
 	spank/collector/measure/measurement.c \
 	spank/collector/measure/measurement.h \
+	spank/collector/measure/pacing.c spank/collector/measure/pacing.h \
 	spank/collector/measure/sampler.c spank/collector/measure/sampler.h \
 	spank/collector/output/become.c spank/collector/output/become.h \
 	spank/collector/output/callback.c spank/collector/output/callback.h \

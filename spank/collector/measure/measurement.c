@@ -8,21 +8,12 @@
 
 #include "common/clock.h"
 #include "common/sockets.h"
+#include "spank/collector/measure/pacing.h"
 #include "spank/collector/measure/sampler.h"
 #include "spank/collector/spool/journal.h"
 #include "spank/collector/tasks/ranks.h"
 #include "spank/system/log.h"
 
-/* A checkpoint of many tasks is put off until it costs no more than this share
- * of a core.
- */
-#define DEFAULT_CHECKPOINT_SHARE 0.0003
-#define CHOSEN_CHECKPOINT_SHARE 0.01
-/* One of a few tasks is not put off while a delay would be much of the job. */
-#define CHEAP_CHECKPOINT_S 0.002
-#define YOUNG_JOB_S 60.0
-#define CHECKPOINT_GAP_MIN_S 0.05
-#define CHECKPOINT_GAP_MAX_S 60.0
 /* Making a copy of the part costs as much as this many checkpoints. */
 #define CHECKPOINTS_PER_COPY 3
 
@@ -50,13 +41,10 @@ struct measurement {
     struct array steps;      /* struct step *: the running ones */
     struct array step_ids;   /* int32_t: of all that have begun */
 
-    bool interval_chosen;
+    struct pacing pacing;
     bool has_dropped_tasks;
     int spool_errno; /* of the first write that failed */
     double changed_time_s;
-    double checkpoint_cost_s; /* of the last one */
-    double checkpointed_time_s;
-    double next_checkpoint_time_s;
     double settled_until_time_s;
 };
 
@@ -213,38 +201,13 @@ void measurement_close(struct measurement *measurement)
     free(measurement);
 }
 
-static double affordable_checkpoint_gap_s(const struct measurement *measurement)
-{
-    const struct jm_sampler *row = sampler_row(measurement->sampler);
-
-    if (measurement->checkpoint_cost_s < CHEAP_CHECKPOINT_S
-        && row->end_time_s - row->start_time_s < YOUNG_JOB_S)
-        return 0;
-    return measurement->checkpoint_cost_s
-           / (measurement->interval_chosen ? CHOSEN_CHECKPOINT_SHARE
-                                           : DEFAULT_CHECKPOINT_SHARE);
-}
-
 double measurement_affordable_gap_s(const struct measurement *measurement)
 {
-    return measurement->sampler
-               ? CHECKPOINTS_PER_COPY * affordable_checkpoint_gap_s(measurement)
-               : 0;
-}
-
-/* Young steps are sampled sooner, so that short ones are seen at all. */
-static double checkpoint_gap_s(const struct measurement *measurement)
-{
-    struct step_list running = running_steps(measurement);
-    double gap_s = sampler_row(measurement->sampler)->interval_s;
-
-    for (size_t i = 0; i < running.count; i++) {
-        const struct jm_step *row = step_row(running.steps[i]);
-
-        gap_s = fmin(gap_s, row->end_time_s - row->start_time_s);
-    }
-    gap_s = fmax(gap_s, affordable_checkpoint_gap_s(measurement));
-    return fmin(fmax(gap_s, CHECKPOINT_GAP_MIN_S), CHECKPOINT_GAP_MAX_S);
+    return measurement->sampler ? CHECKPOINTS_PER_COPY
+                                      * pacing_affordable_gap_s(
+                                          &measurement->pacing,
+                                          sampler_row(measurement->sampler))
+                                : 0;
 }
 
 void measurement_checkpoint(struct measurement *measurement)
@@ -267,12 +230,9 @@ void measurement_checkpoint(struct measurement *measurement)
                  measurement->spool->base, strerror(errno));
     }
     records_release(&records);
-    if (!measurement->sampler)
-        return;
-    measurement->checkpoint_cost_s = clock_cpu_s() - start_cpu_s;
-    measurement->checkpointed_time_s = clock_now_s();
-    measurement->next_checkpoint_time_s =
-        clock_now_s() + checkpoint_gap_s(measurement);
+    if (measurement->sampler)
+        pacing_plan(&measurement->pacing, clock_cpu_s() - start_cpu_s,
+                    sampler_row(measurement->sampler), running);
 }
 
 int measurement_start(struct measurement *measurement, struct jm_error *error)
@@ -284,7 +244,7 @@ int measurement_start(struct measurement *measurement, struct jm_error *error)
                        measurement->job, measurement->spool);
     if (!measurement->sampler)
         return jm_fail(error, "cannot start sampling: %s", strerror(errno));
-    measurement->interval_chosen = false;
+    measurement->pacing.interval_is_chosen = false;
     measurement->settled_until_time_s = 0;
     measurement_note_change(measurement);
     return 0;
@@ -310,7 +270,7 @@ void measurement_choose_interval(struct measurement *measurement,
 {
     if (interval_s <= 0)
         return;
-    measurement->interval_chosen = true;
+    measurement->pacing.interval_is_chosen = true;
     sampler_set_interval(measurement->sampler, interval_s);
 }
 
@@ -343,7 +303,7 @@ struct step *measurement_begin_step(struct measurement *measurement,
                    "MPI calls are not seen: ranks cannot reach the spool %s",
                    measurement->spool->base);
     measurement->settled_until_time_s = 0;
-    measurement->next_checkpoint_time_s = 0;
+    measurement->pacing.next_time_s = 0;
     return step;
 }
 
@@ -352,7 +312,7 @@ void measurement_begin_task(struct measurement *measurement, struct step *step,
 {
     attribution_begin_task(sampler_attribution(measurement->sampler), pid);
     step_begin_task(step, id, pid);
-    measurement->next_checkpoint_time_s = clock_now_s() + FIRST_SAMPLE_DELAY_S;
+    measurement->pacing.next_time_s = clock_now_s() + FIRST_SAMPLE_DELAY_S;
 }
 
 void measurement_begin_extern_step(struct measurement *measurement,
@@ -464,9 +424,9 @@ void measurement_advance(struct measurement *measurement)
     loop_wake_by(sampler_tick(sampler, clock_now_s()));
     if (sampler_row(sampler)->end_time_s != sampled_time_s)
         measurement_note_change(measurement);
-    if (clock_now_s() >= measurement->next_checkpoint_time_s)
+    if (clock_now_s() >= measurement->pacing.next_time_s)
         measurement_checkpoint(measurement);
-    loop_wake_by(measurement->next_checkpoint_time_s);
+    loop_wake_by(measurement->pacing.next_time_s);
 }
 
 void measurement_advance_names(struct measurement *measurement)
@@ -497,7 +457,7 @@ void measurement_refresh(struct measurement *measurement)
     if (!measurement->sampler)
         return;
     if (measurement->steps.count > 0) {
-        if (time_s - measurement->checkpointed_time_s >= gap_s)
+        if (time_s - measurement->pacing.last_time_s >= gap_s)
             measurement_checkpoint(measurement);
     } else if (time_s >= measurement->settled_until_time_s - SETTLE_S / 2) {
         sample_on_demand(measurement);

@@ -20,6 +20,12 @@ struct step_setting {
 
 struct step;
 
+/* The running steps, oldest first. */
+struct step_list {
+    struct step **steps;
+    size_t count;
+};
+
 /* The CPUs that its tasks may run on are added to `used_cpus`. NULL if memory
  * ran out.
  */
