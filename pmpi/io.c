@@ -102,10 +102,16 @@ static bool is_system_path(const char *path)
            || strncmp(path, "/dev/", strlen("/dev/")) == 0;
 }
 
-/* The standard streams are mostly pipes to Slurm. */
+/* The standard streams are mostly pipes to Slurm. fileno() fails for a stream
+ * in memory.
+ */
 static bool is_file_stream(word stream)
 {
-    return stream && fileno((FILE *)stream) > STDERR_FILENO;
+    int saved_errno = errno;
+    bool is_file = stream && fileno((FILE *)stream) > STDERR_FILENO;
+
+    errno = saved_errno;
+    return is_file;
 }
 
 /* Pipes, sockets and terminals have no position, and that of /dev/null stays 0.
