@@ -11,8 +11,8 @@ bench_files = $(filter-out %/rows %/many_nodes %.o, \
 	$(wildcard $(srcdir)/tests/bench/*))
 EXTRA_DIST += $(bench_files)
 
-.PHONY: bench bench-acct bench-collector bench-filing bench-gather \
-	bench-launch bench-merge bench-page bench-show
+.PHONY: bench bench-acct bench-collector bench-filing bench-gather bench-launch \
+	bench-merge bench-page bench-samples bench-show
 bench:
 	$(srcdir)/tests/bench/mpi
 bench-acct:
@@ -29,5 +29,7 @@ bench-merge:
 	$(srcdir)/tests/bench/merge $(NODES)
 bench-page: agg/joulemark tests/parts/generate
 	$(srcdir)/tests/bench/page .
+bench-samples:
+	$(srcdir)/tests/bench/samples
 bench-show: agg/joulemark tests/parts/generate
 	$(srcdir)/tests/bench/show .

@@ -1,12 +1,13 @@
-/* Fills its shared segment with phases, calls and peers, and then rests, so
- * that a small machine can hold many ranks.
+/* Fills its shared segment with phases, calls and peers, and then computes
+ * without MPI, so that a small machine can hold many ranks.
  *
- * usage: resting_rank READY END
+ * usage: busy_rank READY END
  *
  * Rank 0 makes the file READY. All ranks end once the file END is there.
  */
 #include <fcntl.h>
 #include <joulemark.h>
+#include <math.h>
 #include <mpi.h>
 #include <unistd.h>
 
@@ -29,6 +30,17 @@ static void work_round(int rank, int ranks)
     joulemark_phase_end("reduce");
 }
 
+static volatile double sink;
+
+/* The samples fall in several functions of two files. */
+static void compute(void)
+{
+    joulemark_phase_begin("compute");
+    for (int i = 1; i < 1000000; i++)
+        sink = sin(i) + log(i) + erf(sink) + cbrt(i);
+    joulemark_phase_end("compute");
+}
+
 int main(int argc, char **argv)
 {
     int rank, ranks;
@@ -43,7 +55,7 @@ int main(int argc, char **argv)
     if (rank == 0)
         close(creat(argv[1], 0644));
     while (access(argv[2], F_OK) != 0)
-        sleep(1);
+        compute();
     MPI_Finalize();
     return 0;
 }
