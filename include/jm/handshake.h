@@ -25,7 +25,8 @@
  */
 #define JM_ASAN_OPTION "verify_asan_link_order=0"
 
-#define JM_HANDSHAKE_COUNTERS_MAX 8
+/* On a Xeon, DRAM reads, cycles, instructions and FLOPs take nine counters. */
+#define JM_HANDSHAKE_COUNTERS_MAX 9
 
 /* Comes with 1 + counter_count descriptors: the shared segment, a zeroed memfd
  * that is sealed against growing and shrinking, then perf events that count

@@ -16,7 +16,7 @@
 #include "jm/handshake.h"
 #include "jm/stack_copy.h"
 
-#define JM_SEGMENT_VERSION 4
+#define JM_SEGMENT_VERSION 5
 
 #define JM_SEGMENT_THREADS_MAX 128
 #define JM_SEGMENT_CALLS_MAX 512
