@@ -70,6 +70,7 @@ spank_libsensors_la_SOURCES = \
 	spank/sensors/reader.c spank/sensors/reader.h \
 	spank/sensors/gpus/gpu_list.c spank/sensors/gpus/gpu_list.h \
 	spank/sensors/gpus/job_gpus.c spank/sensors/gpus/job_gpus.h \
+	spank/sensors/gpus/kfd.c spank/sensors/gpus/kfd.h \
 	spank/sensors/gpus/nvml_api.c spank/sensors/gpus/nvml_api.h \
 	spank/sensors/meters/cray.c \
 	spank/sensors/meters/dram.c \

@@ -132,6 +132,35 @@ profile() {
     holds 'any(.metric == "gpu_utilization" and (.value - 0.375 | fabs) < 1e-3)' series "$(the_report)"
 }
 
+@test "the ranks of an AMD GPU are those that have a queue on it" {
+    rm -r root
+    kfd=root/sys/class/kfd/kfd
+    mkdir -p "$kfd"/{proc,topology/nodes/0}
+    printf '%s\n' "cpu_cores_count 8" "drm_render_minor 0" >"$kfd/topology/nodes/0/properties"
+    echo 0 >"$kfd/topology/nodes/0/gpu_id"
+    # KFD lists the cards in another order than their device files.
+    for card in 0 1 2; do
+        hwmon=root/sys/class/hwmon/hwmon$card device=devices/0000:0$card:00.0
+        node=$kfd/topology/nodes/$((3 - card))
+        mkdir -p "$hwmon" "root/sys/$device/drm/renderD$((128 + card))" "$node"
+        ln -s "../../../$device" "$hwmon/device"
+        echo amdgpu >"$hwmon/name"
+        echo 100000000 >"$hwmon/power1_average"
+        echo 50 | tee "$hwmon"/device/{gpu_busy_percent,mem_info_vram_used}
+        printf '%s\n' "cpu_cores_count 0" "drm_render_minor $((128 + card))" >"$node/properties"
+        echo "4000$card" >"$node/gpu_id"
+    done
+    chmod -R a+rwX root
+    # Ranks 0 and 1 have queues on the first card, rank 2 on the second, and rank 3 has none.
+    as_user srun --joulemark --gres=gpu:3 -n4 bash -c 'mkdir -p "$0/$$/queues"
+        if ((SLURM_PROCID < 3)); then
+            mkdir "$0/$$/queues/7"
+            printf %s "4000$((SLURM_PROCID / 2))" >"$0/$$/queues/7/gpuid"
+        fi
+        exec sleep 9' "$kfd/proc"
+    holds 'map(.ranks) == ["0-1", "2", null]' gpus "$(the_report)"
+}
+
 @test "GPUs that MIG has split are not charged by a wrong number" {
     mkdir -p root/proc/driver/nvidia/capabilities/gpu0/mig/gi1
     chmod -R a+rX root

@@ -219,6 +219,19 @@ void gpu_list_find(struct gpu_list *list, const struct machine *machine)
         continue;
 }
 
+void gpu_use_add_process(struct gpu_use *use, int32_t pid)
+{
+    size_t count = use->pid_count;
+
+    for (size_t i = 0; i < count; i++)
+        if (use->pids[i] == pid)
+            return;
+    if (count == GPU_PROCESSES_MAX)
+        return;
+    use->pids[count] = pid;
+    use->pid_count = count + 1;
+}
+
 static void add_gpu_records(const struct gpu *gpu, struct records *records)
 {
     struct jm_gpu_process processes[GPU_PROCESSES_MAX];

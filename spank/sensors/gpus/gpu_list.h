@@ -36,6 +36,9 @@ struct gpu_use {
     int32_t pids[GPU_PROCESSES_MAX];
 };
 
+/* Ignores a process that is known, and those past the limit. */
+void gpu_use_add_process(struct gpu_use *use, int32_t pid);
+
 struct gpu {
     struct jm_gpu row;
     enum gpu_maker maker;

@@ -151,19 +151,6 @@ static int read_gpm(struct board *board, size_t metric, uint64_t *count)
     return 0;
 }
 
-static void add_process(struct gpu_use *use, int32_t pid)
-{
-    size_t count = use->pid_count;
-
-    for (size_t i = 0; i < count; i++)
-        if (use->pids[i] == pid)
-            return;
-    if (count == GPU_PROCESSES_MAX)
-        return;
-    use->pids[count] = pid;
-    use->pid_count = count + 1;
-}
-
 static void find_processes(struct board *board)
 {
     struct nvml_process processes[GPU_PROCESSES_MAX];
@@ -174,7 +161,7 @@ static void find_processes(struct board *board)
                != NVML_SUCCESS)
         return;
     for (unsigned i = 0; i < count && i < JM_COUNT(processes); i++)
-        add_process(&board->use, (int32_t)processes[i].pid);
+        gpu_use_add_process(&board->use, (int32_t)processes[i].pid);
 }
 
 static int read_memory(struct board *board, uint64_t *count)
