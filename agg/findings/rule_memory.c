@@ -206,28 +206,31 @@ static double others_share(const struct report_meter *socket,
             bytes += meter->total;
         }
     }
-    return job_bytes > 0 ? 1 - job_bytes / bytes : NAN;
+    return 1 - job_bytes / bytes;
 }
 
-/* Only a job that does nothing but wait for memory would gain all that the
- * others took, so the cost is a limit and not a saving.
+/* Alone, the job would still need the time that its own traffic takes at the
+ * socket's peak. Only a job that does nothing but wait for memory would gain
+ * all the rest, so the cost is a limit and not a saving.
  */
 static void blame_neighbours(struct rule_context *context,
                              const struct report_meter *socket, double of_peak,
                              double share)
 {
+    const struct report_node *node = &context->source->nodes[socket->node_row];
+    double alone_s = (1 - share) * fmin(of_peak, 1) * socket->measured_s;
+    double cost_s = fmin(socket->measured_s - alone_s, node->shared_s);
     struct finding *finding = context_add(context, NULL, NAN);
 
     finding->node_row = socket->node_row;
     finding_append(
         finding->message,
         "other jobs caused %s of the memory traffic on socket %d of %s",
-        PERCENT(share), socket->index,
-        context->source->nodes[socket->node_row].name);
+        PERCENT(share), socket->index, node->name);
     finding_append(
         finding->evidence,
         "the socket ran at %s of its peak, which cost this job up to %s",
-        PERCENT(of_peak), SECONDS(share * socket->measured_s));
+        PERCENT(of_peak), SECONDS(cost_s));
     finding_append(finding->action, "ask for whole nodes with --exclusive");
 }
 
@@ -246,6 +249,10 @@ static void apply_bandwidth_saturation(struct rule_context *context)
 
         if (!bandwidth_is_socket_meter(&meters[i])
             || !(meters[i].measured_s >= context->config->min_run_s))
+            continue;
+        /* A socket that only other jobs used is no concern of this one. */
+        if (others_share(&meters[i], meters + count) == 1
+            && nodes[meters[i].node_row].shared_s > 0)
             continue;
         share = socket_bytes_per_s(&meters[i], meters + count)
                 / nodes[meters[i].node_row].peak_bandwidth_bytes_per_s;
@@ -274,6 +281,10 @@ static void apply_bandwidth_saturation(struct rule_context *context)
     finding_append(finding->evidence,
                    "it moved %s on average, and its peak is %s",
                    BANDWIDTH(worst_share * peak), BANDWIDTH(peak));
+    if (nodes[worst->node_row].shared_s > 0
+        && isnan(others_share(worst, meters + count)))
+        finding_append(finding->evidence,
+                       "; other jobs may have caused part of that");
     finding_append(
         finding->action,
         "more cores will not help: lower --ntasks-per-socket, or save "

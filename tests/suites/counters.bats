@@ -277,3 +277,41 @@ C
     doctor_with_plugstack "$line"
     check_says configuration wrong "chmod 644 $PWD/site.conf"
 }
+
+@test "a job is told that others took its memory bandwidth, but not who they are" {
+    require_root "to have two users"
+    use_machine skylake-sp
+    write_config "sysroot = $MACHINE/root" "[node]" "peak_bandwidth = 100 MB/s" \
+        "[findings]" "min_run = 0s"
+    as_user srun -n1 --joulemark bash -c '"$0" work seconds=0.1 cpus=0,1 read=2e11
+        touch begun; until [[ -e done ]]; do sleep 0.1; done' "$MACHINE/control" 3>&- &
+    wait_until test -e begun
+    as_other_user srun -n1 -J secret bash -c '"$0" work seconds=0.1 cpus=0,1 read=6e11
+        sleep 2' "$MACHINE/control"
+    touch "done"
+    wait $!
+    JOULEMARK_CONF=$CLUSTER_CONFIG shows 'map(select(.rule == "bandwidth_saturation"))
+        | length == 1 and (.[0].message | startswith("other jobs caused 75% of the memory traffic"))
+        and (.[0].evidence | contains("cost this job up to"))' findings
+    JOULEMARK_CONF=$CLUSTER_CONFIG run -0 joulemark show --all "$(the_report)"
+    [[ $output == *"other jobs caused"* ]]
+    run ! grep -wE 'secret|bob' <<<"$output"
+}
+
+@test "jobs that take turns on the memory controllers each count all the traffic" {
+    use_machine icelake-sp
+    # A channel has four counters, and each job takes two.
+    for job in 1 2 3; do
+        as_user srun -n1 --joulemark-output="joulemark-$job.h5" bash -c \
+            'touch "begun-$0"; until [[ -e done ]]; do sleep 0.1; done' "$job" 3>&- &
+        jobs+=($!)
+        wait_until test -e "begun-$job"
+    done
+    "$MACHINE/control" work seconds=0.1 cpus=0 read=6e10 foreign=1
+    touch "done"
+    wait "${jobs[@]}"
+    for job in 1 2 3; do
+        joulemark traffic --json "joulemark-$job.h5" |
+            agrees '.[0] | (.read_bytes | near(6e9)) and .quality == "scaled"'
+    done
+}

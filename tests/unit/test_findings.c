@@ -561,6 +561,23 @@ static void neighbours_that_take_the_bandwidth_are_blamed(void **state)
     nodes[1].shared_s = RUN_S;
     assert_finds("bandwidth_saturation", JM_NONE, 1, JM_NONE,
                  "other jobs caused 75%");
+    assert_contains(diagnosis.findings[0].evidence, "up to 80.0 s");
+    nodes[1].shared_s = 60;
+    assert_finds("bandwidth_saturation", JM_NONE, 1, JM_NONE, "other jobs");
+    assert_contains(diagnosis.findings[0].evidence, "up to 60.0 s");
+}
+
+static void a_socket_that_only_neighbours_used_is_not_named(void **state)
+{
+    struct report_meter *meter =
+        add_meter(JM_METER_BYTES, JM_DOMAIN_DRAM, 9e12);
+
+    nodes[1].shared_s = RUN_S;
+    meter->job_bytes = 0;
+    assert_silent();
+    meter->job_bytes = NAN;
+    assert_finds("bandwidth_saturation", JM_NONE, 1, JM_NONE, "ran at 90%");
+    assert_contains(diagnosis.findings[0].evidence, "other jobs may have");
 }
 
 static void memory_near_its_limit_is_found(void **state)
@@ -620,6 +637,7 @@ int main(void)
         PLANTED(a_gpu_is_idle_by_its_activity_and_not_its_power),
         PLANTED(a_saturated_socket_is_named),
         PLANTED(neighbours_that_take_the_bandwidth_are_blamed),
+        PLANTED(a_socket_that_only_neighbours_used_is_not_named),
         PLANTED(memory_near_its_limit_is_found),
         PLANTED(steady_growth_is_found_but_not_one_jump),
     };
