@@ -11,5 +11,6 @@ agg_libanalysis_la_SOURCES = \
 	agg/analysis/highlights.c agg/analysis/highlights.h \
 	agg/analysis/stacks.c agg/analysis/stacks.h \
 	agg/analysis/known.h \
+	agg/analysis/roofline.c agg/analysis/roofline.h \
 	agg/analysis/scaling.c agg/analysis/scaling.h \
 	agg/analysis/sizing.c agg/analysis/sizing.h

@@ -36,6 +36,7 @@ agg_joulemark_SOURCES = \
 	agg/cli/acct.c \
 	agg/cli/archive.c \
 	agg/cli/bandwidth.c \
+	agg/cli/roofline.c agg/cli/roofline.h \
 	agg/cli/calls.c \
 	agg/cli/compare.c \
 	agg/cli/counters.c \

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "agg/cli/roofline.h"
 #include "agg/cli/support/table_command.h"
 #include "common/array.h"
 
@@ -221,10 +222,22 @@ static int run(int argc, char **argv)
         .description = "Compare the ranks' memory bandwidth: each against its "
                        "step's median, and\n"
                        "against the sum of the step's ranks on its socket.\n",
-        .own_options = "      --by-phase     a row for each rank and phase\n",
+        .own_options =
+            "      --by-phase     a row for each rank and phase\n"
+            "      --roofline     place each step on the roofline, or each "
+            "phase\n"
+            "      --by-rank      with --roofline, a row for each rank\n",
         .example = "  joulemark bandwidth 1234 --phase=solve --sort=mem_bw "
                    "--top=10\n",
-        .specs = {[0] = &by_run, [JM_BY_PHASE] = &by_phase},
+        .specs = {[0] = &by_run,
+                  [JM_BY_RANK] = &by_run,
+                  [JM_BY_PHASE] = &by_phase,
+                  [JM_BY_RANK | JM_BY_PHASE] = &by_phase,
+                  [JM_ROOFLINE] = &jm_roofline_steps,
+                  [JM_ROOFLINE | JM_BY_PHASE] = &jm_roofline_phases,
+                  [JM_ROOFLINE | JM_BY_RANK] = &jm_roofline_ranks,
+                  [JM_ROOFLINE | JM_BY_RANK | JM_BY_PHASE] =
+                      &jm_roofline_rank_phases},
     };
 
     return jm_table_command_run(&command, argc, argv);

@@ -24,6 +24,7 @@ html_job_modules = \
 	agg/html/job/timeline.js \
 	agg/html/job/heat_map.js \
 	agg/html/job/bandwidth.js \
+	agg/html/job/roofline.js \
 	agg/html/job/gpus.js \
 	agg/html/job/energy.js \
 	agg/html/job/mpi.js \
@@ -53,6 +54,7 @@ agg_libjobpage_la_SOURCES = \
 	agg/html/job/messages.c \
 	agg/html/job/meters.c \
 	agg/html/job/pack.c \
+	agg/html/job/roofline.c \
 	agg/html/job/rows.c agg/html/job/rows.h \
 	agg/html/job/tables.c \
 	agg/html/job/timeline.c

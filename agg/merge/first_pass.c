@@ -46,6 +46,8 @@ static void take_job_attribute(struct first_pass *pass, const char *key,
         row->memory_limit_bytes = number;
     else if (strcmp(key, JM_KEY_PEAK_BANDWIDTH) == 0)
         row->peak_bandwidth_bytes_per_s = number > 0 ? (double)number : NAN;
+    else if (strcmp(key, JM_KEY_PEAK_FLOPS) == 0)
+        row->peak_flops_per_s = number > 0 ? (double)number : NAN;
     else
         job_set_attribute(pass->job, key, value);
 }

@@ -136,6 +136,8 @@ static const struct column node_columns[] = {
     QUANTITY(memory_limit_bytes, "B", "The job's memory limit"),
     QUANTITY(peak_bandwidth_bytes_per_s, "B/s",
              "Peak DRAM bandwidth of one socket, as the site states it"),
+    QUANTITY(peak_flops_per_s, "1/s",
+             "Peak FLOP rate of one socket, as the site states it"),
     QUANTITY(rank_count, "1", "Its rows in /ranks"),
     UNIX_TIME(start_time_s, "Unix time of the start"),
     UNIX_TIME(end_time_s, "Unix time of the end, or when last seen"),

@@ -165,6 +165,7 @@ struct report_node {
     int32_t allocated_cpus;
     int64_t memory_limit_bytes;
     double peak_bandwidth_bytes_per_s; /* of one socket */
+    double peak_flops_per_s;           /* likewise */
     int32_t rank_count;
     double start_time_s;
     double end_time_s;

@@ -26,6 +26,8 @@ static const struct scale joules = {
     1000, 1, {" J", " kJ", " MJ", " GJ", " TJ"}};
 static const struct scale watts = {1000, 1, {" W", " kW", " MW"}};
 static const struct scale hertz = {1000, 1, {" Hz", " kHz", " MHz", " GHz"}};
+static const struct scale flops_per_s = {
+    1000, 1, {" FLOP/s", " kFLOP/s", " MFLOP/s", " GFLOP/s", " TFLOP/s"}};
 
 /* Three significant digits, in the largest unit that keeps them above 1. */
 static void format_scaled(char *text, size_t size, double number,
@@ -130,6 +132,9 @@ static void format_number(char *text, size_t size, enum jm_kind kind,
     case JM_KIND_HERTZ:
         format_scaled(text, size, number, &hertz);
         break;
+    case JM_KIND_FLOPS_PER_S:
+        format_scaled(text, size, number, &flops_per_s);
+        break;
     }
 }
 
@@ -163,6 +168,8 @@ const char *jm_kind_unit_suffix(enum jm_kind kind)
         return "_w";
     case JM_KIND_HERTZ:
         return "_hz";
+    case JM_KIND_FLOPS_PER_S:
+        return "_per_s";
     default:
         return "";
     }

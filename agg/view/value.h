@@ -20,6 +20,7 @@ enum jm_kind {
     JM_KIND_JOULES,
     JM_KIND_WATTS,
     JM_KIND_HERTZ,
+    JM_KIND_FLOPS_PER_S,
 };
 
 /* With both a text and a number, such as the step "batch", a value is shown as

@@ -12,6 +12,8 @@
 #define WATTS_MAX 1e5
 #define BANDWIDTH_MIN 1e8
 #define BANDWIDTH_MAX 1e14
+#define FLOPS_MIN 1e9
+#define FLOPS_MAX 1e15
 
 static const char *const switch_words[] = {"off",   "on",   "no", "yes",
                                            "false", "true", "0",  "1"};
@@ -225,6 +227,37 @@ static int parse_bandwidth(const char *text, const char *node, void *field,
                    text);
 }
 
+static int parse_flops(const char *text, const char *node, void *field,
+                       struct jm_error *error)
+{
+    static const char prefixes[] = "MGT";
+    static const double sizes[] = {1e6, 1e9, 1e12};
+    static const char *const units[] = {"",      "F",      "F/s",    "FLOP",
+                                        "FLOPS", "FLOP/s", "FLOPS/s"};
+    char *unit;
+    double flops_per_s = strtod(text, &unit);
+    const char *prefix;
+
+    (void)node;
+    unit += strspn(unit, " \t");
+    prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+    if (prefix) {
+        flops_per_s *= sizes[prefix - prefixes];
+        unit++;
+    }
+    for (size_t i = 0; i < JM_COUNT(units); i++) {
+        if (strcasecmp(unit, units[i]) == 0 && flops_per_s >= FLOPS_MIN
+            && flops_per_s <= FLOPS_MAX) {
+            *(double *)field = flops_per_s;
+            return 0;
+        }
+    }
+    return jm_fail(error,
+                   "\"%s\" is not a socket's FLOP rate: write it with its "
+                   "unit, as 2.5 TFLOP/s",
+                   text);
+}
+
 static int parse_tariff(const char *text, const char *node, void *field,
                         struct jm_error *error)
 {
@@ -304,6 +337,7 @@ const struct config_key config_keys[] = {
     {"collect", "meters", parse_meters, FIELD(meter_places), NULL},
     {"node", "peak_bandwidth", parse_bandwidth,
      FIELD(peak_bandwidth_bytes_per_s), NULL},
+    {"node", "peak_flops", parse_flops, FIELD(peak_flops_per_s), NULL},
     {"node", "idle_watts", parse_watts, FIELD(idle_watts), NULL},
     {"node", "full_watts", parse_watts, FIELD(full_watts), NULL},
     {"node", "power_command", parse_directory, FIELD(power_command), NULL},

@@ -50,6 +50,7 @@ struct jm_config {
     int meter_places[JM_SOURCE_COUNT];
     char power_command[PATH_MAX];      /* "" for none */
     double peak_bandwidth_bytes_per_s; /* of one socket; 0 if not stated */
+    double peak_flops_per_s;           /* likewise */
     struct jm_rates rates;
     bool charges_share;  /* and not the whole node, to a job that is alone */
     unsigned slurm_cpus; /* that jobs can get on this node; 0 if not stated */

@@ -196,6 +196,7 @@ enum jm_gathering_flag {
 #define JM_KEY_NODE_CPUS "node_cpus"           /* how many Slurm has there */
 #define JM_KEY_MEMORY_LIMIT_BYTES "memory_limit_bytes"
 #define JM_KEY_PEAK_BANDWIDTH "peak_bandwidth" /* of one socket, in B/s */
+#define JM_KEY_PEAK_FLOPS "peak_flops"         /* of one socket, in FLOP/s */
 
 /* Attributes of STEP. */
 #define JM_KEY_COMMAND "command" /* quoted as for a shell */

@@ -11,6 +11,7 @@ static int read_options(int argc, char **argv, struct synthetic_job *job)
         {"balanced", no_argument, NULL, 'b'},
         {"command", required_argument, NULL, 'c'},
         {"delay", required_argument, NULL, 'd'},
+        {"flops", no_argument, NULL, 'f'},
         {"gpus", no_argument, NULL, 'g'},
         {"hungry-node", required_argument, NULL, 'h'},
         {"set", required_argument, NULL, 'a'},
@@ -30,6 +31,8 @@ static int read_options(int argc, char **argv, struct synthetic_job *job)
             job->traffic = true;
         else if (code == 'p' && strlen(optarg) <= SYNTHETIC_PREFIX_MAX)
             job->prefix = optarg;
+        else if (code == 'f')
+            job->flops = true;
         else if (code == 'g')
             job->gpus = true;
         else if (code == 'b')
@@ -73,7 +76,7 @@ int main(int argc, char **argv)
             "usage: generate [--traffic] [--gpus] [--killed] [--prefix TEXT]\n"
             "    [--balanced] [--slow-node N] [--hungry-node N] [--delay "
             "SECONDS]\n"
-            "    [--command TEXT] [--set KEY=VALUE]... DIRECTORY\n"
+            "    [--flops] [--command TEXT] [--set KEY=VALUE]... DIRECTORY\n"
             "    [NODES [RANKS_PER_NODE [PHASES "
             "[METER_POINTS [RANK_POINTS]]]]]\n",
             stderr);

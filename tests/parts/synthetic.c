@@ -226,6 +226,19 @@ static void add_fills(struct records *records, int cpu, int rank)
     ADD(records, JM_RECORD_COUNTERS, &fills, 1);
 }
 
+/* Rank N does N + 1 GFLOP/s. */
+static void add_flops(struct records *records, int rank)
+{
+    struct jm_counter flops = {JM_COUNTER_FLOPS,
+                               "",
+                               JM_NONE,
+                               JM_QUALITY_MEASURED,
+                               (rank + 1) * 1e9 * ELAPSED_S,
+                               1};
+
+    ADD(records, JM_RECORD_COUNTERS, &flops, 1);
+}
+
 static void add_task(struct records *records, const struct synthetic_job *job,
                      int rank, unsigned short *seed)
 {
@@ -263,6 +276,8 @@ static void add_task(struct records *records, const struct synthetic_job *job,
     ADD(records, JM_RECORD_COUNTERS, counters, JM_COUNT(counters));
     if (job->traffic)
         add_fills(records, JM_NONE, rank);
+    if (job->flops)
+        add_flops(records, rank);
     ADD(records, JM_RECORD_TASK_POINTS, points, job->rank_points);
 }
 

@@ -146,6 +146,10 @@ units += tests/unit/test_bandwidth
 tests_unit_test_bandwidth_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_bandwidth_LDADD = $(report_unit_libs)
 
+units += tests/unit/test_roofline
+tests_unit_test_roofline_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_roofline_LDADD = $(report_unit_libs)
+
 units += tests/unit/test_demangle
 tests_unit_test_demangle_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_demangle_LDADD = $(report_unit_libs)

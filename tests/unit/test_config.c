@@ -280,6 +280,27 @@ static void watts_with_or_without_a_unit(void **state)
     }
 }
 
+static void a_flop_rate_needs_its_unit(void **state)
+{
+    static const char *const good[] = {"2.5 TFLOP/s", "2500gflops", "2.5 TF",
+                                       "2.5 TFlops/s", "2.5e12"};
+    static const char *const bad[] = {"2.5",          "2500",     "2,5 TFLOP/s",
+                                      "-2.5 TFLOP/s", "190 GB/s", "nan"};
+    char text[64];
+
+    for (size_t i = 0; i < JM_COUNT(good); i++) {
+        snprintf(text, sizeof(text), "[node]\npeak_flops = %s\n", good[i]);
+        assert_int_equal(load(text), 0);
+        assert_true(config.peak_flops_per_s == 2.5e12);
+    }
+    for (size_t i = 0; i < JM_COUNT(bad); i++) {
+        snprintf(text, sizeof(text), "[node]\npeak_flops = %s\n", bad[i]);
+        assert_int_equal(load(text), -1);
+        assert_problem(0, "as 2.5 TFLOP/s");
+        assert_true(config.peak_flops_per_s == 0);
+    }
+}
+
 static void a_named_file_must_exist(void **state)
 {
     assert_int_equal(jm_config_load(&config, "/nonexistent", "", &problems),
@@ -304,6 +325,7 @@ int main(void)
         cmocka_unit_test(rates_as_people_type_them),
         cmocka_unit_test(an_unclear_rate_is_refused_and_stays_missing),
         cmocka_unit_test(watts_with_or_without_a_unit),
+        cmocka_unit_test(a_flop_rate_needs_its_unit),
         cmocka_unit_test(a_named_file_must_exist),
     };
 

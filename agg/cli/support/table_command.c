@@ -25,6 +25,7 @@ enum {
     OPTION_BY_METER,
     OPTION_BY_OBJECT,
     OPTION_BY_SITE,
+    OPTION_ROOFLINE,
 };
 
 struct request {
@@ -80,6 +81,7 @@ static const struct option table_options[] = {
     {"phase", required_argument, NULL, OPTION_FILTER + JM_FILTER_PHASE},
     {"rank", required_argument, NULL, OPTION_FILTER + JM_FILTER_RANK},
     {"ranks", required_argument, NULL, OPTION_FILTER + JM_FILTER_RANK},
+    {"roofline", no_argument, NULL, OPTION_ROOFLINE},
     {"sort", required_argument, NULL, OPTION_SORT},
     {"step", required_argument, NULL, OPTION_FILTER + JM_FILTER_STEP},
     {"top", required_argument, NULL, OPTION_TOP},
@@ -130,6 +132,9 @@ static int parse_options(const struct jm_row_provider *provider, int argc,
         case OPTION_BY_SITE:
             request->breakdown |= JM_BY_SITE;
             break;
+        case OPTION_ROOFLINE:
+            request->breakdown |= JM_ROOFLINE;
+            break;
         case OPTION_CSV:
             request->csv = true;
             break;
@@ -161,7 +166,8 @@ void jm_print_columns(const struct jm_table *table, unsigned breakdown)
 {
     size_t used = HELP_WIDTH;
 
-    printf("\nColumns%s%s%s%s%s%s%s%s%s:", breakdown ? " with" : "",
+    printf("\nColumns%s%s%s%s%s%s%s%s%s%s:", breakdown ? " with" : "",
+           breakdown & JM_ROOFLINE ? " --roofline" : "",
            breakdown & JM_BY_CPU ? " --by-cpu" : "",
            breakdown & JM_BY_CHANNEL ? " --by-channel" : "",
            breakdown & JM_BY_METER ? " --by-meter" : "",
@@ -411,9 +417,9 @@ static int refuse_breakdown(const struct jm_table_command *command,
                             const char *name, unsigned breakdown)
 {
     /* In the order of enum jm_breakdown. */
-    static const char *const options[] = {"--by-rank",    "--by-phase",
-                                          "--by-step",    "--by-cpu",
-                                          "--by-channel", "--by-meter"};
+    static const char *const options[] = {
+        "--by-rank",  "--by-phase",  "--by-step", "--by-cpu",  "--by-channel",
+        "--by-meter", "--by-object", "--by-site", "--roofline"};
 
     for (unsigned i = 0; i < JM_COUNT(options); i++)
         if (breakdown & 1u << i && !command->specs[1u << i])

@@ -48,7 +48,8 @@ enum jm_breakdown {
     JM_BY_METER = 1 << 5,
     JM_BY_OBJECT = 1 << 6,
     JM_BY_SITE = 1 << 7,
-    JM_BREAKDOWN_COUNT = 1 << 8,
+    JM_ROOFLINE = 1 << 8,
+    JM_BREAKDOWN_COUNT = 1 << 9,
 };
 
 #define JM_OPTION_OPERAND (2 * JM_OPTION_LONG_ONLY)

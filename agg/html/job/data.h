@@ -104,6 +104,7 @@ json_t *page_lanes(const struct page *page);
 json_t *page_meters(const struct page *page);
 json_t *page_message_sizes(const struct page *page);
 json_t *page_peers(const struct page *page, int group);
+json_t *page_rooflines(const struct page *page);
 json_t *page_samples(const struct page *page);
 json_t *page_thread(const struct page *page, const void *stored);
 json_t *page_timeline(const struct page *page);

@@ -54,6 +54,16 @@ import {counted, derived, numberOf, sentence, spell} from '../kit/units.js';
  *     lowest: RankBin[], highest: RankBin[]}} Bandwidth
  */
 /**
+ * The figures of one rank, or of the mean of `rankCount` ranks.
+ * @typedef {{phase?: string, rank?: number, node?: string, rankCount: number,
+ *     flops: Figure, memBw: Figure, intensity: Figure, peakFlops?: number,
+ *     peakBw?: number, roof?: string, ofRoof: Figure}} RooflinePoint
+ */
+/**
+ * @typedef {{group: number, run: RooflinePoint, phases: RooflinePoint[],
+ *     ranks: RooflinePoint[]}} Roofline
+ */
+/**
  * A cell is the sender's bin, the receiver's, messages and bytes.
  * @typedef {{binWidth: number, unlisted: number,
  *     cells: [number, number, number, ?number][]}} Peers
@@ -114,6 +124,7 @@ import {counted, derived, numberOf, sentence, spell} from '../kit/units.js';
  * @property {Chart[]} charts
  * @property {RankPhases[]} lanes
  * @property {Group[]} groups
+ * @property {Roofline[]} rooflines
  * @property {{count: number, time: number, work: number, mpi: number}} samples
  * @property {Row[]} unevenThreads those of the least efficient OpenMP team
  * @property {MeterSum[]} meters

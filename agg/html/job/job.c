@@ -143,7 +143,7 @@ static json_t *describe_page(struct page *page)
     if (!page->meters || page_find_groups(page) < 0)
         return NULL;
     // clang-format off
-    data = json_pack("{so so so so so so so so so so so so so}",
+    data = json_pack("{so so so so so so so so so so so so so so}",
                      "job", describe_job(page, name),
                      "energy", describe_energy(page->source->job),
                      "findings", page_findings(page),
@@ -152,6 +152,7 @@ static json_t *describe_page(struct page *page)
                      "charts", page_charts(),
                      "lanes", page_lanes(page),
                      "groups", describe_groups(page),
+                     "rooflines", page_rooflines(page),
                      "samples", page_samples(page),
                      "unevenThreads", page_uneven_threads(page),
                      "meters", page_meters(page),

@@ -9,6 +9,7 @@ import {energySection} from './energy.js';
 import {gpuSection} from './gpus.js';
 import {heatMapSection} from './heat_map.js';
 import {mpiSection} from './mpi.js';
+import {rooflineSection} from './roofline.js';
 import {sourcesSection} from './sources.js';
 import {tablesSection} from './tables.js';
 import {timelineSection} from './timeline.js';
@@ -52,6 +53,7 @@ showPage(jobHead(), [
   heatMapSection(),
   threadSection(),
   bandwidthSection(),
+  rooflineSection(),
   gpuSection(),
   energySection(),
   mpiSection(),

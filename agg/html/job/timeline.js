@@ -109,7 +109,7 @@ function stepLanes() {
  * @returns {string[]} the phases that get a colour: blamed ones, then long
  *     ones
  */
-function colouredPhases() {
+export function colouredPhases() {
   /** @type {Map<string, number>} */
   const times = new Map();
 

@@ -17,6 +17,7 @@ const UNIT_SUFFIXES = {
   seconds: '_s',
   bytes: '_bytes',
   bytesPerS: '_bytes_per_s',
+  flopsPerS: '_per_s',
   joules: '_j',
   kwh: '_j',
   watts: '_w',

@@ -8,7 +8,7 @@ import {html} from './dom.js';
 /**
  * @typedef {'text'|'prose'|'flag'|'integer'|'number'|'share'|'change'|
  *     'seconds'|'bytes'|'bytesPerS'|'joules'|'kwh'|'watts'|'hertz'|'money'|
- *     'coreHours'|'nodeHours'|'kilograms'} Kind
+ *     'coreHours'|'nodeHours'|'kilograms'|'flopsPerS'} Kind
  * 'prose' is text that is too long for a column. A 'kwh' is given in joules.
  */
 /** @typedef {{size: number, name: string}} Unit */
@@ -32,6 +32,7 @@ const UNITS = {
   seconds: unitsOf(1e-9, 1000, 'ns µs ms s'),
   bytes: unitsOf(1, 1024, 'B KiB MiB GiB TiB PiB EiB'),
   bytesPerS: unitsOf(1, 1000, 'B/s kB/s MB/s GB/s TB/s PB/s'),
+  flopsPerS: unitsOf(1, 1000, 'FLOP/s kFLOP/s MFLOP/s GFLOP/s TFLOP/s'),
   joules: unitsOf(1, 1000, 'J kJ MJ GJ TJ'),
   kwh: unitsOf(3600, 1000, 'Wh kWh MWh GWh'),
   watts: unitsOf(1, 1000, 'W kW MW'),

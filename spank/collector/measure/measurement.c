@@ -65,6 +65,9 @@ static void add_job(const struct measurement *measurement,
     if (config->peak_bandwidth_bytes_per_s > 0)
         records_add_attribute(records, JM_KEY_PEAK_BANDWIDTH, "%.0f",
                               config->peak_bandwidth_bytes_per_s);
+    if (config->peak_flops_per_s > 0)
+        records_add_attribute(records, JM_KEY_PEAK_FLOPS, "%.0f",
+                              config->peak_flops_per_s);
 }
 
 /* The records of all that has not ended, and so is not in the log. */
