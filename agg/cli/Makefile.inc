@@ -36,7 +36,6 @@ agg_joulemark_SOURCES = \
 	agg/cli/acct.c \
 	agg/cli/archive.c \
 	agg/cli/bandwidth.c \
-	agg/cli/roofline.c agg/cli/roofline.h \
 	agg/cli/calls.c \
 	agg/cli/compare.c \
 	agg/cli/counters.c \
@@ -55,6 +54,7 @@ agg_joulemark_SOURCES = \
 	agg/cli/peers.c \
 	agg/cli/phases.c \
 	agg/cli/ranks.c \
+	agg/cli/roofline.c agg/cli/roofline.h \
 	agg/cli/run.c \
 	agg/cli/series.c \
 	agg/cli/show.c \

@@ -10,40 +10,35 @@
     "no phase has both FLOPs and memory bandwidth; 'joulemark counters "       \
     "--by-phase' shows what was counted"
 
-#define STEP                                                                   \
-    {                                                                          \
-        "step", JM_KIND_INTEGER                                                \
-    }
-#define RANK                                                                   \
-    {"rank", JM_KIND_INTEGER},                                                 \
-    {                                                                          \
-        "node", JM_KIND_TEXT                                                   \
-    }
-#define RANK_COUNT                                                             \
-    {                                                                          \
-        "rank_count", JM_KIND_INTEGER                                          \
-    }
-#define PHASE                                                                  \
-    {                                                                          \
-        "phase", JM_KIND_TEXT                                                  \
-    }
-#define FIGURES                                                                \
-    {"time_s", JM_KIND_SECONDS}, {"flops_per_s", JM_KIND_FLOPS_PER_S},         \
-        {"mem_bw_bytes_per_s", JM_KIND_BYTES_PER_S},                           \
-        {"intensity", JM_KIND_NUMBER},                                         \
-        {"peak_flops_per_s", JM_KIND_FLOPS_PER_S},                             \
-        {"peak_bw_bytes_per_s", JM_KIND_BYTES_PER_S},                          \
-        {"of_peak_flops", JM_KIND_SHARE}, {"of_peak_bw", JM_KIND_SHARE},       \
-        {"roof", JM_KIND_TEXT}, {"of_roof", JM_KIND_SHARE},                    \
-    {                                                                          \
-        "estimated", JM_KIND_FLAG                                              \
-    }
+// clang-format off
+#define FIGURES \
+    {"time_s", JM_KIND_SECONDS}, \
+    {"flops_per_s", JM_KIND_FLOPS_PER_S}, \
+    {"mem_bw_bytes_per_s", JM_KIND_BYTES_PER_S}, \
+    {"intensity", JM_KIND_NUMBER}, \
+    {"peak_flops_per_s", JM_KIND_FLOPS_PER_S}, \
+    {"peak_bw_bytes_per_s", JM_KIND_BYTES_PER_S}, \
+    {"of_peak_flops", JM_KIND_SHARE}, \
+    {"of_peak_bw", JM_KIND_SHARE}, \
+    {"roof", JM_KIND_TEXT}, \
+    {"of_roof", JM_KIND_SHARE}, \
+    {"estimated", JM_KIND_FLAG}
+// clang-format on
 #define BRIEF "flops,mem_bw,intensity,roof,of_roof"
 
-/* The tables of whole runs lack the last. */
-static const struct jm_column step_columns[] = {STEP, RANK_COUNT, FIGURES,
-                                                PHASE};
-static const struct jm_column rank_columns[] = {STEP, RANK, FIGURES, PHASE};
+/* The tables of whole runs lack the last column. */
+static const struct jm_column step_columns[] = {
+    {"step", JM_KIND_INTEGER},
+    {"rank_count", JM_KIND_INTEGER},
+    FIGURES,
+    {"phase", JM_KIND_TEXT},
+};
+
+static const struct jm_column rank_columns[] = {
+    {"step", JM_KIND_INTEGER}, {"rank", JM_KIND_INTEGER},
+    {"node", JM_KIND_TEXT},    FIGURES,
+    {"phase", JM_KIND_TEXT},
+};
 
 static void get_figures(const struct jm_source *source,
                         const struct roofline_point *point,
