@@ -297,9 +297,10 @@ static int add_phases(struct placement *all, struct jm_error *error)
     size_t phase_count = report_count(all->source->report, REPORT_PHASES);
     struct report_phase_counter *flops =
         calloc(phase_count + 1, sizeof(*flops));
-    struct cursor phases = {REPORT_RANK_PHASES,
-                            sizeof(struct report_rank_phase)};
-    struct cursor counters = {REPORT_PHASE_COUNTERS, sizeof(*flops)};
+    struct cursor phases = {.table = REPORT_RANK_PHASES,
+                            .row_size = sizeof(struct report_rank_phase)};
+    struct cursor counters = {.table = REPORT_PHASE_COUNTERS,
+                              .row_size = sizeof(*flops)};
     int result;
 
     phases.batch = calloc(BATCH_ROWS, phases.row_size);
@@ -339,7 +340,8 @@ struct roofline_point *roofline_place(const struct jm_source *source,
                                       unsigned detail, size_t *count,
                                       struct jm_error *error)
 {
-    struct placement all = {source, detail, JM_NONE};
+    struct placement all = {
+        .source = source, .detail = detail, .flops_event_row = JM_NONE};
     int result = 0;
 
     for (size_t i = 0; i < report_count(source->report, REPORT_EVENTS); i++)
