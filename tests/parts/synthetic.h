@@ -42,7 +42,7 @@ struct synthetic_job {
      */
     bool gpus;
     int stepless_node_count; /* of the job's nodes, those that ran no step */
-    bool flops; /* for ranks, but not for their phases */
+    bool flops;              /* for ranks, but not for their phases */
 };
 
 /* Appends the whole part of a node, counted from 0. */
