@@ -344,16 +344,18 @@ PYTHON
         --oversubscribe -np 2 /usr/bin/python3 waits.py
     ranks=$(joulemark ranks job.h5 --json)
     jq -e --argjson ranks "$ranks" '
-        map(values) | max / ($ranks | map(.mpi_s) | max) | . > 0.5 and . < 1.01' \
+        .[0] == 0 and (max / ($ranks | map(.mpi_s) | max) | . > 0.5 and . < 1.01)' \
         <<<"$(column job.h5 rank_points/mpi_s | sed s/NaN/null/g)"
     open_page
     shows h1 '^waits.py$'
     # The share is a mean of the ranks that are running, so a rank counts twice
-    # before the other has started and after it has ended.
+    # before the other has started and after it has ended. On a busy machine, the
+    # readings lag while MPI starts and ends, and a share is cut off at 100%.
     page_holds '(.timeline.mpi | cells | (map(values) | add) / length * $job.elapsed_s * 2) as $drawn_s
         | ([$starts, ([$starts, $lengths] | transpose | map(add))]
             | map(max - min) | add) as $alone_s
-        | $drawn_s - ($ranks | map(.mpi_s) | add) | . > -0.1 and . < 0.1 + $alone_s' \
+        | $drawn_s - ($ranks | map(.mpi_s) | add)
+        | . > -0.1 - ($ranks | map(.mpi_setup_s) | add) and . < 0.1 + $alone_s' \
         --argjson job "$(joulemark show job.h5 --json)" --argjson ranks "$ranks" \
         --argjson starts "$(column job.h5 ranks/start_time_s)" \
         --argjson lengths "$(column job.h5 ranks/elapsed_s)"

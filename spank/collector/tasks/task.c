@@ -294,6 +294,19 @@ static void add_metrics(const struct task *task, struct records *records)
     records_add(records, JM_RECORD_TASK_METRICS, rows, sizeof(rows[0]), count);
 }
 
+/* A rank asks for its segment as its first MPI call begins. So it had spent
+ * no time in MPI at the points before the first that has a reading.
+ */
+static void zero_before_first_call(float *mpi_s, size_t count)
+{
+    size_t first = 0;
+
+    while (first < count && isnan(mpi_s[first]))
+        first++;
+    for (size_t i = 0; first < count && i < first; i++)
+        mpi_s[i] = 0;
+}
+
 static void add_points(const struct task *task, struct records *records)
 {
     struct jm_task_point points[POINTS_MAX];
@@ -313,6 +326,7 @@ static void add_points(const struct task *task, struct records *records)
     }
     records_add(records, JM_RECORD_TASK_POINTS, points, sizeof(points[0]),
                 task->series.count);
+    zero_before_first_call(mpi_s, task->series.count);
     if (task->segment_fd >= 0)
         records_add(records, JM_RECORD_TASK_MPI_POINTS, mpi_s, sizeof(mpi_s[0]),
                     task->series.count);
