@@ -1,4 +1,5 @@
 /* joulemark-symbols: see protocol.h. */
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -82,6 +83,10 @@ int main(int argc, char **argv)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
+    /* If this is installed, libdw loads it for a file without debug data. That
+     * takes 10 ms, which each child would otherwise spend again.
+     */
+    dlopen("libdebuginfod.so.1", RTLD_LAZY);
     if (argc == 2 && strcmp(argv[1], "names") == 0) {
         answer_names();
     } else if (argc == 2 && strcmp(argv[1], "stacks") == 0) {
