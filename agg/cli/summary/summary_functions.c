@@ -10,8 +10,7 @@
 /* Fewer samples than this say more of chance than of the program. */
 #define SAMPLES_MIN 100
 #define SHARE_MIN 0.01
-#define SHARED_LINE_WIDTH 28
-#define OWN_LINE_WIDTH 40
+#define NAME_WIDTH 40
 
 static void write_cause(struct text_layout *layout,
                         const struct jm_source *source)
@@ -31,7 +30,6 @@ bool jm_summary_write_functions(struct text_layout *layout,
     struct top_functions top = functions_find_top(source);
     size_t most =
         list_lines > 0 && list_lines < TOP_COUNT ? list_lines : TOP_COUNT;
-    size_t width = list_lines > 0 ? OWN_LINE_WIDTH : SHARED_LINE_WIDTH;
     size_t shown = 0;
 
     if (top.samples == 0)
@@ -41,7 +39,7 @@ bool jm_summary_write_functions(struct text_layout *layout,
          shown++) {
         const struct report_function *function = top.rows[shown];
         struct jm_name name = text_layout_name(
-            layout, functions_label(function, width).text, width);
+            layout, functions_label(function, NAME_WIDTH).text, NAME_WIDTH);
         struct jm_formatted share = jm_value_format(
             JM_KIND_SHARE, jm_number(function->work_s / top.time_s));
 
