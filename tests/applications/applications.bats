@@ -39,7 +39,7 @@ ATOMIC_POSITIONS alat
 Si 0 0 0
 Si 0.25 0.25 0.25
 K_POINTS automatic
-6 6 6 1 1 1
+10 10 10 1 1 1
 EOF
     APP=(pw.x -nk 2 -in si.in) APP_NAME=pw.x
 }

@@ -23,12 +23,12 @@ lammps_input() {
 }
 
 prepare_lammps() {
-    lammps_input 300
+    lammps_input 450
 }
 
 # One rank's half of the box is nearly empty.
 prepare_lammps_unbalanced() {
-    lammps_input 300 "region right block 16 30 INF INF INF INF" \
+    lammps_input 450 "region right block 16 30 INF INF INF INF" \
         "delete_atoms region right" "velocity all scale 0.5"
 }
 
@@ -56,7 +56,8 @@ run_application() {
     rm -f used
     OMP_NUM_THREADS=1 submit --joulemark -N2 --ntasks-per-node=1 "${@:2}" --wrap \
         "${launcher[*]} /usr/bin/time -a -o used -f '[%U,%S,%M]' ${APP[*]}"
-    WAIT_LIMIT_S=400 wait_for_empty_queue
+    # Asking Slurm more often would take a fifth of the CPUs from the ranks.
+    WAIT_LIMIT_S=400 WAIT_PAUSE_S=1 wait_for_empty_queue
     tail -n 12 out
     job_is COMPLETED
 }
@@ -76,7 +77,8 @@ compare_figures() {
 }
 
 # holds_application NAME srun|mpirun: CPU time and memory are within 5%, and the
-# time in MPI is within 5% of the run. The advised request is then enough.
+# time in MPI is within 5% of the run. The advised request is then enough. Our
+# CPU time includes the launcher's 0.2 s, so the ranks must use far more.
 holds_application() {
     local figures advice
     "prepare_$1"

@@ -3,7 +3,7 @@ import numpy
 from mpi4py import MPI
 
 SIZE = 2400
-ITERATIONS = 500
+ITERATIONS = 750
 
 world = MPI.COMM_WORLD
 rows = numpy.random.default_rng(world.rank).random((SIZE // world.size, SIZE))
