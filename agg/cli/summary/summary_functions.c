@@ -10,7 +10,8 @@
 /* Fewer samples than this say more of chance than of the program. */
 #define SAMPLES_MIN 100
 #define SHARE_MIN 0.01
-#define NAME_WIDTH 40
+#define SHARED_LINE_WIDTH 28
+#define OWN_LINE_WIDTH 40
 
 static void write_cause(struct text_layout *layout,
                         const struct jm_source *source)
@@ -21,6 +22,17 @@ static void write_cause(struct text_layout *layout,
         return;
     text_layout_add(layout, "missing: %s", note->cause);
     text_layout_end_line(layout, "Functions");
+}
+
+/* To share a line, a name loses its namespaces, but no part of its class. */
+static struct function_label label_of(const struct report_function *function,
+                                      bool shares_line)
+{
+    struct function_label label = functions_label(function, SHARED_LINE_WIDTH);
+
+    return shares_line && *label.text != '+'
+               ? label
+               : functions_label(function, OWN_LINE_WIDTH);
 }
 
 bool jm_summary_write_functions(struct text_layout *layout,
@@ -39,7 +51,7 @@ bool jm_summary_write_functions(struct text_layout *layout,
          shown++) {
         const struct report_function *function = top.rows[shown];
         struct jm_name name = text_layout_name(
-            layout, functions_label(function, NAME_WIDTH).text, NAME_WIDTH);
+            layout, label_of(function, list_lines == 0).text, OWN_LINE_WIDTH);
         struct jm_formatted share = jm_value_format(
             JM_KIND_SHARE, jm_number(function->work_s / top.time_s));
 
