@@ -49,15 +49,21 @@ timers_mpi4py() {
     sed -n 's/^seconds in MPI: //p' out
 }
 
-# run_application srun|mpirun [SBATCH OPTION...]: sets JOB.
+stolen_ticks() {
+    awk '$1 == "cpu" { print $9 }' /proc/stat
+}
+
+# run_application srun|mpirun [SBATCH OPTION...]: sets JOB and STOLEN_TICKS.
 run_application() {
     local launcher=(srun --mpi=pmix)
     [[ $1 == srun ]] || launcher=(mpirun.openmpi --bind-to none)
     rm -f used
+    STOLEN_TICKS=$(stolen_ticks)
     OMP_NUM_THREADS=1 submit --joulemark -N2 --ntasks-per-node=1 "${@:2}" --wrap \
         "${launcher[*]} /usr/bin/time -a -o used -f '[%U,%S,%M]' ${APP[*]}"
     # Asking Slurm more often would take a fifth of the CPUs from the ranks.
     WAIT_LIMIT_S=400 WAIT_PAUSE_S=1 wait_for_empty_queue
+    STOLEN_TICKS=$(($(stolen_ticks) - STOLEN_TICKS))
     tail -n 12 out
     job_is COMPLETED
 }
@@ -65,6 +71,7 @@ run_application() {
 # Prints our figures, each beside the one that it is held against.
 compare_figures() {
     jq -n --argjson own_mpi_s "$("timers_$1")" --slurpfile used used \
+        --argjson stolen_ticks "$STOLEN_TICKS" --argjson hz "$(getconf CLK_TCK)" \
         --argjson job "$(joulemark show "$JOB" --json)" \
         --argjson all "$(joulemark ranks "$JOB" --json)" '
         ($all | map(select(.world != null))) as $ranks | {
@@ -73,12 +80,14 @@ compare_figures() {
         run_s: ($ranks | map(.elapsed_s - .mpi_setup_s) | add / length),
         mpi_s: [($ranks | map(.mpi_s - .mpi_setup_s) | add / length), $own_mpi_s],
         cpu_s: [$job.cpu_s, ($used | map(.[0] + .[1]) | add)],
+        stolen_s: ($stolen_ticks / $hz),
         peak_bytes: [$job.peak_rss_bytes, ($used | map(.[2] * 1024) | max)]}'
 }
 
 # holds_application NAME srun|mpirun: CPU time and memory are within 5%, and the
 # time in MPI is within 5% of the run. The advised request is then enough. Our
-# CPU time includes the launcher's 0.2 s, so the ranks must use far more.
+# CPU time includes the launcher's 0.2 s, so the ranks must use far more. It
+# also includes what a hypervisor took from the ranks, which time(1) leaves out.
 holds_application() {
     local figures advice
     "prepare_$1"
@@ -88,7 +97,8 @@ holds_application() {
     joulemark show "$JOB" >summary
     sed 's/^/# /' summary >&3
     jq -e --arg name "$APP_NAME" '.ranks == [2, 2, 2] and .application == $name
-        and all(.cpu_s, .peak_bytes; .[0] / .[1] - 1 | fabs < 0.05)
+        and .cpu_s[0] > 0.95 * .cpu_s[1] and .cpu_s[0] - .stolen_s < 1.05 * .cpu_s[1]
+        and (.peak_bytes[0] / .peak_bytes[1] - 1 | fabs) < 0.05
         and (.mpi_s[1] == null or (.mpi_s[0] - .mpi_s[1] | fabs) < 0.05 * .run_s)' \
         <<<"$figures"
     read -ra advice < <(sed -n 's/^Next run *#SBATCH //p' summary)
