@@ -1,7 +1,8 @@
 /* Spends known amounts of CPU time in functions, phases and threads, or fails
  * at a known line. The suite finds such a line by the comment at its end.
  *
- * usage: hot_spots functions|threads|even|half
+ * usage: hot_spots functions|even|half
+ *        hot_spots threads PARALLEL_REGIONS
  *        hot_spots segfault|abort|handled|deadlock|polls
  *        hot_spots serial SECONDS
  */
@@ -52,15 +53,25 @@ static void run_functions(int rank)
     }
 }
 
-static void run_threads(double second_thread_s)
+static void run_threads(double second_thread_s, int region_count)
 {
 #ifdef _OPENMP
-    for (int i = 0; i < 10; i++) {
+    const double total_s[] = {1.2, second_thread_s};
+    double done_s[] = {0, 0};
+
+    for (int i = 1; i <= region_count; i++) {
 #pragma omp parallel num_threads(2)
-        heavy(omp_get_thread_num() == 0 ? 0.12 : second_thread_s);
+        {
+            int thread = omp_get_thread_num();
+            double start_s = cpu_s();
+
+            heavy(total_s[thread] * i / region_count - done_s[thread]);
+            done_s[thread] += cpu_s() - start_s;
+        }
     }
 #else
     (void)second_thread_s;
+    (void)region_count;
 #endif
 }
 
@@ -112,9 +123,9 @@ int main(int argc, char **argv)
     if (strcmp(mode, "functions") == 0) {
         run_functions(rank);
     } else if (strcmp(mode, "threads") == 0) {
-        run_threads(0.03);
+        run_threads(0.3, (int)strtol(argv[2], NULL, 10));
     } else if (strcmp(mode, "even") == 0) {
-        run_threads(0.12);
+        run_threads(1.2, 10);
     } else if (strcmp(mode, "deadlock") == 0 || strcmp(mode, "polls") == 0) {
         wait_for_ever(rank, strcmp(mode, "polls") == 0);
     } else if (strcmp(mode, "half") == 0) {

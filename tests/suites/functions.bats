@@ -77,8 +77,12 @@ has_frame() {
     for compiler in gcc clang; do
         OMPI_CC=$compiler compile mpicc.openmpi hot_spots.c threads -O2 -fopenmp
         for policy in active passive; do
+            # LLVM's sleeping threads are known only by a sample in the runtime,
+            # which takes many regions. The manual states that limit.
+            regions=10
+            [[ $compiler-$policy != clang-passive ]] || regions=400
             # At the default rate, so short a thread has only 75 samples.
-            as_user OMP_WAIT_POLICY=$policy joulemark run -o r.h5 --sample=1999 ./threads threads
+            as_user OMP_WAIT_POLICY=$policy joulemark run -o r.h5 --sample=1999 ./threads threads $regions
             holds 'map(select(.in_team).work_s) | sort | reverse | length == 2 and (.[0] | near(1.2))
                 and (.[1] | near(0.3))' threads
             holds '.thread_efficiency | . > 0.3 and . < 0.69' show

@@ -383,7 +383,7 @@ PYTHON
     shows '#io' 'Ranks that wrote most rank 0 .* 20.0 MiB'
     looks_sound crash
 
-    joulemark run -o job.h5 -- ./hot_spots threads
+    joulemark run -o job.h5 -- ./hot_spots threads 10
     open_page
     shows '#threads .bars' '^thread 0 .* of work thread [0-9]+ .* of work$'
     looks_sound threads
