@@ -55,9 +55,11 @@ print(meters["total"][:][meters["kind"][:] == kinds["job_cpu"]].sum())' "$(repor
     as_user salloc --no-shell -J bare -w n1
     local bare=$((JOB + 1)) job
     wait_until on_node n1 sh -c "ls -d /sys/fs/cgroup/freezer/slurm*/uid_*/job_$bare/step_extern"
+    # The process's clock also has the time from before it was adopted.
     for job in "$JOB" "$bare"; do
         adopt "$job" python3 -c 'import time
-while time.process_time() < 1: pass'
+end_s = time.process_time() + 1
+while time.process_time() < end_s: pass'
     done
     touch "end.$JOB" "end.$neighbour"
     as_user scancel "$bare"
