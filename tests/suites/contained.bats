@@ -61,6 +61,9 @@ print(meters["total"][:][meters["kind"][:] == kinds["job_cpu"]].sum())' "$(repor
 end_s = time.process_time() + 1
 while time.process_time() < end_s: pass'
     done
+    # Slurm removes the cgroup before the extern step's last hook, so only a
+    # regular sample can see that work.
+    sleep 3
     touch "end.$JOB" "end.$neighbour"
     as_user scancel "$bare"
     wait_for_empty_queue
