@@ -53,6 +53,13 @@ hold_until() {
     column r.h5 steps/mpi_library | grep libmpi.so
 }
 
+@test "an MPI library that is loaded after most of the work is named" {
+    printf '%s\n' 'import time' 'while time.process_time() < 1: pass' 'time.sleep(4)' \
+        'from mpi4py import MPI' 'time.sleep(1)' >model.py
+    as_user joulemark run -o r.h5 --interval=0.1 -- /usr/bin/python3 model.py
+    column r.h5 steps/mpi_library | grep libmpi.so
+}
+
 @test "two steps with one PMI_JOBID are two worlds" {
     step="srun --mpi=pmi2 -n1 env PMI_JOBID=7 ./ring"
     mpicc.mpich -D_GNU_SOURCE -pthread -o ring "$TESTS_DIR/programs/misleading.c"

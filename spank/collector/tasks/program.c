@@ -93,13 +93,16 @@ static void consider(int process_fd, void *argument)
 {
     struct program *program = argument;
     double cpu_s = process_own_cpu_s(process_fd);
+    bool is_busier = !*program->name || cpu_s > BUSIER_FACTOR * program->cpu_s;
+    /* The known program may have loaded MPI since, as interpreters do. */
+    bool may_add_mpi = !*program->mpi_library && cpu_s >= program->cpu_s;
     size_t argument_count = 0, bytes_left = MAPS_BYTES_MAX;
     char path[PATH_MAX] = "", text[4096];
     const char *arguments[ARGUMENTS_MAX];
     const char *name;
     char *deleted;
 
-    if ((*program->name && cpu_s <= BUSIER_FACTOR * program->cpu_s)
+    if (!(is_busier || may_add_mpi)
         || readlinkat(process_fd, "exe", path, sizeof(path) - 1) < 0)
         return;
     if ((deleted = strstr(path, DELETED)))
@@ -108,7 +111,7 @@ static void consider(int process_fd, void *argument)
         argument_count =
             read_arguments(process_fd, text, sizeof(text), arguments);
     name = program_name(path, arguments, argument_count);
-    if (!name)
+    if (!name || (!is_busier && strcmp(name, program->name) != 0))
         return;
     program->cpu_s = cpu_s;
     snprintf(program->name, sizeof(program->name), "%s", name);
