@@ -110,9 +110,10 @@ hold_until() {
 @test "ranks that were killed can be starved of a CPU" {
     cpu=$(taskset -cp $$ | grep -oE '[0-9]+$')
     printf '[findings]\nmin_run = 1s\n' >site.conf
-    taskset -c "$cpu" timeout 60 sh -c 'while :; do :; done' 3>&- &
+    # The scheduler can divide a CPU by sessions, and this test's is busy.
+    setsid taskset -c "$cpu" timeout 60 sh -c 'while :; do :; done' 3>&- &
     submit --joulemark --wrap "srun --mpi=pmix taskset -c $cpu $PROGRAMS/misleading endless"
-    wait_until shows 'any(.step == 0 and .elapsed_s > 3 and .cpu_wait_s > 1)' ranks
+    wait_until shows 'any(.step == 0 and .elapsed_s > 3 and .cpu_wait_s > 0.35 * .elapsed_s)' ranks
     as_user scancel "$JOB"
     kill $!
     wait_for_empty_queue
