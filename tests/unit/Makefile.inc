@@ -43,6 +43,10 @@ units += tests/unit/test_options
 tests_unit_test_options_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_options_LDADD = $(collector_unit_libs)
 
+units += tests/unit/test_pacing
+tests_unit_test_pacing_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_pacing_LDADD = $(collector_unit_libs)
+
 units += tests/unit/test_program
 tests_unit_test_program_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_program_LDADD = $(collector_unit_libs)

@@ -26,6 +26,7 @@ double pacing_affordable_gap_s(const struct pacing *pacing,
 void pacing_plan(struct pacing *pacing, double cost_s,
                  const struct jm_sampler *sampler, struct step_list running)
 {
+    double age_s = sampler->end_time_s - sampler->start_time_s;
     double gap_s = sampler->interval_s;
 
     pacing->cost_s = cost_s;
@@ -36,7 +37,8 @@ void pacing_plan(struct pacing *pacing, double cost_s,
 
         gap_s = fmin(gap_s, row->end_time_s - row->start_time_s);
     }
-    gap_s = fmax(gap_s, pacing_affordable_gap_s(pacing, sampler));
+    /* One costly checkpoint must not hide the rest of a short job. */
+    gap_s = fmax(gap_s, fmin(pacing_affordable_gap_s(pacing, sampler), age_s));
     pacing->next_time_s =
         pacing->last_time_s + fmin(fmax(gap_s, GAP_MIN_S), GAP_MAX_S);
 }

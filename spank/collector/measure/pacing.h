@@ -1,5 +1,5 @@
 /* When the next checkpoint is due. One of many tasks is put off until it costs
- * no more than a small share of a core.
+ * no more than a small share of a core, but never by more than the job's age.
  */
 #ifndef SPANK_COLLECTOR_MEASURE_PACING_H
 #define SPANK_COLLECTOR_MEASURE_PACING_H
